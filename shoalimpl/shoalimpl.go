@@ -49,8 +49,9 @@ func load(path, text, manifest string) (*ir.Module, error) {
 type Decl core.Decl
 
 // Decl returns the function that has this name in Go, and this entry in f's IR.
-func (f *File) Decl(name, entry string) *Decl {
-	return &Decl{File: (*core.File)(f), Name: name, Entry: entry}
+// sources lists what it was compiled from.
+func (f *File) Decl(name, entry, sources string) *Decl {
+	return &Decl{File: (*core.File)(f), Name: name, Entry: entry, Sources: sources}
 }
 
 // NewFunc pairs a Go function with its device code and its type arguments.

@@ -20,9 +20,10 @@ func NewFile(load func() (*ir.Module, error)) *File { return &File{sync.OnceValu
 
 // A Decl is a kernel or a device function of a generated file.
 type Decl struct {
-	File  *File
-	Name  string // in Go
-	Entry string // in the IR
+	File    *File
+	Name    string // in Go
+	Entry   string // in the IR
+	Sources string
 
 	mu    sync.Mutex
 	funcs []*funcInstance
