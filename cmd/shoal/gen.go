@@ -1,0 +1,68 @@
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/shoal/shoal/internal/front"
+	"github.com/shoal/shoal/internal/gen"
+)
+
+var genCommand = &command{
+	name:    "gen",
+	usage:   "[-check] [-tags list] [packages]",
+	summary: "compile kernels into shoal_gen.go",
+	help: `
+Gen compiles the functions marked //shoal:kernel or //shoal:func in the named
+packages, or in the current one. It writes shoal_gen.go, and shoal_gen_test.go
+for those in test files, and removes such a file once it has no kernels left.
+Kernels in a file with build constraints get a generated file of their own.
+
+If any kernel holds Go that a device cannot run, gen lists every such place,
+changes nothing, and exits with status 1.`,
+	setup: func(flags *flag.FlagSet) func([]string, io.Writer) error {
+		check := flags.Bool("check", false, "change nothing, and fail if a generated file is out of date")
+		tags := flags.String("tags", "", "a comma-separated `list` of build tags, as for go build")
+		return func(patterns []string, _ io.Writer) error {
+			changes, err := gen.Changes(gen.Options{Tags: *tags}, patterns...)
+			if err != nil {
+				return shorten(err)
+			}
+			for _, change := range changes {
+				if *check {
+					err = errors.Join(err, fmt.Errorf("%s is out of date; run shoal gen", shortPath(change.Path)))
+				} else {
+					err = errors.Join(err, change.Apply())
+				}
+			}
+			return err
+		}
+	},
+}
+
+// shorten makes the paths in refusals relative, as the go command does.
+func shorten(err error) error {
+	var refusals front.Refusals
+	if !errors.As(err, &refusals) {
+		return err
+	}
+	for i, r := range refusals {
+		refusals[i].Pos.Filename = shortPath(r.Pos.Filename)
+		for j, call := range r.Calls {
+			r.Calls[j].Pos.Filename = shortPath(call.Pos.Filename)
+		}
+	}
+	return refusals
+}
+
+func shortPath(path string) string {
+	dir, _ := os.Getwd()
+	if rel, err := filepath.Rel(dir, path); err == nil && len(rel) < len(path) {
+		return rel
+	}
+	return path
+}

@@ -1,0 +1,149 @@
+package front
+
+import (
+	"go/token"
+	"go/types"
+	"slices"
+
+	"github.com/shoal/shoal/internal/front/load"
+	"github.com/shoal/shoal/internal/ir"
+)
+
+// An Entry is a marked function, compiled.
+type Entry struct {
+	*Mark
+	Signature *types.Signature
+	Group     [3]int       // of a Lane kernel; otherwise zero
+	Sources   []*load.Decl // what it was compiled from, in its own module
+}
+
+// SharedElem returns T if t is *shoal.Shared[T], and otherwise nil.
+func SharedElem(t types.Type) types.Type {
+	if elem, isPointer := pointee(t); isPointer && shoalType(elem) == "Shared" {
+		return types.Unalias(elem).(*types.Named).TypeArgs().At(0)
+	}
+	return nil
+}
+
+// entry lowers a marked function, and the entry that calls it.
+func (c *compiler) entry(m *Mark) *Entry {
+	e := &Entry{Mark: m}
+	if !c.valid(m.Decl) {
+		return e
+	}
+	root := c.newInstance(m.Decl, nil)
+	e.Signature = root.signature()
+	root.typeParams = e.Signature.TypeParams().Len()
+	var typeArgs []types.Type
+	for p := range e.Signature.TypeParams().TypeParams() {
+		typeArgs = append(typeArgs, p)
+	}
+	var named []*load.Decl
+	if m.group != "" {
+		e.Group, named = c.groupSize(m)
+	}
+
+	f := root.newFunction(m.Name(), m.Decl.Names()[0].Pos())
+	f.fn.Group = e.Group
+	f.try(func() {
+		var args []*ir.Value
+		for i, p := range slices.Collect(e.Signature.Params().Variables()) {
+			f.try(func() { args = append(args, f.entryArgument(e, i, p)) })
+		}
+		if m.Kernel && e.Signature.Params().Len() == 0 {
+			f.try(func() { f.refuse(Signatures, firstParameter) })
+		}
+		for r := range e.Signature.Results().Variables() {
+			f.try(func() { f.fn.Results = append(f.fn.Results, f.entryResult(e, r)) })
+		}
+		in := f.instantiate(m.Decl, typeArgs, token.NoPos)
+		call := f.emit(ir.OpCall, f.fn.Results, args...)
+		call.Str, call.Types = in.name, ownTypeArgs(in.typeParams)
+		f.end(ir.OpReturn, nil, call.Results...)
+	})
+	e.Sources = c.sources(root, named)
+	return e
+}
+
+const firstParameter = "a kernel's first parameter says which thread it is; start with t shoal.Thread, or l shoal.Lane"
+
+// entryArgument returns the value of the i'th parameter of e's function.
+func (f *function) entryArgument(e *Entry, i int, p *types.Var) *ir.Value {
+	f.pos = p.Pos()
+	t := f.irType(p.Type())
+	switch {
+	case !e.Kernel:
+		return f.addParam(t)
+	case i == 0:
+		return f.thread(e, p.Type())
+	case SharedElem(p.Type()) != nil:
+		if shoalType(e.Signature.Params().At(0).Type()) != "Lane" {
+			f.refuse(Signatures, "only a group has shared memory; take a shoal.Lane, and write //shoal:kernel group=256")
+		}
+		if t.Elem.HasPointers {
+			f.refuse(Signatures, "shared memory cannot hold pointers, slices or strings; use arrays and indexes")
+		}
+		return f.op(ir.OpShared, t)
+	case t.Kind != ir.KindFunc && !crossesToDevice(t):
+		f.refuse(Signatures, "%s cannot be sent to a device; pass numbers, arrays, structs, "+
+			"and slices of or pointers to data with no pointers, slices or strings in it", f.spell(p.Type()))
+	}
+	return f.addParam(t)
+}
+
+// crossesToDevice reports whether a launch can take an argument of type t.
+func crossesToDevice(t *ir.Type) bool {
+	switch t.Kind {
+	case ir.KindSlice, ir.KindPointer:
+		return !t.Elem.HasPointers
+	case ir.KindArray:
+		return crossesToDevice(t.Elem)
+	case ir.KindStruct:
+		return !slices.ContainsFunc(t.Fields, func(field *ir.Type) bool { return !crossesToDevice(field) })
+	}
+	return !t.HasPointers
+}
+
+func (f *function) entryResult(e *Entry, r *types.Var) *ir.Type {
+	f.pos = r.Pos()
+	t := f.irType(r.Type())
+	if e.Kernel && t.HasPointers {
+		f.refuse(Signatures, "a kernel cannot return %s, which refers to memory; return an array or an index", f.spell(r.Type()))
+	}
+	return t
+}
+
+// thread builds a kernel's first argument.
+func (f *function) thread(e *Entry, t types.Type) *ir.Value {
+	switch name := shoalType(t); {
+	case name != "Thread" && name != "Lane":
+		f.refuse(Signatures, firstParameter)
+	case name == "Thread" && e.group != "":
+		f.refuse(Signatures, "a Thread kernel has no groups; take a shoal.Lane, or remove group= from the directive")
+	case name == "Lane" && e.group == "":
+		f.refuse(Signatures, "a Lane kernel needs the size of its groups; write //shoal:kernel group=256")
+	}
+	return f.coordinates(t, ir.OpCell)
+}
+
+var dimOps = map[string]ir.Op{"Thread": ir.OpCell, "Size": ir.OpSize, "Local": ir.OpLocal, "Group": ir.OpGroup, "GroupSize": ir.OpConst}
+
+// coordinates builds a Lane, a Thread or a Dim, whose own X, Y and Z come from op.
+func (f *function) coordinates(t types.Type, op ir.Op) *ir.Value {
+	converted := f.irType(t)
+	var parts []*ir.Value
+	for field := range t.Underlying().(*types.Struct).Fields() {
+		axis := slices.Index([]string{"X", "Y", "Z"}, field.Name())
+		switch inner, isDim := dimOps[field.Name()]; {
+		case isDim:
+			parts = append(parts, f.coordinates(field.Type(), inner))
+		case axis < 0:
+			parts = append(parts, f.zero(converted.Fields[len(parts)]))
+		case op == ir.OpConst:
+			parts = append(parts, f.int(int64(f.fn.Group[axis])))
+		default:
+			parts = append(parts, f.opInt(op, int64(axis), ir.I64))
+		}
+	}
+	return f.op(ir.OpMake, converted, parts...)
+}
