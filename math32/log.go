@@ -36,3 +36,32 @@ func Log(x float32) float32 {
 	f, e := logReduce(x)
 	return e*math.Ln2 + log1pSmall(f)
 }
+
+// Log2 returns the binary logarithm of x. It is exact at powers of two.
+func Log2(x float32) float32 {
+	f, e := logReduce(x)
+	return log1pSmall(f)*math.Log2E + e
+}
+
+// Log10 returns the decimal logarithm of x.
+func Log10(x float32) float32 {
+	// hi is short enough for e×hi to be exact.
+	const hi = 0x1.344p-2
+	f, e := logReduce(x)
+	return e*hi + FMA(log1pSmall(f), math.Log10E, e*(math.Ln2/math.Ln10-hi))
+}
+
+// Log1p returns the natural logarithm of 1+x, accurately even where x is near zero.
+func Log1p(x float32) float32 {
+	sum := 1 + x
+	lost := (x - (sum - 1)) * recipEstimate(sum)
+	if IsNaN(lost) { // sum is zero or infinite
+		lost = 0
+	}
+	f, e := logReduce(sum)
+	y := e*math.Ln2 + (log1pSmall(f) + lost)
+	if Abs(x) < 0x1p-24 {
+		y = x
+	}
+	return y
+}

@@ -84,3 +84,29 @@ func Cos(x float32) float32 {
 	r, quadrant := trigReduce(x)
 	return sinInQuadrant(r, quadrant+1)
 }
+
+// Sincos returns Sin(x) and Cos(x), in little more time than one of them.
+func Sincos(x float32) (sin, cos float32) {
+	r, quadrant := trigReduce(x)
+	sin, cos = sincosSmall(r)
+	if quadrant&1 != 0 {
+		sin, cos = cos, -sin
+	}
+	return flipSign(sin, quadrant<<30), flipSign(cos, quadrant<<30)
+}
+
+// Tan returns the tangent of x radians.
+func Tan(x float32) float32 {
+	r, quadrant := trigReduce(x)
+	s := r * r
+	p := s*0.00963978 + 0.002692012
+	p = p*s + 0.024695601
+	p = p*s + 0.0533373
+	p = p*s + 0.13339688
+	p = p*s + 0.33333123
+	y := p*s*r + r
+	if quadrant&1 != 0 {
+		y = recipEstimate(-y)
+	}
+	return y
+}
