@@ -72,7 +72,7 @@ func (f *function) lowerBody(sig *types.Signature, body *ast.BlockStmt) {
 			f.vars[r] = variable{at(f.result[len(f.result)-1]), f}
 		}
 	}
-	f.stmts(body.List)
+	f.stmts(f.skipAhead(body.List))
 	if f.region != nil && len(f.fn.Results) == 0 {
 		f.end(ir.OpReturn, nil)
 	} else if f.region != nil {

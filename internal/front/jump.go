@@ -43,7 +43,9 @@ func (f *function) jump(d *destination) {
 func (f *function) branchStmt(s *ast.BranchStmt) {
 	switch s.Tok {
 	case token.GOTO:
-		f.refuse(Goto, "a kernel cannot use goto")
+		if !f.library {
+			f.refuse(Goto, "a kernel cannot use goto")
+		}
 	case token.FALLTHROUGH: // switchStmt sees to it
 		return
 	}
@@ -57,6 +59,35 @@ func (f *function) branchStmt(s *ast.BranchStmt) {
 			return
 		}
 	}
+	if s.Tok == token.GOTO {
+		f.refuse(Goto, "the library can only go forward, to a label at the top level of a function")
+	}
+}
+
+// skipAhead serves math.Gamma, which has a goto. It lowers a function's statements
+// up to the label, with a block for the goto to leave, and returns the rest.
+func (f *function) skipAhead(list []ast.Stmt) []ast.Stmt {
+	if !f.library {
+		return list
+	}
+	first := slices.IndexFunc(list, func(s ast.Stmt) bool {
+		for n := range ast.Preorder(s) {
+			if branch, ok := n.(*ast.BranchStmt); ok && branch.Tok == token.GOTO {
+				return true
+			}
+		}
+		return false
+	})
+	for i := len(list) - 1; first >= 0 && i > first; i-- {
+		if target, ok := list[i].(*ast.LabeledStmt); ok {
+			f.stmts(list[:first])
+			f.block(func(end *destination) {
+				f.within(scope{label: target.Label.Name, end: end}, func() { f.stmts(list[first:i]) })
+			})
+			return list[i:]
+		}
+	}
+	return list
 }
 
 func (f *function) returnStmt(s *ast.ReturnStmt) {

@@ -116,7 +116,11 @@ func (w *writer) callFunc(k *kernel) {
 				initial = 'M'
 			}
 			t = locals.fresh(string(initial))
-			typeParams = append(typeParams, fmt.Sprintf("%s %s.Mem[%s]", t, shoal, p.elem))
+			constraint := fmt.Sprintf(" %s.Mem[%s]", shoal, p.elem)
+			if last := len(typeParams) - 1; last >= 0 {
+				typeParams[last] = strings.TrimSuffix(typeParams[last], constraint) // shared with this one
+			}
+			typeParams = append(typeParams, t+constraint)
 		}
 		params = append(params, p.name+" "+t)
 	}
