@@ -34,8 +34,8 @@
 //	}
 //
 // An instruction is its results, its op, then whichever of these it has: a
-// label or jump target (^0), a memory (&0), an integer (#1), a string ("name"),
-// type arguments (<f32 i64>), operands (%2), a position (@"file.go":12:3, or
+// label or jump target (^0), a memory (&0), an integer (#1), hints (!1), a
+// string ("name"), type arguments (<f32 i64>), operands (%2), a position (@"file.go":12:3, or
 // @12:3 in the same file as the function's previous one) and regions, each with
 // its parameters.
 package ir

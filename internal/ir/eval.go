@@ -58,7 +58,7 @@ func Eval(in *Instr, x, y, z int64) int64 {
 			return y
 		}
 		return z
-	case in.Op == OpBitcast:
+	case in.Op == OpBitcast, in.Op == OpAligned:
 		return Canonical(t, x)
 	case in.Op == OpConv:
 		return convert(t, from, x)

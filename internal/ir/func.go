@@ -33,6 +33,10 @@ type Func struct {
 	Group      [3]int // the group size of a Lane kernel; otherwise zero
 	Body       *Region
 
+	// Resident is how many groups should fit a multiprocessor at once, even at
+	// the price of fewer registers. Zero leaves that to the driver.
+	Resident int
+
 	values int
 }
 
@@ -54,7 +58,19 @@ type Instr struct {
 	Str     string
 	Types   []*Type
 	Pos     Pos
+	Hints   Hints
 }
+
+// Hints are what passes know about an instruction of kernel IR.
+type Hints uint32
+
+// The hints of a loop. Those of a store are the number of the cell that it
+// serves in its thread's tile, counted from 1.
+const (
+	NonEmpty Hints = 1 << iota // it runs at least once
+	Long                       // it may run long enough to need a poll
+	Settled                    // it is not to be reshaped again
+)
 
 // A Value is a result of an instruction or a parameter of a region.
 type Value struct {

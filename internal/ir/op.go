@@ -41,7 +41,7 @@ const (
 	// exit gives its results.
 	OpLoop
 	// for #step lo hi inits… (i params…) { … } runs its region for the integers
-	// i = lo, lo+step, … below hi. step is positive and i never wraps. A continue
+	// i = lo, lo+step, … below hi. step is positive and hi-1+step does not wrap. A continue
 	// carries the next params, and the last params are the results. A for is no
 	// target for exit: break by leaving a block around it.
 	OpFor
@@ -136,6 +136,7 @@ const (
 	OpApprox   // approx #Approximation x is the hardware's estimate of an f32 function
 	OpBitcast  // bitcast x reinterprets an integer as a float or the reverse
 	OpSelect   // select c x y
+	OpAligned  // aligned #n x is the integer x, which is a multiple of the power of two n
 
 	OpParam    // param #i is the launch's i'th parameter
 	OpMem      // mem &m → ref; a private memory is zeroed by stores, not by this
@@ -156,7 +157,8 @@ const (
 	// message, and ref is the memory that the check protects, if any. Once cells
 	// are mapped to threads, the cell's three coordinates follow.
 	OpCheck
-	// poll lets a cancelled launch stop. Long loops hold one.
+	// poll #work lets a cancelled launch stop. A thread looks at the stop word
+	// whenever its polls add up to PollInterval.
 	OpPoll
 
 	numOps
@@ -247,7 +249,7 @@ var opTable = [numOps]struct {
 	OpBarrier: {"barrier", 0, inBoth},
 	OpShuffle: {"shuffle", 2, inBoth},
 	OpBallot:  {"ballot", 1, inBoth},
-	OpPrint:   {"print", variadic, inBoth},
+	OpPrint:   {"print", variadic, inSource},
 
 	OpZero:     {"zero", 0, inSource},
 	OpMulAdd:   {"muladd", 3, inSource},
@@ -295,6 +297,7 @@ var opTable = [numOps]struct {
 	OpApprox:   {"approx", 1, inKernel | pure},
 	OpBitcast:  {"bitcast", 1, inKernel | pure},
 	OpSelect:   {"select", 3, inKernel | pure},
+	OpAligned:  {"aligned", 1, inKernel | pure},
 	OpParam:    {"param", 0, inKernel | pure},
 	OpMem:      {"mem", 0, inKernel | pure},
 	OpThreadID: {"threadid", 0, inKernel | pure},

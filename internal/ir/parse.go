@@ -280,6 +280,9 @@ func (p *parser) instr() *Instr {
 	if p.accept("#") {
 		in.Int = p.integer()
 	}
+	if p.accept("!") {
+		in.Hints = Hints(p.count())
+	}
 	if p.peek() == '"' {
 		in.Str = p.quoted()
 	}

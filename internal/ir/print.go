@@ -112,6 +112,9 @@ func (p *printer) instr(in *Instr, depth int) {
 	if in.Int != 0 || in.Op == OpConst && in.Str == "" {
 		p.printf(" #%d", in.Int)
 	}
+	if in.Hints != 0 {
+		p.printf(" !%d", in.Hints)
+	}
 	if in.Str != "" {
 		p.printf(" %s", strconv.QuoteToASCII(in.Str))
 	}

@@ -91,7 +91,7 @@ func arithmeticFits(in *Instr, args []*Type, t *Type) bool {
 		return logicals.has(t) && all(args, t)
 	case OpMin, OpMax, OpDiv:
 		return reals.has(t) && all(args, t)
-	case OpMod, OpRem:
+	case OpMod, OpRem, OpAligned:
 		return integers.has(t) && all(args, t)
 	case OpEq, OpNe:
 		return t == Bool && args[0] == args[1]

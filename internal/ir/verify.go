@@ -95,7 +95,7 @@ func (v *verifier) instr(in *Instr, last bool) string {
 		regions = 1
 	}
 	switch {
-	case info.flags&v.dialect == 0:
+	case info.flags&v.dialect == 0, in.Hints != 0 && v.dialect == inSource:
 		return "not an op of this dialect"
 	case in.Op.IsJump() != last:
 		return "a region must end in a jump, and hold no other"
