@@ -18,6 +18,7 @@ import (
 	"github.com/shoal/shoal/internal/front/load"
 	"github.com/shoal/shoal/internal/ir"
 	"github.com/shoal/shoal/internal/library"
+	"golang.org/x/tools/go/types/typeutil"
 )
 
 // The limits past which code is refused, to keep time and memory in bounds.
@@ -107,7 +108,7 @@ type compiler struct {
 	*Session
 	module    *ir.Module
 	refusals  Refusals
-	instances map[*load.Decl][]*instance
+	instances map[*load.Decl]*typeutil.Map // by a tuple of type arguments
 	count     int
 	stack     []*instance // being lowered, the kernel first
 	names     map[string]int
@@ -120,7 +121,7 @@ func (s *Session) newCompiler() *compiler {
 	return &compiler{
 		Session:   s,
 		module:    &ir.Module{},
-		instances: map[*load.Decl][]*instance{},
+		instances: map[*load.Decl]*typeutil.Map{},
 		names:     map[string]int{},
 		globals:   map[any]*ir.Global{},
 		irTypes:   map[types.Type]*ir.Type{},
@@ -164,12 +165,12 @@ type instance struct {
 	decl       *load.Decl
 	info       *types.Info
 	name       string
-	typeArgs   []types.Type
 	bindings   map[*types.TypeParam]types.Type
-	typeParams int // the kernel's, or 0 if typeArgs mention none
+	typeParams int // the kernel's, or 0 if its type arguments mention none
 	calledAt   token.Pos
 	callees    []*instance
-	refused    bool
+	refused    bool // set in the standard library once a refusal has been moved to its call
+	badTypes   map[types.Type]bool
 	vars       map[*types.Var]variable
 	visited    map[ast.Stmt]bool
 	hoisted    map[ast.Expr][]*ir.Value
@@ -182,9 +183,10 @@ func (in *instance) shortName() string {
 
 func (c *compiler) newInstance(d *load.Decl, typeArgs []types.Type) *instance {
 	in := &instance{
-		compiler: c, decl: d, info: d.Pkg.Info, typeArgs: typeArgs,
+		compiler: c, decl: d, info: d.Pkg.Info,
 		bindings: map[*types.TypeParam]types.Type{},
 		vars:     map[*types.Var]variable{},
+		badTypes: map[types.Type]bool{},
 		visited:  map[ast.Stmt]bool{},
 		hoisted:  map[ast.Expr][]*ir.Value{},
 		mapped:   map[types.Type]types.Type{},
@@ -209,9 +211,15 @@ func typeParamsOf(sig *types.Signature) *types.TypeParamList {
 // instantiate returns d for typeArgs, which it lowers on first use.
 func (f *function) instantiate(d *load.Decl, typeArgs []types.Type, calledAt token.Pos) *instance {
 	c := f.compiler
-	i := slices.IndexFunc(c.instances[d], func(in *instance) bool { return slices.EqualFunc(in.typeArgs, typeArgs, types.Identical) })
-	if i >= 0 {
-		in := c.instances[d][i]
+	var vars []*types.Var
+	for _, t := range typeArgs {
+		vars = append(vars, types.NewParam(token.NoPos, nil, "", t))
+	}
+	key := types.NewTuple(vars...)
+	if c.instances[d] == nil {
+		c.instances[d] = new(typeutil.Map)
+	}
+	if in, ok := c.instances[d].At(key).(*instance); ok {
 		if slices.Contains(c.stack, in) {
 			f.refuse(Recursion, "%s calls itself, and a kernel has no call stack", in.shortName())
 		}
@@ -221,10 +229,10 @@ func (f *function) instantiate(d *load.Decl, typeArgs []types.Type, calledAt tok
 	if d.Node.(*ast.FuncDecl).Body == nil {
 		f.refuse(Assembly, "%s has no Go body", d.FullName())
 	}
-	if c.count++; c.count > maxInstances {
+	if c.count++; c.count == maxInstances+1 {
 		f.refuse(Limits, "these kernels reach more than %d functions, counting each instantiation; split the package", maxInstances)
 	}
-	if !c.valid(d) {
+	if c.count > maxInstances || !c.valid(d) {
 		panic(abandoned{})
 	}
 	in := c.newInstance(d, typeArgs)
@@ -232,7 +240,7 @@ func (f *function) instantiate(d *load.Decl, typeArgs []types.Type, calledAt tok
 	if slices.ContainsFunc(typeArgs, IsGeneric) {
 		in.typeParams = f.typeParams
 	}
-	c.instances[d] = append(c.instances[d], in)
+	c.instances[d].Set(key, in)
 	f.callees = append(f.callees, in)
 	in.lower()
 	return in

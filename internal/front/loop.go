@@ -141,7 +141,8 @@ func (f *function) rangeOperand(s *ast.RangeStmt, t *ir.Type) (n *ir.Value, elem
 	case ir.KindArray:
 		if !isBlank(s.Value) {
 			// The loop sees the array as it was, which needs a copy only if it changes.
-			if elements = f.operand(s.X); s.Tok != token.DEFINE || !keepsArrays(f.info, s.Body) {
+			elements = f.operand(s.X)
+			if elements.v.Op() != ir.OpGlobal && (s.Tok != token.DEFINE || !keepsArrays(f.info, s.Body)) {
 				elements = operand{v: f.load(elements)}
 			}
 		}

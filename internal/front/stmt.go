@@ -177,6 +177,7 @@ const longChain = 16
 // An arm that a constant rules out is not lowered, so it may hold any Go.
 func (f *function) chain(arms []arm, otherwise func()) {
 	switch {
+	case f.region == nil:
 	case len(arms) == 0:
 		otherwise()
 	case len(arms) > longChain:
@@ -184,9 +185,9 @@ func (f *function) chain(arms []arm, otherwise func()) {
 			for _, a := range arms {
 				f.chain([]arm{{a.cond, func() { a.body(); f.jump(end) }}}, func() {})
 			}
-			otherwise()
+			f.chain(nil, otherwise)
 		})
-	case f.region != nil:
+	default:
 		switch cond := arms[0].cond(); {
 		case f.region == nil:
 		case cond.Is(1):

@@ -180,13 +180,17 @@ func (f *function) irType(t types.Type) *ir.Type {
 	if converted != nil {
 		return converted
 	}
-	if seen {
+	if f.badTypes[t] {
+		panic(abandoned{}) // a function's first use of it has been reported
+	}
+	if _, isNamed := t.(*types.Named); seen && isNamed {
 		f.refuse(RecursiveTypes, "%s refers to itself", f.spell(t))
 	}
 	f.irTypes[t] = nil
 	defer func() {
 		if f.irTypes[t] == nil {
 			delete(f.irTypes, t)
+			f.badTypes[t] = true
 		}
 	}()
 	converted = f.convertType(t)

@@ -20,6 +20,7 @@ const version = 1
 // A writer builds one generated file.
 type writer struct {
 	imports
+	prog     *load.Program
 	body     strings.Builder
 	dir      string
 	impl     string // the name of package shoalimpl
@@ -50,7 +51,7 @@ func generate(prog *load.Program, session *front.Session, out *output) ([]byte, 
 		return nil, refusals
 	}
 
-	w := &writer{dir: filepath.Dir(out.path)}
+	w := &writer{prog: prog, dir: filepath.Dir(out.path)}
 	w.imports = imports{self: out.pkg.Types, scope: scope{}, names: map[string]string{}, usual: map[string]string{}}
 	for name := range declared {
 		w.scope[name] = true
@@ -122,10 +123,18 @@ func (w *writer) decl(e *front.Entry) string {
 	var sources []stale.Source
 	for _, d := range e.Sources {
 		path, _ := filepath.Rel(w.dir, d.File.Path) // both are in one module
-		sources = append(sources, stale.Source{
-			Name: strings.TrimPrefix(d.FullName(), d.Pkg.Path+"."),
-			File: front.FileName(d), Path: filepath.ToSlash(path), Src: d.File.Src,
-		})
+		source := stale.Source{File: front.FileName(d), Path: filepath.ToSlash(path), Src: d.File.Src}
+		if d.IsVariable() {
+			siblings, _ := w.prog.Siblings(d.Pkg) // compiling the variable has read them
+			for _, file := range siblings {
+				source.Package = append(source.Package, file.Src)
+			}
+		}
+		for _, id := range d.Names() {
+			if source.Name = strings.TrimPrefix(d.Receiver()+"."+id.Name, "."); id.Name != "_" {
+				sources = append(sources, source)
+			}
+		}
 	}
 	return fmt.Sprintf("%s.Decl(%q, %[2]q, %q)", w.file, e.Name(), w.manifest.Add(sources))
 }

@@ -269,6 +269,12 @@ func (d *Decl) Names() []*ast.Ident {
 	return d.Node.(*ast.ValueSpec).Names
 }
 
+// IsVariable reports whether d declares variables.
+func (d *Decl) IsVariable() bool {
+	group, ok := d.parent.(*ast.GenDecl)
+	return ok && group.Tok == token.VAR
+}
+
 // Receiver returns the name of a method's receiver type, or "".
 func (d *Decl) Receiver() string {
 	if fn, ok := d.Node.(*ast.FuncDecl); ok && fn.Recv != nil && len(fn.Recv.List) > 0 {
