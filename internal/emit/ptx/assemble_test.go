@@ -1,0 +1,172 @@
+package ptx_test
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/shoal/shoal/internal/emit/ptx"
+	"github.com/shoal/shoal/internal/ir"
+	"github.com/shoal/shoal/internal/ir/irtest"
+)
+
+// assemble has NVIDIA's assembler accept f for a device of each dialect.
+func assemble(t *testing.T, f *ir.Func) {
+	t.Helper()
+	ptxas, err := exec.LookPath("ptxas")
+	if err != nil && os.Getenv("CI") == "true" {
+		t.Fatal(err)
+	} else if err != nil {
+		t.Skip(err)
+	}
+	for _, sm := range []int{52, 61, 75, 90} {
+		source, text := filepath.Join(t.TempDir(), "kernel.ptx"), ptx.Emit(f, 64, sm)
+		if err := os.WriteFile(source, []byte(text), 0o666); err != nil {
+			t.Fatal(err)
+		}
+		out, err := exec.Command(ptxas, fmt.Sprint("-arch=sm_", sm), "-O1", "-o", source+".bin", source).CombinedOutput()
+		if err != nil {
+			t.Fatalf("sm_%d: %v\n%s", sm, err, out)
+		}
+	}
+}
+
+// A script is the body of a kernel, written an instruction at a time.
+type script struct {
+	strings.Builder
+	values int
+}
+
+func (s *script) do(format string, args ...any) { fmt.Fprintf(s, format+"\n", args...) }
+
+// define adds an instruction with n results, and returns them as operands.
+func (s *script) define(n int, t *ir.Type, format string, args ...any) string {
+	var names []string
+	for range n {
+		s.values++
+		names = append(names, fmt.Sprint("%", s.values))
+		fmt.Fprintf(s, "%%%d:%s ", s.values, t)
+	}
+	s.do("= "+format, args...)
+	return strings.Join(names, " ")
+}
+
+func (s *script) value(t *ir.Type, format string, args ...any) string {
+	return s.define(1, t, format, args...)
+}
+
+func (s *script) constant(t *ir.Type, bits int64) string { return s.value(t, "const #%d", bits) }
+
+// operands returns a variable and the constants that are hardest to print.
+func (s *script) operands(t *ir.Type) []string {
+	edges := irtest.Edges(t)
+	return []string{s.value(t, "param #8"), s.constant(t, 0), s.constant(t, edges[0]), s.constant(t, edges[len(edges)-1])}
+}
+
+const everySpace = `mem &0 global 7 0 16 0
+mem &1 shared 0 256 16 0
+mem &2 private 0 256 16 0
+mem &3 global 9 0 16 0 readonly
+mem &4 const 0 16 16 0 readonly "000102030405060708090a0b0c0d0eff"
+mem &5 const 0 0 16 0 readonly ""`
+
+func TestEveryFormAssembles(t *testing.T) {
+	t.Parallel()
+	var s script
+	out, index, always := s.value(ir.Ref, "mem &0"), s.value(ir.I32, "threadid"), s.constant(ir.Bool, 1)
+	operands := map[*ir.Type][]string{}
+	for _, typ := range irtest.Scalars {
+		operands[typ] = s.operands(typ)
+	}
+	for i, form := range irtest.Forms() {
+		for choice := range 4 {
+			for mask := range 1 << len(form.Args) { // which operands are constants
+				if (choice == 0) != (mask == 0) {
+					continue
+				}
+				var args []string
+				for j, typ := range form.Args {
+					args = append(args, operands[typ][choice*(mask>>j&1)])
+				}
+				result := s.value(form.Result, "%s #%d %s", form.Op, form.Int, strings.Join(args, " "))
+				if mask == 0 {
+					s.do("store #%d %s %s %s %s", 8*i, out, index, always, result)
+				}
+			}
+		}
+	}
+	assemble(t, irtest.Kernel(t, everySpace, s.String()))
+}
+
+func TestEveryAccessAssembles(t *testing.T) {
+	t.Parallel()
+	var s script
+	guards := []string{s.constant(ir.Bool, 1), s.value(ir.Bool, "param #8"), s.constant(ir.Bool, 0)}
+	indexes := []string{s.value(ir.I32, "threadid"), s.value(ir.I64, "param #10"), s.constant(ir.I32, 0), s.constant(ir.I64, 0)}
+	turn := 0
+	for from := range 6 {
+		src, dst := s.value(ir.Ref, "mem &%d", from), s.value(ir.Ref, "mem &%d", (from+1)%3)
+		for _, typ := range irtest.Scalars {
+			for n := 1; int64(n)*typ.Size <= ir.MaxVectorBytes; n *= 2 {
+				turn++
+				index, guard, offset := indexes[turn%4], guards[turn%3], 0
+				if turn%4 < 2 {
+					offset = []int{16, -16, 0, 1 << 24, 1 << 40}[turn%5]
+				}
+				s.do("store #%d %s %s %s %s", offset, dst, index, guard, s.define(n, typ, "load #%d %s %s %s", offset, src, index, guard))
+				s.do("store %s %s %s%s", dst, index, guard, strings.Repeat(" "+s.constant(typ, 1), n))
+			}
+		}
+	}
+	assemble(t, irtest.Kernel(t, everySpace, s.String()))
+}
+
+func TestEveryAtomicAssembles(t *testing.T) {
+	t.Parallel()
+	var s script
+	index, always, guard := s.value(ir.I32, "threadid"), s.constant(ir.Bool, 1), s.value(ir.Bool, "param #8")
+	for space := range 3 {
+		ref := s.value(ir.Ref, "mem &%d", space)
+		for _, typ := range []*ir.Type{ir.I32, ir.U32, ir.I64, ir.U64, ir.F32, ir.F64} {
+			x, one := s.value(typ, "load %s %s %s", ref, index, always), s.constant(typ, 1)
+			for op := ir.AtomicLoad; op <= ir.AtomicXor && !(typ.IsFloat() && op > ir.AtomicMax); op++ {
+				count := map[ir.AtomicOp]int{ir.AtomicLoad: -1, ir.AtomicCAS: 1}[op] + 1
+				s.value(typ, "atomic #%d %s %s %s%s", op, ref, index, always, strings.Repeat(" "+one, count))
+				old := s.value(typ, "atomic #%d %s %s %s%s", op, ref, index, guard, strings.Repeat(" "+x, count))
+				s.do("store #1 %s %s %s %s", ref, index, always, old)
+			}
+		}
+	}
+	assemble(t, irtest.Kernel(t, everySpace, s.String()))
+}
+
+func TestControlAssembles(t *testing.T) {
+	t.Parallel()
+	var s script
+	out, index, always := s.value(ir.Ref, "mem &0"), s.value(ir.I32, "groupid #1"), s.constant(ir.Bool, 1)
+	c, lanes := s.value(ir.Bool, "param #8"), s.operands(ir.I64)
+	for i, typ := range irtest.Scalars {
+		xs, k := s.operands(typ), 1000+10*i
+		s.do("%%%d:%s = loop ^0 %s %s (%%%d:%[2]s %%%[6]d:%[2]s) {", k, typ, xs[0], xs[3], k+1, k+2)
+		s.do("poll #%d", i*500)
+		s.do("if ^1 %s {\nexit ^0 %%%d\n} {\nexit ^1\n}", s.value(ir.Bool, "load %s %s %s", out, index, c), k+1)
+		s.do("continue ^0 %%%d %%%d\n}", k+2, k+1)
+		s.do("store %s %s %s %%%d", out, index, always, k)
+		if typ.IsInteger() {
+			s.do("for ^0 #3 %s %s (%%%d:%s) {", xs[2], xs[0], k+3, typ)
+			s.do("check #%d %s %s %%%d %s", i, c, out, k+3, strings.Join(xs, " "))
+			s.do("barrier\ncontinue ^0\n}")
+		}
+		if typ.IsInteger() || typ.IsFloat() {
+			s.do("store %s %s %s %s", out, index, always, s.value(typ, "shuffle %s %s", xs[i%4], lanes[i%3]))
+		}
+	}
+	s.do("store %s %s %s %s %s", out, index, always, s.value(ir.U32, "ballot %s", c), s.value(ir.U32, "ballot %s", always))
+	s.do("if ^0 %s {\nexit ^0\n} {\nunreachable\n}", c)
+	f := irtest.Kernel(t, everySpace, s.String())
+	f.Resident = 2
+	assemble(t, f)
+}

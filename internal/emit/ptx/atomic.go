@@ -1,0 +1,165 @@
+package ptx
+
+import "github.com/shoal/shoal/internal/ir"
+
+// The scopes of a fence.
+const (
+	scopeGroup  = ".cta"
+	scopeDevice = ".gpu"
+)
+
+// planFences returns the scope of the fences around each memory's atomics.
+//
+// Go's atomics order plain accesses and PTX's do not. A thread can tell only if
+// it looks at an atomic's result and also reads what other threads may write, so
+// counters, histograms and sums go without.
+func planFences(f *ir.Func, uses []use) map[*ir.Mem]string {
+	observed := map[*ir.Mem]bool{}
+	read := map[ir.Space]bool{}
+	for in := range f.Body.All() {
+		switch {
+		case in.Op == ir.OpAtomic && uses[in.Result().ID] != unused:
+			observed[memOf(in)] = true
+		case in.Op == ir.OpLoad && !memOf(in).ReadOnly:
+			read[memOf(in).Space] = true
+		}
+	}
+	scopes := map[*ir.Mem]string{}
+	for m := range observed {
+		switch {
+		case m.Space == ir.SpacePrivate:
+		case m.Space == ir.SpaceGlobal && read[ir.SpaceGlobal]:
+			scopes[m] = scopeDevice
+		case read[ir.SpaceGlobal] || read[ir.SpaceShared]:
+			scopes[m] = scopeGroup
+		}
+	}
+	return scopes
+}
+
+func (e *emitter) fence(scope string) {
+	switch {
+	case scope == "":
+	case e.sm >= smFence:
+		e.op("fence.acq_rel" + scope)
+	case scope == scopeDevice:
+		e.op("membar.gl")
+	default:
+		e.op("membar.cta")
+	}
+}
+
+// An update is an atomic instruction with its operands named.
+type update struct {
+	op             ir.AtomicOp
+	t              *ir.Type
+	space, address string
+	old            string
+	operands       []string
+	observed       bool // old is used
+}
+
+func (e *emitter) atomic(in *ir.Instr) {
+	m, result := memOf(in), in.Result()
+	u := update{op: ir.AtomicOp(in.Int), t: result.Type, space: e.mems[m].space, address: e.address(in, 0),
+		old: e.name(result), observed: e.uses[result.ID] != unused}
+	for _, v := range in.Args[3:] {
+		u.operands = append(u.operands, e.register(v))
+	}
+	done := e.newLabel()
+	if e.guard(in) != "" {
+		e.move(u.t, u.old, immediate(u.t, 0))
+		e.branchIf("!"+e.name(in.Args[2]), done)
+	}
+	if u.op != ir.AtomicLoad {
+		e.fence(e.fences[m])
+	}
+	switch extreme := u.op == ir.AtomicMin || u.op == ir.AtomicMax; {
+	case m.Space == ir.SpacePrivate:
+		e.updatePrivate(u)
+	case u.op == ir.AtomicLoad:
+		e.peek(u)
+	case u.t.IsFloat() && extreme, u.t == ir.F64 && u.op == ir.AtomicAdd && e.sm < smAtomicAdd64:
+		e.updateByLoop(u)
+	case u.t == ir.F32 && u.op == ir.AtomicAdd && m.Space == ir.SpaceGlobal:
+		e.addGlobalFloat(u)
+	default:
+		e.updateNatively(u)
+	}
+	if u.observed {
+		e.fence(e.fences[m])
+	}
+	e.place(done)
+}
+
+func (e *emitter) peek(u update) {
+	if e.sm >= smFence {
+		e.op("ld.relaxed"+scopeDevice+u.space+stored(u.t), u.old, u.address)
+	} else {
+		e.op("ld.volatile"+u.space+stored(u.t), u.old, u.address)
+	}
+}
+
+func (e *emitter) updateNatively(u update) {
+	name, suffix := u.op.Arithmetic().String(), untyped(u.t)
+	switch u.op {
+	case ir.AtomicSwap:
+		name = "exch"
+	case ir.AtomicCAS:
+		name = "cas"
+	case ir.AtomicAdd, ir.AtomicMin, ir.AtomicMax:
+		suffix = typed(u.t)
+		if u.op == ir.AtomicAdd && u.t == ir.I64 {
+			suffix = ".u64" // there is no signed form
+		}
+	}
+	opcode, operands := u.space+"."+name+suffix, append([]string{u.old, u.address}, u.operands...)
+	if u.observed || u.op.Arithmetic() == ir.OpInvalid {
+		e.op("atom"+opcode, operands...)
+	} else {
+		e.op("red"+opcode, operands[1:]...)
+	}
+}
+
+// addGlobalFloat works around the hardware's flushing of subnormals. An addend of
+// 2⁻¹⁰⁰ or more absorbs a subnormal, and no sum with it is one.
+func (e *emitter) addGlobalFloat(u update) {
+	tiny, done := e.newLabel(), e.newLabel()
+	size := e.calc(u.t, "abs.f32", u.operands[0])
+	e.branchIf(e.compare("lt", u.t, size, immediate(u.t, ir.FloatBits(u.t, 0x1p-100))), tiny)
+	e.updateNatively(u)
+	e.op("bra", done)
+	e.place(tiny)
+	e.updateByLoop(u)
+	e.place(done)
+}
+
+// updateByLoop retries a compare-and-swap, and writes nothing if nothing changes.
+func (e *emitter) updateByLoop(u update) {
+	again, done, bits := e.newLabel(), e.newLabel(), u.t.Unsigned()
+	e.peek(u)
+	e.place(again)
+	expected := e.copyOf(u.t, u.old)
+	wanted := e.arithmetic(u.op.Arithmetic(), u.t, expected, u.operands[0])
+	e.branchIf(e.compare("eq", bits, wanted, expected), done)
+	e.op("atom"+u.space+".cas"+untyped(u.t), u.old, u.address, expected, wanted)
+	e.branchIf(e.compare("ne", bits, u.old, expected), again)
+	e.place(done)
+}
+
+// updatePrivate needs no atomic instruction, and PTX has none for local memory.
+func (e *emitter) updatePrivate(u update) {
+	e.op("ld.local"+stored(u.t), u.old, u.address)
+	var wanted string
+	switch u.op {
+	case ir.AtomicLoad:
+		return
+	case ir.AtomicSwap:
+		wanted = u.operands[0]
+	case ir.AtomicCAS:
+		wanted = e.choose(u.t, e.compare("eq", u.t.Unsigned(), u.old, u.operands[0]), u.operands[1], u.old)
+	default:
+		wanted = e.arithmetic(u.op.Arithmetic(), u.t, u.old, u.operands[0])
+	}
+	e.op("st.local"+stored(u.t), u.address, wanted)
+}
