@@ -70,6 +70,8 @@ const (
 	NonEmpty Hints = 1 << iota // it runs at least once
 	Long                       // it may run long enough to need a poll
 	Settled                    // it is not to be reshaped again
+
+	PerThread // an atomic happens once for a thread, not for each cell
 )
 
 // A Value is a result of an instruction or a parameter of a region.

@@ -1,0 +1,113 @@
+package opt
+
+import (
+	"slices"
+
+	"github.com/shoal/shoal/internal/ir"
+)
+
+// A Profile is what the choice of a shape needs to know about one cell's work.
+type Profile struct {
+	Weight    int  // of its code
+	Carried   int  // the most 32-bit words that one of its loops carries
+	Private   bool // it has variables in memory, so a thread can hold only one cell
+	Divergent bool // neighbouring cells leave a loop at different times
+
+	// Contiguous accesses are those that move by a small constant along x.
+	Vector     int  // the cells whose narrowest contiguous access fills a vector, or 0
+	Aligned    bool // the rows of contiguous accesses are aligned alike
+	Residue    int  // the first x at which the main contiguous access is aligned
+	Transposed bool // an access is contiguous along y instead
+	Overlaps   bool // neighbouring cells read some of the same elements, as in a stencil
+	Shared     Axes // cells along these axes all make some of the same loads, many times
+
+	Tallies []int // the memories that it only accumulates into, as in Program.Memories
+
+	f *ir.Func
+}
+
+// ProfileOf examines a program under what is known of a launch.
+func ProfileOf(p *Program, known Knowledge, facts Facts) *Profile {
+	f := specialize(p, known, facts, &path{})
+	pr := &Profile{f: f, Aligned: true, Tallies: mapped(talliesOf(f), func(t *ir.Instr) int { return p.MemoryIndex(memOf(t.Args[0])) })}
+	v, aligns, ps := varianceOf(f, byOp(ir.OpCell)), alignmentsOf(f), polynomials{}
+	var cells [3]*ir.Value
+	reads, invariant := map[*ir.Mem]int{}, [3]int{}
+	storeSeen := false
+
+	access := func(in *ir.Instr, times int) {
+		m, size, index := memOf(in.Args[0]), scalarOf(in).Size, ps.index(in)
+		pr.Private = pr.Private || m.Space == ir.SpacePrivate
+		if m.Space != ir.SpaceGlobal || in.Op == ir.OpAtomic {
+			return
+		}
+		along := func(axis int) stride {
+			return strideAlong(index, cells[axis], func(x *ir.Value) bool { return v.of(x).Has(axis) }, aligns)
+		}
+		for axis := range known.Rank {
+			if in.Op == ir.OpLoad && !v.of(in.Args...).Has(axis) {
+				invariant[axis] += times
+			}
+		}
+		x := along(0)
+		if x.scale <= 0 || x.scale*size > VectorBytes {
+			pr.Transposed = pr.Transposed || v.of(in.Args...).Has(0) && along(1).scale == 1
+			return
+		}
+		n := VectorBytes / size / min(lowestBit(x.scale), VectorBytes/size)
+		pr.Vector, pr.Aligned = max(pr.Vector, int(n)), pr.Aligned && x.rest*size >= VectorBytes
+		if in.Op == ir.OpLoad && x.scale == 1 {
+			reads[m] += times
+		}
+		if x.scale == 1 && !storeSeen {
+			pr.Residue, storeSeen = int(-(index.constant+in.Int+m.Skew/size)&(n-1)), in.Op == ir.OpStore
+		}
+	}
+	var walk func(r *ir.Region, times int)
+	walk = func(r *ir.Region, times int) {
+		for _, in := range r.Instrs {
+			pr.Weight += Weight(in)
+			inner := times
+			switch {
+			case in.Op == ir.OpCell:
+				cells[in.Int] = in.Result()
+			case in.Op.IsAccess():
+				access(in, times)
+			case in.Op.IsLoop():
+				inner = min(times*16, 1<<20)
+				pr.Divergent = pr.Divergent || v.control[in] != 0
+				words := 0
+				for _, c := range in.Carried() {
+					words += int(c.Type.Size+3) / 4
+				}
+				pr.Carried = max(pr.Carried, words)
+			}
+			for _, sub := range in.Regions {
+				walk(sub, inner)
+			}
+		}
+	}
+	walk(f.Body, 1)
+	for _, n := range reads {
+		pr.Overlaps = pr.Overlaps || n >= 3
+	}
+	for axis, n := range invariant {
+		if n >= 8 {
+			pr.Shared |= 1 << axis
+		}
+	}
+	return pr
+}
+
+// Stages reports whether a shape has loads to stage, and room for them.
+func (pr *Profile) Stages(s Shape) bool {
+	stages := stagesOf(pr.f, s.axes())
+	registers := 0 // that hold the next chunk
+	for _, loads := range stages {
+		for _, l := range loads {
+			registers += s.panel(l).cells * s.Chunk / s.GroupSize() * int(scalarOf(l.load).Size+3) / 4
+		}
+	}
+	single := slices.Contains(s.Threads[:2], 1) && s.axes() == 3
+	return len(stages) > 0 && !single && s.sharedBytes(stages) <= MaxSharedBytes && registers+pr.Carried*s.Cells() <= 160
+}

@@ -1,0 +1,116 @@
+package opt
+
+import "github.com/shoal/shoal/internal/ir"
+
+// MaxUnrolledTurns is the most turns of a loop that is usually unrolled whole.
+const MaxUnrolledTurns = 64
+
+// unrollShort replaces fors of a few turns by copies of their body. It goes
+// further for those that index a local array, which can then live in registers.
+func unrollShort(f *ir.Func) *ir.Func {
+	growth := 20_000 // in all, however many loops there are
+	return rewrite(f, func(c *copier, in *ir.Instr) bool {
+		if in.Op != ir.OpFor {
+			return false
+		}
+		args := c.all(in.Args)
+		turns, size, ok := unrolledSize(in, args[0], args[1])
+		if !ok || size > growth {
+			return false
+		}
+		growth -= int(turns) * weightOf(in)
+		c.bind(in.Results, c.turns(in, args[0], turns, args[2:])...)
+		return true
+	})
+}
+
+// turns copies n turns of a for, starting at i.
+func (c *copier) turns(loop *ir.Instr, i *ir.Value, n int64, carried []*ir.Value) []*ir.Value {
+	for turn := range n {
+		carried = c.turn(loop, c.opN(ir.OpAdd, i, turn*loop.Int), carried)
+	}
+	return carried
+}
+
+// unrolledSize returns a for's turns and its weight once it is unrolled, and
+// whether it should be.
+func unrolledSize(loop *ir.Instr, lo, hi *ir.Value) (turns int64, size int, ok bool) {
+	var body func(r *ir.Region) int
+	body = func(r *ir.Region) (size int) {
+		for _, in := range r.Instrs {
+			if in.Op == ir.OpFor {
+				_, inner, _ := unrolledSize(in, in.Args[0], in.Args[1])
+				size += inner
+				continue
+			}
+			size += Weight(in)
+			for _, sub := range in.Regions {
+				size += body(sub)
+			}
+		}
+		return size
+	}
+	size = 1 + body(loop.Regions[0])
+	first, knownFirst := lo.Const()
+	end, knownEnd := hi.Const()
+	maxTurns, maxSize := uint64(MaxUnrolledTurns), 1200
+	if holds(loop.All(), indexesPrivate) {
+		maxTurns, maxSize = 4*maxTurns, 4*maxSize
+	} else if holds(loop.Regions[0].All(), func(in *ir.Instr) bool { return in.Op == ir.OpLoop }) {
+		maxTurns = 1
+	}
+	if !knownFirst || !knownEnd || uint64(end-first) > maxTurns*uint64(loop.Int) {
+		return 0, size, false
+	}
+	turns = (end - first + loop.Int - 1) / loop.Int
+	if turns > 1 && int(turns)*size > maxSize {
+		return 0, size, false
+	}
+	return turns, int(turns) * size, true
+}
+
+func indexesPrivate(in *ir.Instr) bool {
+	if !in.Op.IsAccess() || in.Args[1].Op() == ir.OpConst {
+		return false
+	}
+	m := memOf(in.Args[0])
+	return m.Space == ir.SpacePrivate && m.Size <= 1024
+}
+
+// unrollInner runs innermost fors several turns at a time, then the rest one by
+// one. Neighbouring loads can then merge, and one branch serves many checks.
+func unrollInner(f *ir.Func) *ir.Func {
+	return rewrite(f, func(c *copier, in *ir.Instr) bool {
+		if in.Op != ir.OpFor || in.Hints&ir.Settled != 0 || in.Args[0].Type.Size < 4 ||
+			holds(in.Regions[0].All(), isOp(ir.OpFor, ir.OpLoop, ir.OpBarrier)) {
+			return false
+		}
+		factor, size := int64(8), int64(weightOf(in))
+		if holds(in.All(), func(in *ir.Instr) bool { return in.Op == ir.OpLoad && in.Result().Type.Size == 1 }) {
+			factor = 16
+		}
+		for factor > 1 && factor*size > 160 && (factor > 4 || factor*size > 640) {
+			factor /= 2
+		}
+		if factor == 1 {
+			return false
+		}
+		args := c.all(in.Args)
+		chunks := count{args[0], c.wholeChunks(args[0], args[1], factor*in.Int), factor * in.Int, in.Hints&ir.Long | ir.Settled}
+		carried := c.repeat(chunks, args[2:], func(i *ir.Value, carried []*ir.Value) []*ir.Value {
+			return c.turns(in, i, factor, carried)
+		})
+		c.bind(in.Results, c.remainder(in, chunks.hi, args[1], factor*in.Int, carried)...)
+		return true
+	})
+}
+
+// remainder copies the turns of a for that are left after its whole chunks.
+func (c *copier) remainder(loop *ir.Instr, from, hi *ir.Value, chunk int64, carried []*ir.Value) []*ir.Value {
+	if isPowerOfTwo(chunk) && c.alignments().of(loop.Args[:2]...) >= chunk {
+		return carried
+	}
+	return c.repeat(count{from, hi, loop.Int, ir.Settled}, carried, func(i *ir.Value, carried []*ir.Value) []*ir.Value {
+		return c.turn(loop, i, carried)
+	})
+}

@@ -1,0 +1,153 @@
+package opt
+
+import (
+	"slices"
+
+	"github.com/shoal/shoal/internal/ir"
+)
+
+// VectorBytes is the widest access.
+const VectorBytes = 16
+
+// A vector is neighbouring accesses that become one.
+type vector struct {
+	offset int64
+	lanes  []*ir.Instr // nil for a hole, which only loads have
+	at     *ir.Instr   // the first load or the last store
+}
+
+// vectorize merges loads, and stores, that share an index and are aligned.
+func vectorize(f *ir.Func) *ir.Func {
+	v := &vectorizer{alignments: alignmentsOf(f), vectors: map[*ir.Instr]*vector{}}
+	v.region(f.Body)
+	if len(v.vectors) == 0 {
+		return f
+	}
+	return rewrite(f, func(c *copier, in *ir.Instr) bool {
+		vec := v.vectors[in]
+		if vec == nil || vec.at != in {
+			return vec != nil
+		}
+		a := c.address(in)
+		a.offset = vec.offset
+		if in.Op == ir.OpStore {
+			c.store(a, 0, mapped(vec.lanes, func(s *ir.Instr) *ir.Value { return c.get(s.Args[3]) })...)
+			return true
+		}
+		results := c.access(ir.OpLoad, slices.Repeat([]*ir.Type{scalarOf(in)}, len(vec.lanes)), a).Results
+		for i, load := range vec.lanes {
+			if load != nil {
+				c.bind(load.Results, results[i])
+			}
+		}
+		return true
+	})
+}
+
+type vectorizer struct {
+	alignments
+	vectors map[*ir.Instr]*vector
+}
+
+// A run is accesses of one kind that differ only in offset, and that nothing
+// in between keeps apart.
+type accessRun []*ir.Instr
+
+func (r accessRun) admits(in *ir.Instr) bool {
+	return r[0].Op == in.Op && slices.Equal(r[0].Args[:3], in.Args[:3]) && scalarOf(r[0]) == scalarOf(in) &&
+		!slices.ContainsFunc(r, func(other *ir.Instr) bool { return other.Int == in.Int })
+}
+
+// blockedBy reports whether the run's accesses cannot move across in.
+func (r accessRun) blockedBy(in *ir.Instr) bool {
+	first := r[0]
+	switch {
+	case in.Op == ir.OpCheck:
+		return first.Op == ir.OpStore || protects(in.Args[1], first)
+	case in.Op == ir.OpAtomic, in.Op == ir.OpBarrier:
+		return !memOf(first.Args[0]).ReadOnly
+	case !in.Op.IsAccess():
+		return in.Op == ir.OpLoop || in.Op == ir.OpUnreachable
+	case in.Args[0] != first.Args[0], in.Op == ir.OpLoad && first.Op == ir.OpLoad:
+		return false
+	case in.Op != first.Op:
+		return true
+	}
+	// Cells that store to one place race, so their order is free.
+	return slices.ContainsFunc(r, func(s *ir.Instr) bool {
+		apart := s.Args[1] == in.Args[1] && s.Int != in.Int && scalarOf(s) == scalarOf(in)
+		return !apart && (s.Hints == in.Hints || s.Hints == 0 || in.Hints == 0)
+	})
+}
+
+func (v *vectorizer) region(r *ir.Region) {
+	var open []accessRun
+	closeIf := func(test func(accessRun) bool) {
+		open = slices.DeleteFunc(open, func(run accessRun) bool {
+			if !test(run) {
+				return false
+			}
+			v.pack(run)
+			return true
+		})
+	}
+	for _, top := range r.Instrs {
+		if top.Op.IsPure() {
+			continue
+		}
+		for _, sub := range top.Regions {
+			v.region(sub)
+		}
+		leaves := top.Op.IsJump() || escapes(top)
+		// Long runs of scattered accesses must not make this quadratic.
+		crowded := len(open) > 256
+		closeIf(func(run accessRun) bool { return leaves || crowded || holds(top.All(), run.blockedBy) })
+		if top.Op != ir.OpLoad && top.Op != ir.OpStore || scalarOf(top) == ir.Ref {
+			continue
+		}
+		if i := slices.IndexFunc(open, func(run accessRun) bool { return run.admits(top) }); i >= 0 {
+			open[i] = append(open[i], top)
+		} else {
+			open = append(open, accessRun{top})
+		}
+	}
+}
+
+// pack covers a run with the widest aligned vectors. A load may span a hole, but
+// nothing reaches past the run's ends.
+func (v *vectorizer) pack(run accessRun) {
+	if len(run) < 2 {
+		return
+	}
+	m, size := memOf(run[0].Args[0]), scalarOf(run[0]).Size
+	left := map[int64]int{} // offset → place in the run
+	lowest, highest := run[0].Int, run[0].Int
+	for i, in := range run {
+		left[in.Int] = i
+		lowest, highest = min(lowest, in.Int), max(highest, in.Int)
+	}
+	for n := min(min(VectorBytes, m.Align)/size, v.of(run[0].Args[1])); n > 1; n /= 2 {
+		for _, in := range run {
+			start := in.Int - (in.Int+m.Skew/size)&(n-1)
+			vec := &vector{offset: start, lanes: make([]*ir.Instr, n)}
+			var places []int
+			for lane := range n {
+				if i, ok := left[start+lane]; ok {
+					vec.lanes[lane], places = run[i], append(places, i)
+				}
+			}
+			whole := int64(len(places)) == n
+			if !whole && (in.Op == ir.OpStore || len(places) < 2 || start < lowest || start+n-1 > highest) {
+				continue
+			}
+			vec.at = run[slices.Min(places)]
+			if in.Op == ir.OpStore {
+				vec.at = run[slices.Max(places)]
+			}
+			for _, i := range places {
+				v.vectors[run[i]] = vec
+				delete(left, run[i].Int)
+			}
+		}
+	}
+}
