@@ -2,6 +2,7 @@ package ptx
 
 import (
 	"fmt"
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -90,19 +91,21 @@ func (e *emitter) address(in *ir.Instr, offset int64) string {
 	return at(base, offset)
 }
 
-// scale returns the address of the index'th scalar of the given size.
+// scale returns the address of the index'th scalar of the given size. The
+// assembler makes one instruction of a mul.wide and an add, but four of a mad.wide.
 func (e *emitter) scale(mem memory, index *ir.Value, size int64) string {
-	if mem.pointer == ir.I64 {
-		if index.Type == ir.I32 {
-			return e.calc(ir.I64, "mad.wide.s32", e.name(index), number(size), mem.base)
-		}
+	return e.calc(mem.pointer, "add"+typed(mem.pointer), mem.base, e.distance(mem.pointer, index, size))
+}
+
+func (e *emitter) distance(t *ir.Type, index *ir.Value, size int64) string {
+	if t == ir.I64 && size > 1 {
 		for _, half := range []*ir.Type{ir.U32, ir.I32} {
 			if narrow := e.narrowed(half, index); narrow != "" {
-				return e.calc(ir.I64, "mad.wide"+typed(half), narrow, number(size), mem.base)
+				return e.calc(t, "mul.wide"+typed(half), narrow, number(size))
 			}
 		}
 	}
-	return e.calc(mem.pointer, "mad.lo"+typed(mem.pointer), e.convert(mem.pointer, index), number(size), mem.base)
+	return e.calc(t, "shl"+untyped(t), e.convert(t, index), number(bits.TrailingZeros64(uint64(size))))
 }
 
 // wordType returns the type of the register that carries a t to and from memory.

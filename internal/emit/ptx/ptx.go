@@ -33,7 +33,10 @@ func Emit(f *ir.Func, groupSize, sm int) string {
 		e.declare(m, &globals, &locals)
 	}
 	e.region(f.Body, "")
-	e.faults()
+	e.coldEnd()
+	if len(e.failures) > 0 {
+		globals.WriteString(faultFunction())
+	}
 
 	var text strings.Builder
 	version, target := dialect(sm)
@@ -88,7 +91,7 @@ type emitter struct {
 	fences    map[*ir.Mem]string
 
 	exits, turns map[*ir.Instr]string
-	checks       []failure
+	failures     []failure
 }
 
 // A use says how much of a value matters.

@@ -176,8 +176,11 @@ func (e *emitter) multiply(x, y *ir.Value) string {
 	return e.normalize(t, e.calc(t, "mul.lo"+typed(t), e.name(x), e.name(y)))
 }
 
-// narrowed returns the operand of type half that the 64-bit v extends, if any.
+// narrowed returns the operand of type half that has v's value, if there is one.
 func (e *emitter) narrowed(half *ir.Type, v *ir.Value) string {
+	if v.Type == half {
+		return e.name(v)
+	}
 	if n, ok := v.Const(); ok && n == ir.Canonical(half, n) {
 		return number(n)
 	}
@@ -185,47 +188,6 @@ func (e *emitter) narrowed(half *ir.Type, v *ir.Value) string {
 		return e.name(v.Arg(0))
 	}
 	return ""
-}
-
-// divide prints a div or rem. PTX leaves the remainder of a negative number and
-// the quotient that overflows to the machine, so signs are handled here.
-func (e *emitter) divide(op ir.Op, dividend, divisor *ir.Value) string {
-	t, x := dividend.Type, e.name(dividend)
-	if n, ok := divisor.Const(); ok && n != 0 && n != -1 {
-		y := e.name(divisor)
-		quotient := e.calc(t, "div"+typed(t), x, y)
-		if op == ir.OpDiv {
-			return quotient
-		}
-		return e.calc(t, "sub"+typed(t), x, e.calc(t, "mul.lo"+typed(t), quotient, y))
-	}
-	y := e.register(divisor)
-	if !t.IsSigned() {
-		return e.divideUnsigned(op, t, x, y)
-	}
-	size := e.divideUnsigned(op, t.Unsigned(), e.calc(t, "abs"+typed(t), x), e.calc(t, "abs"+typed(t), y))
-	sign := x
-	if op == ir.OpDiv {
-		sign = e.calc(t, "xor"+untyped(t), x, y)
-	}
-	return e.choose(t, e.compare("lt", t, sign, "0"), e.negate(t, size), size)
-}
-
-// divideUnsigned skips the long 64-bit routine when both operands are small.
-func (e *emitter) divideUnsigned(op ir.Op, t *ir.Type, x, y string) string {
-	if t.Size < 8 {
-		return e.calc(t, op.String()+".u32", x, y)
-	}
-	result, long, done := e.temp(t), e.newLabel(), e.newLabel()
-	xLo, xHi := e.halves(e.copyOf(t, x))
-	yLo, yHi := e.halves(y)
-	e.branchIf(e.compare("ne", ir.U32, e.calc(ir.U32, "or.b32", xHi, yHi), "0"), long)
-	e.op("cvt.u64.u32", result, e.divideUnsigned(op, ir.U32, xLo, yLo))
-	e.op("bra", done)
-	e.place(long)
-	e.op(op.String()+".u64", result, x, y)
-	e.place(done)
-	return result
 }
 
 func (e *emitter) rotate(v *ir.Value, n string) string {
