@@ -34,36 +34,10 @@ func assemble(t *testing.T, f *ir.Func) {
 	}
 }
 
-// A script is the body of a kernel, written an instruction at a time.
-type script struct {
-	strings.Builder
-	values int
-}
-
-func (s *script) do(format string, args ...any) { fmt.Fprintf(s, format+"\n", args...) }
-
-// define adds an instruction with n results, and returns them as operands.
-func (s *script) define(n int, t *ir.Type, format string, args ...any) string {
-	var names []string
-	for range n {
-		s.values++
-		names = append(names, fmt.Sprint("%", s.values))
-		fmt.Fprintf(s, "%%%d:%s ", s.values, t)
-	}
-	s.do("= "+format, args...)
-	return strings.Join(names, " ")
-}
-
-func (s *script) value(t *ir.Type, format string, args ...any) string {
-	return s.define(1, t, format, args...)
-}
-
-func (s *script) constant(t *ir.Type, bits int64) string { return s.value(t, "const #%d", bits) }
-
-// operands returns a variable and the constants that are hardest to print.
-func (s *script) operands(t *ir.Type) []string {
+// operandsOf returns a variable and the constants that are hardest to print.
+func operandsOf(s *irtest.Script, t *ir.Type) []string {
 	edges := irtest.Edges(t)
-	return []string{s.value(t, "param #8"), s.constant(t, 0), s.constant(t, edges[0]), s.constant(t, edges[len(edges)-1])}
+	return []string{s.Value(t, "param #8"), s.Constant(t, 0), s.Constant(t, edges[0]), s.Constant(t, edges[len(edges)-1])}
 }
 
 const everySpace = `mem &0 global 7 0 16 0
@@ -75,11 +49,11 @@ mem &5 const 0 0 16 0 readonly ""`
 
 func TestEveryFormAssembles(t *testing.T) {
 	t.Parallel()
-	var s script
-	out, index, always := s.value(ir.Ref, "mem &0"), s.value(ir.I32, "threadid"), s.constant(ir.Bool, 1)
+	var s irtest.Script
+	out, index, always := s.Value(ir.Ref, "mem &0"), s.Value(ir.I32, "threadid"), s.Constant(ir.Bool, 1)
 	operands := map[*ir.Type][]string{}
 	for _, typ := range irtest.Scalars {
-		operands[typ] = s.operands(typ)
+		operands[typ] = operandsOf(&s, typ)
 	}
 	for i, form := range irtest.Forms() {
 		for choice := range 4 {
@@ -91,9 +65,9 @@ func TestEveryFormAssembles(t *testing.T) {
 				for j, typ := range form.Args {
 					args = append(args, operands[typ][choice*(mask>>j&1)])
 				}
-				result := s.value(form.Result, "%s #%d %s", form.Op, form.Int, strings.Join(args, " "))
+				result := s.Value(form.Result, "%s #%d %s", form.Op, form.Int, strings.Join(args, " "))
 				if mask == 0 {
-					s.do("store #%d %s %s %s %s", 8*i, out, index, always, result)
+					s.Do("store #%d %s %s %s %s", 8*i, out, index, always, result)
 				}
 			}
 		}
@@ -103,12 +77,12 @@ func TestEveryFormAssembles(t *testing.T) {
 
 func TestEveryAccessAssembles(t *testing.T) {
 	t.Parallel()
-	var s script
-	guards := []string{s.constant(ir.Bool, 1), s.value(ir.Bool, "param #8"), s.constant(ir.Bool, 0)}
-	indexes := []string{s.value(ir.I32, "threadid"), s.value(ir.I64, "param #10"), s.constant(ir.I32, 0), s.constant(ir.I64, 0)}
+	var s irtest.Script
+	guards := []string{s.Constant(ir.Bool, 1), s.Value(ir.Bool, "param #8"), s.Constant(ir.Bool, 0)}
+	indexes := []string{s.Value(ir.I32, "threadid"), s.Value(ir.I64, "param #10"), s.Constant(ir.I32, 0), s.Constant(ir.I64, 0)}
 	turn := 0
 	for from := range 6 {
-		src, dst := s.value(ir.Ref, "mem &%d", from), s.value(ir.Ref, "mem &%d", (from+1)%3)
+		src, dst := s.Value(ir.Ref, "mem &%d", from), s.Value(ir.Ref, "mem &%d", (from+1)%3)
 		for _, typ := range irtest.Scalars {
 			for n := 1; int64(n)*typ.Size <= ir.MaxVectorBytes; n *= 2 {
 				turn++
@@ -116,8 +90,8 @@ func TestEveryAccessAssembles(t *testing.T) {
 				if turn%4 < 2 {
 					offset = []int{16, -16, 0, 1 << 24, 1 << 40}[turn%5]
 				}
-				s.do("store #%d %s %s %s %s", offset, dst, index, guard, s.define(n, typ, "load #%d %s %s %s", offset, src, index, guard))
-				s.do("store %s %s %s%s", dst, index, guard, strings.Repeat(" "+s.constant(typ, 1), n))
+				s.Do("store #%d %s %s %s %s", offset, dst, index, guard, s.Define(n, typ, "load #%d %s %s %s", offset, src, index, guard))
+				s.Do("store %s %s %s%s", dst, index, guard, strings.Repeat(" "+s.Constant(typ, 1), n))
 			}
 		}
 	}
@@ -126,17 +100,17 @@ func TestEveryAccessAssembles(t *testing.T) {
 
 func TestEveryAtomicAssembles(t *testing.T) {
 	t.Parallel()
-	var s script
-	index, always, guard := s.value(ir.I32, "threadid"), s.constant(ir.Bool, 1), s.value(ir.Bool, "param #8")
+	var s irtest.Script
+	index, always, guard := s.Value(ir.I32, "threadid"), s.Constant(ir.Bool, 1), s.Value(ir.Bool, "param #8")
 	for space := range 3 {
-		ref := s.value(ir.Ref, "mem &%d", space)
+		ref := s.Value(ir.Ref, "mem &%d", space)
 		for _, typ := range []*ir.Type{ir.I32, ir.U32, ir.I64, ir.U64, ir.F32, ir.F64} {
-			x, one := s.value(typ, "load %s %s %s", ref, index, always), s.constant(typ, 1)
+			x, one := s.Value(typ, "load %s %s %s", ref, index, always), s.Constant(typ, 1)
 			for op := ir.AtomicLoad; op <= ir.AtomicXor && !(typ.IsFloat() && op > ir.AtomicMax); op++ {
 				count := map[ir.AtomicOp]int{ir.AtomicLoad: -1, ir.AtomicCAS: 1}[op] + 1
-				s.value(typ, "atomic #%d %s %s %s%s", op, ref, index, always, strings.Repeat(" "+one, count))
-				old := s.value(typ, "atomic #%d %s %s %s%s", op, ref, index, guard, strings.Repeat(" "+x, count))
-				s.do("store #1 %s %s %s %s", ref, index, always, old)
+				s.Value(typ, "atomic #%d %s %s %s%s", op, ref, index, always, strings.Repeat(" "+one, count))
+				old := s.Value(typ, "atomic #%d %s %s %s%s", op, ref, index, guard, strings.Repeat(" "+x, count))
+				s.Do("store #1 %s %s %s %s", ref, index, always, old)
 			}
 		}
 	}
@@ -145,28 +119,35 @@ func TestEveryAtomicAssembles(t *testing.T) {
 
 func TestControlAssembles(t *testing.T) {
 	t.Parallel()
-	var s script
-	out, index, always := s.value(ir.Ref, "mem &0"), s.value(ir.I32, "groupid #1"), s.constant(ir.Bool, 1)
-	c, lanes := s.value(ir.Bool, "param #8"), s.operands(ir.I64)
+	var s irtest.Script
+	out, index, always := s.Value(ir.Ref, "mem &0"), s.Value(ir.I32, "groupid #1"), s.Constant(ir.Bool, 1)
+	c, lanes := s.Value(ir.Bool, "param #8"), operandsOf(&s, ir.I64)
 	for i, typ := range irtest.Scalars {
-		xs, k := s.operands(typ), 1000+10*i
-		s.do("%%%d:%s = loop ^0 %s %s (%%%d:%[2]s %%%[6]d:%[2]s) {", k, typ, xs[0], xs[3], k+1, k+2)
-		s.do("poll #%d", i*500)
-		s.do("if ^1 %s {\nexit ^0 %%%d\n} {\nexit ^1\n}", s.value(ir.Bool, "load %s %s %s", out, index, c), k+1)
-		s.do("continue ^0 %%%d %%%d\n}", k+2, k+1)
-		s.do("store %s %s %s %%%d", out, index, always, k)
+		xs, k := operandsOf(&s, typ), 1000+10*i
+		s.Do("%%%d:%s = loop ^0 %s %s (%%%d:%[2]s %%%[6]d:%[2]s) {", k, typ, xs[0], xs[3], k+1, k+2)
+		s.Do("poll #%d", i*500)
+		s.Do("if ^1 %s {\nexit ^0 %%%d\n} {\nexit ^1\n}", s.Value(ir.Bool, "load %s %s %s", out, index, c), k+1)
+		s.Do("continue ^0 %%%d %%%d\n}", k+2, k+1)
+		s.Do("store %s %s %s %%%d", out, index, always, k)
 		if typ.IsInteger() {
-			s.do("for ^0 #3 %s %s (%%%d:%s) {", xs[2], xs[0], k+3, typ)
-			s.do("check #%d %s %s %%%d %s", i, c, out, k+3, strings.Join(xs, " "))
-			s.do("barrier\ncontinue ^0\n}")
+			s.Do("for ^0 #3 %s %s (%%%d:%s) {", xs[2], xs[0], k+3, typ)
+			s.Do("check #%d %s %s %%%d %s", i, c, out, k+3, strings.Join(xs, " "))
+			s.Do("barrier\ncontinue ^0\n}")
 		}
 		if typ.IsInteger() || typ.IsFloat() {
-			s.do("store %s %s %s %s", out, index, always, s.value(typ, "shuffle %s %s", xs[i%4], lanes[i%3]))
+			s.Do("store %s %s %s %s", out, index, always, s.Value(typ, "shuffle %s %s", xs[i%4], lanes[i%3]))
 		}
 	}
-	s.do("store %s %s %s %s %s", out, index, always, s.value(ir.U32, "ballot %s", c), s.value(ir.U32, "ballot %s", always))
-	s.do("if ^0 %s {\nexit ^0\n} {\nunreachable\n}", c)
+	s.Do("store %s %s %s %s %s", out, index, always, s.Value(ir.U32, "ballot %s", c), s.Value(ir.U32, "ballot %s", always))
+	s.Do("if ^0 %s {\nexit ^0\n} {\nunreachable\n}", c)
 	f := irtest.Kernel(t, everySpace, s.String())
 	f.Resident = 2
 	assemble(t, f)
+}
+
+func TestProgramsAssemble(t *testing.T) {
+	t.Parallel()
+	for _, p := range irtest.Programs(t) {
+		t.Run(p.Name, func(t *testing.T) { assemble(t, p.Func) })
+	}
 }

@@ -130,4 +130,3 @@ func (e *emitter) assign(dsts, srcs []*ir.Value) {
 		}
 	}
 }
-

@@ -2,8 +2,10 @@
 package irtest
 
 import (
+	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/shoal/shoal/internal/ir"
@@ -25,6 +27,39 @@ func Kernel(t testing.TB, mems, body string) *ir.Func {
 	}
 	return m.Funcs[0]
 }
+
+// A Script is the body of a kernel, written an instruction at a time.
+type Script struct {
+	strings.Builder
+	values int
+}
+
+// firstScriptValue leaves the smaller numbers to values that are named by hand.
+const firstScriptValue = 10000
+
+// Do adds an instruction.
+func (s *Script) Do(format string, args ...any) { fmt.Fprintf(s, format+"\n", args...) }
+
+// Define adds an instruction with n results, and returns them as operands.
+func (s *Script) Define(n int, t *ir.Type, format string, args ...any) string {
+	var names []string
+	for range n {
+		name := fmt.Sprint("%", firstScriptValue+s.values)
+		s.values++
+		names = append(names, name)
+		fmt.Fprintf(s, "%s:%s ", name, t)
+	}
+	s.Do("= "+format, args...)
+	return strings.Join(names, " ")
+}
+
+// Value adds an instruction with one result.
+func (s *Script) Value(t *ir.Type, format string, args ...any) string {
+	return s.Define(1, t, format, args...)
+}
+
+// Constant adds a const.
+func (s *Script) Constant(t *ir.Type, bits int64) string { return s.Value(t, "const #%d", bits) }
 
 // A Form is an op that [ir.Eval] knows, with one choice of types.
 type Form struct {
@@ -99,4 +134,9 @@ func Edges(t *ir.Type) []int64 {
 	}
 	slices.Sort(edges)
 	return slices.Compact(edges)
+}
+
+// Same reports whether two values of type t have the same bits, or are both NaN.
+func Same(t *ir.Type, x, y int64) bool {
+	return x == y || t.IsFloat() && math.IsNaN(ir.FloatValue(t, x)) && math.IsNaN(ir.FloatValue(t, y))
 }
