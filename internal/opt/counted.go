@@ -103,7 +103,7 @@ func countLoops(f *ir.Func) *ir.Func {
 func counterOf(loop *ir.Instr, jumps map[*ir.Instr][]*ir.Instr) (k counter, found bool) {
 	// The header, which is copied again after the loop, runs up to the first way out.
 	body := loop.Regions[0].Instrs
-	at := slices.IndexFunc(body, escapes)
+	at := slices.IndexFunc(body, Escapes)
 	if at < 0 || body[at].Op != ir.OpIf {
 		return k, false
 	}

@@ -53,13 +53,16 @@ func (fl *flow) owner(v *ir.Value) *ir.Instr {
 }
 
 // Dependencies returns the values that roots are computed from, roots included,
-// by ID. It does not look through memory or at the conditions of jumps.
+// by ID. It does not look through floats or memory, nor at the conditions of jumps.
 func Dependencies(f *ir.Func, roots []*ir.Value) []bool {
 	fl := flowOf(f)
-	return reach(f, roots, func(v *ir.Value) []*ir.Value {
+	withoutFloats := func(values []*ir.Value) []*ir.Value {
+		return slices.DeleteFunc(slices.Clone(values), func(v *ir.Value) bool { return v.Type.IsFloat() })
+	}
+	return reach(f, withoutFloats(roots), func(v *ir.Value) []*ir.Value {
 		switch owner := fl.owner(v); {
 		case v.Op().IsPure():
-			return owner.Args
+			return withoutFloats(owner.Args)
 		case owner.Op == ir.OpFor && v == owner.Regions[0].Params[0]:
 			return owner.Args[:2]
 		}
@@ -89,8 +92,8 @@ func Receivers(jump *ir.Instr) []*ir.Value {
 	return jump.Target.Results
 }
 
-// escapes reports whether a jump inside in goes to something around it.
-func escapes(in *ir.Instr) bool {
+// Escapes reports whether a jump inside in goes to something around it.
+func Escapes(in *ir.Instr) bool {
 	if len(in.Regions) == 0 {
 		return false
 	}

@@ -98,6 +98,9 @@ const (
 	slabParams = 7
 )
 
+// ReservedParams is the most parameters that a variant has besides the arguments'.
+const ReservedParams = ir.ParamArgs + firstSlab + 6*slabParams + maxPrelude
+
 func (s *Spec) geometryParams() int {
 	if s.Frame == nil {
 		return firstSlab

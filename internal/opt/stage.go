@@ -76,7 +76,7 @@ func (s *stageFinder) loop(loop *ir.Instr) {
 	}
 	var loads []*stagedLoad
 	for _, in := range loop.Regions[0].Instrs {
-		if escapes(in) {
+		if Escapes(in) {
 			break
 		}
 		if in.Op == ir.OpLoad && in.Args[2].Is(1) && s.passed.allowLoad(in) {

@@ -98,7 +98,7 @@ func (v *vectorizer) region(r *ir.Region) {
 		for _, sub := range top.Regions {
 			v.region(sub)
 		}
-		leaves := top.Op.IsJump() || escapes(top)
+		leaves := top.Op.IsJump() || Escapes(top)
 		// Long runs of scattered accesses must not make this quadratic.
 		crowded := len(open) > 256
 		closeIf(func(run accessRun) bool { return leaves || crowded || holds(top.All(), run.blockedBy) })

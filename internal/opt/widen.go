@@ -58,7 +58,9 @@ func (w *widener) project(cell int, axes Axes) int {
 	return projected
 }
 
-func (w *widener) get(v *ir.Value, cell int) *ir.Value { return w.lanes[v.ID][w.project(cell, w.of(v))] }
+func (w *widener) get(v *ir.Value, cell int) *ir.Value {
+	return w.lanes[v.ID][w.project(cell, w.of(v))]
+}
 
 func (w *widener) set(old []*ir.Value, cell int, values []*ir.Value) {
 	for i, v := range old {

@@ -1,0 +1,248 @@
+package plan
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/shoal/shoal/internal/ir"
+	"github.com/shoal/shoal/internal/opt"
+)
+
+// A Target describes a device.
+type Target struct {
+	Name         string // of the model and its driver
+	Units        int    // multiprocessors
+	SharedBytes  int    // for one group
+	MaxGroupSize int
+	MaxParams    int // in 64-bit words
+}
+
+// A Planner plans the launches of one kernel on one device. It remembers what
+// it has planned, so that launches which keep changing stop asking for new
+// variants. It is not safe for concurrent use.
+type Planner struct {
+	kernel *Kernel
+	target Target
+	// Thorough has even a small launch planned as a large one is, for tests.
+	Thorough bool
+
+	values    map[int][]int64 // that each parameter has been specialised on
+	knowledge map[string]bool
+	facts     map[*base][]opt.Facts
+	profiles  map[string]*opt.Profile
+}
+
+// NewPlanner returns a planner that has seen no launch.
+func NewPlanner(k *Kernel, target Target) *Planner {
+	return &Planner{kernel: k, target: target, values: map[int][]int64{}, knowledge: map[string]bool{},
+		facts: map[*base][]opt.Facts{}, profiles: map[string]*opt.Profile{}}
+}
+
+// A Plan lists the ways to run launches of one signature. All give the same bits.
+type Plan struct {
+	Candidates []*Candidate // the likeliest first
+	Work       float64      // instructions in all, roughly
+	// Class is the same for launches that are alike enough to share a winner.
+	Class [sha256.Size]byte
+}
+
+// A Candidate is one way to run a launch.
+type Candidate struct {
+	Key string // is the same for candidates that compile to the same variant
+
+	base *base
+	spec opt.Spec
+	grid [3]int64
+	box  opt.Box
+}
+
+const (
+	// A launch of less work is over before a better variant could matter.
+	hotWork = 1 << 22
+	// A launch of more work polls as each thread starts.
+	longLaunch = 1 << 40
+
+	maxSpecialValues = 3  // that one parameter is specialised on
+	maxKnowledge     = 32 // sets of special values and alignments
+	maxExactFacts    = 12 // after which sets of facts are reused or merged
+	maxFacts         = 48 // after which they are merged even if that keeps more checks
+)
+
+// Plan proves what it can about a launch and lists the candidates for it.
+func (pl *Planner) Plan(args *Args) (plan *Plan, err error) {
+	defer guard(pl.kernel.Name, &err)
+	b, err := pl.kernel.baseFor(args)
+	if err != nil {
+		return nil, err
+	}
+	if err := pl.checkLimits(b); err != nil {
+		return nil, err
+	}
+	params, grid := args.AppendParams(nil), opt.Box{Hi: args.Grid}
+	whole := prove(b, params, grid)
+	plan = &Plan{Work: (whole.work + 8) * float64(grid.Cells())}
+	hot := plan.Work >= hotWork || pl.Thorough
+	known, facts := pl.know(b, args, params, hot), pl.settle(b, whole.facts)
+
+	add := func(shape opt.Shape, box opt.Box, inside opt.Facts, residue int) {
+		c := &Candidate{base: b, grid: args.Grid, box: box,
+			spec: opt.Spec{Knowledge: known, Shape: shape, Interior: inside, Polls: plan.Work > longLaunch}}
+		if shape.Tile[0] > 1 && !shape.Spread {
+			c.spec.Residue = residue % shape.Tile[0]
+		}
+		if c.box = shape.Fit(box, c.spec.Residue); c.box != grid {
+			c.spec.Frame = facts
+		}
+		c.spec.Huge = shape.IsHuge(args.Grid, c.box)
+		c.Key = fmt.Sprintf("%p %v %v %s %s", b, known, []any{shape, c.spec.Residue, c.spec.Huge, c.spec.Polls}, inside, c.spec.Frame)
+		fits := !c.spec.Huge || shape.Chunk == 0 && shape.Persistent == 0
+		if fits && (c.box.Cells() > grid.Cells()/2 || pl.Thorough) &&
+			!slices.ContainsFunc(plan.Candidates, func(other *Candidate) bool { return other.Key == c.Key }) {
+			plan.Candidates = append(plan.Candidates, c)
+		}
+	}
+	if hot && b.Func.Group == [3]int{} {
+		box, inside := pl.interior(b, params, whole, facts)
+		profile := pl.profile(b, known, inside)
+		for _, shape := range shapesFor(profile, pl.target, known, args.Grid) {
+			add(shape, box, inside, profile.Residue)
+		}
+	}
+	add(plainShape(b.Func.Group, args.Grid), grid, facts, 0)
+
+	class := fmt.Appendf(nil, "%s %x %v %s", pl.target.Name, b.hash(), known, facts)
+	for _, c := range plan.Candidates {
+		class = fmt.Append(class, c.spec.Shape, c.spec.Frame == nil)
+	}
+	for _, n := range args.Grid {
+		class = append(class, byte(bits.Len64(uint64(n))))
+	}
+	plan.Class = sha256.Sum256(fmt.Append(class, math.Ilogb(plan.Work)/2))
+	return plan, nil
+}
+
+func (pl *Planner) checkLimits(b *base) error {
+	if n := b.Func.Group[0] * b.Func.Group[1] * b.Func.Group[2]; n > pl.target.MaxGroupSize {
+		return fmt.Errorf("%s has groups of %d lanes, and the device allows %d", pl.kernel.Name, n, pl.target.MaxGroupSize)
+	}
+	if limit := pl.target.MaxParams - opt.ReservedParams; b.NumParams()-ir.ParamArgs > limit {
+		return fmt.Errorf("the arguments of %s need %d words (one for a number, two for a slice), and the device allows %d",
+			pl.kernel.Name, b.NumParams()-ir.ParamArgs, limit)
+	}
+	var shared int64
+	for _, m := range b.Func.Mems() {
+		if m.Space == ir.SpaceShared {
+			shared += (m.Size + m.Align - 1) / m.Align * m.Align
+		}
+	}
+	if shared > int64(pl.target.SharedBytes) {
+		return fmt.Errorf("%s has %d bytes of shared memory, and the device allows %d", pl.kernel.Name, shared, pl.target.SharedBytes)
+	}
+	return nil
+}
+
+// know returns what variants may assume of the arguments: for a hot launch,
+// small values and alignments, until there have been too many kinds.
+func (pl *Planner) know(b *base, args *Args, params []uint64, hot bool) opt.Knowledge {
+	known := opt.Knowledge{Rank: 3, Mems: make([]opt.MemFact, len(args.Mems))}
+	for known.Rank > 1 && args.Grid[known.Rank-1] == 1 {
+		known.Rank--
+	}
+	for i, m := range args.Mems {
+		bytes := m.Len * b.Memories[i].Elem.Size
+		known.Mems[i] = opt.MemFact{Align: 1, Huge: bytes/b.sizes[i] > opt.MaxSmallIndex}
+	}
+	if !hot {
+		return known
+	}
+	more := opt.Knowledge{Rank: known.Rank, Mems: slices.Clone(known.Mems)}
+	for i, m := range args.Mems {
+		more.Mems[i].Align, more.Mems[i].Skew = opt.VectorBytes, int64(m.Addr%opt.VectorBytes)
+		if bytes := m.Len * b.Memories[i].Elem.Size; b.Memories[i].Written && bytes <= maxTallyBytes {
+			more.Mems[i].Capacity = 1 << bits.Len64(uint64(max(bytes, 256)-1))
+		}
+	}
+	for i, t := range b.types {
+		if t == nil || !t.IsInteger() {
+			continue
+		}
+		n := ir.Canonical(t, int64(params[i]))
+		seen := slices.Contains(pl.values[i], n)
+		if b.shaping[i] && max(n, -n) <= opt.MaxUnrolledTurns && n != math.MinInt64 && (seen || len(pl.values[i]) < maxSpecialValues) {
+			if !seen {
+				pl.values[i] = append(pl.values[i], n)
+			}
+			more.Params = append(more.Params, opt.ParamFact{Param: i, Value: n})
+		} else if b.indexing[i] && n%2 == 0 {
+			more.Params = append(more.Params, opt.ParamFact{Param: i, Value: (n | 16) & -(n | 16), Multiple: true})
+		}
+	}
+	key := fmt.Sprint(more)
+	if !pl.knowledge[key] && len(pl.knowledge) >= maxKnowledge {
+		return known
+	}
+	pl.knowledge[key] = true
+	return more
+}
+
+// settle returns facts, or a part of them that an earlier launch already uses.
+func (pl *Planner) settle(b *base, facts opt.Facts) opt.Facts {
+	seen := pl.facts[b]
+	if i := slices.IndexFunc(seen, func(f opt.Facts) bool { return slices.Equal(f, facts) }); i >= 0 {
+		return seen[i]
+	}
+	if len(seen) >= maxExactFacts {
+		// Merge with the newest set that is close enough. Each merge loses a fact, so merging ends.
+		for _, earlier := range slices.Backward(seen) {
+			if len(seen) < maxFacts && !b.sameChecks(earlier, facts) {
+				continue
+			}
+			common := slices.Clone(facts)
+			for i := range common {
+				common[i] &= earlier[i]
+			}
+			if slices.Equal(common, earlier) {
+				return earlier
+			}
+			facts = common
+			break
+		}
+	}
+	pl.facts[b] = append(seen, facts)
+	return facts
+}
+
+func (b *base) sameChecks(x, y opt.Facts) bool {
+	for in, i := range b.order {
+		if in.Op == ir.OpCheck && x[i] != y[i] {
+			return false
+		}
+	}
+	return true
+}
+
+// interior returns the box that is clear of the grid's edges, and what holds there.
+func (pl *Planner) interior(b *base, params []uint64, whole proof, facts opt.Facts) (opt.Box, opt.Facts) {
+	grid := opt.Box{Hi: [3]int64{int64(params[ir.ParamSize]), int64(params[ir.ParamSize+1]), int64(params[ir.ParamSize+2])}}
+	box, inside := grid, whole
+	// Settling one clamp can show the next.
+	for round := 0; round < 4 && inside.interior != box; round++ {
+		box = inside.interior
+		inside = prove(b, params, box)
+	}
+	if slices.Equal(inside.facts, whole.facts) || box.Cells() <= grid.Cells()/2 && !pl.Thorough {
+		return grid, facts
+	}
+	return box, pl.settle(b, inside.facts)
+}
+
+func (pl *Planner) profile(b *base, known opt.Knowledge, facts opt.Facts) *opt.Profile {
+	key := fmt.Sprintf("%p %v %s", b, known, facts)
+	if pl.profiles[key] == nil {
+		pl.profiles[key] = opt.ProfileOf(b.Program, known, facts)
+	}
+	return pl.profiles[key]
+}

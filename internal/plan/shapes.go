@@ -1,0 +1,194 @@
+package plan
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/shoal/shoal/internal/ir"
+	"github.com/shoal/shoal/internal/opt"
+)
+
+const (
+	maxTallyBytes = 32 << 10
+	maxCandidates = 10
+)
+
+var oneCell = [3]int{1, 1, 1}
+
+// plainShape gives each cell a thread.
+func plainShape(group [3]int, grid [3]int64) opt.Shape {
+	if group != [3]int{} {
+		return opt.Shape{Tile: oneCell, Threads: group}
+	}
+	return opt.Shape{Tile: oneCell, Threads: threadsFor(grid, oneCell, 32, 256)}
+}
+
+// threadsFor shapes a group of total threads, width of them along x if the grid allows.
+func threadsFor(grid [3]int64, tile [3]int, width, total int) [3]int {
+	var room [3]int
+	for axis, n := range grid {
+		room[axis] = 1 << min(bits.Len64(uint64((n-1)/int64(tile[axis]))), 10)
+	}
+	threads := [3]int{min(width, room[0]), 1, 1}
+	for _, axis := range []int{1, 2, 0} {
+		threads[axis] *= min(room[axis]/threads[axis], total/(threads[0]*threads[1]*threads[2]))
+	}
+	if grid[1] == 1 && grid[2] == 1 {
+		threads[0] = total // so that lengths share a variant
+	}
+	threads[0] *= total / (threads[0] * threads[1] * threads[2])
+	return threads
+}
+
+// A shapeList gathers the shapes that are worth timing.
+type shapeList struct {
+	*opt.Profile
+	grid   [3]int64
+	shapes []opt.Shape
+}
+
+// shapesFor is the cost model. It lists shapes by the traffic that they save,
+// and puts last those that leave the device short of threads.
+func shapesFor(p *opt.Profile, target Target, known opt.Knowledge, grid [3]int64) []opt.Shape {
+	l := &shapeList{Profile: p, grid: grid}
+	l.tallies(target, known)
+	l.products()
+	l.rows(target)
+	switch vector := max(p.Vector, 1); {
+	case p.Divergent && p.Shared == 0:
+		l.add(1, 1, 16, 128)
+		l.add(1, 1, 8, 64)
+	case p.Transposed:
+		l.add(4, 4, 8, 256)
+		l.add(4, 4, 4, 128)
+		l.add(4, 4, 16, 256)
+		l.add(1, 8, 32, 256)
+		l.add(1, 1, 8, 256)
+	case p.Overlaps && known.Rank > 1:
+		if p.Aligned || p.Weight > 60 {
+			l.add(vector, 4, 32, 128)
+			l.add(vector, 2, 32, 128)
+			l.add(vector/2, 8, 32, 128)
+			l.add(vector, 1, 64, 256)
+		}
+		l.add(1, 4, 64, 256)
+		l.add(1, 8, 32, 128)
+		l.add(2, 4, 32, 128)
+	case p.Shared != 0:
+		for _, n := range []int{2, 4, 1} {
+			if p.Shared.Has(0) {
+				l.add(n, 1, 32, 128)
+			}
+			if p.Shared.Has(1) {
+				l.add(vector, 2*n, 32, 128)
+				l.add(1, 2*n, 32, 128)
+			}
+		}
+	}
+	l.streams()
+	l.add(1, 1, 128, 128)
+
+	fills := func(s opt.Shape) bool {
+		return s.Cells() == 1 || (opt.Box{Hi: grid}).Cells()/int64(s.Cells()) >= int64(target.Units)*192
+	}
+	slices.SortStableFunc(l.shapes, func(a, b opt.Shape) int {
+		switch {
+		case fills(a) == fills(b):
+			return 0
+		case fills(a):
+			return -1
+		}
+		return 1
+	})
+	return l.shapes[:min(len(l.shapes), maxCandidates)]
+}
+
+func (l *shapeList) shape(x, y, width, total int) opt.Shape {
+	tile := [3]int{max(x, 1), y, 1}
+	return opt.Shape{Tile: tile, Threads: threadsFor(l.grid, tile, width, total)}
+}
+
+func (l *shapeList) add(x, y, width, total int) { l.offer(l.shape(x, y, width, total)) }
+
+// offer keeps a shape if its code and its registers stay within reason.
+func (l *shapeList) offer(s opt.Shape) {
+	cells := s.Cells()
+	switch {
+	case cells > 1 && (l.Private || cells*l.Weight > 6000 || cells*l.Carried > 64):
+	case s.Tile[1] > 1 && l.grid[1] == 1:
+	case s.Spread && s.Threads[0] < ir.SubgroupSize:
+	case s.Chunk > 0 && !l.Stages(s):
+	case !slices.Contains(l.shapes, s):
+		l.shapes = append(l.shapes, s)
+	}
+}
+
+// tallies lists shapes that keep small targets of atomics in shared memory.
+func (l *shapeList) tallies(target Target, known opt.Knowledge) {
+	var bytes int64
+	for _, i := range l.Tallies {
+		bytes += known.Mems[i].Capacity
+	}
+	if bytes == 0 || bytes > opt.MaxSharedBytes {
+		return
+	}
+	for _, cells := range []int{l.Vector, 1} {
+		for _, threads := range []int{512, 256} {
+			s := l.shape(cells, 1, threads, threads)
+			s.Persistent = target.Units * 2048 / threads
+			l.offer(s)
+		}
+	}
+}
+
+// products lists shapes for loops whose loads are shared along both x and y.
+func (l *shapeList) products() {
+	if l.Shared&3 != 3 {
+		return
+	}
+	for _, s := range []opt.Shape{
+		{Tile: [3]int{8, 8, 1}, Chunk: 16, Resident: 2},
+		{Tile: [3]int{8, 8, 1}, Chunk: 8, Resident: 2},
+		{Tile: [3]int{8, 8, 1}, Chunk: 16},
+		{Tile: [3]int{4, 8, 1}, Chunk: 16},
+		{Tile: [3]int{4, 4, 1}, Chunk: 16},
+		{Tile: [3]int{2, 2, 1}, Chunk: 16},
+		{Tile: [3]int{8, 8, 1}},
+		{Tile: [3]int{4, 4, 1}},
+	} {
+		s.Threads = [3]int{16, 16, 1}
+		l.offer(s)
+	}
+}
+
+// rows lists shapes for loops in which each cell walks a row of its own.
+func (l *shapeList) rows(target Target) {
+	shapes := []opt.Shape{{Threads: [3]int{128, 1, 1}, Chunk: 32}, {Threads: [3]int{64, 1, 1}, Chunk: 64},
+		{Threads: [3]int{32, 1, 1}, Chunk: 128}, {Threads: [3]int{64, 1, 1}, Chunk: 16}}
+	// With few rows, only long chunks keep enough loads in flight.
+	if (opt.Box{Hi: l.grid}).Cells() < int64(target.Units)*256 {
+		slices.Reverse(shapes[:3])
+	}
+	for _, s := range shapes {
+		s.Tile = oneCell
+		if l.Shared&3 != 3 {
+			l.offer(s)
+		}
+	}
+}
+
+// streams lists shapes that only make accesses wider, or keep more in flight.
+func (l *shapeList) streams() {
+	if l.Divergent || l.Weight > 400 {
+		l.add(1, 1, 32, 128)
+	}
+	if l.Aligned && l.Vector > 1 {
+		l.add(l.Vector, 1, 128, 256)
+		l.add(l.Vector/2, 1, 128, 256)
+	}
+	for _, cells := range []int{max(4, min(l.Vector, 8)), 2} {
+		s := l.shape(cells, 1, 64, 256)
+		s.Spread = true
+		l.offer(s)
+	}
+}
