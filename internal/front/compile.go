@@ -78,15 +78,6 @@ func (s *Session) linked(d *load.Decl) bool {
 		slices.Contains(library.Packages, d.Pkg.Path) && (s.library || fn.Name.IsExported())
 }
 
-// Position returns the place on disk that pos names.
-func (s *Session) Position(pos ir.Pos) token.Position {
-	path, ok := s.paths[pos.File]
-	if !ok {
-		path = pos.File
-	}
-	return token.Position{Filename: path, Line: int(pos.Line), Column: int(pos.Col)}
-}
-
 // FileName returns the name that positions in the IR give to d's file.
 func FileName(d *load.Decl) string {
 	path := d.Pkg.Path

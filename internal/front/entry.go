@@ -17,6 +17,42 @@ type Entry struct {
 	Sources   []*load.Decl // what it was compiled from, in its own module
 }
 
+// StandIns returns type arguments that e could be given. They are of a size that
+// every operation takes, where the constraints allow.
+func (e *Entry) StandIns() []*ir.Type {
+	var list []*ir.Type
+	for p := range e.Signature.TypeParams().TypeParams() {
+		standIn := ir.I32
+		for i, term := range termsOf(p.Constraint()) {
+			if basic, ok := term.(*types.Basic); ok && basicTypes[basic.Kind()] != nil {
+				if t := basicTypes[basic.Kind()]; i == 0 || t.Size == 4 || t.Size == 8 && standIn.Size != 4 {
+					standIn = t
+				}
+			}
+		}
+		list = append(list, standIn)
+	}
+	return list
+}
+
+// Refusal returns a refusal that inlining e revealed. places are its position and
+// the calls that lead there, innermost first.
+func (e *Entry) Refusal(s *Session, msg string, places []ir.Pos) Refusal {
+	name := e.Decl.Names()[0].Pos()
+	r := Refusal{Reason: Linking, Pos: s.prog.Fset.Position(name), Msg: msg}
+	// The library has no files on disk, and the entry's own call is not the user's.
+	places = slices.DeleteFunc(places, func(p ir.Pos) bool { return s.paths[p.File] == "" || p == s.irPos(e.Decl, name) })
+	for i, p := range places {
+		pos := token.Position{Filename: s.paths[p.File], Line: int(p.Line), Column: int(p.Col)}
+		if i == 0 {
+			r.Pos = pos
+		} else {
+			r.Calls = append(r.Calls, Call{Pos: pos})
+		}
+	}
+	return r
+}
+
 // SharedElem returns T if t is *shoal.Shared[T], and otherwise nil.
 func SharedElem(t types.Type) types.Type {
 	if elem, isPointer := pointee(t); isPointer && shoalType(elem) == "Shared" {
@@ -56,6 +92,7 @@ func (c *compiler) entry(m *Mark) *Entry {
 		for r := range e.Signature.Results().Variables() {
 			f.try(func() { f.fn.Results = append(f.fn.Results, f.entryResult(e, r)) })
 		}
+		f.pos = m.Decl.Names()[0].Pos()
 		in := f.instantiate(m.Decl, typeArgs, token.NoPos)
 		call := f.emit(ir.OpCall, f.fn.Results, args...)
 		call.Str, call.Types = in.name, ownTypeArgs(in.typeParams)

@@ -108,16 +108,14 @@ func Under(t types.Type) types.Type {
 	if !ok {
 		return t.Underlying()
 	}
-	terms := Terms(p)
+	terms := termsOf(p.Constraint())
 	if len(terms) == 0 || slices.ContainsFunc(terms, func(u types.Type) bool { return !types.Identical(u, terms[0]) }) {
 		return p
 	}
 	return terms[0]
 }
 
-// Terms returns the underlying types that p may have, or nil if it may have any.
-func Terms(p *types.TypeParam) []types.Type { return termsOf(p.Constraint()) }
-
+// termsOf returns the underlying types that a constraint allows, or nil for any.
 func termsOf(t types.Type) []types.Type {
 	var terms []types.Type
 	switch t := t.Underlying().(type) {

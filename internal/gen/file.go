@@ -6,7 +6,6 @@ import (
 	"go/types"
 	"path/filepath"
 	"strings"
-	"unicode"
 
 	"github.com/shoal/shoal/internal/front"
 	"github.com/shoal/shoal/internal/front/load"
@@ -32,7 +31,7 @@ func (w *writer) printf(format string, args ...any) { fmt.Fprintf(&w.body, forma
 
 // generate compiles out's kernels and returns its content.
 func generate(prog *load.Program, session *front.Session, out *output) ([]byte, error) {
-	module, entries, err := session.Compile(out.marks)
+	module, entries, err := compile(session, out.marks)
 	if err != nil {
 		return nil, err
 	}
@@ -87,12 +86,10 @@ func (w *writer) reserve(e *front.Entry) {
 func (w *writer) write(out *output, module *ir.Module, entries []*front.Entry) ([]byte, error) {
 	w.impl = w.use(front.ShoalPath+"/shoalimpl", "shoalimpl")
 	// A package's generated files must not share a name for their IR.
-	w.file = w.scope.fresh("shoalFile" + strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return r
-		}
-		return '_'
-	}, strings.TrimSuffix(strings.TrimPrefix(filepath.Base(out.path), stem), ".go")))
+	if w.file = "shoalFile"; filepath.Base(out.path) != stem+".go" {
+		w.file += "_" + entries[0].Name()
+	}
+	w.file = w.scope.fresh(w.file)
 
 	for _, e := range entries {
 		if e.Kernel {

@@ -2,11 +2,12 @@
 package main
 
 import (
+	"bytes"
 	"log"
 	"maps"
 	"os"
 	"path"
-	"regexp"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,9 +15,14 @@ import (
 	"github.com/shoal/shoal/internal/front/load"
 	"github.com/shoal/shoal/internal/ir"
 	"github.com/shoal/shoal/internal/library"
+	"github.com/shoal/shoal/internal/opt"
 )
 
-var isIntrinsic = regexp.MustCompile(`^((math|.*math32)\.(Sqrt|Abs|Floor|Ceil|Trunc|RoundToEven|FMA)|math\.Float(32|64)(from)?bits|math/bits\.((LeadingZeros|TrailingZeros|Len|OnesCount|Reverse|RotateLeft)(32|64)|Mul64))$`).MatchString
+// Pow calls itself for one special case, which is spelled out instead.
+const (
+	powOfNegativeInfinity = "return Pow(1/x, -y)"
+	withoutRecursion      = "r := Inf(1); if y < 0 { r = 0 }; if isOddInt(y) { r = -r }; return r"
+)
 
 func main() {
 	files, err := compile(library.Packages...)
@@ -37,7 +43,13 @@ func compile(packages ...string) (map[string]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	modules, err := front.Library(prog, isIntrinsic)
+	for _, pkg := range prog.Roots {
+		if pkg.Path == "math" {
+			pow := prog.Read(filepath.Join(pkg.Dir, "pow.go"))
+			pow.Src = bytes.Replace(pow.Src, []byte(powOfNegativeInfinity), []byte(withoutRecursion), 1)
+		}
+	}
+	modules, err := front.Library(prog, opt.IsIntrinsic)
 	if err != nil {
 		return nil, err
 	}
