@@ -13,7 +13,6 @@ import (
 	"github.com/shoal/shoal"
 	"github.com/shoal/shoal/internal/core"
 	"github.com/shoal/shoal/internal/driver/host"
-	"github.com/shoal/shoal/internal/ir"
 )
 
 // The versions of generated file that this release runs.
@@ -38,11 +37,7 @@ type File core.File
 // hashes compared with the sources, when one of its functions is first used.
 func NewFile(text, manifest string) *File {
 	_, path, _, _ := runtime.Caller(1)
-	return (*File)(core.NewFile(func() (*ir.Module, error) { return load(path, text, manifest) }))
-}
-
-func load(path, text, manifest string) (*ir.Module, error) {
-	return &ir.Module{}, nil
+	return (*File)(core.NewFile(path, text, manifest))
 }
 
 // A Decl is a kernel or a device function of a File.

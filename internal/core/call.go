@@ -4,29 +4,45 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/shoal/shoal/internal/driver/host"
 	"github.com/shoal/shoal/internal/ir"
+	"github.com/shoal/shoal/internal/stale"
 )
 
 // A File is a generated file.
 type File struct {
-	load func() (*ir.Module, error)
+	path   string // where it was compiled
+	decls  string // for package stale
+	module func() (*ir.Module, error)
 }
 
-// NewFile returns the file whose IR load supplies, when it is first needed.
-func NewFile(load func() (*ir.Module, error)) *File { return &File{sync.OnceValues(load)} }
+// NewFile returns a file whose IR is parsed when it is first needed.
+func NewFile(path, text, decls string) *File {
+	return &File{path, decls, sync.OnceValues(func() (*ir.Module, error) { return ir.Parse(text) })}
+}
 
 // A Decl is a kernel or a device function of a generated file.
 type Decl struct {
 	File    *File
 	Name    string // in Go
 	Entry   string // in the IR
-	Sources string
+	Sources string // for package stale
 
-	mu    sync.Mutex
-	funcs []*funcInstance
+	checked  sync.Once
+	staleErr error
+	lines    *stale.Lines
+
+	mu       sync.Mutex
+	funcs    []*funcInstance
+	programs atomic.Pointer[[]*program] // replaced under mu
+}
+
+func (d *Decl) checkSources() error {
+	d.checked.Do(func() { d.lines, d.staleErr = stale.Check(d.File.path, d.File.decls, d.Sources) })
+	return d.staleErr
 }
 
 // A funcInstance is a device function with its type arguments. There is one for

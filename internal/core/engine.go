@@ -1,0 +1,276 @@
+package core
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"errors"
+	"math"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/shoal/shoal/internal/driver"
+	"github.com/shoal/shoal/internal/plan"
+	"github.com/shoal/shoal/internal/tune"
+)
+
+// An engine is what a queue needs to run compiled kernels. Only the goroutine
+// that has the queue's turn changes it.
+type engine struct {
+	workspace
+	records driver.Memory // one for each launch that can be in flight
+	stop    driver.Memory // the word through which a kernel learns to stop
+	stopID  driver.Memory // what is copied there to cancel it
+	arena   driver.Memory // for small plain slices
+	log     driver.Memory // what println writes
+	logCopy driver.Memory
+
+	launches uint64
+	unmarked int // launches since the last marker
+	dispatch driver.Dispatch
+}
+
+// A marker costs a fifth of a small launch, so there is none between launches
+// that are sure to be brief. The end of one may then be noticed only with that of
+// the next few.
+const (
+	briefGroups = 1024
+	maxUnmarked = 64
+)
+
+func (q *Queue) needEngine() (*engine, error) {
+	d := q.device
+	if q.engine == nil {
+		e, err := d.engines.get(func() (*engine, error) {
+			w, err := d.newWorkspace()
+			return &engine{workspace: w}, err
+		})
+		if err != nil {
+			return nil, err
+		}
+		q.engine = e
+	}
+	return q.engine, nil
+}
+
+// runCompiled runs a launch that is not streamed, or starts one that is.
+func (q *Queue) runCompiled(o *op) error {
+	d, l := q.device, &o.launch
+	e, err := q.needEngine()
+	if err != nil {
+		return err
+	}
+	l.engine = e
+	if l.streamed {
+		return e.start(o)
+	}
+	defer d.freeTemps(l)
+	e.unmarked = 0 // nothing is in flight
+	if err = e.carryIn(o); err == nil {
+		err = e.start(o)
+	}
+	if err != nil {
+		return d.collect(o, e.finish(err))
+	}
+	err = e.await(o.ctx, l)
+	if l.program.kernel.Prints && d.loss() == nil {
+		err = cmp.Or(err, e.print(l))
+	}
+	if err = d.collect(o, err); err != nil {
+		return err
+	}
+	return e.carryOut(o)
+}
+
+// start puts the kernel on the stream.
+func (e *engine) start(o *op) error {
+	d, l := e.device, &o.launch
+	if err := e.zeroDirty(o); err != nil {
+		return err
+	}
+	if err := e.prepareStatus(l); err != nil {
+		return err
+	}
+	choice, err := d.choose(l, e.dispatch.Params)
+	if err != nil {
+		return err
+	}
+	l.report = choice.Report
+
+	timed := choice.Report != nil || d.Config.Timing
+	brief := !choice.Code.loops && uint64(choice.Groups[0])*uint64(choice.Groups[1]) <= briefGroups
+	if timed || e.unmarked >= maxUnmarked || e.unmarked > 0 && !brief {
+		if err := e.mark(&l.start, timed); err != nil {
+			return err
+		}
+		e.unmarked = 0
+	}
+	memories := append(e.dispatch.Memories[:0], e.stop, e.records, e.log)
+	for i := range l.mems {
+		memories = append(memories, l.mems[i].at)
+	}
+	e.dispatch = driver.Dispatch{Code: choice.Code.Code, Groups: choice.Groups, GroupSize: choice.Variant.GroupSize, Params: choice.Params, Memories: memories}
+	err = e.stream.Dispatch(&e.dispatch)
+	clear(memories)
+	if err != nil {
+		return d.fromDriver(err)
+	}
+	l.variant = choice.Variant
+	if e.unmarked++; timed {
+		if err := e.mark(&l.end, true); err != nil {
+			return err
+		}
+		e.unmarked = 0
+	}
+	return nil
+}
+
+func (d *Device) choose(l *launch, params []uint64) (tune.Choice[code], error) {
+	choice, err := d.tuner.Select(l.program.kernel, &l.args, params)
+	if _, loading := errors.AsType[*driverError](err); err != nil && !loading {
+		err = compileError(l.program.name(), err)
+	}
+	return choice, err
+}
+
+// prepareStatus gives the launch a number and clean places to report in.
+func (e *engine) prepareStatus(l *launch) error {
+	id := uint32(e.launches%math.MaxUint32) + 1
+	if id == 1 { // the numbers begin, or begin again
+		if err := e.need(&e.records, queueLength*plan.RecordBytes+4, driver.Mapped); err != nil {
+			return err
+		}
+		e.stopID = e.records.Slice(queueLength*plan.RecordBytes, 4)
+		if err := e.need(&e.stop, 4, driver.OnDevice); err != nil {
+			return err
+		}
+		if err := e.zero(e.stop); err != nil {
+			return err
+		}
+	}
+	if l.program.kernel.Prints {
+		if err := e.need(&e.log, plan.LogBytes, driver.OnDevice); err != nil {
+			return err
+		}
+		if err := e.zero(e.log.Slice(0, 8)); err != nil {
+			return err
+		}
+	}
+	record := e.records.Slice(int64(e.launches%queueLength)*plan.RecordBytes, plan.RecordBytes)
+	e.launches++
+	l.record = record.Bytes()
+	clear(l.record)
+	l.args.Status = plan.Status{ID: id, Stop: e.stop.Addr, Record: record.Addr, Log: e.log.Addr}
+	return nil
+}
+
+// await waits for the only kernel on the stream, and stops it if ctx is done.
+func (e *engine) await(ctx context.Context, l *launch) error {
+	var pace poller
+	var cancelled error
+	for stopped := false; ; pace.pause() {
+		if idle, err := e.stream.Idle(); idle || err != nil {
+			return cmp.Or(e.device.fromWait(err), cancelled)
+		}
+		if cancelled = ctx.Err(); cancelled != nil && !stopped {
+			// If this fails it is tried again, for until the kernel ends nothing else can be done.
+			stopped = e.requestStop(l.args.Status.ID) == nil
+		}
+	}
+}
+
+// urgentStream carries requests to stop.
+type urgentStream struct {
+	mu sync.Mutex
+	workspace
+}
+
+func (u *urgentStream) close() error {
+	if u.stream == nil {
+		return nil
+	}
+	return u.workspace.close()
+}
+
+func (e *engine) requestStop(id uint32) error {
+	d, u := e.device, &e.device.urgent
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.stream == nil {
+		stream, err := d.native.NewStream(true)
+		if err != nil {
+			return d.fromDriver(err)
+		}
+		u.workspace = workspace{device: d, stream: stream}
+	}
+	binary.LittleEndian.PutUint32(e.stopID.Bytes(), id)
+	return u.finish(u.copy(e.stop, e.stopID))
+}
+
+// print writes what the kernel printed, where Go's println would.
+func (e *engine) print(l *launch) error {
+	if err := e.need(&e.logCopy, plan.LogBytes, driver.Mapped); err != nil {
+		return err
+	}
+	if err := e.finish(e.copy(e.logCopy, e.log)); err != nil {
+		return err
+	}
+	_, _ = os.Stderr.Write(l.variant.Output(e.logCopy.Bytes())) // println ignores errors too
+	return nil
+}
+
+// collect returns the outcome of a launch that has left the stream, given the
+// error so far.
+func (d *Device) collect(o *op, err error) error {
+	l := &o.launch
+	if err == nil && l.variant != nil {
+		if f := l.variant.Fault(l.record); f != nil {
+			thread := [3]int{int(f.Thread[0]), int(f.Thread[1]), int(f.Thread[2])}
+			err = d.Config.NewFault(Fault{l.program.name(), thread, f.Pos.File, l.program.line(f.Pos), f.Msg})
+		}
+	}
+	var took time.Duration
+	if err == nil && l.end.Marker != nil {
+		took, err = l.end.Since(l.start.Marker)
+		if err = d.fromDriver(err); err != nil {
+			took = 0
+		}
+	}
+	if d.Config.Timing {
+		o.event.duration = took
+	}
+	if l.report != nil {
+		l.report(took)
+	}
+	l.start.release()
+	l.end.release()
+	return err
+}
+
+// Prepare compiles what a launch of c would run.
+func (d *Device) Prepare(grid [3]int, c Call) error {
+	if err := d.enter(); err != nil {
+		return err
+	}
+	defer d.calls.Done()
+	o := &op{}
+	o.err = d.bind(o, grid, c)
+	d.mu.Lock()
+	o.checkHandles()
+	d.mu.Unlock()
+	l := &o.launch
+	if o.err != nil || d.RunsGo || l.cells == 0 {
+		return o.err
+	}
+	for i, a := range l.mems {
+		if l.touches(i) && (a.apart || a.at.Size == 0) {
+			l.args.Mems[i].Addr = arenaAlign // as aligned as it will be
+		}
+	}
+	choice, err := d.choose(l, nil)
+	if err == nil && choice.Report != nil {
+		choice.Report(0)
+	}
+	return err
+}

@@ -1,0 +1,210 @@
+//go:build !shoal_nogpu && (linux || windows) && !android && (amd64 || arm64)
+
+package cuda
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+	"unsafe"
+
+	"github.com/shoal/shoal/internal/driver"
+	"github.com/shoal/shoal/internal/emit/ptx"
+	"github.com/shoal/shoal/internal/plan"
+)
+
+const (
+	oldestSM      = 52
+	maxParamBytes = 4096
+)
+
+// A gpu is a device that can run Shoal's code.
+type gpu struct {
+	info    driver.Info
+	handle  uintptr
+	ordinal uintptr
+	sm      int
+	speed   int // for ranking only
+}
+
+var gpus = sync.OnceValues(func() ([]gpu, error) {
+	if err := initialize(); err != nil {
+		return nil, err
+	}
+	s := new(session)
+	version := s.get(cuDriverGetVersion)
+	var found []gpu
+	for ordinal := range s.get(cuDeviceGetCount) {
+		if g, usable := describe(s, ordinal, version); usable {
+			found = append(found, g)
+		}
+	}
+	if s.err != nil {
+		return nil, s.err
+	}
+	if len(found) == 0 {
+		return nil, errors.New("no GPU of compute capability 5.2 or later")
+	}
+	slices.SortStableFunc(found, func(a, b gpu) int { return cmp.Compare(b.speed, a.speed) })
+	return found, nil
+})
+
+func describe(s *session, ordinal, version uintptr) (g gpu, usable bool) {
+	g = gpu{handle: s.get(cuDeviceGet, ordinal), ordinal: ordinal}
+	attribute := func(which uintptr) int { return int(s.get(cuDeviceGetAttribute, which, g.handle)) }
+	var pins runtime.Pinner
+	defer pins.Unpin()
+	text := make([]byte, 256)
+	s.call(cuDeviceGetName, address(&pins, text), uintptr(len(text)-1), g.handle)
+	name := goString(unsafe.Pointer(&text[0]))
+
+	g.sm = 10*attribute(attrCapabilityMajor) + attribute(attrCapabilityMinor)
+	g.info = driver.Info{
+		Name:   name,
+		Memory: int64(s.get(cuDeviceTotalMem, g.handle)),
+		GPU:    true,
+		Target: plan.Target{
+			Name:         fmt.Sprintf("%s sm_%d CUDA %d", name, g.sm, version),
+			Units:        attribute(attrMultiprocessors),
+			SharedBytes:  attribute(attrMaxSharedPerBlock),
+			MaxGroupSize: attribute(attrMaxThreadsPerBlock),
+			MaxParams:    maxParamBytes / 8,
+		},
+	}
+	g.speed = g.info.Target.Units * attribute(attrClockRate)
+	return g, g.sm >= oldestSM && attribute(attrUnifiedAddressing) != 0
+}
+
+// Devices implements driver.Driver.
+func (Driver) Devices() ([]driver.Info, error) {
+	found, err := gpus()
+	var infos []driver.Info
+	for _, g := range found {
+		infos = append(infos, g.info)
+	}
+	return infos, err
+}
+
+// Open implements driver.Driver. It uses the GPU's primary context, so pointers
+// can be exchanged with libraries built on the CUDA runtime.
+func (Driver) Open(index int, _ bool) (driver.Device, error) {
+	found, err := gpus()
+	if err != nil {
+		return nil, err
+	}
+	s := new(session)
+	d := &device{gpu: found[index], context: s.get(cuDevicePrimaryCtxRetain, found[index].handle)}
+	if s.err != nil {
+		return nil, s.err
+	}
+	return d, nil
+}
+
+type device struct {
+	gpu
+	context uintptr
+
+	mu      sync.Mutex
+	modules []uintptr
+}
+
+// call makes a session of one call.
+func (d *device) call(f *function, args ...uintptr) error {
+	s := enter(d.context)
+	s.call(f, args...)
+	return s.leave()
+}
+
+func (d *device) ready(f *function, handle uintptr) (bool, error) {
+	s := enter(d.context)
+	ready := s.ready(f, handle)
+	return ready, s.leave()
+}
+
+func (d *device) Alloc(size int64, kind driver.Kind) (driver.Memory, error) {
+	s := enter(d.context)
+	m := driver.Memory{Size: size}
+	if kind == driver.OnDevice {
+		m.Addr = uint64(s.get(cuMemAlloc, uintptr(size)))
+	} else if m.Addr = uint64(s.get(cuMemHostAlloc, uintptr(size), hostDeviceMap)); s.err == nil {
+		m.Host = s.pointer() // with unified addressing, one address serves both sides
+	}
+	return m, s.leave()
+}
+
+func (d *device) Pin(pages []byte) (driver.Memory, error) {
+	m := driver.HostMemory(unsafe.Pointer(&pages[0]), int64(len(pages)))
+	return m, d.call(cuMemHostRegister, uintptr(m.Addr), uintptr(m.Size), 0)
+}
+
+func (d *device) Free(m driver.Memory, kind driver.Kind) error {
+	free := [...]*function{driver.OnDevice: cuMemFree, driver.Mapped: cuMemFreeHost, driver.Pinned: cuMemHostUnregister}
+	defer runtime.KeepAlive(m.Host)
+	return d.call(free[kind], uintptr(m.Addr))
+}
+
+func (d *device) Import(m driver.Memory) (driver.Memory, error) {
+	s := enter(d.context)
+	attribute := func(which uintptr) uintptr { return s.get(cuPointerGetAttribute, which, uintptr(m.Addr)) }
+	allocation := driver.Memory{Addr: uint64(attribute(pointerRangeStart)), Size: int64(attribute(pointerRangeSize))}
+	ordinal := attribute(pointerDeviceOrdinal)
+	if err := s.leave(); err != nil {
+		return m, fmt.Errorf("%w: %#x is not CUDA memory: %w", driver.ErrRange, m.Addr, err)
+	}
+	if ordinal != d.ordinal || !allocation.Contains(m) {
+		return m, fmt.Errorf("%w: %d bytes at %#x are not within one allocation on this GPU", driver.ErrRange, m.Size, m.Addr)
+	}
+	return driver.Memory{Addr: m.Addr, Size: m.Size}, nil
+}
+
+// A kernel is a CUfunction.
+type kernel uintptr
+
+func (d *device) Load(v *plan.Variant) (driver.Code, error) {
+	var pins runtime.Pinner
+	defer pins.Unpin()
+	text := append([]byte(ptx.Emit(v.Func, v.GroupSize, d.sm)), 0)
+	log := make([]byte, 4096)
+	options := []uint32{jitErrorLog, jitErrorLogSize}
+	values := []uintptr{address(&pins, log), uintptr(len(log) - 1)}
+
+	s := enter(d.context)
+	module := s.get(cuModuleLoadDataEx, address(&pins, text), uintptr(len(options)), address(&pins, options), address(&pins, values))
+	if s.err == nil {
+		d.mu.Lock()
+		d.modules = append(d.modules, module)
+		d.mu.Unlock()
+	}
+	entry := s.get(cuModuleGetFunction, module, address(&pins, []byte("kernel\x00")))
+	err := s.leave()
+	if err != nil && log[0] != 0 {
+		err = fmt.Errorf("%w: %s", err, goString(unsafe.Pointer(&log[0])))
+	}
+	return kernel(entry), err
+}
+
+func (d *device) Control(f func(context, stream uintptr)) (err error) {
+	s := enter(d.context)
+	defer func() { err = s.leave() }()
+	stream := s.get(cuStreamCreateWithPriority, streamNonBlocking, 0)
+	if s.err == nil {
+		defer s.status(cuStreamDestroy, stream)
+		defer s.call(cuStreamSynchronize, stream)
+		f(d.context, stream)
+	}
+	return nil
+}
+
+func (d *device) Close() error {
+	s := enter(d.context)
+	for _, module := range d.modules {
+		s.call(cuModuleUnload, module)
+	}
+	err := s.leave()
+	s = new(session)
+	s.call(cuDevicePrimaryCtxRelease, d.handle)
+	return errors.Join(err, s.err)
+}

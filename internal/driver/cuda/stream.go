@@ -1,0 +1,86 @@
+//go:build !shoal_nogpu && (linux || windows) && !android && (amd64 || arm64)
+
+package cuda
+
+import (
+	"encoding/binary"
+	"math"
+	"time"
+	"unsafe"
+
+	"github.com/shoal/shoal/internal/driver"
+)
+
+type stream struct {
+	device *device
+	handle uintptr
+
+	// cuLaunchKernel takes an array of pointers to the kernel's parameters, of
+	// which there is one.
+	params   [maxParamBytes / 8]uint64
+	pointers [1]unsafe.Pointer
+}
+
+func (d *device) NewStream(urgent bool) (driver.Stream, error) {
+	s := enter(d.context)
+	var priority uintptr
+	if urgent {
+		s.call(cuCtxGetStreamPriorityRange, s.out(0), s.out(1))
+		priority = uintptr(int32(s.outputs[1]))
+	}
+	st := &stream{device: d, handle: s.get(cuStreamCreateWithPriority, streamNonBlocking, priority)}
+	st.pointers[0] = unsafe.Pointer(&st.params)
+	return st, s.leave()
+}
+
+func (st *stream) Copy(dst, src driver.Memory) error {
+	return st.device.call(cuMemcpyAsync, uintptr(dst.Addr), uintptr(src.Addr), uintptr(dst.Size), st.handle)
+}
+
+func (st *stream) Fill(m driver.Memory, pattern []byte) error {
+	memset := [...]*function{1: cuMemsetD8Async, 2: cuMemsetD16Async, 4: cuMemsetD32Async}[len(pattern)]
+	var word [4]byte
+	copy(word[:], pattern)
+	return st.device.call(memset, uintptr(m.Addr), uintptr(binary.LittleEndian.Uint32(word[:])), uintptr(m.Size)/uintptr(len(pattern)), st.handle)
+}
+
+func (st *stream) Dispatch(d *driver.Dispatch) error {
+	copy(st.params[:len(d.Params)], d.Params)
+	return st.device.call(cuLaunchKernel, uintptr(d.Code.(kernel)),
+		uintptr(d.Groups[0]), uintptr(d.Groups[1]), 1,
+		uintptr(d.GroupSize), 1, 1,
+		0, st.handle, uintptr(unsafe.Pointer(&st.pointers)), 0)
+}
+
+func (st *stream) Mark(m driver.Marker) error {
+	return st.device.call(cuEventRecord, m.(*event).handle, st.handle)
+}
+
+func (st *stream) Idle() (bool, error) { return st.device.ready(cuStreamQuery, st.handle) }
+func (st *stream) Wait() error         { return st.device.call(cuStreamSynchronize, st.handle) }
+func (st *stream) Close() error        { return st.device.call(cuStreamDestroy, st.handle) }
+
+type event struct {
+	device *device
+	handle uintptr
+}
+
+func (d *device) NewMarker(timed bool) (driver.Marker, error) {
+	var flags uintptr
+	if !timed {
+		flags = eventDisableTiming
+	}
+	s := enter(d.context)
+	e := &event{d, s.get(cuEventCreate, flags)}
+	return e, s.leave()
+}
+
+func (e *event) Reached() (bool, error) { return e.device.ready(cuEventQuery, e.handle) }
+func (e *event) Wait() error            { return e.device.call(cuEventSynchronize, e.handle) }
+func (e *event) Close() error           { return e.device.call(cuEventDestroy, e.handle) }
+
+func (e *event) Since(start driver.Marker) (time.Duration, error) {
+	s := enter(e.device.context)
+	ms := math.Float32frombits(uint32(s.get(cuEventElapsedTime, start.(*event).handle, e.handle)))
+	return time.Duration(float64(ms) * float64(time.Millisecond)), s.leave()
+}

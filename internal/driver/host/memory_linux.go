@@ -1,0 +1,12 @@
+package host
+
+import "golang.org/x/sys/unix"
+
+// Memory returns the size of the machine's memory.
+func Memory() int64 {
+	var info unix.Sysinfo_t
+	if unix.Sysinfo(&info) != nil {
+		return assumedMemory
+	}
+	return int64(info.Totalram) * int64(info.Unit)
+}
