@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 
 	"github.com/shoal/shoal/internal/driver"
-	"github.com/shoal/shoal/internal/ir"
 	"github.com/shoal/shoal/internal/plan"
 	"github.com/shoal/shoal/internal/tune"
 )
