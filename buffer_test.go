@@ -79,7 +79,7 @@ func TestBufferTransferSizes(t *testing.T) {
 	onEveryDevice(t, func(t *testing.T, dev *shoal.Device) {
 		data := make([]byte, 70<<20)
 		rand.NewChaCha8([32]byte{}).Read(data)
-		for _, n := range []int{1, 3, 4, 256<<10 - 1, 256 << 10, 256<<10 + 1, 1<<20 + 7, 5<<20 + 3, len(data)} {
+		for _, n := range []int{1, 3, 4, 1 << 20, 1<<20 + 1, 5<<20 + 3, 16 << 20, 16<<20 + 1, len(data)} {
 			b := must(shoal.Make[byte](dev, n+4))
 			ok(t, b.Write(3, data[:n]))
 			if want := bytes.Join([][]byte{{0, 0, 0}, data[:n], {0}}, nil); !bytes.Equal(must(b.Download()), want) {
@@ -87,7 +87,7 @@ func TestBufferTransferSizes(t *testing.T) {
 			}
 			b.Close()
 		}
-		if staging := dev.Stats().StagingBytes; staging > 40<<20 {
+		if staging := dev.Stats().StagingBytes; staging > 17<<20 {
 			t.Errorf("%d bytes of staging memory", staging)
 		}
 	})

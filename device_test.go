@@ -55,7 +55,7 @@ func TestExactOnGo(t *testing.T) {
 // exercise makes every kind of driver call. Unless it returns an error, its
 // results were right.
 func exercise(t *testing.T, dev *shoal.Device) error {
-	const n = 200_000 // several pieces
+	const n = 300_000 // more than one batch
 	pinned, err := shoal.MakePinned[int32](dev, 4)
 	if err != nil {
 		return err

@@ -61,7 +61,7 @@ func main() {
 	b.allocate()
 	b.transfer("16 MiB", 16<<20, 16)
 	b.transfer("1 GiB", 1<<30, 1)
-	b.pinned("1 GiB pinned", 1<<30)
+	b.pinned("256 MiB pinned", 256<<20)
 	b.notes = append(b.notes, fmt.Sprintf("staging memory: %.1f MiB", float64(b.dev.Stats().StagingBytes)/(1<<20)))
 	check(b.dev.Close())
 

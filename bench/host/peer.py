@@ -73,7 +73,7 @@ results["allocate"] = best(200, lambda: cp.cuda.runtime.free(cp.cuda.runtime.mal
 
 for name, size, count in (("16 MiB", 16 << 20, 16), ("1 GiB", 1 << 30, 1)):
     source = np.arange(size // 4, dtype=np.uint32)
-    back, device = np.ones_like(source), cp.empty(source.shape, source.dtype)
+    back, device = np.empty_like(source), cp.empty(source.shape, source.dtype)
     results[name + " up"] = best(count, lambda: device.set(source), lambda: (cp.asarray(source), sync()))
     results[name + " down"] = best(count, lambda: device.get(out=back))
     assert (back == source).all()

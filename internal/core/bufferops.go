@@ -95,13 +95,13 @@ func (d *Device) withClean(o *op, f func() error) error {
 	return nil
 }
 
-// performStaged runs an op that is a series of commands.
-func (d *Device) performStaged(o *op, commands func(*stager) error) error {
+// performClean performs o as withClean(o, f), unless it has no bytes to work on.
+func (d *Device) performClean(o *op, f func() error) error {
 	o.work = func() error {
 		if len(o.uses) == 0 {
 			return nil
 		}
-		return d.withClean(o, func() error { return d.withStager(commands) })
+		return d.withClean(o, f)
 	}
 	return d.perform(o)
 }
@@ -113,17 +113,21 @@ func (b *Buffer) Fill(value []byte) error {
 	}
 	d, m, o := b.Device(), b.memory, b.newOp(nil)
 	o.use(b.hold.block, m, true)
-	return d.performStaged(o, func(s *stager) error {
-		for _, n := range [...]int{1, 2, 4} {
-			if len(value)%n == 0 && m.Addr%uint64(n) == 0 && bytes.Equal(value[n:], value[:len(value)-n]) {
-				return d.fromDriver(s.stream.Fill(m, value[:n]))
-			}
+	return d.performClean(o, func() error { return d.fill(m, value) })
+}
+
+func (d *Device) fill(m driver.Memory, value []byte) error {
+	for _, n := range [...]int{1, 2, 4} {
+		if len(value)%n == 0 && m.Addr%uint64(n) == 0 && bytes.Equal(value[n:], value[:len(value)-n]) {
+			return d.withStager(func(s *stager) error { return d.fromDriver(s.stream.Fill(m, value[:n])) })
 		}
-		// Write one element, then double what is filled.
-		filled := int64(len(value))
-		first := &pieces{ctx: context.Background(), size: minPiece,
-			device: m.Slice(0, filled), host: driver.HostMemory(unsafe.Pointer(&value[0]), filled)}
-		err := first.upload(s)
+	}
+	// Write one element, then keep doubling what is filled.
+	filled := int64(len(value))
+	if err := d.transfer(context.Background(), upload, m.Slice(0, filled), driver.HostMemory(unsafe.Pointer(&value[0]), filled)); err != nil {
+		return err
+	}
+	return d.withStager(func(s *stager) (err error) {
 		for ; err == nil && filled < m.Size; filled *= 2 {
 			n := min(filled, m.Size-filled)
 			err = s.copy(m.Slice(filled, n), m.Slice(0, n))
@@ -152,17 +156,17 @@ func Copy(dst, src *Buffer) error {
 	o.handles = append(o.handles, src)
 	o.use(src.hold.block, from, false)
 	o.use(dst.hold.block, to, true)
-	return d.performStaged(o, func(s *stager) error {
+	return d.performClean(o, func() error {
 		switch {
 		case to == from:
 			return nil
 		case d.Unified:
-			copy(to.Bytes(), from.Bytes())
+			copyOnHost(to, from)
 			return nil
 		case to.Overlaps(from):
-			return s.move(to, from)
+			return d.withStager(func(s *stager) error { return s.move(to, from) })
 		}
-		return s.copy(to, from)
+		return d.withStager(func(s *stager) error { return s.copy(to, from) })
 	})
 }
 

@@ -45,7 +45,7 @@ func (e *engine) carryIn(o *op) error {
 			a.slot = e.arena.Slice(used, a.home.Size)
 			used += (a.home.Size + arenaAlign - 1) &^ (arenaAlign - 1)
 			if a.needed {
-				copy(a.slot.Bytes(), a.home.Bytes())
+				copyOnHost(a.slot, a.home)
 			}
 		}
 		// Scattered writes may be atomic, which is slow across the bus.
@@ -100,7 +100,7 @@ func (e *engine) bringHome(o *op, a *argument) error {
 			return err
 		}
 	}
-	copy(a.home.Bytes(), a.slot.Bytes())
+	copyOnHost(a.home, a.slot)
 	return nil
 }
 

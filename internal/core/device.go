@@ -25,7 +25,8 @@ type Device struct {
 
 	pool    pool
 	engines idleList[*engine]
-	stagers stagers
+	small   stagers
+	rings   stagers
 	markers [2]idleList[driver.Marker] // untimed, timed
 	urgent  urgentStream
 
@@ -63,7 +64,7 @@ type code struct {
 func newDevice(info Info, native driver.Device, c Config) *Device {
 	d := &Device{Info: info, Config: c, native: native, blocks: map[*block]struct{}{}, holds: map[*hold]struct{}{}}
 	d.pool.init(d)
-	d.stagers.init()
+	d.small.permits, d.rings.permits = make(chan struct{}, smallStagers), make(chan struct{}, ringStagers)
 	if !d.RunsGo {
 		d.tuner = tune.New(d.Target, d.load, c.Tuning)
 	}
@@ -162,7 +163,7 @@ func (d *Device) release() error {
 	for _, e := range d.engines.all {
 		errs = append(errs, e.close())
 	}
-	for _, s := range d.stagers.list.all {
+	for _, s := range slices.Concat(d.small.list.all, d.rings.list.all) {
 		errs = append(errs, s.close())
 	}
 	for _, m := range slices.Concat(d.markers[0].all, d.markers[1].all) {

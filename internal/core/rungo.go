@@ -29,7 +29,7 @@ func (d *Device) runGo(o *op) error {
 			if err := d.allocTemp(a); err != nil {
 				return err
 			}
-			copy(a.at.Bytes(), a.home.Bytes()) // Go need not write a struct's padding
+			copyOnHost(a.at, a.home) // Go need not write a struct's padding
 		}
 		if m.Kind == opt.Destination || m.Kind == opt.Slice {
 			n, data := int(l.args.Mems[i].Len), a.at.Host
@@ -50,7 +50,7 @@ func (d *Device) runGo(o *op) error {
 	}
 	for i := range l.mems {
 		if a := &l.mems[i]; a.apart {
-			copy(a.home.Bytes(), a.at.Bytes())
+			copyOnHost(a.home, a.at)
 		}
 	}
 	return nil
