@@ -38,6 +38,8 @@ var (
 	cuDeviceTotalMem            = declare("cuDeviceTotalMem_v2")
 	cuDevicePrimaryCtxRetain    = declare("cuDevicePrimaryCtxRetain")
 	cuDevicePrimaryCtxRelease   = declare("cuDevicePrimaryCtxRelease_v2")
+	cuCtxGetCurrent             = declare("cuCtxGetCurrent")
+	cuCtxSetCurrent             = declare("cuCtxSetCurrent")
 	cuCtxPushCurrent            = declare("cuCtxPushCurrent_v2")
 	cuCtxPopCurrent             = declare("cuCtxPopCurrent_v2")
 	cuCtxGetStreamPriorityRange = declare("cuCtxGetStreamPriorityRange")
@@ -142,29 +144,36 @@ type session struct {
 	args    [11]uintptr
 	outputs [2]uint64
 	err     error
-	entered bool
+	pushed  bool
 }
 
 var sessions = sync.Pool{New: func() any { return new(session) }}
 
-// enter begins a session with context current. That is a property of the thread,
-// and is put back afterwards for the sake of other users of CUDA in the process.
+// enter begins a session with context current, which is a property of the thread.
+// A thread that had none keeps this one, which saves a call next time. Any other
+// is put back, for the sake of other users of CUDA in the process.
 func enter(context uintptr) *session {
 	runtime.LockOSThread()
 	s := sessions.Get().(*session)
-	s.call(cuCtxPushCurrent, context)
-	s.entered = s.err == nil
+	switch s.get(cuCtxGetCurrent) {
+	case context:
+	case 0:
+		s.call(cuCtxSetCurrent, context)
+	default:
+		s.call(cuCtxPushCurrent, context)
+		s.pushed = s.err == nil
+	}
 	return s
 }
 
 // leave ends a session that enter began, and returns its error.
 func (s *session) leave() error {
-	if s.entered {
+	if s.pushed {
 		s.status(cuCtxPopCurrent, s.out(1))
 	}
 	runtime.UnlockOSThread()
 	err := s.err
-	s.err = nil
+	s.err, s.pushed = nil, false
 	sessions.Put(s)
 	return err
 }
