@@ -182,6 +182,16 @@ func TestCloseDevice(t *testing.T) {
 	})
 }
 
+func TestForgottenQueuesAreRecycled(t *testing.T) {
+	f := &fake.Driver{Real: interp.Driver{}}
+	dev, queues := open(t, useFake(f)), 0
+	eventually(t, "a queue to reuse a stream", func() bool {
+		ok(t, dev.NewQueue().Run(ctx, shoal.Grid(1), bumpCall([]int32{0}, 1)))
+		queues++
+		return f.Live()["stream"] < queues
+	})
+}
+
 // flat fails if repeating work makes the heap, the driver's objects or the number
 // of goroutines grow.
 func flat(t *testing.T, dev *shoal.Device, live func() int, work func()) {

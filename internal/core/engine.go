@@ -7,6 +7,7 @@ import (
 	"errors"
 	"math"
 	"os"
+	"runtime"
 	"sync"
 	"time"
 
@@ -49,7 +50,7 @@ func (q *Queue) needEngine() (*engine, error) {
 		if err != nil {
 			return nil, err
 		}
-		q.engine = e
+		q.engine, q.forgotten = e, runtime.AddCleanup(q, d.engines.put, e)
 	}
 	return q.engine, nil
 }

@@ -2,6 +2,7 @@ package core
 
 import (
 	"context"
+	"runtime"
 	"slices"
 	"time"
 )
@@ -18,7 +19,8 @@ type Queue struct {
 	serveFunc, watchFunc func()
 
 	// engine is made by the goroutine that has the turn, before any op flies.
-	engine *engine
+	engine    *engine
+	forgotten runtime.Cleanup // recycles it if the queue is never closed
 
 	// Guarded by device.mu.
 	closed   bool
@@ -303,6 +305,7 @@ func (q *Queue) Close() {
 	last := q.last
 	d.unlocked(func() { _ = last.await(context.Background()) })
 	if q.engine != nil {
+		q.forgotten.Stop()
 		d.engines.put(q.engine)
 		q.engine = nil
 	}
