@@ -19,7 +19,7 @@ func plusCall[O, I shoal.Mem[int32]](out O, in I, k int32) shoal.Call {
 	return c.Call()
 }
 
-var shoalDecl_plus = shoalFile_test.Decl("plus", "plus", "0 1 2")
+var shoalDecl_plus = shoalFile_plus.Decl("plus", "plus", "0 1 2")
 
 type shoalArgs_plus struct {
 	out []int32
@@ -41,7 +41,7 @@ func reversedCall[O, I shoal.Mem[int32]](out O, in I) shoal.Call {
 	return c.Call()
 }
 
-var shoalDecl_reversed = shoalFile_test.Decl("reversed", "reversed", "3 1 2")
+var shoalDecl_reversed = shoalFile_plus.Decl("reversed", "reversed", "3 1 2")
 
 type shoalArgs_reversed struct {
 	out []int32
@@ -62,7 +62,7 @@ func bumpCall[D shoal.Mem[int32]](data D, k int32) shoal.Call {
 	return c.Call()
 }
 
-var shoalDecl_bump = shoalFile_test.Decl("bump", "bump", "4 1 2")
+var shoalDecl_bump = shoalFile_plus.Decl("bump", "bump", "4 1 2")
 
 type shoalArgs_bump struct {
 	data []int32
@@ -83,7 +83,7 @@ func pokeCall[D shoal.Mem[int32]](data D, at int) shoal.Call {
 	return c.Call()
 }
 
-var shoalDecl_poke = shoalFile_test.Decl("poke", "poke", "5 1 2")
+var shoalDecl_poke = shoalFile_plus.Decl("poke", "poke", "5 1 2")
 
 type shoalArgs_poke struct {
 	data []int32
@@ -103,7 +103,7 @@ func mod251Call[O shoal.Mem[uint8]](out O) shoal.Call {
 	return c.Call()
 }
 
-var shoalDecl_mod251 = shoalFile_test.Decl("mod251", "mod251", "6 1 2")
+var shoalDecl_mod251 = shoalFile_plus.Decl("mod251", "mod251", "6 1 2")
 
 type shoalArgs_mod251 struct {
 	out []uint8
@@ -122,7 +122,7 @@ func cellIndexCall[O shoal.Mem[int]](out O) shoal.Call {
 	return c.Call()
 }
 
-var shoalDecl_cellIndex = shoalFile_test.Decl("cellIndex", "cellIndex", "7 1 2")
+var shoalDecl_cellIndex = shoalFile_plus.Decl("cellIndex", "cellIndex", "7 1 2")
 
 type shoalArgs_cellIndex struct {
 	out []int
@@ -143,7 +143,7 @@ func churnCall[O, I shoal.Mem[int32]](out O, in I, turns int) shoal.Call {
 	return c.Call()
 }
 
-var shoalDecl_churn = shoalFile_test.Decl("churn", "churn", "8 1 2")
+var shoalDecl_churn = shoalFile_plus.Decl("churn", "churn", "8 1 2")
 
 type shoalArgs_churn struct {
 	out   []int32
@@ -165,7 +165,7 @@ func endlessCall[O, D shoal.Mem[int32]](out O, data D) shoal.Call {
 	return c.Call()
 }
 
-var shoalDecl_endless = shoalFile_test.Decl("endless", "endless", "9 1 2")
+var shoalDecl_endless = shoalFile_plus.Decl("endless", "endless", "9 1 2")
 
 type shoalArgs_endless struct {
 	out  []int32
@@ -187,7 +187,7 @@ func tallyCall(tab table, weights [2000]int32, total *int32) shoal.Call {
 	return c.Call()
 }
 
-var shoalDecl_tally = shoalFile_test.Decl("tally", "tally", "10 1 2 11")
+var shoalDecl_tally = shoalFile_plus.Decl("tally", "tally", "10 1 2 11")
 
 type shoalArgs_tally struct {
 	tab     table
@@ -209,7 +209,7 @@ func capacityCall[O shoal.Mem[int], I shoal.Mem[int32]](out O, in I) shoal.Call 
 	return c.Call()
 }
 
-var shoalDecl_capacity = shoalFile_test.Decl("capacity", "capacity", "12 1 2")
+var shoalDecl_capacity = shoalFile_plus.Decl("capacity", "capacity", "12 1 2")
 
 type shoalArgs_capacity struct {
 	out []int
@@ -232,7 +232,7 @@ func foldCall[T shoal.Number, O, A, B shoal.Mem[T]](out O, a A, b B, op shoal.Fu
 	return c.Call()
 }
 
-var shoalDecl_fold = shoalFile_test.Decl("fold", "fold", "13 14 1 2")
+var shoalDecl_fold = shoalFile_plus.Decl("fold", "fold", "13 14 1 2")
 
 type shoalArgs_fold[T shoal.Number] struct {
 	_   [0]*T
@@ -253,10 +253,10 @@ func largerFunc[T shoal.Number]() shoal.Func[func(T, T) T] {
 	return shoalimpl.NewFunc(shoalDecl_larger, larger[T], reflect.TypeFor[T]())
 }
 
-var shoalDecl_larger = shoalFile_test.Decl("larger", "larger", "15 14")
+var shoalDecl_larger = shoalFile_plus.Decl("larger", "larger", "15 14")
 
 // quotientFunc is quotient as a device function, for a kernel's func parameter.
-var quotientFunc = shoalimpl.NewFunc(shoalFile_test.Decl("quotient", "quotient", "16"), quotient)
+var quotientFunc = shoalimpl.NewFunc(shoalFile_plus.Decl("quotient", "quotient", "16"), quotient)
 
 // mirrorCall binds the kernel mirror to its arguments, ready to launch.
 func mirrorCall[O, I shoal.Mem[int32]](out O, in I) shoal.Call {
@@ -266,7 +266,7 @@ func mirrorCall[O, I shoal.Mem[int32]](out O, in I) shoal.Call {
 	return c.Call()
 }
 
-var shoalDecl_mirror = shoalFile_test.Decl("mirror", "mirror", "17 18")
+var shoalDecl_mirror = shoalFile_plus.Decl("mirror", "mirror", "17 18")
 
 type shoalArgs_mirror struct {
 	out []int32
@@ -292,7 +292,7 @@ func subgroupSumsCall[P, T2, I shoal.Mem[int32]](prefix P, total T2, in I) shoal
 	return c.Call()
 }
 
-var shoalDecl_subgroupSums = shoalFile_test.Decl("subgroupSums", "subgroupSums", "19 20 14 21 22 23")
+var shoalDecl_subgroupSums = shoalFile_plus.Decl("subgroupSums", "subgroupSums", "19 20 14 21 22 23")
 
 type shoalArgs_subgroupSums struct {
 	prefix []int32
@@ -316,7 +316,7 @@ func unfencedCall[O shoal.Mem[int32]](out O) shoal.Call {
 	return c.Call()
 }
 
-var shoalDecl_unfenced = shoalFile_test.Decl("unfenced", "unfenced", "24 18")
+var shoalDecl_unfenced = shoalFile_plus.Decl("unfenced", "unfenced", "24 18")
 
 type shoalArgs_unfenced struct {
 	out []int32
@@ -339,7 +339,7 @@ func chattyCall[I shoal.Mem[int32]](in I) shoal.Call {
 	return c.Call()
 }
 
-var shoalDecl_chatty = shoalFile_test.Decl("chatty", "chatty", "25 1 2")
+var shoalDecl_chatty = shoalFile_plus.Decl("chatty", "chatty", "25 1 2")
 
 type shoalArgs_chatty struct {
 	in []int32
@@ -371,7 +371,7 @@ const (
 	_ = shoalimpl.EnforceVersion(shoalimpl.MaxVersion - 1)
 )
 
-var shoalFile_test = shoalimpl.NewFile(`shoal 1
+var shoalFile_plus = shoalimpl.NewFile(`shoal 1
 func "plus" (%0:[]i32 %1:i32) (i32) {
 	%2:i64 = cell
 	%3:i64 = cell #1
@@ -381,7 +381,7 @@ func "plus" (%0:[]i32 %1:i32) (i32) {
 	%7:i64 = size #2
 	%8:{i64 i64 i64} = make %5 %6 %7
 	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
-	%10:i32 = call "github.com/shoal/shoal_test.plus" %9 %0 %1 @"github.com/shoal/shoal_test/kernels_test.go":8:48
+	%10:i32 = call "github.com/shoal/shoal_test.plus" %9 %0 %1 @"github.com/shoal/shoal_test/kernels_test.go":8:6
 	return %10
 }
 func "github.com/shoal/shoal_test.plus" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:i32) (i32) {
@@ -400,7 +400,7 @@ func "reversed" (%0:[]i32) (i32) {
 	%6:i64 = size #2
 	%7:{i64 i64 i64} = make %4 %5 %6
 	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
-	%9:i32 = call "github.com/shoal/shoal_test.reversed" %8 %0 @"github.com/shoal/shoal_test/kernels_test.go":11:43
+	%9:i32 = call "github.com/shoal/shoal_test.reversed" %8 %0 @"github.com/shoal/shoal_test/kernels_test.go":11:6
 	return %9
 }
 func "github.com/shoal/shoal_test.reversed" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32) (i32) {
@@ -422,7 +422,7 @@ func "bump" (%0:[]i32 %1:i32) () {
 	%7:i64 = size #2
 	%8:{i64 i64 i64} = make %5 %6 %7
 	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
-	call "github.com/shoal/shoal_test.bump" %9 %0 %1 @"github.com/shoal/shoal_test/kernels_test.go":14:41
+	call "github.com/shoal/shoal_test.bump" %9 %0 %1 @"github.com/shoal/shoal_test/kernels_test.go":14:6
 	return
 }
 func "github.com/shoal/shoal_test.bump" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:i32) () {
@@ -442,7 +442,7 @@ func "poke" (%0:[]i32 %1:i64) () {
 	%7:i64 = size #2
 	%8:{i64 i64 i64} = make %5 %6 %7
 	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
-	call "github.com/shoal/shoal_test.poke" %9 %0 %1 @"github.com/shoal/shoal_test/kernels_test.go":17:41
+	call "github.com/shoal/shoal_test.poke" %9 %0 %1 @"github.com/shoal/shoal_test/kernels_test.go":17:6
 	return
 }
 func "github.com/shoal/shoal_test.poke" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:i64) () {
@@ -460,7 +460,7 @@ func "mod251" () (u8) {
 	%5:i64 = size #2
 	%6:{i64 i64 i64} = make %3 %4 %5
 	%7:{i64 i64 i64 {i64 i64 i64}} = make %0 %1 %2 %6
-	%8:u8 = call "github.com/shoal/shoal_test.mod251" %7 @"github.com/shoal/shoal_test/kernels_test.go":20:29
+	%8:u8 = call "github.com/shoal/shoal_test.mod251" %7 @"github.com/shoal/shoal_test/kernels_test.go":20:6
 	return %8
 }
 func "github.com/shoal/shoal_test.mod251" (%0:{i64 i64 i64 {i64 i64 i64}}) (u8) {
@@ -479,7 +479,7 @@ func "cellIndex" () (i64) {
 	%5:i64 = size #2
 	%6:{i64 i64 i64} = make %3 %4 %5
 	%7:{i64 i64 i64 {i64 i64 i64}} = make %0 %1 %2 %6
-	%8:i64 = call "github.com/shoal/shoal_test.cellIndex" %7 @"github.com/shoal/shoal_test/kernels_test.go":23:32
+	%8:i64 = call "github.com/shoal/shoal_test.cellIndex" %7 @"github.com/shoal/shoal_test/kernels_test.go":23:6
 	return %8
 }
 func "github.com/shoal/shoal_test.cellIndex" (%0:{i64 i64 i64 {i64 i64 i64}}) (i64) {
@@ -505,7 +505,7 @@ func "churn" (%0:[]i32 %1:i64) (i32) {
 	%7:i64 = size #2
 	%8:{i64 i64 i64} = make %5 %6 %7
 	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
-	%10:i32 = call "github.com/shoal/shoal_test.churn" %9 %0 %1 @"github.com/shoal/shoal_test/kernels_test.go":28:51
+	%10:i32 = call "github.com/shoal/shoal_test.churn" %9 %0 %1 @"github.com/shoal/shoal_test/kernels_test.go":28:6
 	return %10
 }
 func "github.com/shoal/shoal_test.churn" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:i64) (i32) {
@@ -545,7 +545,7 @@ func "endless" (%0:[]i32) (i32) {
 	%6:i64 = size #2
 	%7:{i64 i64 i64} = make %4 %5 %6
 	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
-	%9:i32 = call "github.com/shoal/shoal_test.endless" %8 %0 @"github.com/shoal/shoal_test/kernels_test.go":39:44
+	%9:i32 = call "github.com/shoal/shoal_test.endless" %8 %0 @"github.com/shoal/shoal_test/kernels_test.go":39:6
 	return %9
 }
 func "github.com/shoal/shoal_test.endless" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32) (i32) {
@@ -587,7 +587,7 @@ func "tally" (%0:{[]i32 i32 []i32} %1:[2000]i32 %2:*i32) () {
 	%8:i64 = size #2
 	%9:{i64 i64 i64} = make %6 %7 %8
 	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
-	call "github.com/shoal/shoal_test.tally" %10 %0 %1 %2 @"github.com/shoal/shoal_test/kernels_test.go":54:60
+	call "github.com/shoal/shoal_test.tally" %10 %0 %1 %2 @"github.com/shoal/shoal_test/kernels_test.go":54:6
 	return
 }
 func "github.com/shoal/shoal_test.tally" (%0:{i64 i64 i64 {i64 i64 i64}} %1:{[]i32 i32 []i32} %2:[2000]i32 %3:*i32) () {
@@ -614,7 +614,7 @@ func "capacity" (%0:[]i32) (i64) {
 	%6:i64 = size #2
 	%7:{i64 i64 i64} = make %4 %5 %6
 	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
-	%9:i64 = call "github.com/shoal/shoal_test.capacity" %8 %0 @"github.com/shoal/shoal_test/kernels_test.go":61:43
+	%9:i64 = call "github.com/shoal/shoal_test.capacity" %8 %0 @"github.com/shoal/shoal_test/kernels_test.go":61:6
 	return %9
 }
 func "github.com/shoal/shoal_test.capacity" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32) (i64) {
@@ -630,7 +630,7 @@ func "fold" <1> (%0:[]$0 %1:[]$0 %2:func($0 $0)($0)) ($0) {
 	%8:i64 = size #2
 	%9:{i64 i64 i64} = make %6 %7 %8
 	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
-	%11:$0 = call "github.com/shoal/shoal_test.fold" <$0> %10 %0 %1 %2 @"github.com/shoal/shoal_test/kernels_test.go":64:70
+	%11:$0 = call "github.com/shoal/shoal_test.fold" <$0> %10 %0 %1 %2 @"github.com/shoal/shoal_test/kernels_test.go":64:6
 	return %11
 }
 func "github.com/shoal/shoal_test.fold" <1> (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]$0 %2:[]$0 %3:func($0 $0)($0)) ($0) {
@@ -644,7 +644,7 @@ func "github.com/shoal/shoal_test.fold" <1> (%0:{i64 i64 i64 {i64 i64 i6
 	return %10
 }
 func "larger" <1> (%0:$0 %1:$0) ($0) {
-	%2:$0 = call "github.com/shoal/shoal_test.larger" <$0> %0 %1 @"github.com/shoal/shoal_test/kernels_test.go":67:37
+	%2:$0 = call "github.com/shoal/shoal_test.larger" <$0> %0 %1 @"github.com/shoal/shoal_test/kernels_test.go":67:6
 	return %2
 }
 func "github.com/shoal/shoal_test.larger" <1> (%0:$0 %1:$0) ($0) {
@@ -652,7 +652,7 @@ func "github.com/shoal/shoal_test.larger" <1> (%0:$0 %1:$0) ($0) {
 	return %2
 }
 func "quotient" (%0:i32 %1:i32) (i32) {
-	%2:i32 = call "github.com/shoal/shoal_test.quotient" %0 %1 @"github.com/shoal/shoal_test/kernels_test.go":70:27
+	%2:i32 = call "github.com/shoal/shoal_test.quotient" %0 %1 @"github.com/shoal/shoal_test/kernels_test.go":70:6
 	return %2
 }
 func "github.com/shoal/shoal_test.quotient" (%0:i32 %1:i32) (i32) {
@@ -683,7 +683,7 @@ func "mirror" group 48 1 1 (%0:[]i32) (i32) {
 	%21:{} = zero
 	%22:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %8 %12 %16 %20 %21
 	%23:*{[48]i32} = shared @"github.com/shoal/shoal_test/kernels_test.go":73:39
-	%24:i32 = call "github.com/shoal/shoal_test.mirror" %22 %0 %23 @73:70
+	%24:i32 = call "github.com/shoal/shoal_test.mirror" %22 %0 %23 @73:6
 	return %24
 }
 func "github.com/shoal/shoal_test.mirror" (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]i32 %2:*{[48]i32}) (i32) {
@@ -729,7 +729,7 @@ func "subgroupSums" group 48 1 1 (%0:[]i32) (i32 i32) {
 	%20:{i64 i64 i64} = make %17 %18 %19
 	%21:{} = zero
 	%22:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %8 %12 %16 %20 %21
-	%23:i32 %24:i32 = call "github.com/shoal/shoal_test.subgroupSums" %22 %0 @"github.com/shoal/shoal_test/kernels_test.go":80:54
+	%23:i32 %24:i32 = call "github.com/shoal/shoal_test.subgroupSums" %22 %0 @"github.com/shoal/shoal_test/kernels_test.go":80:6
 	return %23 %24
 }
 func "github.com/shoal/shoal_test.subgroupSums" (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]i32) (i32 i32) {
@@ -835,7 +835,7 @@ func "unfenced" group 2 1 1 () (i32) {
 	%20:{} = zero
 	%21:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %7 %11 %15 %19 %20
 	%22:*{[2]i32} = shared @"github.com/shoal/shoal_test/kernels_test.go":86:29
-	%23:i32 = call "github.com/shoal/shoal_test.unfenced" %21 %22 @86:59
+	%23:i32 = call "github.com/shoal/shoal_test.unfenced" %21 %22 @86:6
 	return %23
 }
 func "github.com/shoal/shoal_test.unfenced" (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:*{[2]i32}) (i32) {
@@ -865,7 +865,7 @@ func "chatty" (%0:[]i32) () {
 	%6:i64 = size #2
 	%7:{i64 i64 i64} = make %4 %5 %6
 	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
-	call "github.com/shoal/shoal_test.chatty" %8 %0 @"github.com/shoal/shoal_test/kernels_test.go":95:29
+	call "github.com/shoal/shoal_test.chatty" %8 %0 @"github.com/shoal/shoal_test/kernels_test.go":95:6
 	return
 }
 func "github.com/shoal/shoal_test.chatty" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32) () {

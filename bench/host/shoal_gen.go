@@ -70,7 +70,7 @@ func "scale" (%0:[]f32 %1:f32) (f32) {
 	%7:i64 = size #2
 	%8:{i64 i64 i64} = make %5 %6 %7
 	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
-	%10:f32 = call "github.com/shoal/shoal/bench/host.scale" %9 %0 %1 @"main/kernels.go":8:52
+	%10:f32 = call "github.com/shoal/shoal/bench/host.scale" %9 %0 %1 @"main/kernels.go":8:6
 	return %10
 }
 func "github.com/shoal/shoal/bench/host.scale" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]f32 %2:f32) (f32) {
@@ -89,7 +89,7 @@ func "fresh" <1> (%0:[]$0 %1:$0) ($0) {
 	%7:i64 = size #2
 	%8:{i64 i64 i64} = make %5 %6 %7
 	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
-	%10:$0 = call "github.com/shoal/shoal/bench/host.fresh" <$0> %9 %0 %1 @"main/kernels.go":13:56
+	%10:$0 = call "github.com/shoal/shoal/bench/host.fresh" <$0> %9 %0 %1 @"main/kernels.go":13:6
 	return %10
 }
 func "github.com/shoal/shoal/bench/host.fresh" <1> (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]$0 %2:$0) ($0) {
