@@ -253,8 +253,6 @@ func strideAlong(p polynomial, v *ir.Value, moves func(*ir.Value) bool, a alignm
 
 // scalarOf returns the type of what an access moves.
 func scalarOf(access *ir.Instr) *ir.Type {
-	if access.Op == ir.OpStore {
-		return access.Args[3].Type
-	}
-	return access.Results[0].Type
+	t, _ := access.Accessed()
+	return t
 }

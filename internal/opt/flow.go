@@ -161,11 +161,13 @@ func Implied(c *ir.Value, truth bool, jumps map[*ir.Instr][]*ir.Instr, visit fun
 			if then.Target != c.Def || otherwise.Target != c.Def {
 				return
 			}
-			opposite := func(v *ir.Value) bool { return v.Is(0) && truth || v.Is(1) && !truth }
-			if opposite(otherwise.Args[i]) {
+			opposite := func(v *ir.Value, taken bool) bool {
+				return v.Is(0) && truth || v.Is(1) && !truth || v == c.Arg(0) && taken != truth
+			}
+			if opposite(otherwise.Args[i], false) {
 				walk(c.Arg(0), true)
 				walk(then.Args[i], truth)
-			} else if opposite(then.Args[i]) {
+			} else if opposite(then.Args[i], true) {
 				walk(c.Arg(0), false)
 				walk(otherwise.Args[i], truth)
 			}

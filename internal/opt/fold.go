@@ -152,9 +152,9 @@ func (b *builder) foldSelect(c, x, y *ir.Value) *ir.Value {
 		return y
 	case c.Op() == ir.OpNot:
 		return b.choose(c.Arg(0), y, x)
-	case x.Type == ir.Bool && y.Is(0):
+	case x.Type == ir.Bool && (y.Is(0) || y == c):
 		return b.and(c, x)
-	case x.Type == ir.Bool && x.Is(1):
+	case x.Type == ir.Bool && (x.Is(1) || x == c):
 		return b.or(c, y)
 	case x.Type == ir.Bool && x.Is(0):
 		return b.and(b.not(c), y)

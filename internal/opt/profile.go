@@ -50,12 +50,12 @@ func ProfileOf(p *Program, known Knowledge, facts Facts) *Profile {
 			}
 		}
 		x := along(0)
-		if x.scale <= 0 || x.scale*size > VectorBytes {
+		if x.scale <= 0 || x.scale*size > ir.MaxVectorBytes {
 			pr.Transposed = pr.Transposed || v.of(in.Args...).Has(0) && along(1).scale == 1
 			return
 		}
-		n := VectorBytes / size / min(lowestBit(x.scale), VectorBytes/size)
-		pr.Vector, pr.Aligned = max(pr.Vector, int(n)), pr.Aligned && x.rest*size >= VectorBytes
+		n := ir.MaxVectorBytes / size / min(lowestBit(x.scale), ir.MaxVectorBytes/size)
+		pr.Vector, pr.Aligned = max(pr.Vector, int(n)), pr.Aligned && x.rest*size >= ir.MaxVectorBytes
 		if in.Op == ir.OpLoad && x.scale == 1 {
 			reads[m] += times
 		}

@@ -121,9 +121,6 @@ func (e *expander) resolve(f *ir.Func, refs refSets) *ir.Func {
 	})
 }
 
-var atomicArithmetic = map[ir.AtomicOp]ir.Op{ir.AtomicAdd: ir.OpAdd, ir.AtomicMin: ir.OpMin, ir.AtomicMax: ir.OpMax,
-	ir.AtomicAnd: ir.OpAnd, ir.AtomicOr: ir.OpOr, ir.AtomicXor: ir.OpXor}
-
 // unsharedAtomic is an atomic operation on memory that no other thread writes.
 func (b *builder) unsharedAtomic(op ir.AtomicOp, t *ir.Type, a address, operands []*ir.Value) *ir.Value {
 	old := b.load(t, a)
@@ -134,7 +131,7 @@ func (b *builder) unsharedAtomic(op ir.AtomicOp, t *ir.Type, a address, operands
 	case op == ir.AtomicCAS:
 		b.store(a, 0, b.choose(b.op(ir.OpEq, b.bitsOf(old), b.bitsOf(operands[0])), operands[1], old))
 	default:
-		b.store(a, 0, b.op(atomicArithmetic[op], old, operands[0]))
+		b.store(a, 0, b.op(op.Arithmetic(), old, operands[0]))
 	}
 	return old
 }

@@ -123,7 +123,7 @@ func (s *stageFinder) examine(loop, load *ir.Instr) *stagedLoad {
 	index, size := s.polynomials.index(load), scalarOf(load).Size
 	byTurn := strideAlong(index, counter, func(v *ir.Value) bool { return changing[v] }, s.alignments)
 	byCell := strideAlong(index, cell, func(v *ir.Value) bool { return s.variance.of(v)&s.axes != 0 }, s.alignments)
-	near := func(st stride) bool { return st.scale != 0 && max(st.scale, -st.scale)*size <= VectorBytes }
+	near := func(st stride) bool { return st.scale != 0 && max(st.scale, -st.scale)*size <= ir.MaxVectorBytes }
 	l.strided = !near(byCell)
 	l.alongLoop = cell == nil || l.strided && near(byTurn)
 	along := byCell
@@ -132,7 +132,7 @@ func (s *stageFinder) examine(loop, load *ir.Instr) *stagedLoad {
 		along.rest = min(along.rest, s.alignments.of(loop.Args[0]))
 	}
 	if along.scale == 1 {
-		l.vector = int(max(1, min(min(VectorBytes, m.Align)/size, along.rest, lowestBit(index.constant+load.Int+m.Skew/size))))
+		l.vector = int(max(1, min(min(ir.MaxVectorBytes, m.Align)/size, along.rest, lowestBit(index.constant+load.Int+m.Skew/size))))
 	}
 	return l
 }
@@ -154,7 +154,7 @@ func (s Shape) panel(l *stagedLoad) *panel {
 		return p
 	}
 	// Rows that threads walk down are padded, to fall in different banks.
-	pad := int(VectorBytes / scalarOf(l.load).Size)
+	pad := int(ir.MaxVectorBytes / scalarOf(l.load).Size)
 	p.cells = s.Tile[l.axis] * s.Threads[l.axis]
 	p.byCell = l.alongLoop && s.Tile[l.axis] < min(pad, 4)
 	rows := s.Chunk
@@ -172,7 +172,7 @@ func (s Shape) panel(l *stagedLoad) *panel {
 func (s Shape) sharedBytes(stages map[*ir.Instr][]*stagedLoad) (bytes int64) {
 	for _, loads := range stages {
 		for _, l := range loads {
-			bytes += int64(s.panel(l).scalars)*scalarOf(l.load).Size + VectorBytes
+			bytes += int64(s.panel(l).scalars)*scalarOf(l.load).Size + ir.MaxVectorBytes
 		}
 	}
 	return bytes
@@ -185,7 +185,7 @@ func (p *panel) at(buffer, thread, inTile, turn *ir.Value) address {
 	m := p.m
 	cell := thread
 	if p.axis >= 0 {
-		tile, run := m.shape.Tile[p.axis], int(VectorBytes/scalarOf(p.load).Size)
+		tile, run := m.shape.Tile[p.axis], int(ir.MaxVectorBytes/scalarOf(p.load).Size)
 		cell = m.add(m.opN(ir.OpMul, thread, int64(tile)), inTile)
 		if p.axis == 0 && tile > run && !p.byCell {
 			vector, lane := m.divideN(inTile, run)
@@ -298,7 +298,7 @@ func (m *mapper) stage(loop *ir.Instr) {
 	panels := mapped(m.stages[loop], m.shape.panel)
 	for _, p := range panels {
 		size := buffers * int64(p.scalars) * scalarOf(p.load).Size
-		p.m, p.ref = m, m.mem(&ir.Mem{Space: ir.SpaceShared, Size: size, Align: VectorBytes})
+		p.m, p.ref = m, m.mem(&ir.Mem{Space: ir.SpaceShared, Size: size, Align: ir.MaxVectorBytes})
 	}
 	fetch := func(start *ir.Value) []*ir.Value {
 		return slices.Concat(mapped(panels, func(p *panel) []*ir.Value { return p.fetch(loop, start) })...)

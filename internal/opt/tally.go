@@ -26,8 +26,7 @@ func talliesOf(f *ir.Func) []*ir.Instr {
 		return nil
 	}
 	return slices.DeleteFunc(tallies, func(t *ir.Instr) bool {
-		_, accumulates := atomicArithmetic[ir.AtomicOp(t.Int)]
-		return !accumulates || holds(f.Body.All(), func(in *ir.Instr) bool {
+		return ir.AtomicOp(t.Int).Arithmetic() == ir.OpInvalid || holds(f.Body.All(), func(in *ir.Instr) bool {
 			return in.Op.IsAccess() && in.Args[0] == t.Args[0] && (in.Op != ir.OpAtomic || in.Int != t.Int || scalarOf(in) != scalarOf(t))
 		})
 	})

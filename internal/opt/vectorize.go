@@ -6,9 +6,6 @@ import (
 	"github.com/shoal/shoal/internal/ir"
 )
 
-// VectorBytes is the widest access.
-const VectorBytes = 16
-
 // A vector is neighbouring accesses that become one.
 type vector struct {
 	offset int64
@@ -126,7 +123,7 @@ func (v *vectorizer) pack(run accessRun) {
 		left[in.Int] = i
 		lowest, highest = min(lowest, in.Int), max(highest, in.Int)
 	}
-	for n := min(min(VectorBytes, m.Align)/size, v.of(run[0].Args[1])); n > 1; n /= 2 {
+	for n := min(min(ir.MaxVectorBytes, m.Align)/size, v.of(run[0].Args[1])); n > 1; n /= 2 {
 		for _, in := range run {
 			start := in.Int - (in.Int+m.Skew/size)&(n-1)
 			vec := &vector{offset: start, lanes: make([]*ir.Instr, n)}

@@ -201,7 +201,7 @@ func (k *Kernel) AppendSignature(key []byte, args *Args) []byte {
 	for i, m := range args.Mems {
 		shared = shared || m.Alias != i
 		key = binary.AppendUvarint(binary.AppendUvarint(key, uint64(m.Len)), uint64(m.Alias))
-		key = append(key, byte(m.Addr%opt.VectorBytes)|byte(min(m.Addr, 1))<<7)
+		key = append(key, byte(m.Addr%ir.MaxVectorBytes)|byte(min(m.Addr, 1))<<7)
 	}
 	for i, n := range args.Scalars {
 		// Sharing memory can make other scalars decisive, through what is stored and loaded.

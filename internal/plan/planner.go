@@ -160,7 +160,7 @@ func (pl *Planner) know(b *base, args *Args, params []uint64, hot bool) opt.Know
 	}
 	more := opt.Knowledge{Rank: known.Rank, Mems: slices.Clone(known.Mems)}
 	for i, m := range args.Mems {
-		more.Mems[i].Align, more.Mems[i].Skew = opt.VectorBytes, int64(m.Addr%opt.VectorBytes)
+		more.Mems[i].Align, more.Mems[i].Skew = ir.MaxVectorBytes, int64(m.Addr%ir.MaxVectorBytes)
 		if bytes := m.Len * b.Memories[i].Elem.Size; b.Memories[i].Written && bytes <= maxTallyBytes {
 			more.Mems[i].Capacity = 1 << bits.Len64(uint64(max(bytes, 256)-1))
 		}

@@ -223,11 +223,12 @@ func (p *prover) loop(in *ir.Instr) (opt.Fact, effort) {
 	}
 	guess, results := slices.Clone(first), slices.Clone(first)
 	var cost effort
+	var tightened bool
 	p.doubts++
 	for round, stable := 0, turns == 0; !stable; round++ {
 		s := p.open()
 		for i, v := range carried {
-			if round > 4 || p.steps > maxSteps || !v.Type.IsInteger() {
+			if round > 5 || p.steps > maxSteps || !v.Type.IsInteger() {
 				guess[i] = rangeOfType(v.Type)
 			}
 			p.define(v, guess[i])
@@ -240,7 +241,7 @@ func (p *prover) loop(in *ir.Instr) (opt.Fact, effort) {
 		p.close(s)
 
 		stable = true
-		next := p.passes[in]
+		next, tight := p.passes[in], slices.Clone(guess)
 		for i := 0; next != nil && i < len(carried); i++ {
 			results[i] = first[i].join(next.ranges[i])
 			needed := results[i]
@@ -249,6 +250,9 @@ func (p *prover) loop(in *ir.Instr) (opt.Fact, effort) {
 				needed = needed.meet(reach)
 			}
 			if needed.within(guess[i]) {
+				if carried[i].Type.IsInteger() {
+					tight[i] = needed
+				}
 				continue
 			}
 			stable = false
@@ -257,6 +261,10 @@ func (p *prover) loop(in *ir.Instr) (opt.Fact, effort) {
 			} else {
 				guess[i] = widened(guess[i], needed).meet(all)
 			}
+		}
+		// Widening overshoots. One more turn can start from what was really needed.
+		if stable && !tightened && round < 4 && p.steps < maxSteps/4 && !slices.Equal(tight, guess) {
+			guess, tightened, stable = tight, true, false
 		}
 	}
 	if !p.base.leaves[in] {
