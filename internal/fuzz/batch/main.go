@@ -1,0 +1,109 @@
+// Package batch is what the fuzzer's programs link with: the helpers that their
+// kernels call, their arguments, and the main function that checks them.
+package batch
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/shoal/shoal"
+	"github.com/shoal/shoal/internal/conformance"
+)
+
+type program struct {
+	id            int
+	kernel, fused any
+	call          func(*conformance.Args, *Launch) shoal.Call
+	launches      []Launch
+}
+
+var programs []program
+
+// Add puts a program in the batch. fused is nil if the kernel has nothing to fuse.
+func Add(id int, kernel, fused any, call func(*conformance.Args, *Launch) shoal.Call, launches ...Launch) {
+	programs = append(programs, program{id, kernel, fused, call, launches})
+}
+
+// FailureFormat is that of the line that Main prints for a program that fails:
+// its ID, and what went wrong.
+const FailureFormat = "FAIL %d: %q\n"
+
+// Main checks the programs, and exits with status 1 if any fails.
+func Main() {
+	part := flag.Int("part", 0, "check only this part of the batch, counting from 0")
+	parts := flag.Int("parts", 1, "the number of parts")
+	flag.Parse()
+
+	queue := make(chan program, len(programs))
+	for i := *part; i < len(programs); i += *parts {
+		queue <- programs[i]
+	}
+	close(queue)
+
+	var (
+		workers                          sync.WaitGroup
+		mu                               sync.Mutex
+		agreed, failed, faulty, launches int
+	)
+	began := time.Now()
+	for range runtime.GOMAXPROCS(0) {
+		workers.Go(func() {
+			for p := range queue {
+				report, err := p.check()
+				mu.Lock()
+				launches += report.Launches
+				if err != nil {
+					failed++
+					fmt.Printf(FailureFormat, p.id, err)
+				} else if agreed++; report.Faults {
+					faulty++
+				}
+				mu.Unlock()
+			}
+		})
+	}
+	workers.Wait()
+	if err := conformance.Finish(); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%d programs agree with gc (%d on a fault) and %d do not: %d launches on %s in %.1f s\n",
+		agreed, faulty, failed, launches, strings.Join(conformance.DeviceNames(), ", "), time.Since(began).Seconds())
+	if failed > 0 {
+		os.Exit(1)
+	}
+}
+
+func (p program) check() (total conformance.Report, err error) {
+	rig, err := conformance.Borrow()
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		} else {
+			rig.Return()
+		}
+	}()
+	for i := range p.launches {
+		l := &p.launches[i]
+		report, failure := rig.Check(&conformance.Case{
+			Grid: l.Grid, Skew: l.Skew, Go: p.kernel, Fuses: p.fused != nil, Fused: p.fused,
+			Call: func(a *conformance.Args) shoal.Call { return p.call(a, l) },
+		})
+		l.forget()
+		total.Faults = total.Faults || report.Faults
+		total.Launches += report.Launches
+		if failure != nil {
+			return total, fmt.Errorf("launch %d: %w", i, failure)
+		}
+	}
+	return total, nil
+}
