@@ -98,12 +98,17 @@ func TestBufferOver4GiB(t *testing.T) {
 		if dev.Info().Backend == "interp" || dev.Info().Memory < 8<<30 {
 			t.Skip("too large for this device")
 		}
-		const n = 1<<32 + 100
-		b := must(shoal.Make[byte](dev, n))
-		ok(t, b.Write(n-3, []byte{1, 2}))
-		ok(t, shoal.Copy(must(b.Slice(n-8, n-6)), must(b.Slice(n-3, n-1))))
-		holds(t, must(b.Slice(n-9, n)), 0, 1, 2, 0, 0, 0, 1, 2, 0)
-		holds(t, must(b.Slice(91, 100)), repeat[byte](0, 9)...)
+		// In a fresh heap, the pages that are not used are never touched.
+		if stderr := inChild(t, func() {
+			const n = 1<<32 + 100
+			b := must(shoal.Make[byte](dev, n))
+			ok(t, b.Write(n-3, []byte{1, 2}))
+			ok(t, shoal.Copy(must(b.Slice(n-8, n-6)), must(b.Slice(n-3, n-1))))
+			holds(t, must(b.Slice(n-9, n)), 0, 1, 2, 0, 0, 0, 1, 2, 0)
+			holds(t, must(b.Slice(91, 100)), repeat[byte](0, 9)...)
+		}); stderr != "" {
+			t.Error(stderr)
+		}
 	})
 }
 

@@ -131,7 +131,8 @@ func TestEachDriverCallFails(t *testing.T) {
 				ok(t, err)
 				break
 			}
-			if failed = append(failed, f.Failed()); !errors.Is(err, fake.ErrInjected) {
+			// If one variant cannot be loaded, another is tried.
+			if failed = append(failed, f.Failed()); !errors.Is(err, fake.ErrInjected) && f.Failed() != "load" {
 				t.Errorf("call %d (%s) failed, and the error was %v", call, f.Failed(), err)
 			}
 		}

@@ -219,7 +219,7 @@ func raceDetector() bool {
 }
 
 // inChild runs the calling test again in a child process, where it calls f, and
-// returns what that wrote to standard error.
+// returns what that wrote to standard error, and its other output if it failed.
 func inChild(t *testing.T, f func()) string {
 	if os.Getenv("SHOAL_TEST_CHILD") != "" {
 		f()
@@ -228,8 +228,8 @@ func inChild(t *testing.T, f func()) string {
 	var stderr strings.Builder
 	cmd := exec.Command(os.Args[0], "-test.run=^"+strings.ReplaceAll(t.Name(), "/", "$/^")+"$")
 	cmd.Env, cmd.Stderr = append(os.Environ(), "SHOAL_TEST_CHILD=1"), &stderr
-	if err := cmd.Run(); err != nil {
-		stderr.WriteString(err.Error())
+	if stdout, err := cmd.Output(); err != nil {
+		stderr.WriteString(string(stdout) + err.Error())
 	}
 	return stderr.String()
 }

@@ -110,12 +110,19 @@ func (f *Driver) destroy(kind string, real func() error) error {
 	return f.call("close "+kind, real)
 }
 
-// poll asks whether work has finished.
-func (f *Driver) poll(name string, real func() (bool, error)) (bool, error) {
-	done, err := get(f, name, real)
+// wait lets the real work finish before a call can fail, so that a device that is
+// reported lost is touching no memory.
+func (f *Driver) wait(name string, real func() error) error {
+	err := real()
+	return f.call(name, func() error { return err })
+}
+
+// poll waits too, so that the number of calls does not depend on timing.
+func (f *Driver) poll(name string, wait func() error) (bool, error) {
+	err := f.wait(name, wait)
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return done && !f.stalled, err
+	return err == nil && !f.stalled, err
 }
 
 // Devices implements driver.Driver.
@@ -211,27 +218,17 @@ func (s stream) Mark(m driver.Marker) error {
 	return s.call("mark", func() error { return s.real.Mark(m.(marker).real) })
 }
 
-// Idle and Wait first let the real stream finish. The number of calls then does
-// not depend on timing, and a device that is reported lost is touching no memory.
-func (s stream) Idle() (bool, error) {
-	err := s.real.Wait()
-	return s.poll("idle", func() (bool, error) { return true, err })
-}
-
-func (s stream) Wait() error {
-	err := s.real.Wait()
-	return s.call("wait for stream", func() error { return err })
-}
-
-func (s stream) Close() error { return s.destroy("stream", s.real.Close) }
+func (s stream) Idle() (bool, error) { return s.poll("idle", s.real.Wait) }
+func (s stream) Wait() error         { return s.wait("wait", s.real.Wait) }
+func (s stream) Close() error        { return s.destroy("stream", s.real.Close) }
 
 type marker struct {
 	*Driver
 	real driver.Marker
 }
 
-func (m marker) Reached() (bool, error) { return m.poll("reached", m.real.Reached) }
-func (m marker) Wait() error            { return m.call("wait for marker", m.real.Wait) }
+func (m marker) Reached() (bool, error) { return m.poll("reached", m.real.Wait) }
+func (m marker) Wait() error            { return m.wait("wait", m.real.Wait) }
 func (m marker) Close() error           { return m.destroy("marker", m.real.Close) }
 
 func (m marker) Since(start driver.Marker) (time.Duration, error) {
