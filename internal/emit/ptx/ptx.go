@@ -55,6 +55,9 @@ func Emit(f *ir.Func, groupSize, sm int) string {
 	return text.String()
 }
 
+// OldestSM is the lowest compute capability that Emit serves.
+const OldestSM = 52
+
 // The compute capabilities that brought something that this package uses.
 const (
 	smAtomicAdd64 = 60
@@ -73,7 +76,7 @@ func dialect(sm int) (version string, target int) {
 	case sm >= smAtomicAdd64:
 		return "6.0", smAtomicAdd64
 	}
-	return "6.0", min(sm, 50)
+	return "6.0", OldestSM
 }
 
 type emitter struct {

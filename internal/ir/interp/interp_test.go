@@ -11,17 +11,11 @@ import (
 	"github.com/shoal/shoal/internal/ir/irtest"
 )
 
-func launchOn(p irtest.Program, image []byte) interp.Launch {
-	const base = 1 << 40
-	return interp.Launch{Groups: p.Groups, GroupSize: p.GroupSize, Params: irtest.Params(base),
-		Memory: func(addr uint64) []byte { return image[addr-base:] }}
-}
-
 func TestPrograms(t *testing.T) {
 	for _, p := range irtest.Programs(t) {
 		t.Run(p.Name, func(t *testing.T) {
 			image := p.Image()
-			if err := interp.Run(p.Func, launchOn(p, image)); err != nil {
+			if err := interp.Run(p.Func, p.Launch(image)); err != nil {
 				t.Fatal(err)
 			}
 			p.Check(t, image)
@@ -61,7 +55,7 @@ func TestMistakesAreErrors(t *testing.T) {
 	} {
 		p := irtest.NewProgram(t, "", 2, mems, c.body)
 		p.Before = make([]int64, 4)
-		if err := interp.Run(p.Func, launchOn(p, p.Image())); err == nil || !strings.Contains(err.Error(), c.want) {
+		if err := interp.Run(p.Func, p.Launch(p.Image())); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s\ngives %v, want %q", c.body, err, c.want)
 		}
 	}
@@ -77,7 +71,7 @@ func TestFreshMemoryIsPoisoned(t *testing.T) {
 			store %1 %903 %902 %3`)
 		p.Groups, p.Before = [2]uint32{2, 1}, make([]int64, 1)
 		image := p.Image()
-		if err := interp.Run(p.Func, launchOn(p, image)); err != nil || irtest.Data(image, 0) == 0 {
+		if err := interp.Run(p.Func, p.Launch(image)); err != nil || irtest.Data(image, 0) == 0 {
 			t.Errorf("the second group found its %s memory zeroed (error %v)", space, err)
 		}
 	}
@@ -85,7 +79,7 @@ func TestFreshMemoryIsPoisoned(t *testing.T) {
 
 func TestUntouchedMemoryIsNotAskedFor(t *testing.T) {
 	p := irtest.NewProgram(t, "", 1, "", "%1:bool = const #0\n%2:i32 = load %900 %903 %1\npoll #4095")
-	l := launchOn(p, nil)
+	l := p.Launch(nil)
 	l.Memory = func(addr uint64) []byte {
 		t.Errorf("asked for %#x", addr)
 		return nil
@@ -97,7 +91,7 @@ func TestUntouchedMemoryIsNotAskedFor(t *testing.T) {
 
 func TestCancelFromAnotherGoroutine(t *testing.T) {
 	p := irtest.NewProgram(t, "", 2, "", "loop ^0 {\npoll #1\ncontinue ^0\n}")
-	l := launchOn(p, p.Image())
+	l := p.Launch(p.Image())
 	go atomic.StoreUint32((*uint32)(unsafe.Pointer(&l.Memory(l.Params[ir.ParamStop])[0])), irtest.LaunchID)
 	if err := interp.Run(p.Func, l); err != nil {
 		t.Error(err)
@@ -108,7 +102,7 @@ func TestFirstFaultIsKept(t *testing.T) {
 	p := irtest.NewProgram(t, "", 4, "", "%1:bool = eq %901 %903\ncheck #2 %1 %900 %901 %903 %901 %903 %903")
 	p.Record = [...]int64{3, 1, 0, 1, 0, 0}
 	image := p.Image()
-	if err := interp.Run(p.Func, launchOn(p, image)); err != nil {
+	if err := interp.Run(p.Func, p.Launch(image)); err != nil {
 		t.Fatal(err)
 	}
 	p.Check(t, image)

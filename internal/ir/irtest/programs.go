@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/shoal/shoal/internal/ir"
+	"github.com/shoal/shoal/internal/ir/interp"
 )
 
 // A Program is a finished kernel with its right result, for whatever runs one.
@@ -47,6 +48,13 @@ func image(record, data []int64) []byte {
 // Params returns the launch's parameters, given the address of its image.
 func Params(base uint64) []uint64 {
 	return []uint64{ir.ParamID: LaunchID, ir.ParamStop: base + stopAt, ir.ParamRecord: base + recordAt, ir.ParamArgs: base + dataAt}
+}
+
+// Launch returns the interpreter's launch of p on an image.
+func (p *Program) Launch(image []byte) interp.Launch {
+	const base = 1 << 40
+	return interp.Launch{Groups: p.Groups, GroupSize: p.GroupSize, Params: Params(base),
+		Memory: func(addr uint64) []byte { return image[addr-base:] }}
 }
 
 // Data returns the i'th word of an image's data.
