@@ -35,6 +35,14 @@ func (e *Entry) StandIns() []*ir.Type {
 	return list
 }
 
+// BasicType returns the IR's type for a basic type, and nil for any other.
+func BasicType(t types.Type) *ir.Type {
+	if basic, ok := t.(*types.Basic); ok {
+		return basicTypes[basic.Kind()]
+	}
+	return nil
+}
+
 // Refusal returns a refusal that inlining e revealed. places are its position and
 // the calls that lead there, innermost first.
 func (e *Entry) Refusal(s *Session, msg string, places []ir.Pos) Refusal {

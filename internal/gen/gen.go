@@ -46,9 +46,18 @@ type output struct {
 	marks []*front.Mark
 }
 
-// Changes compiles the kernels of the packages that match patterns, and returns
-// what must change on disk. If the error wraps front.Refusals, that is all of them.
-func Changes(opts Options, patterns ...string) ([]Change, error) {
+// Packages are those that match some patterns, ready to compile.
+type Packages struct {
+	Session *front.Session
+	Marks   []*front.Mark
+
+	prog     *load.Program
+	outputs  []*output
+	refusals front.Refusals // of directives
+}
+
+// Load finds the marked functions of the packages that match patterns.
+func Load(opts Options, patterns ...string) (*Packages, error) {
 	prog, err := load.List(load.Config{Dir: opts.Dir, Tags: opts.Tags, Tests: true, Skip: isGenerated}, patterns...)
 	if err != nil {
 		return nil, err
@@ -56,15 +65,23 @@ func Changes(opts Options, patterns ...string) ([]Change, error) {
 	if len(prog.Roots) == 0 {
 		return nil, fmt.Errorf("%s matches no packages", strings.Join(patterns, " "))
 	}
-	outputs, refusals := findOutputs(prog)
-	var marks []*front.Mark
-	for _, out := range outputs {
-		marks = append(marks, out.marks...)
+	p := &Packages{prog: prog}
+	p.outputs, p.refusals = findOutputs(prog)
+	for _, out := range p.outputs {
+		p.Marks = append(p.Marks, out.marks...)
 	}
-	session, err := front.NewSession(prog, marks)
+	p.Session, err = front.NewSession(prog, p.Marks)
+	return p, err
+}
+
+// Changes compiles the kernels of the packages that match patterns, and returns
+// what must change on disk. If the error wraps front.Refusals, that is all of them.
+func Changes(opts Options, patterns ...string) ([]Change, error) {
+	p, err := Load(opts, patterns...)
 	if err != nil {
 		return nil, err
 	}
+	prog, session, outputs, refusals := p.prog, p.Session, p.outputs, p.refusals
 	want := map[string][]byte{}
 	for _, out := range outputs {
 		var more front.Refusals

@@ -12,8 +12,7 @@ type Variant struct {
 	Func      *ir.Func // what each hardware thread runs
 	GroupSize int
 
-	shape    opt.Shape
-	framed   bool
+	name     string
 	prelude  opt.Prelude
 	messages *opt.Messages
 }
@@ -22,7 +21,7 @@ type Variant struct {
 func (c *Candidate) Compile() (v *Variant, err error) {
 	defer guard(c.base.Func.Name, &err)
 	f, prelude := opt.Compile(c.base.Program, &c.spec)
-	return &Variant{Func: f, GroupSize: c.spec.Shape.GroupSize(), shape: c.spec.Shape, framed: c.spec.Frame != nil,
+	return &Variant{Func: f, GroupSize: c.spec.Shape.GroupSize(), name: c.String(),
 		prelude: prelude, messages: &c.base.Messages}, nil
 }
 
@@ -34,12 +33,14 @@ func (c *Candidate) Place(v *Variant, params []uint64) ([]uint64, [2]uint32) {
 	return v.prelude.Append(params), groups
 }
 
-func (v *Variant) String() string {
-	if v.framed {
-		return v.shape.String() + ", edges apart"
+func (c *Candidate) String() string {
+	if c.spec.Frame != nil {
+		return c.spec.Shape.String() + ", edges apart"
 	}
-	return v.shape.String()
+	return c.spec.Shape.String()
 }
+
+func (v *Variant) String() string { return v.name }
 
 // Checks returns the checks that could not be proved, and are made on the device.
 func (v *Variant) Checks() []opt.Site {
