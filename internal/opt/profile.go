@@ -105,7 +105,8 @@ func (pr *Profile) Stages(s Shape) bool {
 	registers := 0 // that hold the next chunk
 	for _, loads := range stages {
 		for _, l := range loads {
-			registers += s.panel(l).cells * s.Chunk / s.GroupSize() * int(scalarOf(l.load).Size+3) / 4
+			words := int(scalarOf(l.load).Size+3) / 4
+			registers += words * s.panel(l).cells * s.Chunk / s.GroupSize()
 		}
 	}
 	single := slices.Contains(s.Threads[:2], 1) && s.axes() == 3
