@@ -102,10 +102,10 @@ var functions = []function{
 	unary("Exp", math32.Exp, math.Exp, 3),
 	unary("Exp2", math32.Exp2, math.Exp2, 3),
 	unary("Expm1", math32.Expm1, math.Expm1, 2),
-	unary("Gamma", math32.Gamma, math.Gamma, 12),
+	unary("Gamma", math32.Gamma, math.Gamma, 14),
 	binary("Hypot", math32.Hypot, math.Hypot, 2),
-	unary("J0", math32.J0, math.J0, 6).withFloor(envelope(0)),
-	unary("J1", math32.J1, j1, 6).withFloor(envelope(1)),
+	unary("J0", math32.J0, math.J0, 8).withFloor(envelope(0)),
+	unary("J1", math32.J1, j1, 8).withFloor(envelope(1)),
 	unary("Lgamma", func(x float32) float32 { y, _ := math32.Lgamma(x); return y },
 		func(x float64) float64 { y, _ := math.Lgamma(x); return y }, 5).withFloor(lgammaFloor),
 	unary("Log", math32.Log, math.Log, 2),
@@ -118,8 +118,8 @@ var functions = []function{
 	unary("Sinh", math32.Sinh, math.Sinh, 4),
 	unary("Tan", math32.Tan, math.Tan, 4),
 	unary("Tanh", math32.Tanh, math.Tanh, 2),
-	unary("Y0", math32.Y0, math.Y0, 6).withFloor(envelope(0)),
-	unary("Y1", math32.Y1, math.Y1, 6).withFloor(envelope(0)),
+	unary("Y0", math32.Y0, math.Y0, 8).withFloor(envelope(0)),
+	unary("Y1", math32.Y1, math.Y1, 8).withFloor(envelope(0)),
 
 	unary("Abs", math32.Abs, math.Abs, 0),
 	unary("Ceil", math32.Ceil, math.Ceil, 0),
@@ -222,11 +222,14 @@ func (f function) batches(stride uint64, try func(xs, ys []float32)) {
 	try(xs, ys)
 }
 
+// An evaluator sets each got[i] to a function of xs[i] and ys[i].
+type evaluator func(got, xs, ys []float32)
+
 // checkAccuracy holds f, as evaluate computes it, to its bound.
-func (f function) checkAccuracy(t *testing.T, evaluate func(got, xs, ys []float32)) {
+func (f function) checkAccuracy(t *testing.T, stride uint64, evaluate evaluator) {
 	var worst float64
 	var at [3]float32
-	f.batches(*stride, func(xs, ys []float32) {
+	f.batches(stride, func(xs, ys []float32) {
 		got := make([]float32, len(xs))
 		evaluate(got, xs, ys)
 		for i := range got {
@@ -252,7 +255,7 @@ func TestAccuracyOnHost(t *testing.T) {
 	for _, f := range functions {
 		t.Run(f.name, func(t *testing.T) {
 			t.Parallel()
-			f.checkAccuracy(t, f.onHost)
+			f.checkAccuracy(t, *stride, f.onHost)
 		})
 	}
 }

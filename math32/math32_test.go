@@ -127,7 +127,7 @@ func TestHigherBesselOrders(t *testing.T) {
 			unary("Yn", func(x float32) float32 { return math32.Yn(n, x) }, func(x float64) float64 { return math.Yn(n, x) }, bound),
 		} {
 			t.Run(fmt.Sprint(f.name, n), func(t *testing.T) {
-				f.withFloor(envelope(order)).checkAccuracy(t, f.onHost)
+				f.withFloor(envelope(order)).checkAccuracy(t, *stride, f.onHost)
 			})
 		}
 	}
