@@ -13,9 +13,19 @@ import (
 	"github.com/shoal/shoal/internal/driver"
 	"github.com/shoal/shoal/internal/driver/fake"
 	_ "github.com/shoal/shoal/internal/driver/interp"
+	"github.com/shoal/shoal/internal/opt"
 )
 
 var ctx = context.Background()
+
+func TestMain(m *testing.M) {
+	opt.Verifying = true
+	// While one device holds a GPU's context, others open quickly.
+	if dev, err := shoal.Open(shoal.Use("gpu")); err == nil {
+		defer dev.Close()
+	}
+	m.Run()
+}
 
 // onEveryDevice runs test on each kind of device that this machine has.
 func onEveryDevice(t *testing.T, test func(*testing.T, *shoal.Device), opts ...shoal.Option) {

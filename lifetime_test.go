@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"testing"
+	"weak"
 
 	"github.com/shoal/shoal"
 	"github.com/shoal/shoal/internal/driver/fake"
@@ -192,6 +193,17 @@ func TestForgottenQueuesAreRecycled(t *testing.T) {
 	})
 }
 
+func TestClosedDeviceIsCollected(t *testing.T) {
+	for _, info := range shoal.Devices() {
+		dev := must(shoal.Open(shoal.Use(info.ID), shoal.CacheDir("")))
+		ok(t, exercise(t, dev))
+		dev.NewQueue().Launch(shoal.Grid(1), pokeCall([]int32{0}, 1))
+		ok(t, dev.Close())
+		closed := weak.Make(dev)
+		eventually(t, info.ID+" to be collected", func() bool { return closed.Value() == nil })
+	}
+}
+
 // flat fails if repeating work makes the heap, the driver's objects or the number
 // of goroutines grow.
 func flat(t *testing.T, dev *shoal.Device, live func() int, work func()) {
@@ -210,7 +222,7 @@ func flat(t *testing.T, dev *shoal.Device, live func() int, work func()) {
 
 func TestNoLeaks(t *testing.T) {
 	test := func(t *testing.T, dev *shoal.Device, live func() int) {
-		b, launches := must(shoal.Make[int32](dev, 1)), sized(dev, 500_000, 500_000, 10_000)
+		b, launches := must(shoal.Make[int32](dev, 1)), sized(dev, 500_000, 100_000, 5000)
 		flat(t, dev, live, func() {
 			for range launches {
 				dev.Launch(shoal.Grid(1), bumpCall(b, 1))

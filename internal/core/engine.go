@@ -50,7 +50,10 @@ func (q *Queue) needEngine() (*engine, error) {
 		if err != nil {
 			return nil, err
 		}
-		q.engine, q.forgotten = e, runtime.AddCleanup(q, d.engines.put, e)
+		q.engine = e
+		if q != d.Default { // whose cleanup would keep the device alive for ever
+			q.forgotten = runtime.AddCleanup(q, d.engines.put, e)
+		}
 	}
 	return q.engine, nil
 }

@@ -156,8 +156,6 @@ type Stream interface {
 type Marker interface {
 	// Reached reports whether the commands before the marker have finished.
 	Reached() (bool, error)
-	// Wait blocks until they have.
-	Wait() error
 	// Since returns the device's time between two markers that it has reached.
 	Since(start Marker) (time.Duration, error)
 	Close() error

@@ -65,7 +65,6 @@ var (
 	cuEventCreate               = declare("cuEventCreate")
 	cuEventRecord               = declare("cuEventRecord")
 	cuEventQuery                = declare("cuEventQuery")
-	cuEventSynchronize          = declare("cuEventSynchronize")
 	cuEventElapsedTime          = declare("cuEventElapsedTime")
 	cuEventDestroy              = declare("cuEventDestroy_v2")
 )

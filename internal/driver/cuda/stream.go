@@ -76,7 +76,6 @@ func (d *device) NewMarker(timed bool) (driver.Marker, error) {
 }
 
 func (e *event) Reached() (bool, error) { return e.device.ready(cuEventQuery, e.handle) }
-func (e *event) Wait() error            { return e.device.call(cuEventSynchronize, e.handle) }
 func (e *event) Close() error           { return e.device.call(cuEventDestroy, e.handle) }
 
 func (e *event) Since(start driver.Marker) (time.Duration, error) {

@@ -188,7 +188,7 @@ func (d device) NewStream(urgent bool) (driver.Stream, error) {
 
 func (d device) NewMarker(timed bool) (driver.Marker, error) {
 	real, err := create(d.Driver, "marker", func() (driver.Marker, error) { return d.real.NewMarker(timed) })
-	return marker{d.Driver, real}, err
+	return &marker{Driver: d.Driver, real: real}, err
 }
 
 func (d device) Control(f func(context, stream uintptr)) error {
@@ -215,7 +215,8 @@ func (s stream) Dispatch(d *driver.Dispatch) error {
 }
 
 func (s stream) Mark(m driver.Marker) error {
-	return s.call("mark", func() error { return s.real.Mark(m.(marker).real) })
+	m.(*marker).in = s.real
+	return s.call("mark", func() error { return s.real.Mark(m.(*marker).real) })
 }
 
 func (s stream) Idle() (bool, error) { return s.poll("idle", s.real.Wait) }
@@ -225,12 +226,12 @@ func (s stream) Close() error        { return s.destroy("stream", s.real.Close) 
 type marker struct {
 	*Driver
 	real driver.Marker
+	in   driver.Stream
 }
 
-func (m marker) Reached() (bool, error) { return m.poll("reached", m.real.Wait) }
-func (m marker) Wait() error            { return m.wait("wait", m.real.Wait) }
-func (m marker) Close() error           { return m.destroy("marker", m.real.Close) }
+func (m *marker) Reached() (bool, error) { return m.poll("reached", m.in.Wait) }
+func (m *marker) Close() error           { return m.destroy("marker", m.real.Close) }
 
-func (m marker) Since(start driver.Marker) (time.Duration, error) {
-	return get(m.Driver, "since", func() (time.Duration, error) { return m.real.Since(start.(marker).real) })
+func (m *marker) Since(start driver.Marker) (time.Duration, error) {
+	return get(m.Driver, "since", func() (time.Duration, error) { return m.real.Since(start.(*marker).real) })
 }

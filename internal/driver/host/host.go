@@ -130,7 +130,6 @@ func (Stream) Close() error { return nil }
 type marker struct{ at time.Time }
 
 func (*marker) Reached() (bool, error) { return true, nil }
-func (*marker) Wait() error            { return nil }
 func (*marker) Close() error           { return nil }
 
 func (m *marker) Since(start driver.Marker) (time.Duration, error) {

@@ -164,7 +164,6 @@ func (s *stream) Close() error        { return nil }
 type marker struct{ place *command }
 
 func (m *marker) Reached() (bool, error) { return m.place.finished() }
-func (m *marker) Wait() error            { return m.place.wait() }
 func (m *marker) Close() error           { return nil }
 
 func (m *marker) Since(start driver.Marker) (time.Duration, error) {
