@@ -1878,7 +1878,7 @@ func saxpyCall[X, Y shoal.Mem[float32]](alpha float32, x X, y Y) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_saxpy = shoalFile_nextOne.Decl("saxpy", "saxpy", "174 1 2")
+var shoalDecl_saxpy = shoalFile_nextOne.Decl("saxpy", "saxpy", "174 1 2 3")
 
 type shoalArgs_saxpy struct {
 	alpha float32
@@ -10048,13 +10048,12 @@ func "saxpy" (%0:f32 %1:[]f32 %2:[]f32) () {
 }
 func "github.com/shoal/shoal/internal/conformance.saxpy" (%0:{i64 i64 i64 {i64 i64 i64}} %1:f32 %2:[]f32 %3:[]f32) () {
 	%4:i64 = extract %0
-	%5:*f32 = index %3 %4 @"github.com/shoal/shoal/internal/conformance/tile_test.go":40:62
-	%6:f32 = get %5 @40:62
-	%7:i64 = extract %0
-	%8:*f32 = index %2 %7 @40:80
-	%9:f32 = get %8 @40:80
-	%10:f32 = muladd %1 %9 %6
-	set %5 %10 @40:68
+	%5:f32 = call "github.com/shoal/shoal/internal/conformance.at" %2 %4 @"github.com/shoal/shoal/internal/conformance/tile_test.go":40:81
+	%6:i64 = extract %0
+	%7:*f32 = index %3 %6 @40:62
+	%8:f32 = get %7 @40:62
+	%9:f32 = muladd %1 %5 %8
+	set %7 %9 @40:68
 	return
 }
 func "brighten" <1> (%0:[]$0 %1:i64) ($0) {
@@ -11648,7 +11647,7 @@ neighbours 1d3943f2b872eafa 75 1 18 8 30 41 2 2 29 2 3 1
 faces 7b9bcbe1f1bc703d 0 0
 window 067396212caf4bf8 96 1 21 31 4 5 16 2 11 2 3 1
 file "github.com/shoal/shoal/internal/conformance/tile_test.go" "tile_test.go"
-saxpy 61153aedbe5f5b4c 39 1 35
+saxpy ef9d6b850831cb22 39 1 37
 brighten 2b772bc365d71bfd 53 1 43
 mixedWidths 640ad3947ab11ea4 75 1 29 9 46 34 1
 rgb 9444a4d336b54f30 0

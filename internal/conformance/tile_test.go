@@ -37,14 +37,14 @@ var (
 func volume(d shoal.Dim) int { return d.X * d.Y * d.Z }
 
 //shoal:kernel
-func saxpy(t shoal.Thread, alpha float32, x, y []float32) { y[t.X] += alpha * x[t.X] }
+func saxpy(t shoal.Thread, alpha float32, x, y []float32) { y[t.X] += alpha * at(x, t.X) }
 
 func TestSaxpy(t *testing.T) {
 	start(t).shapes(lines, func(grid shoal.Dim, short int) Case {
 		x, y := reals[float32](grid.X-short), reals[float32](grid.X+5)
 		return Case{
 			Go: saxpy, Fuses: true,
-			Fused: func(t shoal.Thread, alpha float32, x, y []float32) { y[t.X] = fma(alpha, x[t.X], y[t.X]) },
+			Fused: func(t shoal.Thread, alpha float32, x, y []float32) { y[t.X] = fma(alpha, at(x, t.X), y[t.X]) },
 			Call:  func(a *Args) shoal.Call { return saxpyCall(Value[float32](a, 1.7), In(a, x), InOut(a, y)) },
 		}
 	})
