@@ -28,7 +28,7 @@ type command struct {
 	setup func(flags *flag.FlagSet) func(args []string, stdout io.Writer) error
 }
 
-var commands = []*command{genCommand, showCommand}
+var commands = []*command{genCommand, devicesCommand, showCommand}
 
 // errUsage is returned by a command that was given the wrong arguments.
 var errUsage = errors.New("usage")

@@ -47,3 +47,9 @@ func TestGen(t *testing.T) {
 	write("f.go", "package m\n//shoal:func\nfunc f() { defer f() }")
 	expect(t, "gen", 1, "f.go:3:12: a kernel cannot defer")
 }
+
+func TestDevices(t *testing.T) {
+	expect(t, "devices", 0, "\ncpu ")
+	expect(t, "devices -json", 0, `"Backend": "go"`)
+	expect(t, "devices cuda", 2, "usage: shoal devices")
+}
