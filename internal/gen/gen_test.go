@@ -122,7 +122,7 @@ type outer struct{ parts []inner }
 func k(t shoal.Thread, o outer) int32 { return o.parts[t.X].a }`})
 	m.generate("")
 	m.edit("k.go", "a, b int32", "b, a int32")
-	if out, err := m.tryGo("build"); err == nil || !strings.Contains(out, "out of bounds") {
+	if out, err := m.tryGo("build"); err == nil || !strings.Contains(out, "invalid argument: index") {
 		t.Errorf("got %v\n%s", err, out)
 	}
 }

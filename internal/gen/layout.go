@@ -39,7 +39,7 @@ func (w *writer) layouts(entries []*front.Entry) {
 	}
 	if l.text.Len() > 0 {
 		w.printf("\n// An index out of range below means that a type has changed: run go generate.\nfunc _() {\n")
-		w.printf("var %s [1]struct{}\nconst %s = %s.Sizeof(uintptr(0)) / 8\n%s}\n", l.same, l.wide, w.use("unsafe", "unsafe"), &l.text)
+		w.printf("var %s [1]struct{}\nconst %s = int(%s.Sizeof(uintptr(0))) / 8\n%s}\n", l.same, l.wide, w.use("unsafe", "unsafe"), &l.text)
 	}
 }
 
@@ -85,5 +85,5 @@ func (l *layoutWriter) value(expr string, t types.Type) {
 }
 
 func (l *layoutWriter) assert(measure, expr string, want int64) {
-	fmt.Fprintf(&l.text, "_ = %s[%s*(%s.%s(%s)^%d)]\n", l.same, l.wide, l.use("unsafe", "unsafe"), measure, expr, want)
+	fmt.Fprintf(&l.text, "_ = %s[%s*(int(%s.%s(%s))-%d)]\n", l.same, l.wide, l.use("unsafe", "unsafe"), measure, expr, want)
 }

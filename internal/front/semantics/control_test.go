@@ -36,8 +36,6 @@ func longSwitch(n int) int {
 		n += 40
 	case 4:
 	case 5:
-	default:
-		n = -n
 	case 7:
 	case 8:
 	case 10:
@@ -54,6 +52,8 @@ func longSwitch(n int) int {
 	case 18:
 		n *= n
 	case 19:
+	default:
+		n = -n
 	}
 	return n
 }

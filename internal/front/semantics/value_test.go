@@ -17,7 +17,7 @@ func (c counter) get() int   { return c.n }
 func (c *counter) add(d int) { c.n += d }
 
 type wrapped struct {
-	pad int
+	_ int
 	counter
 }
 
