@@ -22,9 +22,19 @@ func sinkChecks(f *ir.Func) *ir.Func {
 			c.copy(checks[0])
 			return
 		}
-		ok := c.yes()
+		// Memory by memory, so that the guards of the loads have done most of the work.
+		var refs []*ir.Value
+		safe := map[*ir.Value]*ir.Value{}
 		for _, check := range checks {
-			ok = c.and(ok, c.get(check.Args[0]))
+			ref := check.Args[1]
+			if safe[ref] == nil {
+				refs, safe[ref] = append(refs, ref), c.yes()
+			}
+			safe[ref] = c.and(safe[ref], c.get(check.Args[0]))
+		}
+		ok := c.yes()
+		for _, ref := range refs {
+			ok = c.and(ok, safe[ref])
 		}
 		c.when(c.not(ok), func() {
 			for _, check := range checks {

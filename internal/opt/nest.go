@@ -79,6 +79,9 @@ func (b *builder) place(self *ir.Instr, firstInside int) []*ir.Value {
 	switch {
 	case self.Op == ir.OpFor:
 		return b.append(self).Results
+	case len(exits) == 0 && self.Op == ir.OpBlock:
+		b.region.Instrs = append(b.region.Instrs, self.Regions[0].Instrs...)
+		return self.Results
 	case len(exits) == 0:
 		b.append(self)
 		b.jump(ir.OpUnreachable, nil)

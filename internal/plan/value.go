@@ -9,8 +9,7 @@ import (
 )
 
 var (
-	// int32s leaves out the one value whose negation does not fit.
-	int32s   = interval{-math.MaxInt32, math.MaxInt32}
+	int32s   = interval{math.MinInt32, math.MaxInt32}
 	naturals = interval{0, math.MaxInt32}
 )
 
@@ -220,6 +219,9 @@ func (p *prover) division(in *ir.Instr) opt.Fact {
 	v, x, y := in.Result(), in.Args[0], in.Args[1]
 	rx, ry := p.rangeOf(x), p.rangeOf(y)
 	fact := p.narrowFact(x, y)
+	if rx.lo == math.MinInt32 && ry.lo < 0 {
+		fact = 0 // its negation does not fit
+	}
 	switch {
 	case ry.lo < 1, !p.ordered(x) && in.Op == ir.OpDiv:
 		p.define(v, rangeOfType(v.Type))

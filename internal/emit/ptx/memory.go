@@ -1,6 +1,7 @@
 package ptx
 
 import (
+	"cmp"
 	"fmt"
 	"math/bits"
 	"slices"
@@ -123,11 +124,13 @@ func (e *emitter) fromWord(t *ir.Type, word string) string {
 	return word
 }
 
+// toWord returns a register whose low bytes are v.
 func (e *emitter) toWord(v *ir.Value) string {
 	if v.Type == ir.Bool {
 		return e.choose(ir.U8, e.name(v), "1", "0")
 	}
-	return e.register(v)
+	x := e.register(v)
+	return cmp.Or(e.unextended[extension{x, v.Type.Size}], x)
 }
 
 // packing says how an access moves its scalars: small ones share words.

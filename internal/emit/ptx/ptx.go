@@ -20,7 +20,7 @@ import (
 func Emit(f *ir.Func, groupSize, sm int) string {
 	e := &emitter{
 		sm: sm, out: new(strings.Builder), params: ir.ParamArgs,
-		names: make([]string, f.NumValues()), uses: findUses(f),
+		names: make([]string, f.NumValues()), uses: findUses(f), unextended: map[extension]string{},
 		mems: map[*ir.Mem]memory{}, addresses: map[addressKey]string{},
 		exits: map[*ir.Instr]string{}, turns: map[*ir.Instr]string{},
 	}
@@ -88,6 +88,8 @@ type emitter struct {
 	names     []string // by value ID
 	uses      []use    // by value ID
 
+	unextended map[extension]string // what each was made from, which is all that a store needs
+
 	mems      map[*ir.Mem]memory
 	addresses map[addressKey]string // those computed on every path to here
 	computed  []addressKey          // the same, oldest first
@@ -95,6 +97,12 @@ type emitter struct {
 
 	exits, turns map[*ir.Instr]string
 	failures     []failure
+}
+
+// An extension is a register that holds an integer of fewer bytes.
+type extension struct {
+	register string
+	size     int64
 }
 
 // A use says how much of a value matters.

@@ -152,14 +152,17 @@ func (e *emitter) integer(in *ir.Instr, args []string) string {
 }
 
 // normalize extends the low bits of the register x, if t is a small integer.
-func (e *emitter) normalize(t *ir.Type, x string) string {
+func (e *emitter) normalize(t *ir.Type, x string) (extended string) {
 	switch {
 	case !t.IsInteger() || t.Size >= 4:
 		return x
 	case t.IsSigned():
-		return e.calc(t, "cvt.s32"+stored(t), x)
+		extended = e.calc(t, "cvt.s32"+stored(t), x)
+	default:
+		extended = e.calc(t, "and.b32", x, number(ir.Canonical(t, -1)))
 	}
-	return e.calc(t, "and.b32", x, number(ir.Canonical(t, -1)))
+	e.unextended[extension{extended, t.Size}] = x
+	return extended
 }
 
 func (e *emitter) negate(t *ir.Type, x string) string { return e.calc(t, "neg"+typed(t.Signed()), x) }
