@@ -342,99 +342,99 @@ func "github.com/shoal/shoal/internal/front/semantics.longSwitch" (%0:i6
 				exit ^7
 			}
 			%21:i64 = const #7
-			%22:bool = eq %4 %21 @41:7
-			if ^8 %22 @41:7 {
+			%22:bool = eq %4 %21 @39:7
+			if ^8 %22 @39:7 {
 				exit ^1
 			} {
 				exit ^8
 			}
 			%23:i64 = const #8
-			%24:bool = eq %4 %23 @42:7
-			if ^9 %24 @42:7 {
+			%24:bool = eq %4 %23 @40:7
+			if ^9 %24 @40:7 {
 				exit ^1
 			} {
 				exit ^9
 			}
 			%25:i64 = const #10
-			%26:bool = eq %4 %25 @43:7
-			if ^10 %26 @43:7 {
+			%26:bool = eq %4 %25 @41:7
+			if ^10 %26 @41:7 {
 				exit ^1
 			} {
 				exit ^10
 			}
 			%27:i64 = const #11
-			%28:bool = eq %4 %27 @44:7
-			if ^11 %28 @44:7 {
+			%28:bool = eq %4 %27 @42:7
+			if ^11 %28 @42:7 {
 				exit ^1
 			} {
 				exit ^11
 			}
 			%29:i64 = const #12
-			%30:bool = eq %4 %29 @45:7
-			if ^12 %30 @45:7 {
-				%31:i64 = get %1 @46:6
+			%30:bool = eq %4 %29 @43:7
+			if ^12 %30 @43:7 {
+				%31:i64 = get %1 @44:6
 				%32:i64 = const #0
 				%33:bool = lt %32 %31
-				if ^13 %33 @46:3 {
+				if ^13 %33 @44:3 {
 					exit ^0
 				} {
 					exit ^13
 				}
 				%34:i64 = const #0
-				set %1 %34 @49:3
+				set %1 %34 @47:3
 				exit ^1
 			} {
 				exit ^12
 			}
 			%35:i64 = const #13
-			%36:bool = eq %4 %35 @50:7
-			if ^14 %36 @50:7 {
+			%36:bool = eq %4 %35 @48:7
+			if ^14 %36 @48:7 {
 				exit ^1
 			} {
 				exit ^14
 			}
 			%37:i64 = const #14
-			%38:bool = eq %4 %37 @51:7
-			if ^15 %38 @51:7 {
+			%38:bool = eq %4 %37 @49:7
+			if ^15 %38 @49:7 {
 				exit ^1
 			} {
 				exit ^15
 			}
 			%39:i64 = const #16
-			%40:bool = eq %4 %39 @52:7
-			if ^16 %40 @52:7 {
+			%40:bool = eq %4 %39 @50:7
+			if ^16 %40 @50:7 {
 				exit ^1
 			} {
 				exit ^16
 			}
 			%41:i64 = const #17
-			%42:bool = eq %4 %41 @53:7
-			if ^17 %42 @53:7 {
+			%42:bool = eq %4 %41 @51:7
+			if ^17 %42 @51:7 {
 				exit ^1
 			} {
 				exit ^17
 			}
 			%43:i64 = const #18
-			%44:bool = eq %4 %43 @54:7
-			if ^18 %44 @54:7 {
-				%45:i64 = get %1 @55:3
-				%46:i64 = get %1 @55:8
+			%44:bool = eq %4 %43 @52:7
+			if ^18 %44 @52:7 {
+				%45:i64 = get %1 @53:3
+				%46:i64 = get %1 @53:8
 				%47:i64 = mul %45 %46
-				set %1 %47 @55:5
+				set %1 %47 @53:5
 				exit ^1
 			} {
 				exit ^18
 			}
 			%48:i64 = const #19
-			%49:bool = eq %4 %48 @56:7
-			if ^19 %49 @56:7 {
+			%49:bool = eq %4 %48 @54:7
+			if ^19 %49 @54:7 {
 				exit ^1
 			} {
 				exit ^19
 			}
-			%50:i64 = get %1 @40:8
+			%50:i64 = get %1 @56:8
 			%51:i64 = neg %50
-			set %1 %51 @40:3
+			set %1 %51 @56:3
 			exit ^1
 		}
 		exit ^0
@@ -2590,7 +2590,7 @@ file "github.com/shoal/shoal/internal/front/semantics/order_test.go" "or
 bump 3e0e5f36a0aafc40 11 9 4 4 1
 digits 35774dddfdb5fdc9 4 12 8 8 2 3 1
 file "github.com/shoal/shoal/internal/front/semantics/control_test.go" "control_test.go"
-longSwitch cca9307d3bc7d2a4 28 1 8 5 3 3 3 3 3 4 3 3 2 5 3 3 3 3 3 5 2 2 4 3 3 3 3 3 4 3 2 3 1
+longSwitch 6ab5ba171203b6f8 28 1 8 5 3 3 3 3 3 4 3 3 3 3 3 3 3 5 2 2 4 3 3 3 3 3 4 3 2 5 2 3 1
 labels aef2d6f0c5b876f3 61 1 11 2 6 2 2 5 3 2 9 5 3 13 3 2 4 2 2 3 2 3 1
 loopVariables 601249f88625a4f2 84 1 11 12 11 4 4 2 16 4 2 6 4 6 2 12 7 8 27 2 3 1
 rangeFuncs 01455ab285c5975f 113 1 8 4 2 9 22 2 5 3 9 2 9 3 5 4 2 9 2 2 2 4 2 3 1
@@ -2614,7 +2614,7 @@ fusion 45f777f2caef1fd4 80 1 18 15 6 6 6 33 28 2 1
 square 3a72fc86577831c6 76 13
 file "github.com/shoal/shoal/internal/front/semantics/value_test.go" "value_test.go"
 methods 8c1c84cf56b3f508 26 1 8 12 8 12 5 13 9 5 6 2 34 1
-wrapped 85ece9e7996a1c75 0
+wrapped 21013b72ee91db4d 0
 counter cc2c73d1edf92ec1 0
 linked 4a48d7cb7a37283a 0
 counter.get bc627629011d1986 16 15

@@ -100,16 +100,16 @@ var shoalDecl_Larger = shoalFile.Decl("Larger", "Larger", "6")
 // An index out of range below means that a type has changed: run go generate.
 func _() {
 	var same [1]struct{}
-	const is64Bit = unsafe.Sizeof(uintptr(0)) / 8
+	const is64Bit = int(unsafe.Sizeof(uintptr(0))) / 8
 	{
 		var v Table
-		_ = same[is64Bit*(unsafe.Sizeof(v)^32)]
-		_ = same[is64Bit*(unsafe.Offsetof(v.Rows)^0)]
-		_ = same[is64Bit*(unsafe.Sizeof(v.Rows)^24)]
-		_ = same[is64Bit*(unsafe.Sizeof(v.Rows[0])^8)]
-		_ = same[is64Bit*(unsafe.Offsetof(v.Rows[0].On)^0)]
-		_ = same[is64Bit*(unsafe.Offsetof(v.Rows[0].Value)^4)]
-		_ = same[is64Bit*(unsafe.Offsetof(v.Scale)^24)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v))-32)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.Rows))-0)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v.Rows))-24)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v.Rows[0]))-8)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.Rows[0].On))-0)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.Rows[0].Value))-4)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.Scale))-24)]
 	}
 }
 
