@@ -354,14 +354,14 @@ func (args *shoalArgs_chatty) Run(work *shoalimpl.Work) {
 // An index out of range below means that a type has changed: run go generate.
 func _() {
 	var same [1]struct{}
-	const is64Bit = unsafe.Sizeof(uintptr(0)) / 8
+	const is64Bit = int(unsafe.Sizeof(uintptr(0))) / 8
 	{
 		var v table
-		_ = same[is64Bit*(unsafe.Sizeof(v)^56)]
-		_ = same[is64Bit*(unsafe.Offsetof(v.Keys)^0)]
-		_ = same[is64Bit*(unsafe.Sizeof(v.Keys)^24)]
-		_ = same[is64Bit*(unsafe.Offsetof(v.Scale)^24)]
-		_ = same[is64Bit*(unsafe.Offsetof(v.Counts)^32)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v))-56)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.Keys))-0)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v.Keys))-24)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.Scale))-24)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.Counts))-32)]
 	}
 }
 

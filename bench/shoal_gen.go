@@ -731,62 +731,62 @@ func (args *shoalArgs_histogram) Run(work *shoalimpl.Work) {
 // An index out of range below means that a type has changed: run go generate.
 func _() {
 	var same [1]struct{}
-	const is64Bit = unsafe.Sizeof(uintptr(0)) / 8
+	const is64Bit = int(unsafe.Sizeof(uintptr(0))) / 8
 	{
 		var v sphere
-		_ = same[is64Bit*(unsafe.Sizeof(v)^28)]
-		_ = same[is64Bit*(unsafe.Offsetof(v.centre)^0)]
-		_ = same[is64Bit*(unsafe.Sizeof(v.centre)^12)]
-		_ = same[is64Bit*(unsafe.Offsetof(v.centre.x)^0)]
-		_ = same[is64Bit*(unsafe.Offsetof(v.centre.y)^4)]
-		_ = same[is64Bit*(unsafe.Offsetof(v.centre.z)^8)]
-		_ = same[is64Bit*(unsafe.Offsetof(v.radius)^12)]
-		_ = same[is64Bit*(unsafe.Offsetof(v.colour)^16)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v))-28)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.centre))-0)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v.centre))-12)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.centre.x))-0)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.centre.y))-4)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.centre.z))-8)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.radius))-12)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.colour))-16)]
 	}
 	{
 		var v color.RGBA
-		_ = same[is64Bit*(unsafe.Sizeof(v)^4)]
-		_ = same[is64Bit*(unsafe.Offsetof(v.R)^0)]
-		_ = same[is64Bit*(unsafe.Offsetof(v.G)^1)]
-		_ = same[is64Bit*(unsafe.Offsetof(v.B)^2)]
-		_ = same[is64Bit*(unsafe.Offsetof(v.A)^3)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v))-4)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.R))-0)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.G))-1)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.B))-2)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.A))-3)]
 	}
 	{
 		var v tokenCounts
-		_ = same[is64Bit*(unsafe.Sizeof(v)^4)]
-		_ = same[is64Bit*(unsafe.Offsetof(v.words)^0)]
-		_ = same[is64Bit*(unsafe.Offsetof(v.numbers)^1)]
-		_ = same[is64Bit*(unsafe.Offsetof(v.strings)^2)]
-		_ = same[is64Bit*(unsafe.Offsetof(v.symbols)^3)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v))-4)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.words))-0)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.numbers))-1)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.strings))-2)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.symbols))-3)]
 	}
 	{
 		var v treeNode
-		_ = same[is64Bit*(unsafe.Sizeof(v)^16)]
-		_ = same[is64Bit*(unsafe.Offsetof(v.feature)^0)]
-		_ = same[is64Bit*(unsafe.Offsetof(v.value)^4)]
-		_ = same[is64Bit*(unsafe.Offsetof(v.left)^8)]
-		_ = same[is64Bit*(unsafe.Offsetof(v.right)^12)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v))-16)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.feature))-0)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.value))-4)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.left))-8)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.right))-12)]
 	}
 	{
 		var v weather
-		_ = same[is64Bit*(unsafe.Sizeof(v)^24)]
-		_ = same[is64Bit*(unsafe.Offsetof(v.x)^0)]
-		_ = same[is64Bit*(unsafe.Offsetof(v.y)^8)]
-		_ = same[is64Bit*(unsafe.Offsetof(v.z)^16)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v))-24)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.x))-0)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.y))-8)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.z))-16)]
 	}
 	{
 		var v place
-		_ = same[is64Bit*(unsafe.Sizeof(v)^8)]
-		_ = same[is64Bit*(unsafe.Offsetof(v.x)^0)]
-		_ = same[is64Bit*(unsafe.Offsetof(v.y)^4)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v))-8)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.x))-0)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.y))-4)]
 	}
 	{
 		var v body
-		_ = same[is64Bit*(unsafe.Sizeof(v)^16)]
-		_ = same[is64Bit*(unsafe.Offsetof(v.x)^0)]
-		_ = same[is64Bit*(unsafe.Offsetof(v.y)^4)]
-		_ = same[is64Bit*(unsafe.Offsetof(v.z)^8)]
-		_ = same[is64Bit*(unsafe.Offsetof(v.mass)^12)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v))-16)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.x))-0)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.y))-4)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.z))-8)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.mass))-12)]
 	}
 }
 

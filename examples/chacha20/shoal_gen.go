@@ -33,14 +33,14 @@ func (args *shoalArgs_xorBlock) Run(work *shoalimpl.Work) {
 // An index out of range below means that a type has changed: run go generate.
 func _() {
 	var same [1]struct{}
-	const is64Bit = unsafe.Sizeof(uintptr(0)) / 8
+	const is64Bit = int(unsafe.Sizeof(uintptr(0))) / 8
 	{
 		var v cipher
-		_ = same[is64Bit*(unsafe.Sizeof(v)^44)]
-		_ = same[is64Bit*(unsafe.Offsetof(v.Key)^0)]
-		_ = same[is64Bit*(unsafe.Sizeof(v.Key)^32)]
-		_ = same[is64Bit*(unsafe.Offsetof(v.Nonce)^32)]
-		_ = same[is64Bit*(unsafe.Sizeof(v.Nonce)^12)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v))-44)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.Key))-0)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v.Key))-32)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.Nonce))-32)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v.Nonce))-12)]
 	}
 }
 

@@ -36,27 +36,27 @@ func (args *shoalArgs_render) Run(work *shoalimpl.Work) {
 // An index out of range below means that a type has changed: run go generate.
 func _() {
 	var same [1]struct{}
-	const is64Bit = unsafe.Sizeof(uintptr(0)) / 8
+	const is64Bit = int(unsafe.Sizeof(uintptr(0))) / 8
 	{
 		var v bulb
-		_ = same[is64Bit*(unsafe.Sizeof(v)^16)]
-		_ = same[is64Bit*(unsafe.Offsetof(v.Power)^0)]
-		_ = same[is64Bit*(unsafe.Offsetof(v.Iterations)^8)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v))-16)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.Power))-0)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.Iterations))-8)]
 	}
 	{
 		var v vec
-		_ = same[is64Bit*(unsafe.Sizeof(v)^12)]
-		_ = same[is64Bit*(unsafe.Offsetof(v.X)^0)]
-		_ = same[is64Bit*(unsafe.Offsetof(v.Y)^4)]
-		_ = same[is64Bit*(unsafe.Offsetof(v.Z)^8)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v))-12)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.X))-0)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.Y))-4)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.Z))-8)]
 	}
 	{
 		var v color.RGBA
-		_ = same[is64Bit*(unsafe.Sizeof(v)^4)]
-		_ = same[is64Bit*(unsafe.Offsetof(v.R)^0)]
-		_ = same[is64Bit*(unsafe.Offsetof(v.G)^1)]
-		_ = same[is64Bit*(unsafe.Offsetof(v.B)^2)]
-		_ = same[is64Bit*(unsafe.Offsetof(v.A)^3)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v))-4)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.R))-0)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.G))-1)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.B))-2)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.A))-3)]
 	}
 }
 

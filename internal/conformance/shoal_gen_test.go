@@ -2381,160 +2381,160 @@ func (args *shoalArgs_transposeMatrix) Run(work *shoalimpl.Work) {
 // An index out of range below means that a type has changed: run go generate.
 func _() {
 	var same [1]struct{}
-	const is64Bit = unsafe.Sizeof(uintptr(0)) / 8
+	const is64Bit = int(unsafe.Sizeof(uintptr(0))) / 8
 	{
 		var v2 converted
-		_ = same[is64Bit*(unsafe.Sizeof(v2)^48)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.I8)^0)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.I16)^2)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.I32)^4)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.I64)^8)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.U8)^16)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.U16)^18)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.U32)^20)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.U64)^24)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.F32)^32)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.F64)^40)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v2))-48)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.I8))-0)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.I16))-2)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.I32))-4)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.I64))-8)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.U8))-16)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.U16))-18)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.U32))-20)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.U64))-24)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.F32))-32)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.F64))-40)]
 	}
 	{
 		var v2 complexResults
-		_ = same[is64Bit*(unsafe.Sizeof(v2)^80)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.Sum)^0)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.Difference)^16)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.Negated)^32)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.Swapped)^48)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.Narrow)^64)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.Eq)^72)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.Ne)^73)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v2))-80)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Sum))-0)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Difference))-16)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Negated))-32)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Swapped))-48)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Narrow))-64)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Eq))-72)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Ne))-73)]
 	}
 	{
 		var v2 point
-		_ = same[is64Bit*(unsafe.Sizeof(v2)^8)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.X)^0)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.Y)^4)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v2))-8)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.X))-0)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Y))-4)]
 	}
 	{
 		var v2 tally
-		_ = same[is64Bit*(unsafe.Sizeof(v2)^24)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.Count)^0)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.Set)^4)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.Left)^8)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.Sum)^16)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v2))-24)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Count))-0)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Set))-4)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Left))-8)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Sum))-16)]
 	}
 	{
 		var v2 shoal.Thread
-		_ = same[is64Bit*(unsafe.Sizeof(v2)^48)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.X)^0)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.Y)^8)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.Z)^16)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.Size)^24)]
-		_ = same[is64Bit*(unsafe.Sizeof(v2.Size)^24)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.Size.X)^0)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.Size.Y)^8)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.Size.Z)^16)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v2))-48)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.X))-0)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Y))-8)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Z))-16)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Size))-24)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v2.Size))-24)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Size.X))-0)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Size.Y))-8)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Size.Z))-16)]
 	}
 	{
 		var v2 lanePlace
-		_ = same[is64Bit*(unsafe.Sizeof(v2)^128)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.Thread)^0)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.Local)^48)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.Group)^72)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.GroupSize)^96)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.InSubgroup)^120)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v2))-128)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Thread))-0)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Local))-48)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Group))-72)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.GroupSize))-96)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.InSubgroup))-120)]
 	}
 	{
 		var v2 bitResults
-		_ = same[is64Bit*(unsafe.Sizeof(v2)^248)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.Counts)^0)]
-		_ = same[is64Bit*(unsafe.Sizeof(v2.Counts)^25)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.Moves)^32)]
-		_ = same[is64Bit*(unsafe.Sizeof(v2.Moves)^216)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v2))-248)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Counts))-0)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v2.Counts))-25)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Moves))-32)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v2.Moves))-216)]
 	}
 	{
 		var v2 body
-		_ = same[is64Bit*(unsafe.Sizeof(v2)^16)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.X)^0)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.Y)^4)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.Z)^8)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.Mass)^12)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v2))-16)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.X))-0)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Y))-4)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Z))-8)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Mass))-12)]
 	}
 	{
 		var v2 statementResults
-		_ = same[is64Bit*(unsafe.Sizeof(v2)^88)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.Swap)^0)]
-		_ = same[is64Bit*(unsafe.Sizeof(v2.Swap)^16)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.Shadow)^16)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.Tuple)^32)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.Once)^48)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.Exits)^64)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.Order)^72)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.Names)^80)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v2))-88)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Swap))-0)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v2.Swap))-16)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Shadow))-16)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Tuple))-32)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Once))-48)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Exits))-64)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Order))-72)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Names))-80)]
 	}
 	{
 		var v2 loopResults
-		_ = same[is64Bit*(unsafe.Sizeof(v2)^168)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.ThreeClause)^0)]
-		_ = same[is64Bit*(unsafe.Sizeof(v2.ThreeClause)^96)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.Range)^96)]
-		_ = same[is64Bit*(unsafe.Sizeof(v2.Range)^72)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v2))-168)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.ThreeClause))-0)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v2.ThreeClause))-96)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Range))-96)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v2.Range))-72)]
 	}
 	{
 		var v2 rgb
-		_ = same[is64Bit*(unsafe.Sizeof(v2)^3)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.R)^0)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.G)^1)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.B)^2)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v2))-3)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.R))-0)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.G))-1)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.B))-2)]
 	}
 	{
 		var v2 padded
-		_ = same[is64Bit*(unsafe.Sizeof(v2)^40)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.A)^0)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.B)^4)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.C)^8)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.D)^16)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.E)^24)]
-		_ = same[is64Bit*(unsafe.Sizeof(v2.E)^12)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.F)^36)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v2))-40)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.A))-0)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.B))-4)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.C))-8)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.D))-16)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.E))-24)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v2.E))-12)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.F))-36)]
 	}
 	{
 		var v2 scene
-		_ = same[is64Bit*(unsafe.Sizeof(v2)^56)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.sprite)^0)]
-		_ = same[is64Bit*(unsafe.Sizeof(v2.sprite)^24)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.sprite.point)^0)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.sprite.Tag)^8)]
-		_ = same[is64Bit*(unsafe.Sizeof(v2.sprite.Tag)^3)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.sprite.Empty)^14)]
-		_ = same[is64Bit*(unsafe.Sizeof(v2.sprite.Empty)^0)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.sprite.None)^16)]
-		_ = same[is64Bit*(unsafe.Sizeof(v2.sprite.None)^0)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.Corners)^24)]
-		_ = same[is64Bit*(unsafe.Sizeof(v2.Corners)^32)]
-		_ = same[is64Bit*(unsafe.Sizeof(v2.Corners[0])^16)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v2))-56)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.sprite))-0)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v2.sprite))-24)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.sprite.point))-0)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.sprite.Tag))-8)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v2.sprite.Tag))-3)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.sprite.Empty))-14)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v2.sprite.Empty))-0)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.sprite.None))-16)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v2.sprite.None))-0)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Corners))-24)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v2.Corners))-32)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v2.Corners[0]))-16)]
 	}
 	{
 		var v2 weekday
-		_ = same[is64Bit*(unsafe.Sizeof(v2)^1)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v2))-1)]
 	}
 	{
 		var v2 scalars
-		_ = same[is64Bit*(unsafe.Sizeof(v2)^64)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.Flag)^0)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.I8)^1)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.U16)^2)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.F32)^4)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.C64)^8)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.Day)^16)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.I)^24)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.C128)^32)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.Pair)^48)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v2))-64)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Flag))-0)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.I8))-1)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.U16))-2)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.F32))-4)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.C64))-8)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Day))-16)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.I))-24)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.C128))-32)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Pair))-48)]
 	}
 	{
 		var v2 matrix
-		_ = same[is64Bit*(unsafe.Sizeof(v2)^32)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.Width)^0)]
-		_ = same[is64Bit*(unsafe.Offsetof(v2.Data)^8)]
-		_ = same[is64Bit*(unsafe.Sizeof(v2.Data)^24)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v2))-32)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Width))-0)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Data))-8)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v2.Data))-24)]
 	}
 }
 
