@@ -110,7 +110,7 @@ func run(o options, out, log io.Writer) error {
 
 	var peers map[string][]peerTime
 	if o.python != "" {
-		if peers, err = timePeers(o.python, o.selected(suite), fail); err != nil {
+		if peers, err = timePeers(o.python, o.selected(suite), log, fail); err != nil {
 			return err
 		}
 	}

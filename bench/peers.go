@@ -35,7 +35,7 @@ type peer struct {
 // timePeers returns the times of the benchmarks' peers by benchmark name. The
 // peers compile all at once, which is the slow part, and are timed one by one.
 // One that fails is reported through fail and left out.
-func timePeers(python string, benchmarks []benchmark, fail func(name string, err error)) (map[string][]peerTime, error) {
+func timePeers(python string, benchmarks []benchmark, log io.Writer, fail func(name string, err error)) (map[string][]peerTime, error) {
 	dir, err := os.MkdirTemp("", "shoal-bench")
 	if err != nil {
 		return nil, err
@@ -62,8 +62,12 @@ func timePeers(python string, benchmarks []benchmark, fail func(name string, err
 			peers = append(peers, p)
 		}
 	}
+	start := time.Now()
 	for _, p := range peers {
-		p.stdout.ReadString('\n') // a peer that never got ready fails to be timed
+		// A peer that never gets ready fails when it is timed.
+		if _, err := p.stdout.ReadString('\n'); err == nil {
+			fmt.Fprintf(log, "%s in %s is ready after %.0f s\n", p.benchmark, p.library, time.Since(start).Seconds())
+		}
 	}
 	times := map[string][]peerTime{}
 	for _, p := range peers {
