@@ -148,19 +148,24 @@ func canonicalAddresses(f *ir.Func) *ir.Func {
 			// Plain multiples of one value come last: they are what differs between a tile's rows.
 			return cmp.Or(deepest(depth, a.factors)-deepest(depth, b.factors), sharedRank(a)-sharedRank(b))
 		})
-		sum := c.constant(t, 0)
-		for _, x := range terms {
-			product := c.constant(t, 1)
-			for _, v := range x.factors {
-				product = c.mul(product, c.conv(t, c.get(v)))
-			}
-			sum = c.add(sum, c.opN(ir.OpMul, product, x.scale))
-		}
 		args := c.all(in.Args)
-		args[1] = c.opN(ir.OpAdd, sum, p.constant)
+		args[1] = c.sum(terms, p.constant, t, c.get)
 		c.bind(in.Results, c.emit(in, args)...)
 		return true
 	})
+}
+
+// sum builds a polynomial, given the new value of each factor.
+func (b *builder) sum(terms []term, constant int64, t *ir.Type, factor func(*ir.Value) *ir.Value) *ir.Value {
+	sum := b.constant(t, 0)
+	for _, x := range terms {
+		product := b.constant(t, 1)
+		for _, v := range x.factors {
+			product = b.mul(product, b.conv(t, factor(v)))
+		}
+		sum = b.add(sum, b.opN(ir.OpMul, product, x.scale))
+	}
+	return b.opN(ir.OpAdd, sum, constant)
 }
 
 func sharedRank(x term) int {

@@ -80,6 +80,9 @@ func (b *builder) foldWithConstant(op ir.Op, x *ir.Value, n int64) *ir.Value {
 	if x.Op() == op && (op == ir.OpAdd || op == ir.OpMul || op == ir.OpAnd) && x.Arg(1).Op() == ir.OpConst {
 		return b.op(op, x.Arg(0), b.opN(op, x.Arg(1), n))
 	}
+	if rest, m := b.splitConstant(x); op == ir.OpMul && m != 0 {
+		return b.opN(ir.OpAdd, b.opN(ir.OpMul, rest, n), m*n)
+	}
 	switch op {
 	case ir.OpSub:
 		return b.opN(ir.OpAdd, x, -n)

@@ -21,6 +21,10 @@ type Shape struct {
 	// Persistent, if not zero, is how many groups share all the work, each with
 	// its own copy of the small memories that atomics update.
 	Persistent int
+	// Flat turns even long branches into selects.
+	Flat bool
+	// Scratch keeps the arrays that a cell indexes by data in shared memory.
+	Scratch bool
 	// Resident is as in ir.Func.
 	Resident int
 }
@@ -29,6 +33,12 @@ func (s Shape) String() string {
 	text := fmt.Sprintf("tile %dx%dx%d, group %dx%dx%d", s.Tile[0], s.Tile[1], s.Tile[2], s.Threads[0], s.Threads[1], s.Threads[2])
 	if s.Spread {
 		text += ", spread"
+	}
+	if s.Flat {
+		text += ", flat"
+	}
+	if s.Scratch {
+		text += ", arrays in shared memory"
 	}
 	if s.Chunk > 0 {
 		text += fmt.Sprintf(", staged by %d", s.Chunk)

@@ -22,8 +22,9 @@ const (
 
 // A path is one way through a variant: its interior or its frame.
 type path struct {
-	shape Shape
-	frame bool
+	program *Program
+	shape   Shape
+	frame   bool
 }
 
 type pass struct {
@@ -40,7 +41,7 @@ func always(run func(*ir.Func) *ir.Func) func(*ir.Func, *path) *ir.Func {
 var passes = []pass{
 	{"simplify", linking, always(simplify)},
 	{"nest exits", linking, always(nestExits)},
-	{"selects", linking, always(func(f *ir.Func) *ir.Func { return flattenBranches(f, false) })},
+	{"selects", linking, always(func(f *ir.Func) *ir.Func { return flattenBranches(f, toSelects) })},
 	{"hoist", linking, always(hoist)},
 	{"count loops", linking, always(countLoops)},
 	{"nest exits", linking, always(nestExits)},
@@ -54,10 +55,27 @@ var passes = []pass{
 	}},
 	{"promote", specializing, always(promote)},
 	{"nest exits", specializing, always(nestExits)},
-	{"guards", specializing, always(func(f *ir.Func) *ir.Func { return flattenBranches(f, true) })},
+	{"copy windows", specializing, func(f *ir.Func, p *path) *ir.Func {
+		if !p.shape.Scratch {
+			return f
+		}
+		return copyWindows(f, p.program)
+	}},
+	{"guards", specializing, func(f *ir.Func, p *path) *ir.Func {
+		if p.shape.Flat {
+			return flattenBranches(f, toFlat)
+		}
+		return flattenBranches(f, toGuards)
+	}},
 	{"hoist", specializing, always(hoist)},
 	{"keep in registers", specializing, always(keepInRegisters)},
 
+	{"interleave", lowering, func(f *ir.Func, p *path) *ir.Func {
+		if !p.shape.Scratch {
+			return f
+		}
+		return interleavePrivate(f, int64(p.shape.GroupSize()))
+	}},
 	{"narrow", lowering, always(narrow)},
 	{"widen", lowering, func(f *ir.Func, p *path) *ir.Func { return widen(f, p.shape.Tile) }},
 	{"unroll inner", lowering, always(unrollInner)},
@@ -131,6 +149,7 @@ func Compile(p *Program, spec *Spec) (*ir.Func, Prelude) {
 }
 
 func specialize(p *Program, known Knowledge, facts Facts, way *path) *ir.Func {
+	way.program = p
 	return run(specializing, checked("apply facts", applyFacts(p, known, facts)), way)
 }
 

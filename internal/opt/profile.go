@@ -1,6 +1,7 @@
 package opt
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/shoal/shoal/internal/ir"
@@ -21,6 +22,14 @@ type Profile struct {
 	Overlaps   bool // neighbouring cells read some of the same elements, as in a stencil
 	Shared     Axes // cells along these axes all make some of the same loads, many times
 
+	// What staging through shared memory would find in its loops:
+	Product   bool // loads that the cells of a row or of a column share
+	Rows      bool // loads that walk a row for each cell
+	Broadcast bool // loads that all cells share
+
+	Branchy      bool  // cells take different arms inside a loop
+	ScratchBytes int64 // of the arrays that it indexes by data
+
 	Tallies []int // the memories that it only accumulates into, as in Program.Memories
 
 	f *ir.Func
@@ -33,7 +42,7 @@ func ProfileOf(p *Program, known Knowledge, facts Facts) *Profile {
 	v, aligns, ps := varianceOf(f, byOp(ir.OpCell)), alignmentsOf(f), polynomials{}
 	var cells [3]*ir.Value
 	reads, invariant := map[*ir.Mem]int{}, [3]int{}
-	storeSeen := false
+	storeSeen, work := false, 0
 
 	access := func(in *ir.Instr, times int) {
 		m, size, index := memOf(in.Args[0]), scalarOf(in).Size, ps.index(in)
@@ -67,6 +76,7 @@ func ProfileOf(p *Program, known Knowledge, facts Facts) *Profile {
 	walk = func(r *ir.Region, times int) {
 		for _, in := range r.Instrs {
 			pr.Weight += Weight(in)
+			work += Weight(in) * times
 			inner := times
 			switch {
 			case in.Op == ir.OpCell:
@@ -92,10 +102,18 @@ func ProfileOf(p *Program, known Knowledge, facts Facts) *Profile {
 		pr.Overlaps = pr.Overlaps || n >= 3
 	}
 	for axis, n := range invariant {
-		if n >= 8 {
+		if n >= 8 && n*24 >= work {
 			pr.Shared |= 1 << axis
 		}
 	}
+	stages := func(axes Axes, test func(*stagedLoad) bool) bool {
+		return slices.ContainsFunc(slices.Concat(slices.Collect(maps.Values(stagesOf(f, axes)))...), test)
+	}
+	byCell := func(l *stagedLoad) bool { return l.axis >= 0 }
+	pr.Product, pr.Rows = known.Rank > 1 && stages(3, byCell), stages(1, byCell)
+	pr.Broadcast = stages(1, func(l *stagedLoad) bool { return !byCell(l) })
+	pr.Branchy = hasBranchyLoop(f, v)
+	_, pr.ScratchBytes = interleavable(copyWindows(f, p))
 	return pr
 }
 
@@ -109,6 +127,5 @@ func (pr *Profile) Stages(s Shape) bool {
 			registers += words * s.panel(l).cells * s.Chunk / s.GroupSize()
 		}
 	}
-	single := slices.Contains(s.Threads[:2], 1) && s.axes() == 3
-	return len(stages) > 0 && !single && s.sharedBytes(stages) <= MaxSharedBytes && registers+pr.Carried*s.Cells() <= 160
+	return len(stages) > 0 && s.sharedBytes(stages) <= MaxSharedBytes && registers+pr.Carried*s.Cells() <= 160
 }

@@ -136,9 +136,4 @@ func (b *builder) unsharedAtomic(op ir.AtomicOp, t *ir.Type, a address, operands
 	return old
 }
 
-func (b *builder) bitsOf(v *ir.Value) *ir.Value {
-	if v.Type.IsFloat() {
-		return b.pure(ir.OpBitcast, v.Type.Unsigned(), 0, v)
-	}
-	return v
-}
+func (b *builder) bitsOf(v *ir.Value) *ir.Value { return b.reinterpret(v.Type.Unsigned(), v) }

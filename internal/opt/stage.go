@@ -86,9 +86,9 @@ func (s *stageFinder) loop(loop *ir.Instr) {
 		}
 	}
 	// A load that belongs to one cell, beside its neighbour's, is best left alone.
-	pays := func(l *stagedLoad) bool { return l.axis >= 0 && (s.axes != 1<<l.axis || l.strided && l.alongLoop) }
-	if slices.ContainsFunc(loads, pays) {
-		s.found[loop] = slices.DeleteFunc(loads, func(l *stagedLoad) bool { return l.axis >= 0 && !pays(l) })
+	loads = slices.DeleteFunc(loads, func(l *stagedLoad) bool { return l.axis >= 0 && s.axes == 1<<l.axis && !(l.strided && l.alongLoop) })
+	if len(loads) > 0 {
+		s.found[loop] = loads
 	}
 }
 
@@ -344,7 +344,7 @@ func (m *mapper) stagedTurns(loop *ir.Instr, panels []*panel, buffer, start *ir.
 		return m.turn(loop, m.add(start, turn), carried)
 	}
 	chunk := int64(m.shape.Chunk)
-	if weightOf(loop)*m.shape.Chunk*(m.shape.Cells()+7)/8 > 4000 {
+	if size := weightOf(loop) * m.shape.Chunk; size*m.shape.Cells() > 2000 && (chunk > 16 || size > 400) {
 		return m.repeat(count{lo: m.constant(ir.I32, 0), hi: m.constant(ir.I32, chunk), step: 1}, carried, one)
 	}
 	for turn := range chunk {

@@ -28,17 +28,31 @@ func vectorize(f *ir.Func) *ir.Func {
 		a := c.address(in)
 		a.offset = vec.offset
 		if in.Op == ir.OpStore {
-			c.store(a, 0, mapped(vec.lanes, func(s *ir.Instr) *ir.Value { return c.get(s.Args[3]) })...)
+			c.store(a, 0, mapped(vec.lanes, func(s *ir.Instr) *ir.Value { return c.reinterpret(scalarOf(in), c.get(s.Args[3])) })...)
 			return true
 		}
 		results := c.access(ir.OpLoad, slices.Repeat([]*ir.Type{scalarOf(in)}, len(vec.lanes)), a).Results
 		for i, load := range vec.lanes {
 			if load != nil {
-				c.bind(load.Results, results[i])
+				c.bind(load.Results, c.reinterpret(scalarOf(load), results[i]))
 			}
 		}
 		return true
 	})
+}
+
+// reinterpret returns the bits of a number as another type of the same size.
+func (b *builder) reinterpret(t *ir.Type, v *ir.Value) *ir.Value {
+	if t.IsFloat() != v.Type.IsFloat() {
+		return b.pure(ir.OpBitcast, t, 0, v)
+	}
+	return b.conv(t, v)
+}
+
+// alike reports whether two accesses can be lanes of one vector, as a struct's fields often are.
+func alike(x, y *ir.Instr) bool {
+	s, t := scalarOf(x), scalarOf(y)
+	return s.Size == t.Size && (s == ir.Bool) == (t == ir.Bool)
 }
 
 type vectorizer struct {
@@ -46,12 +60,12 @@ type vectorizer struct {
 	vectors map[*ir.Instr]*vector
 }
 
-// A run is accesses of one kind that differ only in offset, and that nothing
+// An accessRun is accesses of one kind that differ only in offset, and that nothing
 // in between keeps apart.
 type accessRun []*ir.Instr
 
 func (r accessRun) admits(in *ir.Instr) bool {
-	return r[0].Op == in.Op && slices.Equal(r[0].Args[:3], in.Args[:3]) && scalarOf(r[0]) == scalarOf(in) &&
+	return r[0].Op == in.Op && slices.Equal(r[0].Args[:3], in.Args[:3]) && alike(r[0], in) &&
 		!slices.ContainsFunc(r, func(other *ir.Instr) bool { return other.Int == in.Int })
 }
 
@@ -72,7 +86,7 @@ func (r accessRun) blockedBy(in *ir.Instr) bool {
 	}
 	// Cells that store to one place race, so their order is free.
 	return slices.ContainsFunc(r, func(s *ir.Instr) bool {
-		apart := s.Args[1] == in.Args[1] && s.Int != in.Int && scalarOf(s) == scalarOf(in)
+		apart := s.Args[1] == in.Args[1] && s.Int != in.Int && alike(s, in)
 		return !apart && (s.Hints == in.Hints || s.Hints == 0 || in.Hints == 0)
 	})
 }

@@ -65,6 +65,8 @@ const (
 	// A launch of more work polls as each thread starts.
 	longLaunch = 1 << 40
 
+	shortRow = 2048
+
 	maxSpecialValues = 3  // that one parameter is specialised on
 	maxKnowledge     = 32 // sets of special values and alignments
 	maxExactFacts    = 12 // after which sets of facts are reused or merged
@@ -109,6 +111,17 @@ func (pl *Planner) Plan(args *Args) (plan *Plan, err error) {
 		profile := pl.profile(b, known, inside)
 		for _, shape := range shapesFor(profile, pl.target, known, args.Grid) {
 			add(shape, box, inside, profile.Residue)
+		}
+		// The ends of short rows are a large and scattered part of the frame, so try them in the box.
+		if rows := box; rows.Hi[0]-rows.Lo[0] < args.Grid[0] && known.Rank > 1 && args.Grid[0] < shortRow {
+			rows.Lo[0], rows.Hi[0] = 0, args.Grid[0]
+			inside := pl.settle(b, prove(b, params, rows).facts)
+			profile := pl.profile(b, known, inside)
+			for _, shape := range shapesFor(profile, pl.target, known, args.Grid) {
+				if shape.Cells() <= 4 && len(plan.Candidates) < maxCandidates+4 {
+					add(shape, rows, inside, profile.Residue)
+				}
+			}
 		}
 	}
 	add(plainShape(b.Func.Group, args.Grid), grid, facts, 0)

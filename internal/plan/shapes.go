@@ -10,7 +10,7 @@ import (
 
 const (
 	maxTallyBytes = 32 << 10
-	maxCandidates = 10
+	maxCandidates = 11
 )
 
 var oneCell = [3]int{1, 1, 1}
@@ -54,10 +54,12 @@ func shapesFor(p *opt.Profile, target Target, known opt.Knowledge, grid [3]int64
 	l.tallies(target, known)
 	l.products()
 	l.rows(target)
+	l.scratch()
 	switch vector := max(p.Vector, 1); {
 	case p.Divergent && p.Shared == 0:
 		l.add(1, 1, 16, 128)
 		l.add(1, 1, 8, 64)
+		l.add(1, 1, 32, 1024)
 	case p.Transposed:
 		l.add(4, 4, 8, 256)
 		l.add(4, 4, 4, 128)
@@ -75,18 +77,11 @@ func shapesFor(p *opt.Profile, target Target, known opt.Knowledge, grid [3]int64
 		l.add(1, 8, 32, 128)
 		l.add(2, 4, 32, 128)
 	case p.Shared != 0:
-		for _, n := range []int{2, 4, 1} {
-			if p.Shared.Has(0) {
-				l.add(n, 1, 32, 128)
-			}
-			if p.Shared.Has(1) {
-				l.add(vector, 2*n, 32, 128)
-				l.add(1, 2*n, 32, 128)
-			}
-		}
+		l.sharing()
 	}
 	l.streams()
 	l.add(1, 1, 128, 128)
+	l.flat()
 
 	fills := func(s opt.Shape) bool {
 		return s.Cells() == 1 || (opt.Box{Hi: grid}).Cells()/int64(s.Cells()) >= int64(target.Units)*192
@@ -143,7 +138,7 @@ func (l *shapeList) tallies(target Target, known opt.Knowledge) {
 
 // products lists shapes for loops whose loads are shared along both x and y.
 func (l *shapeList) products() {
-	if l.Shared&3 != 3 {
+	if !l.Product {
 		return
 	}
 	for _, s := range []opt.Shape{
@@ -153,7 +148,6 @@ func (l *shapeList) products() {
 		{Tile: [3]int{4, 8, 1}, Chunk: 16},
 		{Tile: [3]int{4, 4, 1}, Chunk: 16},
 		{Tile: [3]int{2, 2, 1}, Chunk: 16},
-		{Tile: [3]int{8, 8, 1}},
 		{Tile: [3]int{4, 4, 1}},
 	} {
 		s.Threads = [3]int{16, 16, 1}
@@ -171,15 +165,52 @@ func (l *shapeList) rows(target Target) {
 	}
 	for _, s := range shapes {
 		s.Tile = oneCell
-		if l.Shared&3 != 3 {
+		if l.Rows && !l.Product {
 			l.offer(s)
+		}
+	}
+}
+
+// sharing lists shapes for cells that make many of the same loads.
+func (l *shapeList) sharing() {
+	for _, n := range []int{2, 4, 8, 1} {
+		s := l.shape(n, 1, 32, 128)
+		if !l.Shared.Has(0) {
+			l.add(l.Vector, n, 32, 128)
+			s = l.shape(1, n, 32, 128)
+		}
+		// Light loops wait on their loads, which come sooner from shared memory.
+		if staged := s; l.Broadcast && !l.Rows && !l.Product && l.Weight < 100 {
+			staged.Chunk = 128
+			l.offer(staged)
+		}
+		l.offer(s)
+	}
+}
+
+// scratch lists shapes for cells that index small arrays by data.
+func (l *shapeList) scratch() {
+	for _, threads := range []int{256, 128, 64} {
+		if s := l.shape(1, 1, 32, threads); l.ScratchBytes > 0 && l.ScratchBytes*int64(threads) <= opt.MaxSharedBytes*2/3 {
+			s.Scratch = true
+			l.offer(s)
+		}
+	}
+}
+
+// flat puts a flattened twin after each of the first shapes.
+func (l *shapeList) flat() {
+	for i := min(len(l.shapes), 3) - 1; i >= 0 && l.Branchy; i-- {
+		if s := l.shapes[i]; s.Chunk == 0 && s.Persistent == 0 {
+			s.Flat = true
+			l.shapes = slices.Insert(l.shapes, i+1, s)
 		}
 	}
 }
 
 // streams lists shapes that only make accesses wider, or keep more in flight.
 func (l *shapeList) streams() {
-	if l.Divergent || l.Weight > 400 {
+	if l.Divergent || l.Weight > 200 {
 		l.add(1, 1, 32, 128)
 	}
 	if l.Aligned && l.Vector > 1 {

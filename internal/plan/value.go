@@ -289,7 +289,7 @@ func (p *prover) condition(in *ir.Instr) opt.Fact {
 			p.noteEdgeAt(p.forms[x.ID], true)
 		}
 	}
-	if x.Type.Size == 8 && p.rangeOf(x).within(int32s) && p.rangeOf(y).within(int32s) {
+	if all := rangeOfType(ir.I32); x.Type.Size == 8 && p.rangeOf(x).within(all) && p.rangeOf(y).within(all) {
 		fact |= opt.Narrow
 	}
 	return fact

@@ -30,7 +30,7 @@ const (
 	warmLaunches = 2
 	warmTime     = time.Millisecond
 	// Each candidate is timed this many times, unless it is far behind.
-	samples   = 3
+	samples   = 4
 	farBehind = 1.5
 	// A later candidate must beat an earlier one by this much, so that noise does not choose.
 	margin = 1.01
@@ -67,7 +67,7 @@ func (c *contest) leader() int {
 func (c *contest) wanted(i int, work float64) int {
 	e, lead := c.entries[i], c.entries[c.leader()].best
 	behind := time.Duration((e.best - lead) * work)
-	if e.timed > 0 && e.best > farBehind*lead && (e.timed > 1 || behind > time.Millisecond) {
+	if e.timed > 0 && e.best > farBehind*lead && (e.timed > 1 || behind > 5*time.Millisecond) {
 		return e.timed
 	}
 	return samples
@@ -90,15 +90,21 @@ func (t *Tuner[Code]) pick(l *launch[Code]) (int, func(time.Duration)) {
 		}
 		return 0, t.timer(l, 0)
 	}
-	next, finished := undecided, true
-	for i, candidate := range l.Candidates {
-		v, e := t.compiledOf(candidate), c.entries[i]
+	// Loading code holds up launches, so nothing is timed until all is loaded.
+	loaded := true
+	for _, candidate := range l.Candidates {
+		v := t.compiledOf(candidate)
 		t.compileLater(v)
-		if v.ready() && v.err != nil || e.timed >= c.wanted(i, l.Work) {
+		loaded = loaded && v.ready()
+	}
+	next, finished := undecided, loaded
+	for i := 0; loaded && i < len(l.Candidates); i++ {
+		e := c.entries[i]
+		if t.compiledOf(l.Candidates[i]).err != nil || e.timed >= c.wanted(i, l.Work) {
 			continue
 		}
 		finished = false
-		if next == undecided && v.ready() && e.asked < c.wanted(i, l.Work) {
+		if e.asked < c.wanted(i, l.Work) && (next == undecided || e.asked < c.entries[next].asked) {
 			next = i
 		}
 	}

@@ -1,10 +1,6 @@
 package opt
 
-import (
-	"slices"
-
-	"github.com/shoal/shoal/internal/ir"
-)
+import "github.com/shoal/shoal/internal/ir"
 
 // A destination is where a jump goes.
 type destination struct {
@@ -91,89 +87,4 @@ func (n *nester) rule(c *copier, in *ir.Instr) bool {
 		c.leave(last, results)
 	}
 	return true
-}
-
-// flattenBranches replaces short ifs by selects. With guards, their accesses and
-// checks come along, which is only worth it once the proofs have used the branch.
-func flattenBranches(f *ir.Func, guards bool) *ir.Func {
-	limit := 6
-	if guards {
-		limit = 16
-	}
-	// cost returns what running both arms costs, or more than the limit.
-	var cost func(branch *ir.Instr, budget int) int
-	cost = func(branch *ir.Instr, budget int) int {
-		total := 0
-		for _, r := range branch.Regions {
-			for _, in := range r.Instrs {
-				switch {
-				case total > budget:
-					return total
-				case in.Op == ir.OpIf:
-					total += 1 + cost(in, budget-total-1)
-				case in.Op.IsPure(), guards && slices.Contains([]ir.Op{ir.OpLoad, ir.OpStore, ir.OpCheck}, in.Op):
-					total += Weight(in)
-				case in.Target != branch: // also a panic, on which later proofs may rest
-					return budget + 1
-				}
-			}
-		}
-		return total
-	}
-	var flatten func(c *copier, branch *ir.Instr, taken *ir.Value)
-	flatten = func(c *copier, branch *ir.Instr, taken *ir.Value) {
-		cond := c.get(branch.Args[0])
-		for arm, guard := range []*ir.Value{c.and(taken, cond), c.and(taken, c.not(cond))} {
-			for _, in := range branch.Regions[arm].Instrs {
-				args := c.all(in.Args)
-				switch {
-				case in.Op.IsJump():
-					continue
-				case in.Op == ir.OpIf:
-					flatten(c, in, guard)
-					continue
-				case in.Op.IsAccess():
-					args[2] = c.and(args[2], guard)
-				case in.Op == ir.OpCheck:
-					args[0] = c.or(args[0], c.not(guard))
-				}
-				c.bind(in.Results, c.emit(in, args)...)
-			}
-		}
-		then, otherwise := c.all(branch.Regions[0].Last().Args), c.all(branch.Regions[1].Last().Args)
-		for i, v := range branch.Results {
-			c.values[v.ID] = c.choose(cond, then[i], otherwise[i])
-		}
-	}
-	return rewrite(f, func(c *copier, in *ir.Instr) bool {
-		if in.Op != ir.OpIf || cost(in, limit) > limit {
-			return false
-		}
-		flatten(c, in, c.yes())
-		return true
-	})
-}
-
-// Weight estimates the machine instructions of in itself.
-func Weight(in *ir.Instr) int {
-	switch {
-	case in.Op.IsPure() && len(in.Args) == 0, in.Op == ir.OpAligned, in.Op == ir.OpBitcast, in.Op == ir.OpBlock, in.Op.IsJump():
-		return 0
-	case in.Op == ir.OpConv && in.Args[0].Type.IsInteger() && in.Result().Type.IsInteger() && in.Result().Type.Size >= 4:
-		return 0
-	case in.Op == ir.OpDiv, in.Op == ir.OpRem, in.Op == ir.OpSqrt:
-		return 3 * int(max(in.Result().Type.Size, 4))
-	case in.Op.IsAccess(), in.Op == ir.OpApprox:
-		return 2
-	}
-	return 1
-}
-
-// weightOf sums the weights of in and all that it holds.
-func weightOf(in *ir.Instr) int {
-	total := 0
-	for sub := range in.All() {
-		total += Weight(sub)
-	}
-	return total
 }
