@@ -4,70 +4,109 @@ import "github.com/shoal/shoal/internal/ir"
 
 // sinkChecks takes the branches of checks out from between loads, so that the
 // loads overlap. Each load is guarded by the checks that protect its memory,
-// and one branch before the next effect finds the first that failed:
+// and one branch before the next effect finds the first that failed. Arithmetic
+// that no load needs follows the branch, where it cannot make a load wait:
 //
-//	check a; x = load; check b; y = load; store   →
-//	x = load if a; y = load if b; if !(a && b) { check a; check b }; store
+//	check a; x = load; u = f(x); check b; y = load; store   →
+//	x = load if a; y = load if b; if !(a && b) { check a; check b }; u = f(x); store
 func sinkChecks(f *ir.Func) *ir.Func {
 	if !holds(f.Body.All(), isOp(ir.OpCheck)) {
 		return f
 	}
-	// Each waiting check keeps its operands in registers.
-	const maxWaiting = 32
-	var waiting []*ir.Instr
-	settle := func(c *copier) {
-		checks := waiting
-		waiting = nil
-		if len(checks) == 1 {
-			c.copy(checks[0])
-			return
+	s := &checkSinker{isDelayed: map[*ir.Instr]bool{}}
+	s.copier = newCopier(newBuilder(f), f, s.sink)
+	s.body(f)
+	s.settle()
+	return s.finish()
+}
+
+type checkSinker struct {
+	*copier
+	waiting   []*ir.Instr // checks
+	delayed   []*ir.Instr // pure instructions among them
+	isDelayed map[*ir.Instr]bool
+	loaded    int // scalars among them
+}
+
+// What waits keeps its operands in registers.
+const maxWaitingChecks, maxWaitingScalars = 32, 32
+
+func (s *checkSinker) sink(_ *copier, in *ir.Instr) bool {
+	switch {
+	case in.Op == ir.OpCheck:
+		if len(s.waiting) == maxWaitingChecks {
+			s.settle()
 		}
-		// Memory by memory, so that the guards of the loads have done most of the work.
-		var refs []*ir.Value
-		safe := map[*ir.Value]*ir.Value{}
-		for _, check := range checks {
-			ref := check.Args[1]
-			if safe[ref] == nil {
-				refs, safe[ref] = append(refs, ref), c.yes()
+		s.compute(in.Args)
+		s.waiting = append(s.waiting, in)
+	case len(s.waiting) == 0:
+		return false
+	case in.Op == ir.OpLoad:
+		s.compute(in.Args)
+		args := s.all(in.Args)
+		for _, check := range s.waiting {
+			if protects(check.Args[1], in) {
+				args[2] = s.and(args[2], s.get(check.Args[0]))
 			}
-			safe[ref] = c.and(safe[ref], c.get(check.Args[0]))
 		}
-		ok := c.yes()
-		for _, ref := range refs {
-			ok = c.and(ok, safe[ref])
+		s.bind(in.Results, s.emit(in, args)...)
+		if s.loaded += len(in.Results); s.loaded >= maxWaitingScalars {
+			s.settle()
 		}
-		c.when(c.not(ok), func() {
-			for _, check := range checks {
-				c.copy(check)
+	case in.Op.IsPure():
+		s.delayed, s.isDelayed[in] = append(s.delayed, in), true
+	default:
+		s.settle()
+		return false
+	}
+	return true
+}
+
+// compute copies the delayed instructions that values depend on.
+func (s *checkSinker) compute(values []*ir.Value) {
+	for _, v := range values {
+		if s.isDelayed[v.Def] {
+			delete(s.isDelayed, v.Def)
+			s.compute(v.Def.Args)
+			s.copy(v.Def)
+		}
+	}
+}
+
+// settle makes the waiting checks, and then does what was delayed.
+func (s *checkSinker) settle() {
+	if len(s.waiting) == 1 {
+		s.copy(s.waiting[0])
+	} else {
+		s.when(s.not(s.allPass()), func() {
+			for _, check := range s.waiting {
+				s.copy(check)
 			}
-			c.jump(ir.OpUnreachable, nil)
+			s.jump(ir.OpUnreachable, nil)
 		})
 	}
-	c := newCopier(newBuilder(f), f, func(c *copier, in *ir.Instr) bool {
-		switch {
-		case in.Op == ir.OpCheck:
-			if len(waiting) == maxWaiting {
-				settle(c)
-			}
-			waiting = append(waiting, in)
-			return true
-		case in.Op == ir.OpLoad:
-			args := c.all(in.Args)
-			for _, check := range waiting {
-				if protects(check.Args[1], in) {
-					args[2] = c.and(args[2], c.get(check.Args[0]))
-				}
-			}
-			c.bind(in.Results, c.emit(in, args)...)
-			return true
-		case !in.Op.IsPure() && len(waiting) > 0:
-			settle(c)
+	for _, in := range s.delayed {
+		s.compute(in.Results)
+	}
+	s.waiting, s.delayed, s.loaded = nil, nil, 0
+}
+
+// allPass goes memory by memory, so that the loads' guards have done most of its work.
+func (s *checkSinker) allPass() *ir.Value {
+	var refs []*ir.Value
+	safe := map[*ir.Value]*ir.Value{}
+	for _, check := range s.waiting {
+		ref := check.Args[1]
+		if safe[ref] == nil {
+			refs, safe[ref] = append(refs, ref), s.yes()
 		}
-		return false
-	})
-	c.body(f)
-	settle(c)
-	return c.finish()
+		safe[ref] = s.and(safe[ref], s.get(check.Args[0]))
+	}
+	ok := s.yes()
+	for _, ref := range refs {
+		ok = s.and(ok, safe[ref])
+	}
+	return ok
 }
 
 // insertPolls opens each long loop with a poll. It changes f in place.

@@ -38,7 +38,7 @@ func (e *emitter) instr(in *ir.Instr, next string) {
 	case ir.OpAtomic:
 		e.atomic(in)
 	case ir.OpCheck:
-		e.check(in)
+		e.branchIf("!"+e.name(in.Args[0]), e.fail(in))
 	case ir.OpPoll:
 		e.poll(in.Int)
 	default:
@@ -52,20 +52,7 @@ func (e *emitter) compound(in *ir.Instr, end string) {
 	case ir.OpBlock:
 		e.region(body, end)
 	case ir.OpIf:
-		condition, other := e.name(in.Args[0]), in.Regions[1]
-		if label := e.bareJump(other); label != "" {
-			e.branchIf("!"+condition, label)
-			e.region(body, end)
-		} else if label := e.bareJump(body); label != "" {
-			e.branchIf(condition, label)
-			e.region(other, end)
-		} else {
-			otherwise := e.newLabel()
-			e.branchIf("!"+condition, otherwise)
-			e.region(body, "")
-			e.place(otherwise)
-			e.region(other, end)
-		}
+		e.branch(e.name(in.Args[0]), body, in.Regions[1], end)
 	case ir.OpLoop:
 		e.turns[in] = e.newLabel()
 		e.assign(body.Params, in.Args)
@@ -75,6 +62,28 @@ func (e *emitter) compound(in *ir.Instr, end string) {
 		e.counted(in, end)
 	}
 	e.place(end)
+}
+
+func (e *emitter) branch(condition string, then, otherwise *ir.Region, end string) {
+	if onlyFails(then) || e.bareJump(then) != "" && e.bareJump(otherwise) == "" && !onlyFails(otherwise) {
+		then, otherwise = otherwise, then
+	} else {
+		condition = "!" + condition
+	}
+	label := e.bareJump(otherwise)
+	if onlyFails(otherwise) {
+		label = e.fail(otherwise.Instrs[:len(otherwise.Instrs)-1]...)
+	}
+	if label != "" {
+		e.branchIf(condition, label)
+		e.region(then, end)
+		return
+	}
+	label = e.newLabel()
+	e.branchIf(condition, label)
+	e.region(then, "")
+	e.place(label)
+	e.region(otherwise, end)
 }
 
 // counted prints a for with its test at the bottom.

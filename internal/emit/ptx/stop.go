@@ -2,38 +2,88 @@ package ptx
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/shoal/shoal/internal/ir"
 )
 
-// A failure is where a check goes when it fails.
+// A failure is where control goes when one of some checks is known to fail.
 type failure struct {
-	label string
-	check *ir.Instr
+	label  string
+	instrs []*ir.Instr // the checks, and pure instructions
 }
 
-func (e *emitter) check(in *ir.Instr) {
+// fail returns the label of a new failure.
+func (e *emitter) fail(instrs ...*ir.Instr) string {
 	label := e.newLabel()
-	e.branchIf("!"+e.name(in.Args[0]), label)
-	e.failures = append(e.failures, failure{label, in})
+	e.failures = append(e.failures, failure{label, instrs})
+	return label
 }
 
-// coldEnd prints what follows each failed check: a call, and an exit of its own.
-// If the failures shared a tail, or did more than call, the assembler would take
-// them for the place where a divergent warp comes together again, and the warp
-// would stay apart in the code that really runs.
+// onlyFails reports whether all that r does is to find which of its checks fails.
+func onlyFails(r *ir.Region) bool {
+	instrs := r.Instrs[:len(r.Instrs)-1]
+	return r.Last().Op == ir.OpUnreachable && slices.ContainsFunc(instrs, func(in *ir.Instr) bool { return in.Op == ir.OpCheck }) &&
+		!slices.ContainsFunc(instrs, func(in *ir.Instr) bool { return in.Op != ir.OpCheck && !in.Op.IsPure() })
+}
+
+// coldEnd prints each failure as one block without branches, which ends in a call
+// and an exit. If failures shared a tail or branched, the assembler would take them
+// for the place where a divergent warp comes together again, and the warp would
+// stay apart in the code that really runs.
 func (e *emitter) coldEnd() {
 	for _, f := range e.failures {
 		e.place(f.label)
-		args := []string{e.param(ir.U32, ir.ParamID), e.pointerParam(ir.ParamStop), e.pointerParam(ir.ParamRecord),
-			e.copyOf(ir.I64, number(f.check.Int+1))}
-		for _, v := range f.check.Args[2:] {
-			args = append(args, e.copyOf(ir.I64, e.convert(ir.I64, v)))
+		var checks []*ir.Instr
+		for _, in := range f.instrs {
+			if in.Op == ir.OpCheck {
+				checks = append(checks, in)
+			} else {
+				e.instr(in, "")
+			}
+		}
+		args := []string{e.param(ir.U32, ir.ParamID), e.pointerParam(ir.ParamStop), e.pointerParam(ir.ParamRecord)}
+		for _, word := range e.firstRecord(checks) {
+			args = append(args, e.copyOf(ir.I64, word))
 		}
 		e.op("call", "fault", "("+strings.Join(args, ", ")+")")
 		e.op("exit")
 	}
+}
+
+// firstRecord returns the record of the first check that fails. One of them does.
+func (e *emitter) firstRecord(checks []*ir.Instr) []string {
+	extended := map[*ir.Value]string{}
+	recordOf := func(check *ir.Instr) []string {
+		record := []string{ir.RecordSite: number(check.Int + 1)}
+		for _, v := range check.Args[2:] {
+			if extended[v] == "" {
+				extended[v] = e.convert(ir.I64, v)
+			}
+			record = append(record, extended[v])
+		}
+		return record
+	}
+	record := recordOf(checks[len(checks)-1])
+	for _, check := range slices.Backward(checks[:len(checks)-1]) {
+		ok := e.afresh(check.Args[0])
+		for i, word := range recordOf(check) {
+			if word != record[i] {
+				record[i] = e.choose(ir.I64, ok, record[i], word)
+			}
+		}
+	}
+	return record
+}
+
+// afresh repeats a comparison. There are few predicates, and the assembler would
+// spill those that it had to keep for a failure.
+func (e *emitter) afresh(condition *ir.Value) string {
+	if condition.Op().IsCompare() {
+		return e.value(condition.Def)
+	}
+	return e.name(condition)
 }
 
 // faultFunction stops the launch, and writes the record if no thread has yet.

@@ -91,7 +91,7 @@ func (p Program) yields(n int, word func(i int64) int64) Program {
 
 // Programs returns programs for the instructions that [ir.Eval] does not cover.
 func Programs(t testing.TB) []Program {
-	return []Program{jumps(t), grid(t), collectives(t), memories(t), vectors(t), atomics(t), floatAtomics(t), fault(t)}
+	return []Program{jumps(t), grid(t), collectives(t), memories(t), vectors(t), atomics(t), floatAtomics(t), fault(t), firstFault(t)}
 }
 
 func jumps(t testing.TB) Program {
@@ -336,5 +336,27 @@ func fault(t testing.TB) Program {
 		}`).yields(64, func(int64) int64 { return 1 })
 	p.After[37] = 0
 	p.Record = [...]int64{9, -2, 1<<32 - 1, 37, -37, 1 << 40}
+	return p
+}
+
+// firstFault has one thread fail the second and third of four checks that share a branch.
+func firstFault(t testing.TB) Program {
+	p := NewProgram(t, "first fault", 8, "", `
+		%1:i32 = const #7
+		%2:bool = lt %901 %1
+		if ^0 %2 {
+			exit ^0
+		} {
+			%3:bool = le %901 %1
+			%4:i32 = neg %901
+			check #1 %3 %900 %903 %903 %901 %903 %903
+			check #2 %2 %900 %4 %1 %901 %903 %1
+			check #3 %2 %900 %901 %903 %901 %903 %903
+			check #4 %902 %900 %1 %4 %901 %903 %903
+			unreachable
+		}
+		%5:i64 = const #1
+		store %900 %901 %902 %5`).yields(8, func(i int64) int64 { return 1 - i/7 })
+	p.Record = [...]int64{3, -7, 7, 7, 0, 7}
 	return p
 }
