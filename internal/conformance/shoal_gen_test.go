@@ -4238,23 +4238,26 @@ func "github.com/shoal/shoal/internal/conformance.otherPackages" (%0:{i6
 	%21:*i64 = var @166:2
 	%22:func({i32 i32})(bool) = closure "github.com/shoal/shoal/internal/conformance.otherPackages.func" %21 %19 @166:2
 	apply %20 %22 @166:2
-	%23:i64 = extract %0
-	%24:i64 = const #2
-	%25:i64 = add %23 %24
-	%26:i64 %27:bool = call "slices.BinarySearch" %1 %25 @169:37
-	%28:{u8 i64} = get %3 @170:28
-	%29:i64 = call "github.com/shoal/shoal/internal/conformance/other.Counter.Mean" %28 @170:32
-	%30:u8 = call "github.com/shoal/shoal/internal/conformance.bit" %27 @170:69
-	%31:i64 = const #3
-	%32:i64 = call "slices.Index" %1 %31 @170:97
-	%33:i64 = extract %0
-	%34:i64 = const #2
-	%35:i64 = call "cmp.Compare" %33 %34 @170:124
-	%36:u64 = get %19 @170:42
-	%37:i64 = conv %36
-	%38:i64 = conv %30
-	%39:[6]i64 = make %29 %37 %26 %38 %32 %35
-	return %39
+	%23:i64 = get %21 @166:2
+	%24:i64 = const #-1
+	set %21 %24 @166:2
+	%25:i64 = extract %0
+	%26:i64 = const #2
+	%27:i64 = add %25 %26
+	%28:i64 %29:bool = call "slices.BinarySearch" %1 %27 @169:37
+	%30:{u8 i64} = get %3 @170:28
+	%31:i64 = call "github.com/shoal/shoal/internal/conformance/other.Counter.Mean" %30 @170:32
+	%32:u8 = call "github.com/shoal/shoal/internal/conformance.bit" %29 @170:69
+	%33:i64 = const #3
+	%34:i64 = call "slices.Index" %1 %33 @170:97
+	%35:i64 = extract %0
+	%36:i64 = const #2
+	%37:i64 = call "cmp.Compare" %35 %36 @170:124
+	%38:u64 = get %19 @170:42
+	%39:i64 = conv %38
+	%40:i64 = conv %32
+	%41:[6]i64 = make %31 %39 %28 %40 %34 %37
+	return %41
 }
 func "github.com/shoal/shoal/internal/conformance/other.Prime" (%0:i64) (i32) {
 	%1:*[8]i32 = global "github.com/shoal/shoal/internal/conformance/other.primes"
@@ -4341,16 +4344,25 @@ func "github.com/shoal/shoal/internal/conformance.otherPackages.func" (%
 	if ^0 %5 @166:2 {
 		exit ^0
 	} {
-		%6:string = const "range function continued iteration after function for loop body returned false"
-		panic %6 @166:2
+		%6:i64 = const #-1
+		%7:bool = eq %3 %6 @166:2
+		if ^1 %7 @166:2 {
+			%8:string = const "range function continued iteration after whole loop exit"
+			panic %8 @166:2
+			unreachable
+		} {
+			exit ^1
+		}
+		%9:string = const "range function continued iteration after function for loop body returned false"
+		panic %9 @166:2
 		unreachable
 	}
-	%7:i32 = call "github.com/shoal/shoal/internal/conformance.point.norm" %2 @167:20
-	%8:u64 = get %1 @167:11
-	%9:u64 = call "github.com/shoal/shoal/internal/conformance.mix" %8 %7 @167:10
-	set %1 %9 @167:3
-	%10:bool = const #1
-	return %10
+	%10:i32 = call "github.com/shoal/shoal/internal/conformance.point.norm" %2 @167:20
+	%11:u64 = get %1 @167:11
+	%12:u64 = call "github.com/shoal/shoal/internal/conformance.mix" %11 %10 @167:10
+	set %1 %12 @167:3
+	%13:bool = const #1
+	return %13
 }
 func "github.com/shoal/shoal/internal/conformance.mix" (%0:u64 %1:i32) (u64) {
 	%2:u64 = conv %1
@@ -9177,27 +9189,32 @@ func "github.com/shoal/shoal/internal/conformance.rangeOverFuncs" (%0:{i
 	%4:*i64 = var @355:2
 	%5:func()(bool) = closure "github.com/shoal/shoal/internal/conformance.rangeOverFuncs.func" %4 %2 @355:2
 	apply %3 %5 @355:2
-	%6:i64 = extract %0
-	%7:*i64 = index %1 %6 @359:49
-	%8:i64 = get %7 @359:49
-	%9:func(func(i64)(bool))() = call "github.com/shoal/shoal/internal/conformance.countdown" %8 @359:46
-	%10:func(func(i64 i64)(bool))() = call "github.com/shoal/shoal/internal/conformance.withSquares" %9 @359:36
-	%11:*i64 = var @359:2
-	%12:func(i64 i64)(bool) = closure "github.com/shoal/shoal/internal/conformance.rangeOverFuncs.func#2" %11 %2 %1 %0 @359:2
-	apply %10 %12 @359:2
-	%13:i64 = get %11 @359:2
-	%14:i64 = const #1
-	%15:bool = eq %13 %14 @359:2
-	if ^0 %15 @359:2 {
-		%16:u64 = get %2 @359:2
-		return %16
+	%6:i64 = get %4 @355:2
+	%7:i64 = const #-1
+	set %4 %7 @355:2
+	%8:i64 = extract %0
+	%9:*i64 = index %1 %8 @359:49
+	%10:i64 = get %9 @359:49
+	%11:func(func(i64)(bool))() = call "github.com/shoal/shoal/internal/conformance.countdown" %10 @359:46
+	%12:func(func(i64 i64)(bool))() = call "github.com/shoal/shoal/internal/conformance.withSquares" %11 @359:36
+	%13:*i64 = var @359:2
+	%14:func(i64 i64)(bool) = closure "github.com/shoal/shoal/internal/conformance.rangeOverFuncs.func#2" %13 %2 %1 %0 @359:2
+	apply %12 %14 @359:2
+	%15:i64 = get %13 @359:2
+	%16:i64 = const #-1
+	set %13 %16 @359:2
+	%17:i64 = const #1
+	%18:bool = eq %15 %17 @359:2
+	if ^0 %18 @359:2 {
+		%19:u64 = get %2 @359:2
+		return %19
 	} {
 		exit ^0
 	}
-	%17:u64 = get %2 @378:9
-	set %2 %17 @378:2
-	%18:u64 = get %2 @378:2
-	return %18
+	%20:u64 = get %2 @378:9
+	set %2 %20 @378:2
+	%21:u64 = get %2 @378:2
+	return %21
 }
 func "github.com/shoal/shoal/internal/conformance.twice" (%0:func()(bool)) () {
 	%1:bool = apply %0 @"github.com/shoal/shoal/internal/conformance/statement_test.go":351:42
@@ -9216,16 +9233,25 @@ func "github.com/shoal/shoal/internal/conformance.rangeOverFuncs.func" (
 	if ^0 %4 @355:2 {
 		exit ^0
 	} {
-		%5:string = const "range function continued iteration after function for loop body returned false"
-		panic %5 @355:2
+		%5:i64 = const #-1
+		%6:bool = eq %2 %5 @355:2
+		if ^1 %6 @355:2 {
+			%7:string = const "range function continued iteration after whole loop exit"
+			panic %7 @355:2
+			unreachable
+		} {
+			exit ^1
+		}
+		%8:string = const "range function continued iteration after function for loop body returned false"
+		panic %8 @355:2
 		unreachable
 	}
-	%6:u64 = get %1 @356:3
-	%7:u64 = const #7
-	%8:u64 = add %6 %7
-	set %1 %8 @356:5
-	%9:bool = const #1
-	return %9
+	%9:u64 = get %1 @356:3
+	%10:u64 = const #7
+	%11:u64 = add %9 %10
+	set %1 %11 @356:5
+	%12:bool = const #1
+	return %12
 }
 func "github.com/shoal/shoal/internal/conformance.countdown" (%0:i64) (func(func(i64)(bool))()) {
 	%1:*i64 = var @"github.com/shoal/shoal/internal/conformance/statement_test.go":333:16
@@ -9267,9 +9293,11 @@ func "github.com/shoal/shoal/internal/conformance.withSquares.func" (%0:
 	%3:func(i64)(bool) = closure "github.com/shoal/shoal/internal/conformance.withSquares.func.func" %2 %1 @343:3
 	apply %0 %3 @343:3
 	%4:i64 = get %2 @343:3
-	%5:i64 = const #1
-	%6:bool = eq %4 %5 @343:3
-	if ^0 %6 @343:3 {
+	%5:i64 = const #-1
+	set %2 %5 @343:3
+	%6:i64 = const #1
+	%7:bool = eq %4 %6 @343:3
+	if ^0 %7 @343:3 {
 		return
 	} {
 		exit ^0
@@ -9283,23 +9311,32 @@ func "github.com/shoal/shoal/internal/conformance.withSquares.func.func"
 	if ^0 %5 @343:3 {
 		exit ^0
 	} {
-		%6:string = const "range function continued iteration after function for loop body returned false"
-		panic %6 @343:3
+		%6:i64 = const #-1
+		%7:bool = eq %3 %6 @343:3
+		if ^1 %7 @343:3 {
+			%8:string = const "range function continued iteration after whole loop exit"
+			panic %8 @343:3
+			unreachable
+		} {
+			exit ^1
+		}
+		%9:string = const "range function continued iteration after function for loop body returned false"
+		panic %9 @343:3
 		unreachable
 	}
-	%7:i64 = mul %2 %2
-	%8:bool = apply %1 %2 %7 @344:13
-	%9:bool = not %8
-	if ^1 %9 @344:4 {
-		%10:i64 = const #1
-		set %0 %10 @345:5
-		%11:bool = const #0
-		return %11
+	%10:i64 = mul %2 %2
+	%11:bool = apply %1 %2 %10 @344:13
+	%12:bool = not %11
+	if ^2 %12 @344:4 {
+		%13:i64 = const #1
+		set %0 %13 @345:5
+		%14:bool = const #0
+		return %14
 	} {
-		exit ^1
+		exit ^2
 	}
-	%12:bool = const #1
-	return %12
+	%15:bool = const #1
+	return %15
 }
 func "github.com/shoal/shoal/internal/conformance.rangeOverFuncs.func#2" (%0:*i64 %1:*u64 %2:[]i64 %3:{i64 i64 i64 {i64 i64 i64}} %4:i64 %5:i64) (bool) {
 	%6:i64 = get %0 @"github.com/shoal/shoal/internal/conformance/statement_test.go":359:2
@@ -9308,53 +9345,62 @@ func "github.com/shoal/shoal/internal/conformance.rangeOverFuncs.func#2"
 	if ^0 %8 @359:2 {
 		exit ^0
 	} {
-		%9:string = const "range function continued iteration after function for loop body returned false"
-		panic %9 @359:2
+		%9:i64 = const #-1
+		%10:bool = eq %6 %9 @359:2
+		if ^1 %10 @359:2 {
+			%11:string = const "range function continued iteration after whole loop exit"
+			panic %11 @359:2
+			unreachable
+		} {
+			exit ^1
+		}
+		%12:string = const "range function continued iteration after function for loop body returned false"
+		panic %12 @359:2
 		unreachable
 	}
-	block ^1 @359:9 {
-		%10:func(func(i64)(bool))() = call "github.com/shoal/shoal/internal/conformance.countdown" %4 @360:27
-		%11:*i64 = var @360:3
-		%12:func(i64)(bool) = closure "github.com/shoal/shoal/internal/conformance.rangeOverFuncs.func#2.func" %11 %5 %1 %4 %2 %3 @360:3
-		apply %10 %12 @360:3
-		%13:i64 = get %11 @360:3
-		%14:i64 = const #1
-		%15:bool = eq %13 %14 @360:3
-		if ^2 %15 @360:3 {
-			%16:i64 = const #1
-			set %0 %16 @360:3
-			%17:bool = const #0
-			return %17
-		} {
-			exit ^2
-		}
-		%18:i64 = get %11 @360:3
-		%19:i64 = const #2
-		%20:bool = eq %18 %19 @360:3
-		if ^3 %20 @360:3 {
-			exit ^1
+	block ^2 @359:9 {
+		%13:func(func(i64)(bool))() = call "github.com/shoal/shoal/internal/conformance.countdown" %4 @360:27
+		%14:*i64 = var @360:3
+		%15:func(i64)(bool) = closure "github.com/shoal/shoal/internal/conformance.rangeOverFuncs.func#2.func" %14 %5 %1 %4 %2 %3 @360:3
+		apply %13 %15 @360:3
+		%16:i64 = get %14 @360:3
+		%17:i64 = const #-1
+		set %14 %17 @360:3
+		%18:i64 = const #1
+		%19:bool = eq %16 %18 @360:3
+		if ^3 %19 @360:3 {
+			%20:i64 = const #1
+			set %0 %20 @360:3
+			%21:bool = const #0
+			return %21
 		} {
 			exit ^3
 		}
-		%21:i64 = get %11 @360:3
-		%22:i64 = const #3
-		%23:bool = eq %21 %22 @360:3
+		%22:i64 = const #2
+		%23:bool = eq %16 %22 @360:3
 		if ^4 %23 @360:3 {
-			%24:i64 = const #2
-			set %0 %24 @360:3
-			%25:bool = const #0
-			return %25
+			exit ^2
 		} {
 			exit ^4
 		}
-		%26:u64 = get %1 @376:3
-		%27:u64 = const #1
-		%28:u64 = add %26 %27
-		set %1 %28 @376:3
-		exit ^1
+		%24:i64 = const #3
+		%25:bool = eq %16 %24 @360:3
+		if ^5 %25 @360:3 {
+			%26:i64 = const #2
+			set %0 %26 @360:3
+			%27:bool = const #0
+			return %27
+		} {
+			exit ^5
+		}
+		%28:u64 = get %1 @376:3
+		%29:u64 = const #1
+		%30:u64 = add %28 %29
+		set %1 %30 @376:3
+		exit ^2
 	}
-	%29:bool = const #1
-	return %29
+	%31:bool = const #1
+	return %31
 }
 func "github.com/shoal/shoal/internal/conformance.rangeOverFuncs.func#2.func" (%0:*i64 %1:i64 %2:*u64 %3:i64 %4:[]i64 %5:{i64 i64 i64 {i64 i64 i64}} %6:i64) (bool) {
 	%7:i64 = get %0 @"github.com/shoal/shoal/internal/conformance/statement_test.go":360:3
@@ -9363,81 +9409,90 @@ func "github.com/shoal/shoal/internal/conformance.rangeOverFuncs.func#2.
 	if ^0 %9 @360:3 {
 		exit ^0
 	} {
-		%10:string = const "range function continued iteration after function for loop body returned false"
-		panic %10 @360:3
+		%10:i64 = const #-1
+		%11:bool = eq %7 %10 @360:3
+		if ^1 %11 @360:3 {
+			%12:string = const "range function continued iteration after whole loop exit"
+			panic %12 @360:3
+			unreachable
+		} {
+			exit ^1
+		}
+		%13:string = const "range function continued iteration after function for loop body returned false"
+		panic %13 @360:3
 		unreachable
 	}
-	block ^1 @360:7 {
-		%11:i64 = const #121
-		%12:bool = eq %1 %11 @362:16
-		if ^2 %12 @362:16 {
-			%13:u64 = get %2 @363:12
-			%14:u64 = const #1
-			%15:u64 = add %13 %14
-			set %2 %15 @363:5
-			%16:i64 = const #1
-			set %0 %16 @363:5
-			%17:bool = const #0
-			return %17
+	block ^2 @360:7 {
+		%14:i64 = const #121
+		%15:bool = eq %1 %14 @362:16
+		if ^3 %15 @362:16 {
+			%16:u64 = get %2 @363:12
+			%17:u64 = const #1
+			%18:u64 = add %16 %17
+			set %2 %18 @363:5
+			%19:i64 = const #1
+			set %0 %19 @363:5
+			%20:bool = const #0
+			return %20
 		} {
-			%18:i64 = const #8
-			%19:bool = eq %6 %18 @364:11
-			if ^3 %19 @364:11 {
-				%20:i64 = const #2
-				set %0 %20 @365:5
-				%21:bool = const #0
-				return %21
+			%21:i64 = const #8
+			%22:bool = eq %6 %21 @364:11
+			if ^4 %22 @364:11 {
+				%23:i64 = const #2
+				set %0 %23 @365:5
+				%24:bool = const #0
+				return %24
 			} {
-				%22:i64 = const #2
-				%23:bool = eq %3 %22 @366:11
-				%24:bool = if ^4 %23 @366:16 {
-					%25:i64 = extract %5
-					%26:*i64 = index %4 %25 @366:21
-					%27:i64 = get %26 @366:21
-					%28:i64 = const #4
-					%29:bool = lt %28 %27
-					exit ^4 %29
+				%25:i64 = const #2
+				%26:bool = eq %3 %25 @366:11
+				%27:bool = if ^5 %26 @366:16 {
+					%28:i64 = extract %5
+					%29:*i64 = index %4 %28 @366:21
+					%30:i64 = get %29 @366:21
+					%31:i64 = const #4
+					%32:bool = lt %31 %30
+					exit ^5 %32
 				} {
-					exit ^4 %23
+					exit ^5 %26
 				}
-				if ^5 %24 @366:16 {
-					%30:i64 = const #3
-					set %0 %30 @367:5
-					%31:bool = const #0
-					return %31
+				if ^6 %27 @366:16 {
+					%33:i64 = const #3
+					set %0 %33 @367:5
+					%34:bool = const #0
+					return %34
 				} {
-					%32:i64 = const #3
-					%33:bool = eq %6 %32 @368:11
-					if ^6 %33 @368:11 {
-						exit ^1
+					%35:i64 = const #3
+					%36:bool = eq %6 %35 @368:11
+					if ^7 %36 @368:11 {
+						exit ^2
 					} {
-						exit ^6
+						exit ^7
 					}
-					exit ^5
+					exit ^6
 				}
-				exit ^3
+				exit ^4
 			}
-			exit ^2
+			exit ^3
 		}
-		%34:i64 = add %6 %3
-		%35:i64 = const #9
-		%36:bool = eq %34 %35 @371:11
-		if ^7 %36 @371:4 {
-			%37:i64 = const #4
-			set %0 %37 @372:5
-			%38:bool = const #0
-			return %38
+		%37:i64 = add %6 %3
+		%38:i64 = const #9
+		%39:bool = eq %37 %38 @371:11
+		if ^8 %39 @371:4 {
+			%40:i64 = const #4
+			set %0 %40 @372:5
+			%41:bool = const #0
+			return %41
 		} {
-			exit ^7
+			exit ^8
 		}
-		%39:u64 = get %2 @374:12
-		%40:i64 = add %6 %1
-		%41:u64 = call "github.com/shoal/shoal/internal/conformance.mix#2" %39 %40 @374:11
-		set %2 %41 @374:4
-		exit ^1
+		%42:u64 = get %2 @374:12
+		%43:i64 = add %6 %1
+		%44:u64 = call "github.com/shoal/shoal/internal/conformance.mix#2" %42 %43 @374:11
+		set %2 %44 @374:4
+		exit ^2
 	}
-	%42:bool = const #1
-	return %42
+	%45:bool = const #1
+	return %45
 }
 func "assignments" (%0:[]i64) ([12]i64) {
 	%1:i64 = cell

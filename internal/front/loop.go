@@ -185,6 +185,9 @@ type rangeBody struct {
 	exits []*destination // where the body goes when it leaves the loop
 }
 
+// loopEnded is the state once the iterator has returned.
+const loopEnded = -1
+
 func (b *rangeBody) exitState(d *destination) int64 {
 	if !slices.Contains(b.exits, d) {
 		b.exits = append(b.exits, d)
@@ -208,8 +211,11 @@ func (f *function) rangeFunc(s *ast.RangeStmt, label string) {
 		for _, t := range iterator.Type.Fields[0].Fields {
 			values = append(values, g.addParam(t))
 		}
-		g.branch(g.op(ir.OpEq, ir.Bool, g.get(g.captured(f, body.state)), g.int(0)), nil, func() {
-			g.fault(g.string("range function continued iteration after function for loop body returned false"))
+		state := g.get(g.captured(f, body.state))
+		g.branch(g.op(ir.OpEq, ir.Bool, state, g.int(0)), nil, func() {
+			const message = "range function continued iteration after "
+			g.branch(g.op(ir.OpEq, ir.Bool, state, g.int(loopEnded)), func() { g.fault(g.string(message + "whole loop exit")) }, nil)
+			g.fault(g.string(message + "function for loop body returned false"))
 		})
 		g.rangeVars(s, values)
 		if g.turn(s.Body, label, end); g.region != nil {
@@ -217,9 +223,11 @@ func (f *function) rangeFunc(s *ast.RangeStmt, label string) {
 		}
 	})
 	f.emit(ir.OpApply, nil, iterator, yield)
+	state := f.get(body.state)
+	f.set(body.state, f.int(loopEnded))
 	for _, d := range body.exits {
 		if d != end {
-			f.branch(f.op(ir.OpEq, ir.Bool, f.get(body.state), f.int(body.exitState(d))), func() { f.jump(d) }, nil)
+			f.branch(f.op(ir.OpEq, ir.Bool, state, f.int(body.exitState(d))), func() { f.jump(d) }, nil)
 		}
 	}
 }

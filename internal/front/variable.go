@@ -89,6 +89,12 @@ func (s *Session) findChange(d *load.Decl, v *types.Var, files []*load.File) (po
 		if bytes.Contains(file.Src, []byte(v.Name())) {
 			if s.prog.Parse(file); file.Syntax != nil && file.Syntax.Name.Name == d.Pkg.Name {
 				syntax = append(syntax, file.Syntax)
+			} else if file.Syntax != nil && file.Syntax.Name.Name == d.Pkg.Name+"_test" && v.Exported() {
+				for n := range ast.Preorder(file.Syntax) {
+					if id, ok := n.(*ast.Ident); ok && id.Name == v.Name() {
+						return id.Pos(), "may change it from outside the package"
+					}
+				}
 			}
 		}
 	}

@@ -58,10 +58,11 @@ func TestBrokenPackages(t *testing.T) {
 		"taken/k.go":   "package p" + kernelNamed("k") + "func kCall() {}",
 	})
 	for pattern, want := range map[string]string{
-		"./syntax":  "k.go:5:7: expected",
-		"./missing": "example.com/m/gone",
-		"./taken":   "kCall is the name that shoal gen gives to k",
-		"./absent":  "not found",
+		"./syntax":   "k.go:5:7: expected",
+		"./missing":  "example.com/m/gone",
+		"./taken":    "kCall is the name that shoal gen gives to k",
+		"taken/k.go": "name a package",
+		"./absent":   "not found",
 	} {
 		if _, err := Changes(Options{Dir: m.dir}, pattern); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", pattern, err, want)
@@ -172,6 +173,8 @@ func main() {
 	m.expect("after an unrelated edit", m.runGo("run", "."), "[42] false")
 	m.edit("lib/lib.go", "factor = 2", "factor = 3")
 	m.expect("after a related one", m.runGo("run", "."), "[0] true")
+	m.write("lib/lib.go", m.read("lib/lib.go"))
+	m.expect("saved again, and run from the build cache", m.runGo("run", "."), "[0] true")
 	m.generate("")
 	m.expect("generated again", m.runGo("run", "."), "[63] false")
 }
@@ -192,5 +195,24 @@ func TestFailedWriteLeavesNothing(t *testing.T) {
 	err := Change{path, []byte(header)}.Apply()
 	if entries, _ := os.ReadDir(dir); err == nil || len(entries) != 1 {
 		t.Errorf("got %v, and %v", err, entries)
+	}
+}
+
+// BenchmarkFiftyKernels includes running the go command, and inlining each kernel.
+func BenchmarkFiftyKernels(b *testing.B) {
+	src := "package m\n"
+	for i := range 50 {
+		src += fmt.Sprintf(`
+//shoal:kernel
+func k%d(t shoal.Thread, a, b []float64, n int) (sum float64) {
+	for k := range n {
+		sum += a[t.Y*n+k] * math.Exp(b[k*n+t.X])
+	}
+	return math.Sin(sum)
+}`, i)
+	}
+	m := writeModule(b, map[string]string{"k.go": src})
+	for b.Loop() {
+		m.generate("")
 	}
 }

@@ -8,8 +8,8 @@ import (
 
 	"github.com/shoal/shoal/internal/front"
 	"github.com/shoal/shoal/internal/ir"
-	"github.com/shoal/shoal/internal/library"
 	"github.com/shoal/shoal/internal/opt"
+	"github.com/shoal/shoal/internal/plan"
 )
 
 // compile compiles marks, and inlines each kernel as a launch would, to find
@@ -42,7 +42,7 @@ func link(session *front.Session, module *ir.Module, entries []*front.Entry) (re
 		if e.Kernel {
 			running <- struct{}{}
 			group.Go(func() {
-				_, results[i] = opt.Link(trial(module, e), opt.LinkOptions{Library: library.Func})
+				_, results[i] = plan.Link(trial(module, e), false)
 				<-running
 			})
 		}

@@ -15,12 +15,16 @@ import (
 
 // A module is a user's module in a temporary directory, which uses this copy of Shoal.
 type module struct {
-	*testing.T
+	testing.TB
 	dir string
 }
 
 func newModule(t *testing.T, files map[string]string) module {
 	t.Parallel()
+	return writeModule(t, files)
+}
+
+func writeModule(t testing.TB, files map[string]string) module {
 	root, err := filepath.Abs("../..")
 	if err != nil {
 		t.Fatal(err)

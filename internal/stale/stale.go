@@ -122,11 +122,17 @@ func Check(generatedPath, manifest, sources string) (*Lines, error) {
 	return check(generatedPath, manifest, sources, buildTime())
 }
 
+var started = time.Now()
+
+// buildTime returns when the program was last known to match its sources.
 var buildTime = sync.OnceValue(func() time.Time {
-	if path, err := os.Executable(); err == nil {
-		if info, err := os.Stat(path); err == nil {
-			return info.ModTime()
-		}
+	path, _ := os.Executable()
+	// go run may reuse an old program from its cache, but only if it is current.
+	if hash, ok := strings.CutSuffix(filepath.Base(filepath.Dir(path)), "-d"); ok && len(hash) == 64 {
+		return started
+	}
+	if info, err := os.Stat(path); err == nil {
+		return info.ModTime()
 	}
 	return time.Time{} // every file is newer
 })

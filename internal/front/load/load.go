@@ -100,6 +100,9 @@ func List(cfg Config, patterns ...string) (*Program, error) {
 		Tests:      cfg.Tests,
 	}, patterns...)
 	if err != nil {
+		if _, said, ok := strings.Cut(err.Error(), "stderr: "); ok {
+			err = errors.New(strings.TrimSpace(said))
+		}
 		return nil, err
 	}
 	prog := &Program{
@@ -113,6 +116,8 @@ func List(cfg Config, patterns ...string) (*Program, error) {
 	var problems []error
 	for _, l := range listed {
 		switch pkg := prog.wrap(l); {
+		case l.PkgPath == "command-line-arguments":
+			return nil, errors.New("name a package, and not its files")
 		case pkg.problem != nil:
 			problems = append(problems, pkg.problem)
 		case l.Name != "main" || !strings.HasSuffix(l.ID, ".test"): // not a test's own main package

@@ -148,3 +148,14 @@ func deafIterator(n int) (last int) {
 	}
 	return last
 }
+
+//shoal:func
+func lateIterator(n int) (last int) {
+	var kept func(int) bool
+	for last = range func(yield func(int) bool) { kept = yield } {
+	}
+	if n > 3 {
+		kept(n)
+	}
+	return last
+}

@@ -61,6 +61,7 @@ func TestAgainstGo(t *testing.T) {
 		"constants":            constantsFunc,
 		"otherPackages":        otherPackagesFunc,
 		"powersOfInfinity":     powersOfInfinityFunc,
+		"lateIterator":         lateIteratorFunc,
 		"library":              libraryFunc,
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -25,26 +25,29 @@ var rangeFuncsFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("rangeFuncs", "ra
 // deafIteratorFunc is deafIterator as a device function, for a kernel's func parameter.
 var deafIteratorFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("deafIterator", "deafIterator", "8"), deafIterator)
 
+// lateIteratorFunc is lateIterator as a device function, for a kernel's func parameter.
+var lateIteratorFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("lateIterator", "lateIterator", "9"), lateIterator)
+
 // callsComeFirstFunc is callsComeFirst as a device function, for a kernel's func parameter.
-var callsComeFirstFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("callsComeFirst", "callsComeFirst", "9 1 2"), callsComeFirst)
+var callsComeFirstFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("callsComeFirst", "callsComeFirst", "10 1 2"), callsComeFirst)
 
 // logicalsAreCallsFunc is logicalsAreCalls as a device function, for a kernel's func parameter.
-var logicalsAreCallsFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("logicalsAreCalls", "logicalsAreCalls", "10 1 2"), logicalsAreCalls)
+var logicalsAreCallsFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("logicalsAreCalls", "logicalsAreCalls", "11 1 2"), logicalsAreCalls)
 
 // sliceBoundsFunc is sliceBounds as a device function, for a kernel's func parameter.
-var sliceBoundsFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("sliceBounds", "sliceBounds", "11 1 2"), sliceBounds)
+var sliceBoundsFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("sliceBounds", "sliceBounds", "12 1 2"), sliceBounds)
 
 // tuplesFunc is tuples as a device function, for a kernel's func parameter.
-var tuplesFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("tuples", "tuples", "12 2"), tuples)
+var tuplesFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("tuples", "tuples", "13 2"), tuples)
 
 // rightSideFaultsFirstFunc is rightSideFaultsFirst as a device function, for a kernel's func parameter.
-var rightSideFaultsFirstFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("rightSideFaultsFirst", "rightSideFaultsFirst", "13"), rightSideFaultsFirst)
+var rightSideFaultsFirstFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("rightSideFaultsFirst", "rightSideFaultsFirst", "14"), rightSideFaultsFirst)
 
 // rangeCopiesArraysFunc is rangeCopiesArrays as a device function, for a kernel's func parameter.
-var rangeCopiesArraysFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("rangeCopiesArrays", "rangeCopiesArrays", "14"), rangeCopiesArrays)
+var rangeCopiesArraysFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("rangeCopiesArrays", "rangeCopiesArrays", "15"), rangeCopiesArrays)
 
 // namedResultsFunc is namedResults as a device function, for a kernel's func parameter.
-var namedResultsFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("namedResults", "namedResults", "15 2"), namedResults)
+var namedResultsFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("namedResults", "namedResults", "16 2"), namedResults)
 
 // evaluateCall binds the kernel evaluate to its arguments, ready to launch.
 func evaluateCall[O, N shoal.Mem[int]](out O, f shoal.Func[func(int) int], n N) shoal.Call {
@@ -55,7 +58,7 @@ func evaluateCall[O, N shoal.Mem[int]](out O, f shoal.Func[func(int) int], n N) 
 	return c2.Call()
 }
 
-var shoalDecl_evaluate = shoalFile_switches.Decl("evaluate", "evaluate", "16 17 18")
+var shoalDecl_evaluate = shoalFile_switches.Decl("evaluate", "evaluate", "17 18 19")
 
 type shoalArgs_evaluate struct {
 	out []int
@@ -78,7 +81,7 @@ func fusionCall[O shoal.Mem[[10]float32]](out O, a float32, c float32) shoal.Cal
 	return c2.Call()
 }
 
-var shoalDecl_fusion = shoalFile_switches.Decl("fusion", "fusion", "19 17 18 20")
+var shoalDecl_fusion = shoalFile_switches.Decl("fusion", "fusion", "20 18 19 21")
 
 type shoalArgs_fusion struct {
 	out [][10]float32
@@ -93,34 +96,34 @@ func (args *shoalArgs_fusion) Run(work *shoalimpl.Work) {
 }
 
 // methodsFunc is methods as a device function, for a kernel's func parameter.
-var methodsFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("methods", "methods", "21 22 23 24 25 26 2"), methods)
+var methodsFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("methods", "methods", "22 23 24 25 26 27 2"), methods)
 
 // genericsFunc is generics as a device function, for a kernel's func parameter.
-var genericsFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("generics", "generics", "27 28 2 29 30 31 23 22 26 25"), generics)
+var genericsFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("generics", "generics", "28 29 2 30 31 32 24 23 27 26"), generics)
 
 // packageVariablesFunc is packageVariables as a device function, for a kernel's func parameter.
-var packageVariablesFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("packageVariables", "packageVariables", "32 2 33 34 35"), packageVariables)
+var packageVariablesFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("packageVariables", "packageVariables", "33 2 34 35 36"), packageVariables)
 
 // constantStringsFunc is constantStrings as a device function, for a kernel's func parameter.
-var constantStringsFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("constantStrings", "constantStrings", "36 37"), constantStrings)
+var constantStringsFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("constantStrings", "constantStrings", "37 38"), constantStrings)
 
 // equalityFunc is equality as a device function, for a kernel's func parameter.
-var equalityFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("equality", "equality", "38"), equality)
+var equalityFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("equality", "equality", "39"), equality)
 
 // builtinsFunc is builtins as a device function, for a kernel's func parameter.
-var builtinsFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("builtins", "builtins", "39 23 2"), builtins)
+var builtinsFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("builtins", "builtins", "40 24 2"), builtins)
 
 // constantsFunc is constants as a device function, for a kernel's func parameter.
-var constantsFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("constants", "constants", "40 2"), constants)
+var constantsFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("constants", "constants", "41 2"), constants)
 
 // otherPackagesFunc is otherPackages as a device function, for a kernel's func parameter.
-var otherPackagesFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("otherPackages", "otherPackages", "41 2"), otherPackages)
+var otherPackagesFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("otherPackages", "otherPackages", "42 2"), otherPackages)
 
 // powersOfInfinityFunc is powersOfInfinity as a device function, for a kernel's func parameter.
-var powersOfInfinityFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("powersOfInfinity", "powersOfInfinity", "42"), powersOfInfinity)
+var powersOfInfinityFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("powersOfInfinity", "powersOfInfinity", "43"), powersOfInfinity)
 
 // libraryFunc is library as a device function, for a kernel's func parameter.
-var libraryFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("library", "library", "43"), library)
+var libraryFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("library", "library", "44"), library)
 
 // This file needs a release of Shoal that runs version 1.
 const (
@@ -663,18 +666,20 @@ func "github.com/shoal/shoal/internal/front/semantics.rangeFuncs" (%0:i6
 	%6:func(i64)(bool) = closure "github.com/shoal/shoal/internal/front/semantics.rangeFuncs.func" %5 %0 %3 %1 @117:2
 	apply %4 %6 @117:2
 	%7:i64 = get %5 @117:2
-	%8:i64 = const #2
-	%9:bool = eq %7 %8 @117:2
-	if ^0 %9 @117:2 {
-		%10:i64 = get %1 @117:2
-		return %10
+	%8:i64 = const #-1
+	set %5 %8 @117:2
+	%9:i64 = const #2
+	%10:bool = eq %7 %9 @117:2
+	if ^0 %10 @117:2 {
+		%11:i64 = get %1 @117:2
+		return %11
 	} {
 		exit ^0
 	}
-	%11:i64 = get %3 @135:9
-	set %1 %11 @135:2
-	%12:i64 = get %1 @135:2
-	return %12
+	%12:i64 = get %3 @135:9
+	set %1 %12 @135:2
+	%13:i64 = get %1 @135:2
+	return %13
 }
 func "github.com/shoal/shoal/internal/front/semantics.upTo" (%0:i64) (func(func(i64)(bool))()) {
 	%1:func(func(i64)(bool))() = closure "github.com/shoal/shoal/internal/front/semantics.upTo.func" %0 @"github.com/shoal/shoal/internal/front/semantics/control_test.go":107:9
@@ -714,60 +719,69 @@ func "github.com/shoal/shoal/internal/front/semantics.rangeFuncs.func" (
 	if ^0 %7 @117:2 {
 		exit ^0
 	} {
-		%8:string = const "range function continued iteration after function for loop body returned false"
-		panic %8 @117:2
+		%8:i64 = const #-1
+		%9:bool = eq %5 %8 @117:2
+		if ^1 %9 @117:2 {
+			%10:string = const "range function continued iteration after whole loop exit"
+			panic %10 @117:2
+			unreachable
+		} {
+			exit ^1
+		}
+		%11:string = const "range function continued iteration after function for loop body returned false"
+		panic %11 @117:2
 		unreachable
 	}
-	block ^1 @117:6 {
-		%9:i64 = const #1
-		%10:i64 = const #2
-		%11:i64 = const #3
-		%12:[3]i64 = make %9 %10 %11
-		%13:*[3]i64 = var @118:49
-		set %13 %12 @118:49
-		%14:[]i64 = slice %13 @118:49
-		%15:func(func(i64 i64)(bool))() = call "slices.Backward" %14 @118:36
-		%16:*i64 = var @118:3
-		%17:func(i64 i64)(bool) = closure "github.com/shoal/shoal/internal/front/semantics.rangeFuncs.func.func" %16 %4 %1 %2 %3 @118:3
-		apply %15 %17 @118:3
-		%18:i64 = get %16 @118:3
-		%19:i64 = const #1
-		%20:bool = eq %18 %19 @118:3
-		if ^2 %20 @118:3 {
-			exit ^1
-		} {
+	block ^2 @117:6 {
+		%12:i64 = const #1
+		%13:i64 = const #2
+		%14:i64 = const #3
+		%15:[3]i64 = make %12 %13 %14
+		%16:*[3]i64 = var @118:49
+		set %16 %15 @118:49
+		%17:[]i64 = slice %16 @118:49
+		%18:func(func(i64 i64)(bool))() = call "slices.Backward" %17 @118:36
+		%19:*i64 = var @118:3
+		%20:func(i64 i64)(bool) = closure "github.com/shoal/shoal/internal/front/semantics.rangeFuncs.func.func" %19 %4 %1 %2 %3 @118:3
+		apply %18 %20 @118:3
+		%21:i64 = get %19 @118:3
+		%22:i64 = const #-1
+		set %19 %22 @118:3
+		%23:i64 = const #1
+		%24:bool = eq %21 %23 @118:3
+		if ^3 %24 @118:3 {
 			exit ^2
-		}
-		%21:i64 = get %16 @118:3
-		%22:i64 = const #2
-		%23:bool = eq %21 %22 @118:3
-		if ^3 %23 @118:3 {
-			%24:i64 = const #1
-			set %0 %24 @118:3
-			%25:bool = const #0
-			return %25
 		} {
 			exit ^3
 		}
-		%26:i64 = get %16 @118:3
-		%27:i64 = const #3
-		%28:bool = eq %26 %27 @118:3
-		if ^4 %28 @118:3 {
-			%29:i64 = const #2
-			set %0 %29 @118:3
-			%30:bool = const #0
-			return %30
+		%25:i64 = const #2
+		%26:bool = eq %21 %25 @118:3
+		if ^4 %26 @118:3 {
+			%27:i64 = const #1
+			set %0 %27 @118:3
+			%28:bool = const #0
+			return %28
 		} {
 			exit ^4
 		}
-		%31:i64 = get %2 @133:3
-		%32:i64 = const #100
-		%33:i64 = add %31 %32
-		set %2 %33 @133:7
-		exit ^1
+		%29:i64 = const #3
+		%30:bool = eq %21 %29 @118:3
+		if ^5 %30 @118:3 {
+			%31:i64 = const #2
+			set %0 %31 @118:3
+			%32:bool = const #0
+			return %32
+		} {
+			exit ^5
+		}
+		%33:i64 = get %2 @133:3
+		%34:i64 = const #100
+		%35:i64 = add %33 %34
+		set %2 %35 @133:7
+		exit ^2
 	}
-	%34:bool = const #1
-	return %34
+	%36:bool = const #1
+	return %36
 }
 func "slices.Backward" (%0:[]i64) (func(func(i64 i64)(bool))()) {
 	%1:func(func(i64 i64)(bool))() = closure "slices.Backward.func" %0 @"slices/iter.go":27:9
@@ -814,82 +828,91 @@ func "github.com/shoal/shoal/internal/front/semantics.rangeFuncs.func.fu
 	if ^0 %9 @118:3 {
 		exit ^0
 	} {
-		%10:string = const "range function continued iteration after function for loop body returned false"
-		panic %10 @118:3
+		%10:i64 = const #-1
+		%11:bool = eq %7 %10 @118:3
+		if ^1 %11 @118:3 {
+			%12:string = const "range function continued iteration after whole loop exit"
+			panic %12 @118:3
+			unreachable
+		} {
+			exit ^1
+		}
+		%13:string = const "range function continued iteration after function for loop body returned false"
+		panic %13 @118:3
 		unreachable
 	}
-	block ^1 @118:10 {
-		%11:i64 = const #1
-		%12:bool = eq %1 %11 @120:11
-		if ^2 %12 @120:11 {
-			%13:i64 = const #1
-			set %0 %13 @121:5
-			%14:bool = const #0
-			return %14
+	block ^2 @118:10 {
+		%14:i64 = const #1
+		%15:bool = eq %1 %14 @120:11
+		if ^3 %15 @120:11 {
+			%16:i64 = const #1
+			set %0 %16 @121:5
+			%17:bool = const #0
+			return %17
 		} {
-			%15:i64 = const #2
-			%16:bool = eq %1 %15 @122:11
-			%17:bool = if ^3 %16 @122:16 {
-				%18:i64 = const #1
-				%19:bool = eq %5 %18 @122:21
-				exit ^3 %19
+			%18:i64 = const #2
+			%19:bool = eq %1 %18 @122:11
+			%20:bool = if ^4 %19 @122:16 {
+				%21:i64 = const #1
+				%22:bool = eq %5 %21 @122:21
+				exit ^4 %22
 			} {
-				exit ^3 %16
+				exit ^4 %19
 			}
-			if ^4 %17 @122:16 {
-				exit ^1
+			if ^5 %20 @122:16 {
+				exit ^2
 			} {
-				%20:i64 = const #4
-				%21:bool = eq %1 %20 @124:11
-				%22:bool = if ^5 %21 @124:16 {
-					%23:i64 = const #5
-					%24:bool = eq %2 %23 @124:21
-					exit ^5 %24
+				%23:i64 = const #4
+				%24:bool = eq %1 %23 @124:11
+				%25:bool = if ^6 %24 @124:16 {
+					%26:i64 = const #5
+					%27:bool = eq %2 %26 @124:21
+					exit ^6 %27
 				} {
-					exit ^5 %21
+					exit ^6 %24
 				}
-				if ^6 %22 @124:16 {
-					%25:i64 = const #2
-					set %0 %25 @125:5
-					%26:bool = const #0
-					return %26
+				if ^7 %25 @124:16 {
+					%28:i64 = const #2
+					set %0 %28 @125:5
+					%29:bool = const #0
+					return %29
 				} {
-					%27:i64 = const #5
-					%28:bool = eq %1 %27 @126:11
-					if ^7 %28 @126:11 {
-						%29:i64 = get %3 @127:13
-						%30:i64 = neg %29
-						set %4 %30 @127:5
-						%31:i64 = const #3
-						set %0 %31 @127:5
-						%32:bool = const #0
-						return %32
+					%30:i64 = const #5
+					%31:bool = eq %1 %30 @126:11
+					if ^8 %31 @126:11 {
+						%32:i64 = get %3 @127:13
+						%33:i64 = neg %32
+						set %4 %33 @127:5
+						%34:i64 = const #3
+						set %0 %34 @127:5
+						%35:bool = const #0
+						return %35
 					} {
-						exit ^7
+						exit ^8
 					}
-					exit ^6
+					exit ^7
 				}
-				exit ^4
+				exit ^5
 			}
-			exit ^2
+			exit ^3
 		}
-		%33:i64 = get %3 @129:7
-		%34:i64 = add %33 %6
-		set %3 %34 @129:11
-		%35:i64 = const #3
-		%36:bool = eq %1 %35 @129:19
-		if ^8 %36 @129:4 {
-			%37:i64 = const #4
-			set %0 %37 @130:5
-			%38:bool = const #0
-			return %38
+		%36:i64 = get %3 @129:7
+		%37:i64 = add %36 %6
+		set %3 %37 @129:11
+		%38:i64 = const #3
+		%39:bool = eq %1 %38 @129:19
+		if ^9 %39 @129:4 {
+			%40:i64 = const #4
+			set %0 %40 @130:5
+			%41:bool = const #0
+			return %41
 		} {
-			exit ^8
+			exit ^9
 		}
-		exit ^1
+		exit ^2
 	}
-	%39:bool = const #1
-	return %39
+	%42:bool = const #1
+	return %42
 }
 func "deafIterator" (%0:i64) (i64) {
 	%1:i64 = call "github.com/shoal/shoal/internal/front/semantics.deafIterator" %0 @"github.com/shoal/shoal/internal/front/semantics/control_test.go":139:6
@@ -901,10 +924,13 @@ func "github.com/shoal/shoal/internal/front/semantics.deafIterator" (%0:
 	%3:*i64 = var @144:2
 	%4:func(i64)(bool) = closure "github.com/shoal/shoal/internal/front/semantics.deafIterator.func#2" %3 %1 %0 @144:2
 	apply %2 %4 @144:2
-	%5:i64 = get %1 @149:9
-	set %1 %5 @149:2
-	%6:i64 = get %1 @149:2
-	return %6
+	%5:i64 = get %3 @144:2
+	%6:i64 = const #-1
+	set %3 %6 @144:2
+	%7:i64 = get %1 @149:9
+	set %1 %7 @149:2
+	%8:i64 = get %1 @149:2
+	return %8
 }
 func "github.com/shoal/shoal/internal/front/semantics.deafIterator.func" (%0:func(i64)(bool)) () {
 	%1:i64 = const #0
@@ -920,23 +946,89 @@ func "github.com/shoal/shoal/internal/front/semantics.deafIterator.func#
 	if ^0 %6 @144:2 {
 		exit ^0
 	} {
-		%7:string = const "range function continued iteration after function for loop body returned false"
-		panic %7 @144:2
+		%7:i64 = const #-1
+		%8:bool = eq %4 %7 @144:2
+		if ^1 %8 @144:2 {
+			%9:string = const "range function continued iteration after whole loop exit"
+			panic %9 @144:2
+			unreachable
+		} {
+			exit ^1
+		}
+		%10:string = const "range function continued iteration after function for loop body returned false"
+		panic %10 @144:2
 		unreachable
 	}
 	set %1 %3 @144:6
-	%8:i64 = get %1 @145:6
-	%9:bool = eq %8 %2 @145:11
-	if ^1 %9 @145:3 {
-		%10:i64 = const #1
-		set %0 %10 @146:4
-		%11:bool = const #0
-		return %11
+	%11:i64 = get %1 @145:6
+	%12:bool = eq %11 %2 @145:11
+	if ^2 %12 @145:3 {
+		%13:i64 = const #1
+		set %0 %13 @146:4
+		%14:bool = const #0
+		return %14
 	} {
-		exit ^1
+		exit ^2
 	}
-	%12:bool = const #1
-	return %12
+	%15:bool = const #1
+	return %15
+}
+func "lateIterator" (%0:i64) (i64) {
+	%1:i64 = call "github.com/shoal/shoal/internal/front/semantics.lateIterator" %0 @"github.com/shoal/shoal/internal/front/semantics/control_test.go":153:6
+	return %1
+}
+func "github.com/shoal/shoal/internal/front/semantics.lateIterator" (%0:i64) (i64) {
+	%1:*i64 = var @"github.com/shoal/shoal/internal/front/semantics/control_test.go":153:27
+	%2:func(i64)(bool) = zero
+	%3:*func(i64)(bool) = var @154:6
+	%4:func(func(i64)(bool))() = closure "github.com/shoal/shoal/internal/front/semantics.lateIterator.func" %3 @155:19
+	%5:*i64 = var @155:2
+	%6:func(i64)(bool) = closure "github.com/shoal/shoal/internal/front/semantics.lateIterator.func#2" %5 %1 @155:2
+	apply %4 %6 @155:2
+	%7:i64 = get %5 @155:2
+	%8:i64 = const #-1
+	set %5 %8 @155:2
+	%9:i64 = const #3
+	%10:bool = lt %9 %0
+	if ^0 %10 @157:2 {
+		%11:func(i64)(bool) = get %3 @158:3
+		%12:bool = apply %11 %0 @158:7
+		exit ^0
+	} {
+		exit ^0
+	}
+	%13:i64 = get %1 @160:9
+	set %1 %13 @160:2
+	%14:i64 = get %1 @160:2
+	return %14
+}
+func "github.com/shoal/shoal/internal/front/semantics.lateIterator.func" (%0:*func(i64)(bool) %1:func(i64)(bool)) () {
+	set %0 %1 @"github.com/shoal/shoal/internal/front/semantics/control_test.go":155:48
+	return
+}
+func "github.com/shoal/shoal/internal/front/semantics.lateIterator.func#2" (%0:*i64 %1:*i64 %2:i64) (bool) {
+	%3:i64 = get %0 @"github.com/shoal/shoal/internal/front/semantics/control_test.go":155:2
+	%4:i64 = const #0
+	%5:bool = eq %3 %4 @155:2
+	if ^0 %5 @155:2 {
+		exit ^0
+	} {
+		%6:i64 = const #-1
+		%7:bool = eq %3 %6 @155:2
+		if ^1 %7 @155:2 {
+			%8:string = const "range function continued iteration after whole loop exit"
+			panic %8 @155:2
+			unreachable
+		} {
+			exit ^1
+		}
+		%9:string = const "range function continued iteration after function for loop body returned false"
+		panic %9 @155:2
+		unreachable
+	}
+	set %1 %2 @155:6
+	%10:bool = const #1
+	return %10
 }
 func "callsComeFirst" (%0:i64) (i64) {
 	%1:i64 = call "github.com/shoal/shoal/internal/front/semantics.callsComeFirst" %0 @"github.com/shoal/shoal/internal/front/semantics/order_test.go":17:6
@@ -1333,31 +1425,31 @@ func "fusion" (%0:f32 %1:f32) ([10]f32) {
 	%7:i64 = size #2
 	%8:{i64 i64 i64} = make %5 %6 %7
 	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
-	%10:[10]f32 = call "github.com/shoal/shoal/internal/front/semantics.fusion" %9 %0 %1 @"github.com/shoal/shoal/internal/front/semantics/semantics_test.go":81:6
+	%10:[10]f32 = call "github.com/shoal/shoal/internal/front/semantics.fusion" %9 %0 %1 @"github.com/shoal/shoal/internal/front/semantics/semantics_test.go":82:6
 	return %10
 }
 func "github.com/shoal/shoal/internal/front/semantics.fusion" (%0:{i64 i64 i64 {i64 i64 i64}} %1:f32 %2:f32) ([10]f32) {
 	%3:f32 = neg %2
 	%4:f32 = mul %1 %1
-	%5:*f32 = var @"github.com/shoal/shoal/internal/front/semantics/semantics_test.go":82:2
-	set %5 %2 @82:2
-	%6:*f32 = var @82:9
-	set %6 %3 @82:9
-	%7:f32 = get %5 @83:2
+	%5:*f32 = var @"github.com/shoal/shoal/internal/front/semantics/semantics_test.go":83:2
+	set %5 %2 @83:2
+	%6:*f32 = var @83:9
+	set %6 %3 @83:9
+	%7:f32 = get %5 @84:2
 	%8:f32 = muladd %1 %1 %7
-	set %5 %8 @83:8
-	%9:f32 = get %6 @84:2
+	set %5 %8 @84:8
+	%9:f32 = get %6 @85:2
 	%10:f32 = neg %1
 	%11:f32 = muladd %10 %1 %9
-	set %6 %11 @84:8
-	%12:f32 = call "github.com/shoal/shoal/internal/front/semantics.square" %1 @87:40
+	set %6 %11 @85:8
+	%12:f32 = call "github.com/shoal/shoal/internal/front/semantics.square" %1 @88:40
 	%13:f32 = muladd %1 %1 %2
 	%14:f32 = muladd %1 %1 %2
 	%15:f32 = neg %2
 	%16:f32 = neg %15
 	%17:f32 = muladd %1 %1 %16
-	%18:f32 = get %5 @86:35
-	%19:f32 = get %6 @86:42
+	%18:f32 = get %5 @87:35
+	%19:f32 = get %6 @87:42
 	%20:f32 = const #1065353216
 	%21:f32 = mul %2 %20
 	%22:f32 = muladd %1 %1 %21
@@ -2596,6 +2688,7 @@ loopVariables 601249f88625a4f2 84 1 11 12 11 4 4 2 16 4 2 6 4 6 2 12 7 8 27 2 3 
 rangeFuncs 01455ab285c5975f 113 1 8 4 2 9 22 2 5 3 9 2 9 3 5 4 2 9 2 2 2 4 2 3 1
 upTo 354b34feed92a707 106 13 11 17 2 2 1
 deafIterator 7e82079c550a8bb8 138 1 11 12 5 5 2 6 5 2 2 2 3 1
+lateIterator 4a33691703aa6ad2 152 1 11 8 19 2 5 5 2 3 1
 file "github.com/shoal/shoal/internal/front/semantics/order_test.go" "order_test.go"
 callsComeFirst 0fe009608f976e11 16 1 8 11 18 9 4 12 16 12 46 1
 logicalsAreCalls 4b311e222ea7d50f 28 1 8 4 4 3 3 3 23 5 6 2 12 1
@@ -2610,8 +2703,8 @@ file "github.com/shoal/shoal/thread.go" "../../../thread.go"
 Thread 02776693ae10775f 0
 Dim 239ee978d5e20b96 0
 file "github.com/shoal/shoal/internal/front/semantics/semantics_test.go" "semantics_test.go"
-fusion 45f777f2caef1fd4 80 1 18 15 6 6 6 33 28 2 1
-square 3a72fc86577831c6 76 13
+fusion 45f777f2caef1fd4 81 1 18 15 6 6 6 33 28 2 1
+square 3a72fc86577831c6 77 13
 file "github.com/shoal/shoal/internal/front/semantics/value_test.go" "value_test.go"
 methods 8c1c84cf56b3f508 26 1 8 12 8 12 5 13 9 5 6 2 34 1
 wrapped 21013b72ee91db4d 0
