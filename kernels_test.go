@@ -61,6 +61,9 @@ func tally(t shoal.Thread, tab table, weights [2000]int32, total *int32) {
 func capacity(t shoal.Thread, in []int32) int { return cap(in) }
 
 //shoal:kernel
+func isNil(t shoal.Thread, s []int32, p *int32) [2]bool { return [2]bool{s == nil, p == nil} }
+
+//shoal:kernel
 func fold[T shoal.Number](t shoal.Thread, a, b []T, op func(T, T) T) T { return op(a[t.X], b[t.X]) }
 
 //shoal:func

@@ -32,6 +32,18 @@ func TestRunPlainSlices(t *testing.T) {
 	})
 }
 
+func TestRunKeepsNilApartFromEmpty(t *testing.T) {
+	onEveryDevice(t, func(t *testing.T, dev *shoal.Device) {
+		got := make([][2]bool, 4)
+		dev.Launch(shoal.Grid(1), isNilCall(got[:1], []int32(nil), new(int32)))
+		dev.Launch(shoal.Grid(1), isNilCall(got[1:2], []int32{}, nil))
+		dev.Launch(shoal.Grid(1), isNilCall(got[2:3], []int32{1}, nil))
+		dev.Launch(shoal.Grid(1), isNilCall(got[3:], must(shoal.Make[int32](dev, 0)), nil))
+		ok(t, dev.Wait(ctx))
+		equal(t, got, [2]bool{true, false}, [2]bool{false, true}, [2]bool{false, true}, [2]bool{false, true})
+	})
+}
+
 func TestRunGrids(t *testing.T) {
 	onEveryDevice(t, func(t *testing.T, dev *shoal.Device) {
 		for _, g := range []shoal.Dim{shoal.Grid(7, 5, 3), shoal.Grid(1, 1001), shoal.Grid(300, 1, 2), shoal.Grid(0), shoal.Grid(4, 0)} {

@@ -160,7 +160,11 @@ func runFresh[T shoal.Number](b *bench) float64 {
 
 // allocate's peer is the driver itself, not CuPy's pool.
 func (b *bench) allocate() {
-	b.measure("allocate", 0, 2000, func() { check(must(shoal.Make[byte](b.dev, 1<<20)).Close()) })
+	allocate := func() { check(must(shoal.Make[byte](b.dev, 1<<20)).Close()) }
+	b.measure("allocate", 0, 2000, allocate)
+	another := must(shoal.Make[byte](b.dev, 4*cells))
+	b.measure("allocate beside another", 0, 2000, allocate)
+	check(another.Close())
 }
 
 func (b *bench) transfer(name string, bytes, count int) {

@@ -40,6 +40,13 @@ def kernel(expression, name="scale"):
     }}""", name)
 
 
+def allocate():
+    cp.cuda.runtime.free(cp.cuda.runtime.malloc(1 << 20))
+
+
+# The driver carves small allocations from 2 MiB blocks. It is much faster when
+# another allocation holds such a block open, so both cases are timed.
+results = {"allocate": best(200, allocate)}
 scale, k, n = kernel("x[i] * k"), np.float32(2), np.int32(N)
 host_in, host_out = np.arange(N, dtype=np.float32), np.empty(N, np.float32)
 x, out = cp.asarray(host_in), cp.empty(N, cp.float32)
@@ -62,14 +69,12 @@ def first_result():
     out.get(out=host_out)
 
 
-results = {
-    "launch": median(LAUNCHES, launches),
-    "round trip": best(2000, round_trip_reusing, lambda: (cp.asarray(host_in) * k).get()),
-}
+results["allocate beside another"] = best(200, allocate)
+results["launch"] = median(LAUNCHES, launches)
+results["round trip"] = best(2000, round_trip_reusing, lambda: (cp.asarray(host_in) * k).get())
 assert (host_out == host_in * 2).all()
 results["first result"] = best(1, first_result)
 assert (host_out == host_in * 2 + 1).all()
-results["allocate"] = best(200, lambda: cp.cuda.runtime.free(cp.cuda.runtime.malloc(1 << 20)))
 
 for name, size, count in (("16 MiB", 16 << 20, 16), ("1 GiB", 1 << 30, 1)):
     source = np.arange(size // 4, dtype=np.uint32)

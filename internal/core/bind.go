@@ -50,6 +50,10 @@ func (l *launch) emptied() launch {
 	return launch{args: plan.Args{Scalars: l.args.Scalars[:0], Mems: l.args.Mems[:0]}, mems: emptied(l.mems)}
 }
 
+// unplaced is the address of memory that has no place on the device, yet or ever:
+// as aligned as a place would be, and not nil, which a kernel can tell.
+const unplaced = arenaAlign
+
 type sliceHeader struct {
 	data     unsafe.Pointer
 	len, cap int
@@ -146,7 +150,11 @@ func (d *Device) bindMemory(o *op, m *memField) (err error) {
 	if a.block != nil || d.Unified {
 		a.at = a.home
 	}
-	l.args.Mems = append(l.args.Mems, plan.Mem{Addr: a.at.Addr, Len: length, Alias: len(l.mems)})
+	addr := a.at.Addr
+	if addr == 0 && (a.block != nil || a.home.Host != nil) {
+		addr = unplaced
+	}
+	l.args.Mems = append(l.args.Mems, plan.Mem{Addr: addr, Len: length, Alias: len(l.mems)})
 	l.mems = append(l.mems, a)
 	return nil
 }

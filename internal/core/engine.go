@@ -268,8 +268,8 @@ func (d *Device) Prepare(grid [3]int, c Call) error {
 		return o.err
 	}
 	for i, a := range l.mems {
-		if l.touches(i) && (a.apart || a.at.Size == 0) {
-			l.args.Mems[i].Addr = arenaAlign // as aligned as it will be
+		if a.apart {
+			l.args.Mems[i].Addr = unplaced
 		}
 	}
 	choice, err := d.choose(l, nil)

@@ -16,8 +16,8 @@ type Panic struct {
 	Msg    string
 }
 
-// Functions with these prefixes are single instructions of a compiled kernel,
-// whose faults belong to their callers.
+// Assembly, and functions with these prefixes, are single instructions of a
+// compiled kernel, whose faults belong to their callers.
 var builtIn = []string{
 	"runtime.", "internal/", "sync/atomic.",
 	"github.com/shoal/shoal.Atomic", "github.com/shoal/shoal.atomic",
@@ -31,7 +31,7 @@ func newPanic(value any, thread [3]int) *Panic {
 	for panicking, more := false, true; more; {
 		p.Frame, more = frames.Next()
 		name := p.Frame.Function
-		if panicking && !slices.ContainsFunc(builtIn, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
+		if panicking && strings.HasSuffix(p.Frame.File, ".go") && !slices.ContainsFunc(builtIn, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
 			break
 		}
 		panicking = panicking || name == "runtime.gopanic"
