@@ -222,6 +222,29 @@ func (args *shoalArgs_capacity) Run(work *shoalimpl.Work) {
 	}
 }
 
+// isNilCall binds the kernel isNil to its arguments, ready to launch.
+func isNilCall[O shoal.Mem[[2]bool], S shoal.Mem[int32]](out O, s S, p *int32) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_isNil](shoalDecl_isNil)
+	shoalimpl.SetMem(c, &c.Args.out, out)
+	shoalimpl.SetMem(c, &c.Args.s, s)
+	c.Args.p = p
+	return c.Call()
+}
+
+var shoalDecl_isNil = shoalFile_plus.Decl("isNil", "isNil", "13 1 2")
+
+type shoalArgs_isNil struct {
+	out [][2]bool
+	s   []int32
+	p   *int32
+}
+
+func (args *shoalArgs_isNil) Run(work *shoalimpl.Work) {
+	for x, end := work.Row(); x < end; x++ {
+		args.out[work.Cell(x)] = isNil(work.Thread(x), args.s, args.p)
+	}
+}
+
 // foldCall binds the kernel fold to its arguments, ready to launch.
 func foldCall[T shoal.Number, O, A, B shoal.Mem[T]](out O, a A, b B, op shoal.Func[func(T, T) T]) shoal.Call {
 	c := shoalimpl.NewCall[shoalArgs_fold[T]](shoalDecl_fold)
@@ -232,7 +255,7 @@ func foldCall[T shoal.Number, O, A, B shoal.Mem[T]](out O, a A, b B, op shoal.Fu
 	return c.Call()
 }
 
-var shoalDecl_fold = shoalFile_plus.Decl("fold", "fold", "13 14 1 2")
+var shoalDecl_fold = shoalFile_plus.Decl("fold", "fold", "14 15 1 2")
 
 type shoalArgs_fold[T shoal.Number] struct {
 	_   [0]*T
@@ -253,10 +276,10 @@ func largerFunc[T shoal.Number]() shoal.Func[func(T, T) T] {
 	return shoalimpl.NewFunc(shoalDecl_larger, larger[T], reflect.TypeFor[T]())
 }
 
-var shoalDecl_larger = shoalFile_plus.Decl("larger", "larger", "15 14")
+var shoalDecl_larger = shoalFile_plus.Decl("larger", "larger", "16 15")
 
 // quotientFunc is quotient as a device function, for a kernel's func parameter.
-var quotientFunc = shoalimpl.NewFunc(shoalFile_plus.Decl("quotient", "quotient", "16"), quotient)
+var quotientFunc = shoalimpl.NewFunc(shoalFile_plus.Decl("quotient", "quotient", "17"), quotient)
 
 // mirrorCall binds the kernel mirror to its arguments, ready to launch.
 func mirrorCall[O, I shoal.Mem[int32]](out O, in I) shoal.Call {
@@ -266,7 +289,7 @@ func mirrorCall[O, I shoal.Mem[int32]](out O, in I) shoal.Call {
 	return c.Call()
 }
 
-var shoalDecl_mirror = shoalFile_plus.Decl("mirror", "mirror", "17 18")
+var shoalDecl_mirror = shoalFile_plus.Decl("mirror", "mirror", "18 19")
 
 type shoalArgs_mirror struct {
 	out []int32
@@ -292,7 +315,7 @@ func subgroupSumsCall[P, T2, I shoal.Mem[int32]](prefix P, total T2, in I) shoal
 	return c.Call()
 }
 
-var shoalDecl_subgroupSums = shoalFile_plus.Decl("subgroupSums", "subgroupSums", "19 20 14 21 22 23")
+var shoalDecl_subgroupSums = shoalFile_plus.Decl("subgroupSums", "subgroupSums", "20 21 15 22 23 24")
 
 type shoalArgs_subgroupSums struct {
 	prefix []int32
@@ -316,7 +339,7 @@ func unfencedCall[O shoal.Mem[int32]](out O) shoal.Call {
 	return c.Call()
 }
 
-var shoalDecl_unfenced = shoalFile_plus.Decl("unfenced", "unfenced", "24 18")
+var shoalDecl_unfenced = shoalFile_plus.Decl("unfenced", "unfenced", "25 19")
 
 type shoalArgs_unfenced struct {
 	out []int32
@@ -339,7 +362,7 @@ func chattyCall[I shoal.Mem[int32]](in I) shoal.Call {
 	return c.Call()
 }
 
-var shoalDecl_chatty = shoalFile_plus.Decl("chatty", "chatty", "25 1 2")
+var shoalDecl_chatty = shoalFile_plus.Decl("chatty", "chatty", "26 1 2")
 
 type shoalArgs_chatty struct {
 	in []int32
@@ -621,6 +644,26 @@ func "github.com/shoal/shoal_test.capacity" (%0:{i64 i64 i64 {i64 i64 i6
 	%2:i64 = cap %1
 	return %2
 }
+func "isNil" (%0:[]i32 %1:*i32) ([2]bool) {
+	%2:i64 = cell
+	%3:i64 = cell #1
+	%4:i64 = cell #2
+	%5:i64 = size
+	%6:i64 = size #1
+	%7:i64 = size #2
+	%8:{i64 i64 i64} = make %5 %6 %7
+	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
+	%10:[2]bool = call "github.com/shoal/shoal_test.isNil" %9 %0 %1 @"github.com/shoal/shoal_test/kernels_test.go":64:6
+	return %10
+}
+func "github.com/shoal/shoal_test.isNil" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:*i32) ([2]bool) {
+	%3:[]i32 = zero
+	%4:bool = eq %1 %3 @"github.com/shoal/shoal_test/kernels_test.go":64:76
+	%5:*i32 = zero
+	%6:bool = eq %2 %5 @64:86
+	%7:[2]bool = make %4 %6
+	return %7
+}
 func "fold" <1> (%0:[]$0 %1:[]$0 %2:func($0 $0)($0)) ($0) {
 	%3:i64 = cell
 	%4:i64 = cell #1
@@ -630,21 +673,21 @@ func "fold" <1> (%0:[]$0 %1:[]$0 %2:func($0 $0)($0)) ($0) {
 	%8:i64 = size #2
 	%9:{i64 i64 i64} = make %6 %7 %8
 	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
-	%11:$0 = call "github.com/shoal/shoal_test.fold" <$0> %10 %0 %1 %2 @"github.com/shoal/shoal_test/kernels_test.go":64:6
+	%11:$0 = call "github.com/shoal/shoal_test.fold" <$0> %10 %0 %1 %2 @"github.com/shoal/shoal_test/kernels_test.go":67:6
 	return %11
 }
 func "github.com/shoal/shoal_test.fold" <1> (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]$0 %2:[]$0 %3:func($0 $0)($0)) ($0) {
 	%4:i64 = extract %0
-	%5:*$0 = index %1 %4 @"github.com/shoal/shoal_test/kernels_test.go":64:85
-	%6:$0 = get %5 @64:85
+	%5:*$0 = index %1 %4 @"github.com/shoal/shoal_test/kernels_test.go":67:85
+	%6:$0 = get %5 @67:85
 	%7:i64 = extract %0
-	%8:*$0 = index %2 %7 @64:93
-	%9:$0 = get %8 @64:93
-	%10:$0 = apply %3 %6 %9 @64:83
+	%8:*$0 = index %2 %7 @67:93
+	%9:$0 = get %8 @67:93
+	%10:$0 = apply %3 %6 %9 @67:83
 	return %10
 }
 func "larger" <1> (%0:$0 %1:$0) ($0) {
-	%2:$0 = call "github.com/shoal/shoal_test.larger" <$0> %0 %1 @"github.com/shoal/shoal_test/kernels_test.go":67:6
+	%2:$0 = call "github.com/shoal/shoal_test.larger" <$0> %0 %1 @"github.com/shoal/shoal_test/kernels_test.go":70:6
 	return %2
 }
 func "github.com/shoal/shoal_test.larger" <1> (%0:$0 %1:$0) ($0) {
@@ -652,11 +695,11 @@ func "github.com/shoal/shoal_test.larger" <1> (%0:$0 %1:$0) ($0) {
 	return %2
 }
 func "quotient" (%0:i32 %1:i32) (i32) {
-	%2:i32 = call "github.com/shoal/shoal_test.quotient" %0 %1 @"github.com/shoal/shoal_test/kernels_test.go":70:6
+	%2:i32 = call "github.com/shoal/shoal_test.quotient" %0 %1 @"github.com/shoal/shoal_test/kernels_test.go":73:6
 	return %2
 }
 func "github.com/shoal/shoal_test.quotient" (%0:i32 %1:i32) (i32) {
-	%2:i32 = quo %0 %1 @"github.com/shoal/shoal_test/kernels_test.go":70:44
+	%2:i32 = quo %0 %1 @"github.com/shoal/shoal_test/kernels_test.go":73:44
 	return %2
 }
 func "mirror" group 48 1 1 (%0:[]i32) (i32) {
@@ -682,28 +725,28 @@ func "mirror" group 48 1 1 (%0:[]i32) (i32) {
 	%20:{i64 i64 i64} = make %17 %18 %19
 	%21:{} = zero
 	%22:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %8 %12 %16 %20 %21
-	%23:*{[48]i32} = shared @"github.com/shoal/shoal_test/kernels_test.go":73:39
-	%24:i32 = call "github.com/shoal/shoal_test.mirror" %22 %0 %23 @73:6
+	%23:*{[48]i32} = shared @"github.com/shoal/shoal_test/kernels_test.go":76:39
+	%24:i32 = call "github.com/shoal/shoal_test.mirror" %22 %0 %23 @76:6
 	return %24
 }
 func "github.com/shoal/shoal_test.mirror" (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]i32 %2:*{[48]i32}) (i32) {
 	%3:{i64 i64 i64 {i64 i64 i64}} = extract %0
 	%4:i64 = extract %3
-	%5:*i32 = index %1 %4 @"github.com/shoal/shoal_test/kernels_test.go":74:24
-	%6:i32 = get %5 @74:24
-	%7:*[48]i32 = field %2 @74:7
+	%5:*i32 = index %1 %4 @"github.com/shoal/shoal_test/kernels_test.go":77:24
+	%6:i32 = get %5 @77:24
+	%7:*[48]i32 = field %2 @77:7
 	%8:{i64 i64 i64} = extract #1 %0
 	%9:i64 = extract %8
-	%10:*i32 = index %7 %9 @74:8
-	set %10 %6 @74:2
-	barrier @75:11
-	%11:*[48]i32 = field %2 @76:14
+	%10:*i32 = index %7 %9 @77:8
+	set %10 %6 @77:2
+	barrier @78:11
+	%11:*[48]i32 = field %2 @79:14
 	%12:i64 = const #47
 	%13:{i64 i64 i64} = extract #1 %0
 	%14:i64 = extract %13
 	%15:i64 = sub %12 %14
-	%16:*i32 = index %11 %15 @76:15
-	%17:i32 = get %16 @76:15
+	%16:*i32 = index %11 %15 @79:15
+	%17:i32 = get %16 @79:15
 	return %17
 }
 func "subgroupSums" group 48 1 1 (%0:[]i32) (i32 i32) {
@@ -729,27 +772,27 @@ func "subgroupSums" group 48 1 1 (%0:[]i32) (i32 i32) {
 	%20:{i64 i64 i64} = make %17 %18 %19
 	%21:{} = zero
 	%22:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %8 %12 %16 %20 %21
-	%23:i32 %24:i32 = call "github.com/shoal/shoal_test.subgroupSums" %22 %0 @"github.com/shoal/shoal_test/kernels_test.go":80:6
+	%23:i32 %24:i32 = call "github.com/shoal/shoal_test.subgroupSums" %22 %0 @"github.com/shoal/shoal_test/kernels_test.go":83:6
 	return %23 %24
 }
 func "github.com/shoal/shoal_test.subgroupSums" (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]i32) (i32 i32) {
-	%2:*i32 = var @"github.com/shoal/shoal_test/kernels_test.go":80:46
-	%3:*i32 = var @80:54
-	%4:func(i32 i32)(i32) = closure "github.com/shoal/shoal_test.subgroupSums.func" @81:9
+	%2:*i32 = var @"github.com/shoal/shoal_test/kernels_test.go":83:46
+	%3:*i32 = var @83:54
+	%4:func(i32 i32)(i32) = closure "github.com/shoal/shoal_test.subgroupSums.func" @84:9
 	%5:{i64 i64 i64 {i64 i64 i64}} = extract %0
 	%6:i64 = extract %5
-	%7:*i32 = index %1 %6 @82:33
-	%8:i32 = get %7 @82:33
-	%9:i32 = call "github.com/shoal/shoal.SubgroupScan" %0 %8 %4 @82:27
+	%7:*i32 = index %1 %6 @85:33
+	%8:i32 = get %7 @85:33
+	%9:i32 = call "github.com/shoal/shoal.SubgroupScan" %0 %8 %4 @85:27
 	%10:{i64 i64 i64 {i64 i64 i64}} = extract %0
 	%11:i64 = extract %10
-	%12:*i32 = index %1 %11 @82:72
-	%13:i32 = get %12 @82:72
-	%14:i32 = call "github.com/shoal/shoal.SubgroupReduce" %0 %13 %4 @82:66
-	set %2 %9 @82:2
-	set %3 %14 @82:2
-	%15:i32 = get %2 @82:2
-	%16:i32 = get %3 @82:2
+	%12:*i32 = index %1 %11 @85:72
+	%13:i32 = get %12 @85:72
+	%14:i32 = call "github.com/shoal/shoal.SubgroupReduce" %0 %13 %4 @85:66
+	set %2 %9 @85:2
+	set %3 %14 @85:2
+	%15:i32 = get %2 @85:2
+	%16:i32 = get %3 @85:2
 	return %15 %16
 }
 func "github.com/shoal/shoal_test.subgroupSums.func" (%0:i32 %1:i32) (i32) {
@@ -834,26 +877,26 @@ func "unfenced" group 2 1 1 () (i32) {
 	%19:{i64 i64 i64} = make %16 %17 %18
 	%20:{} = zero
 	%21:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %7 %11 %15 %19 %20
-	%22:*{[2]i32} = shared @"github.com/shoal/shoal_test/kernels_test.go":86:29
-	%23:i32 = call "github.com/shoal/shoal_test.unfenced" %21 %22 @86:6
+	%22:*{[2]i32} = shared @"github.com/shoal/shoal_test/kernels_test.go":89:29
+	%23:i32 = call "github.com/shoal/shoal_test.unfenced" %21 %22 @89:6
 	return %23
 }
 func "github.com/shoal/shoal_test.unfenced" (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:*{[2]i32}) (i32) {
-	barrier @"github.com/shoal/shoal_test/kernels_test.go":87:11
+	barrier @"github.com/shoal/shoal_test/kernels_test.go":90:11
 	%2:i32 = const #1
-	%3:*[2]i32 = field %1 @88:7
+	%3:*[2]i32 = field %1 @91:7
 	%4:{i64 i64 i64} = extract #1 %0
 	%5:i64 = extract %4
-	%6:*i32 = index %3 %5 @88:8
-	set %6 %2 @88:2
-	%7:*[2]i32 = field %1 @89:12
+	%6:*i32 = index %3 %5 @91:8
+	set %6 %2 @91:2
+	%7:*[2]i32 = field %1 @92:12
 	%8:i64 = const #1
 	%9:{i64 i64 i64} = extract #1 %0
 	%10:i64 = extract %9
 	%11:i64 = sub %8 %10
-	%12:*i32 = index %7 %11 @89:13
-	%13:i32 = get %12 @89:13
-	barrier @90:11
+	%12:*i32 = index %7 %11 @92:13
+	%13:i32 = get %12 @92:13
+	barrier @93:11
 	return %13
 }
 func "chatty" (%0:[]i32) () {
@@ -865,16 +908,16 @@ func "chatty" (%0:[]i32) () {
 	%6:i64 = size #2
 	%7:{i64 i64 i64} = make %4 %5 %6
 	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
-	call "github.com/shoal/shoal_test.chatty" %8 %0 @"github.com/shoal/shoal_test/kernels_test.go":95:6
+	call "github.com/shoal/shoal_test.chatty" %8 %0 @"github.com/shoal/shoal_test/kernels_test.go":98:6
 	return
 }
 func "github.com/shoal/shoal_test.chatty" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32) () {
 	%2:string = const "cell"
 	%3:i64 = extract %0
 	%4:i64 = extract %0
-	%5:*i32 = index %1 %4 @"github.com/shoal/shoal_test/kernels_test.go":95:66
-	%6:i32 = get %5 @95:66
-	print "cell %v %v" %3 %6 @95:50
+	%5:*i32 = index %1 %4 @"github.com/shoal/shoal_test/kernels_test.go":98:66
+	%6:i32 = get %5 @98:66
+	print "cell %v %v" %3 %6 @98:50
 	return
 }
 `, `file "github.com/shoal/shoal_test/kernels_test.go" "kernels_test.go"
@@ -893,23 +936,24 @@ endless 4adbfe7c24358ea4 38 1 15 7 5 12 2 3 1
 tally 41d5c059a7fac07c 53 1 22 11 17 12 1
 table ea4c04333c3c0671 0
 capacity 06dc65b27439478d 60 1 21
-fold 453178a6ebaae880 63 1 50
+isNil e73d7f6b08230826 63 1 37
+fold 453178a6ebaae880 66 1 50
 file "github.com/shoal/shoal/atomic.go" "atomic.go"
 Number cfc9e17b88bb4196 0
 file "github.com/shoal/shoal_test/kernels_test.go" "kernels_test.go"
-larger 5f59bead3b2fc7ad 66 1 24
-quotient 335856688f604ce9 69 1 15
-mirror e42aca000eb1428a 72 1 27 18 6 14 1
+larger 5f59bead3b2fc7ad 69 1 24
+quotient 335856688f604ce9 72 1 15
+mirror e42aca000eb1428a 75 1 27 18 6 14 1
 file "github.com/shoal/shoal/thread.go" "thread.go"
 Shared cb1f2dcb90ae0821 0
 file "github.com/shoal/shoal_test/kernels_test.go" "kernels_test.go"
-subgroupSums 7cd254c26f520f0b 79 1 20 17 33 1
+subgroupSums 7cd254c26f520f0b 82 1 20 17 33 1
 file "github.com/shoal/shoal/thread.go" "thread.go"
 SubgroupScan c715d12054907c80 68 24 8 6 6 13 5 9 2 2 3 1
 Lane.SubgroupIndex 09f5e19b5fea590a 47 10 41 1
 SubgroupSize 915276aa765e88c0 0
 SubgroupReduce 97e9126a4ffed495 83 24 16 17 1
 file "github.com/shoal/shoal_test/kernels_test.go" "kernels_test.go"
-unfenced ab661ba37a7eabf7 85 1 22 6 13 15 6 3 1
-chatty f318933fad0b6f2a 94 1 30
+unfenced ab661ba37a7eabf7 88 1 22 6 13 15 6 3 1
+chatty f318933fad0b6f2a 97 1 30
 `)
