@@ -1,0 +1,194 @@
+// Package kernels says, above each kernel, what the compiler must make of it:
+//
+//	launch GRID ARGS   plans a launch, as shoal show does, and takes its first variant
+//	first PATTERN      the name of that variant matches
+//	has PATTERN        the variant's IR matches
+//	lacks PATTERN      it does not
+//	narrow             it computes no 64-bit integer
+//	proved             it makes no check
+//	checked            it makes checks on just the kernel's lines that say "checked"
+package kernels
+
+import "github.com/shoal/shoal"
+
+// launch 16777216
+// proved
+// has ^(%\d+:f32 ){4}= load
+// has ^store( \S+){7}$
+// narrow
+// launch 100
+// first tile 1x1x1
+// proved
+// launch 100 y=99
+// checked
+// launch 4294967296
+// proved
+// has :i64 = (add|mul)
+//
+//shoal:kernel
+func saxpy(t shoal.Thread, a float32, x, y []float32) float32 {
+	v := a * x[t.X]
+	return v + y[t.X] // checked
+}
+
+// launch 16777216 amount=20
+// has ^(%\d+:u8 ){16}= load
+// narrow
+//
+//shoal:kernel
+func brighten(t shoal.Thread, pixels []uint8, amount int) uint8 {
+	return uint8(min(int(pixels[t.X])+amount, 255))
+}
+
+// launch 4096x4096 n=4096
+// first tile 8x8x1.*staged
+// proved
+// has ^mem &\d+ shared
+// has ^barrier
+// narrow
+// launch 4001x4001 n=4001
+// first staged.*edges apart
+// proved
+// launch 64x64 n=64,b=4095
+// checked
+//
+//shoal:kernel
+func matmul(t shoal.Thread, a, b []float32, n int) (sum float32) {
+	for k := range n {
+		x := a[t.Y*n+k]
+		sum += x * b[k*n+t.X] // checked
+	}
+	return sum
+}
+
+// launch 4096x4096 n=4096
+// first edges apart
+// proved
+// has ^(%\d+:f32 ){4}= load
+//
+//shoal:kernel
+func heat(t shoal.Thread, u []float32, n int) float32 {
+	i := t.Y*n + t.X
+	if t.X == 0 || t.Y == 0 || t.X == n-1 || t.Y == n-1 {
+		return u[i]
+	}
+	return u[i-1] + u[i+1] + u[i-n] + u[i+n]
+}
+
+// A small radius unrolls in the interior, and a clamp is a proof at the edges.
+//
+// launch 16777216 radius=2
+// first edges apart
+// proved
+// has ^(%\d+:f32 ){4}= load
+//
+//shoal:kernel
+func blur(t shoal.Thread, x []float32, radius int) (sum float32) {
+	for d := -radius; d <= radius; d++ {
+		sum += x[min(max(t.X+d, 0), len(x)-1)]
+	}
+	return sum
+}
+
+// An index from memory stays checked, in 32 bits, unless its type bounds it.
+//
+// launch 16777216 table=256
+// checked
+// narrow
+//
+//shoal:kernel
+func gather(t shoal.Thread, x, table []float32, index []int32, class []uint8) float32 {
+	weight := table[class[t.X]]
+	return weight * x[index[t.X]] // checked
+}
+
+// launch 16777216 keys=1024
+// proved
+// lacks = (div|rem)
+//
+//shoal:kernel
+func guarded(t shoal.Thread, keys, index []int32) int32 {
+	sum := keys[uint32(index[t.X])%1024] + keys[int(index[t.X])&(len(keys)-1)]
+	if i := int(index[t.X]); 0 <= i && i < len(keys) {
+		sum += keys[i]
+	}
+	return sum
+}
+
+// The host divides, once for the launch.
+//
+// launch 16777216 n=1000
+// proved
+// has = mulhi
+// lacks = (div|rem)
+// launch 100 n=0
+// checked
+//
+//shoal:kernel
+func quotient(t shoal.Thread, n int) int32 {
+	return int32(t.X / n) // checked
+}
+
+// A product that wraps proves nothing.
+//
+// launch 5 stride=4611686018427387904,x=1000
+// checked
+//
+//shoal:kernel
+func strided(t shoal.Thread, x []float32, stride int) float32 {
+	return x[t.X*stride] // checked
+}
+
+// launch 16777216
+// proved
+// lacks ^mem &\d+ private
+//
+//shoal:kernel
+func localArray(t shoal.Thread, x []float32) (sum float32) {
+	var powers [8]float32
+	for i := range powers {
+		powers[i] = x[t.X] * float32(i)
+	}
+	for i := range powers {
+		sum += powers[7-i] * powers[i]
+	}
+	return sum
+}
+
+// launch 268435456 bins=256
+// first persistent
+// proved
+// has ^mem &\d+ shared
+//
+//shoal:kernel
+func histogram(t shoal.Thread, bins []uint32, data []uint8) {
+	shoal.AtomicAdd(&bins[data[t.X]], 1)
+}
+
+// Only a loop that may run long looks out for cancellation.
+//
+// launch 1000 n=1000
+// lacks ^poll
+// launch 1000 n=1000000000
+// has ^poll
+//
+//shoal:kernel
+func iterate(t shoal.Thread, x []float32, n int) float32 {
+	v := x[t.X]
+	for range n {
+		v = v*v + 1
+	}
+	return v
+}
+
+//shoal:kernel
+func shifted(t shoal.Thread, x, y []float32, by int) {
+	if i := t.X + by; i < len(x) {
+		y[t.X] = x[i] * float32(by)
+	}
+}
+
+//shoal:kernel
+func rotated(t shoal.Thread, x []float32, by int) float32 {
+	return x[(t.X+by)%len(x)]
+}
