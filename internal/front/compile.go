@@ -160,7 +160,7 @@ type instance struct {
 	typeParams int // the kernel's, or 0 if its type arguments mention none
 	calledAt   token.Pos
 	callees    []*instance
-	refused    bool // set in the standard library once a refusal has been moved to its call
+	refusal    *Refusal // the first, in a function of the standard library
 	badTypes   map[types.Type]bool
 	vars       map[*types.Var]variable
 	visited    map[ast.Stmt]bool
@@ -215,6 +215,7 @@ func (f *function) instantiate(d *load.Decl, typeArgs []types.Type, calledAt tok
 			f.refuse(Recursion, "%s calls itself, and a kernel has no call stack", in.shortName())
 		}
 		f.callees = append(f.callees, in)
+		f.passOn(in, calledAt)
 		return in
 	}
 	if d.Node.(*ast.FuncDecl).Body == nil {
@@ -234,6 +235,7 @@ func (f *function) instantiate(d *load.Decl, typeArgs []types.Type, calledAt tok
 	c.instances[d].Set(key, in)
 	f.callees = append(f.callees, in)
 	in.lower()
+	f.passOn(in, calledAt)
 	return in
 }
 

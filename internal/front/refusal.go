@@ -101,24 +101,42 @@ func (list Refusals) Sorted() Refusals {
 // can be looked at.
 type abandoned struct{}
 
-// report records a refusal. One inside the standard library is moved to the
-// call that leads there, which is the code that its reader can change.
+// report records a refusal. One inside the standard library is kept for the call
+// that leads there, which is the code that its reader can change.
 func (c *compiler) report(pos token.Pos, reason Reason, format string, args ...any) {
 	r := Refusal{Reason: reason, Pos: c.prog.Fset.Position(pos), Msg: fmt.Sprintf(format, args...)}
+	if n := len(c.stack); n > 1 && c.stack[n-1].decl.Pkg.Module == "" {
+		r.Msg = fmt.Sprintf("at %s, %s", c.irPos(c.stack[n-1].decl, pos), r.Msg)
+		c.stack[n-1].keep(r)
+		return
+	}
 	if text := advice[reason]; text != "" {
 		r.Msg += "; " + text
 	}
-	stack := c.stack
-	if i := slices.IndexFunc(stack, func(in *instance) bool { return in.decl.Pkg.Module == "" }); i > 0 &&
-		stack[len(stack)-1].decl.Pkg.Module == "" {
-		if stack[i].refused {
-			return
-		}
-		stack[i].refused = true
-		r.Msg = fmt.Sprintf("%s cannot run in a kernel: at %s, %s", stack[i].shortName(), c.irPos(stack[len(stack)-1].decl, pos), r.Msg)
-		r.Pos, stack = c.prog.Fset.Position(stack[i].calledAt), stack[:i]
+	c.record(r)
+}
+
+func (in *instance) keep(r Refusal) {
+	if in.refusal == nil {
+		in.refusal = &r
 	}
-	for _, in := range slices.Backward(stack) {
+}
+
+// passOn deals with the refusal kept in a function of the standard library, if
+// any, for a call to it at pos.
+func (f *function) passOn(callee *instance, pos token.Pos) {
+	switch r := callee.refusal; {
+	case r == nil:
+	case len(f.stack) > 1 && f.decl.Pkg.Module == "":
+		f.keep(*r)
+	default:
+		f.record(Refusal{Reason: r.Reason, Pos: f.prog.Fset.Position(pos),
+			Msg: fmt.Sprintf("%s cannot run in a kernel: %s; write out the part of it that you need", callee.shortName(), r.Msg)})
+	}
+}
+
+func (c *compiler) record(r Refusal) {
+	for _, in := range slices.Backward(c.stack) {
 		if in.calledAt.IsValid() {
 			r.Calls = append(r.Calls, Call{in.shortName(), c.prog.Fset.Position(in.calledAt)})
 		}

@@ -72,7 +72,7 @@ func k(t shoal.Thread, s []int) int {
 		defer println()
 	}
 	_ = strconv.Itoa(t.X)
-	return outer(s)
+	return outer(s) + len(strconv.Itoa(t.Y))
 }
 func outer(s []int) int { return lib.Grow(s) }`,
 		"lib/lib.go": "package lib\nfunc Grow(s []int) int { return len(append(s, 1)) }",
@@ -81,6 +81,7 @@ func outer(s []int) int { return lib.Grow(s) }`,
 	want := `^k.go:5:12: .* map type .*
 k.go:6:3: .* defer .*
 k.go:8:6: strconv.Itoa cannot run in a kernel: .*
+k.go:9:24: strconv.Itoa cannot run in a kernel: .*
 lib/lib.go:2:37: a kernel cannot append; .*
 	k.go:11:34: lib.Grow called here
 	k.go:9:9: m.outer called here$`
