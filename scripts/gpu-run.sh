@@ -23,7 +23,7 @@ suite() {
 sanitize() { suite compute-sanitizer --error-exitcode 1; }
 
 fuzz() {
-	seq 0 $((jobs - 1)) | CUDA_CACHE_DISABLE=1 GOMAXPROCS=2 xargs -n 1 -P "$jobs" ./fuzz -parts "$jobs" -part
+	seq 0 $((jobs - 1)) | CUDA_CACHE_DISABLE=1 GOMAXPROCS=2 xargs -n 1 -P "$jobs" ./fuzz -quick -parts "$jobs" -part
 }
 
 tests() {

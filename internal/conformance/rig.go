@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -55,8 +56,11 @@ var DeviceNames = sync.OnceValue(func() []string {
 	return names
 })
 
-// Whatever links this package is a test of the compiler.
-func init() { opt.Verifying = true }
+// Whatever links this package is a test of the compiler, and makes much garbage.
+func init() {
+	opt.Verifying = true
+	debug.SetGCPercent(400)
+}
 
 var idle struct {
 	sync.Mutex

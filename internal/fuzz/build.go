@@ -106,9 +106,9 @@ func goCommand(dir string, args ...string) (string, error) {
 	return string(output), err
 }
 
-// Check builds the programs and runs them on this machine. It returns those that
-// fail, and a line that sums up the run.
-func Check(programs []*Program) (failures Failures, summary string, err error) {
+// Check builds the programs and runs them on this machine, with batch.Main's
+// flags. It returns those that fail, and a line that sums up the run.
+func Check(programs []*Program, flags ...string) (failures Failures, summary string, err error) {
 	dir, err := os.MkdirTemp("", "shoal-fuzz")
 	if err != nil {
 		return nil, "", err
@@ -120,7 +120,7 @@ func Check(programs []*Program) (failures Failures, summary string, err error) {
 	}
 
 	var crash bytes.Buffer
-	cmd := exec.Command(executable)
+	cmd := exec.Command(executable, flags...)
 	cmd.Stderr = &crash
 	output, err := cmd.Output()
 	if err != nil && (cmd.ProcessState.ExitCode() != 1 || crash.Len() > 0) {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/shoal/shoal"
 	"github.com/shoal/shoal/internal/conformance"
+	"github.com/shoal/shoal/internal/opt"
 )
 
 type program struct {
@@ -39,11 +40,17 @@ const FailureFormat = "FAIL %d: %q\n"
 func Main() {
 	part := flag.Int("part", 0, "check only this part of the batch, counting from 0")
 	parts := flag.Int("parts", 1, "the number of parts")
+	quick := flag.Bool("quick", false, "make one launch of each program, and do not verify the IR after each pass")
 	flag.Parse()
+	opt.Verifying = !*quick
 
 	queue := make(chan program, len(programs))
 	for i := *part; i < len(programs); i += *parts {
-		queue <- programs[i]
+		p := programs[i]
+		if *quick {
+			p.launches = p.launches[p.id%len(p.launches):][:1]
+		}
+		queue <- p
 	}
 	close(queue)
 

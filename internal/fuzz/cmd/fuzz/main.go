@@ -28,6 +28,7 @@ func main() {
 	out := flag.String("o", "", "build this `executable` and do not run it")
 	show := flag.Int("show", 0, "print the program with this `seed`")
 	shrink := flag.Int("shrink", 0, "shrink the failing program with this `seed`")
+	quick := flag.Bool("quick", false, "take a third of the time: one launch of each program, and no verifier")
 	flag.Parse()
 
 	var failures fuzz.Failures
@@ -41,7 +42,7 @@ func main() {
 		failures, err = fuzz.Build(generate(*from, *n), *out)
 		report(failures)
 	default:
-		failures, err = campaign(generate(*from, *n))
+		failures, err = campaign(generate(*from, *n), *quick)
 	}
 	if err != nil {
 		log.Fatal(err)
@@ -64,10 +65,10 @@ func report(failures fuzz.Failures) {
 	}
 }
 
-func campaign(programs []*fuzz.Program) (fuzz.Failures, error) {
+func campaign(programs []*fuzz.Program, quick bool) (fuzz.Failures, error) {
 	all := fuzz.Failures{}
 	for batch := range slices.Chunk(programs, batchSize) {
-		failures, summary, err := fuzz.Check(batch)
+		failures, summary, err := fuzz.Check(batch, fmt.Sprint("-quick=", quick))
 		if err != nil {
 			return nil, err
 		}
