@@ -13,7 +13,8 @@ func sinkChecks(f *ir.Func) *ir.Func {
 	if !holds(f.Body.All(), isOp(ir.OpCheck)) {
 		return f
 	}
-	s := &checkSinker{isDelayed: map[*ir.Instr]bool{}}
+	s := &checkSinker{alone: map[*ir.Instr]bool{}, isDelayed: map[*ir.Instr]bool{}}
+	s.findAlone(f.Body)
 	s.copier = newCopier(newBuilder(f), f, s.sink)
 	s.body(f)
 	s.settle()
@@ -22,6 +23,7 @@ func sinkChecks(f *ir.Func) *ir.Func {
 
 type checkSinker struct {
 	*copier
+	alone     map[*ir.Instr]bool // checks that have no other to share a branch with
 	waiting   []*ir.Instr // checks
 	delayed   []*ir.Instr // pure instructions among them
 	isDelayed map[*ir.Instr]bool
@@ -31,9 +33,24 @@ type checkSinker struct {
 // What waits keeps its operands in registers.
 const maxWaitingChecks, maxWaitingScalars = 32, 32
 
+func (s *checkSinker) findAlone(r *ir.Region) {
+	var previous *ir.Instr
+	for _, in := range r.Instrs {
+		if in.Op == ir.OpCheck {
+			delete(s.alone, previous)
+			s.alone[in], previous = previous == nil, in
+		} else if !in.Op.IsPure() && in.Op != ir.OpLoad {
+			previous = nil
+		}
+		for _, sub := range in.Regions {
+			s.findAlone(sub)
+		}
+	}
+}
+
 func (s *checkSinker) sink(_ *copier, in *ir.Instr) bool {
 	switch {
-	case in.Op == ir.OpCheck:
+	case in.Op == ir.OpCheck && !s.alone[in]:
 		if len(s.waiting) == maxWaitingChecks {
 			s.settle()
 		}

@@ -83,6 +83,7 @@ var passes = []pass{
 	{"hoist", lowering, always(hoist)},
 	{"vectorize", lowering, always(vectorize)},
 	{"sink checks", lowering, always(sinkChecks)},
+	{"rotate", lowering, always(rotateLoops)},
 	{"poll", lowering, always(insertPolls)},
 }
 

@@ -26,7 +26,11 @@ func (e *emitter) instr(in *ir.Instr, next string) {
 	case ir.OpExit:
 		e.jump(e.exits[in.Target], next, in.Target.Results, in.Args)
 	case ir.OpContinue:
-		e.jump(e.turns[in.Target], next, in.Target.Carried(), in.Args)
+		if l := e.loops[in.Target]; l != nil {
+			e.again(l, "%true", in.Args)
+		} else {
+			e.jump(e.turns[in.Target], next, in.Target.Carried(), in.Args)
+		}
 	case ir.OpReturn, ir.OpUnreachable:
 		e.op("ret")
 	case ir.OpBarrier:
@@ -54,10 +58,7 @@ func (e *emitter) compound(in *ir.Instr, end string) {
 	case ir.OpIf:
 		e.branch(e.name(in.Args[0]), body, in.Regions[1], end)
 	case ir.OpLoop:
-		e.turns[in] = e.newLabel()
-		e.assign(body.Params, in.Args)
-		e.place(e.turns[in])
-		e.region(body, end)
+		e.repeat(in)
 	case ir.OpFor:
 		e.counted(in, end)
 	}
@@ -65,45 +66,48 @@ func (e *emitter) compound(in *ir.Instr, end string) {
 }
 
 func (e *emitter) branch(condition string, then, otherwise *ir.Region, end string) {
-	if onlyFails(then) || e.bareJump(then) != "" && e.bareJump(otherwise) == "" && !onlyFails(otherwise) {
-		then, otherwise = otherwise, then
-	} else {
-		condition = "!" + condition
+	negated := e.calc(ir.Bool, "not.pred", condition)
+	if e.brevity(then) > e.brevity(otherwise) {
+		condition, negated, then, otherwise = negated, condition, otherwise, then
 	}
-	label := e.bareJump(otherwise)
-	if onlyFails(otherwise) {
-		label = e.fail(otherwise.Instrs[:len(otherwise.Instrs)-1]...)
-	}
-	if label != "" {
-		e.branchIf(condition, label)
-		e.region(then, end)
+	switch last := otherwise.Last(); e.brevity(otherwise) {
+	case fails:
+		e.branchIf(negated, e.fail(otherwise.Instrs[:len(otherwise.Instrs)-1]...))
+	case repeats:
+		e.again(e.loops[last.Target], negated, last.Args)
+	case jumps:
+		e.branchIf(negated, e.bareJump(otherwise))
+	default:
+		label := e.newLabel()
+		e.branchIf(negated, label)
+		e.region(then, "")
+		e.place(label)
+		e.region(otherwise, end)
 		return
 	}
-	label = e.newLabel()
-	e.branchIf(condition, label)
-	e.region(then, "")
-	e.place(label)
-	e.region(otherwise, end)
+	e.region(then, end)
 }
 
-// counted prints a for with its test at the bottom.
-func (e *emitter) counted(in *ir.Instr, end string) {
-	body, t := in.Regions[0], in.Args[0].Type
-	counter, limit, head := e.name(body.Params[0]), e.name(in.Args[1]), e.newLabel()
-	e.turns[in] = e.newLabel()
-	e.move(t, counter, e.name(in.Args[0]))
-	e.assign(in.Carried(), in.Inits())
-	if in.Hints&ir.NonEmpty == 0 {
-		e.branchIf(e.compare("ge", t, counter, limit), end)
+// A brevity says whether an arm of an if can be a single conditional branch.
+type brevity int
+
+const (
+	works brevity = iota
+	jumps
+	repeats
+	fails
+)
+
+func (e *emitter) brevity(r *ir.Region) brevity {
+	switch first := r.Instrs[0]; {
+	case onlyFails(r):
+		return fails
+	case first.Op == ir.OpContinue && first.Target.Op == ir.OpLoop:
+		return repeats
+	case e.bareJump(r) != "":
+		return jumps
 	}
-	e.place(head)
-	e.region(body, e.turns[in])
-	e.place(e.turns[in])
-	e.op("add"+typed(t), counter, counter, immediate(t, in.Int))
-	e.branchIf(e.compare("lt", t, counter, limit), head)
-	for i, v := range in.Carried() {
-		e.names[in.Results[i].ID] = e.name(v)
-	}
+	return works
 }
 
 // bareJump returns the label that r goes to, if that is all it does.

@@ -22,7 +22,7 @@ func Emit(f *ir.Func, groupSize, sm int) string {
 		sm: sm, out: new(strings.Builder), params: ir.ParamArgs,
 		names: make([]string, f.NumValues()), uses: findUses(f), unextended: map[extension]string{},
 		mems: map[*ir.Mem]memory{}, addresses: map[addressKey]string{},
-		exits: map[*ir.Instr]string{}, turns: map[*ir.Instr]string{},
+		exits: map[*ir.Instr]string{}, turns: map[*ir.Instr]string{}, loops: map[*ir.Instr]*loop{},
 	}
 	e.fences = planFences(f, e.uses)
 	e.op("mov.pred", "%true", "1")
@@ -96,6 +96,7 @@ type emitter struct {
 	fences    map[*ir.Mem]string
 
 	exits, turns map[*ir.Instr]string
+	loops        map[*ir.Instr]*loop
 	failures     []failure
 }
 
@@ -263,7 +264,13 @@ func (e *emitter) newLabel() string {
 
 func (e *emitter) place(label string) { e.out.WriteString(label + ":\n") }
 
-func (e *emitter) branchIf(condition, label string) { e.op("@"+condition+" bra", label) }
+func (e *emitter) branchIf(condition, label string) {
+	if condition == "%true" {
+		e.op("bra", label)
+	} else {
+		e.op("@"+condition+" bra", label)
+	}
+}
 
 // param reads the low bytes of one of the launch's parameters.
 func (e *emitter) param(t *ir.Type, i int64) string {

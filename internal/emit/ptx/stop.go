@@ -29,8 +29,8 @@ func onlyFails(r *ir.Region) bool {
 }
 
 // coldEnd prints each failure as one block without branches, which ends in a call
-// and an exit. If failures shared a tail or branched, the assembler would take them
-// for the place where a divergent warp comes together again, and the warp would
+// and an exit. The assembler brings a divergent warp together again at the way out
+// that has the most code. If that were a tail that all failures share, the warp would
 // stay apart in the code that really runs.
 func (e *emitter) coldEnd() {
 	for _, f := range e.failures {
@@ -110,7 +110,12 @@ func (e *emitter) poll(work int64) {
 		e.branchIf(e.compare("gt", ir.I32, "%budget", "0"), done)
 	}
 	e.op("mov.b32", "%budget", number(ir.PollInterval))
+	e.look()
+	e.place(done)
+}
+
+// look exits if the launch has been stopped.
+func (e *emitter) look() {
 	stop := e.calc(ir.U32, "ld.volatile.global.u32", at(e.pointerParam(ir.ParamStop), 0))
 	e.op("@" + e.compare("eq", ir.U32, stop, e.param(ir.U32, ir.ParamID)) + " exit")
-	e.place(done)
 }

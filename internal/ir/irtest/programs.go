@@ -91,7 +91,7 @@ func (p Program) yields(n int, word func(i int64) int64) Program {
 
 // Programs returns programs for the instructions that [ir.Eval] does not cover.
 func Programs(t testing.TB) []Program {
-	return []Program{jumps(t), grid(t), collectives(t), memories(t), vectors(t), atomics(t), floatAtomics(t), fault(t), firstFault(t)}
+	return []Program{jumps(t), polls(t), grid(t), collectives(t), memories(t), vectors(t), atomics(t), floatAtomics(t), fault(t), firstFault(t)}
 }
 
 func jumps(t testing.TB) Program {
@@ -138,6 +138,43 @@ func jumps(t testing.TB) Program {
 			a += b
 		}
 		return a
+	})
+}
+
+// polls runs both kinds of loop across several looks at the stop word.
+func polls(t testing.TB) Program {
+	return NewProgram(t, "polls", 64, "", `
+		%1:i32 = const #2147483645
+		%2:i32 = sub %1 %901
+		%3:i64 = const #1
+		%4:i64 = for ^0 #3 %2 %1 %3 (%5:i32 %6:i64) {
+			poll #1000
+			%7:i64 = conv %5
+			%8:i64 = add %6 %7
+			continue ^0 %8
+		}
+		%10:i64 = loop ^1 %901 %4 %3 (%11:i32 %12:i64 %13:i64) {
+			poll #1300
+			%14:i64 = add %12 %13
+			%15:i32 = const #1
+			%16:i32 = sub %11 %15
+			%17:bool = lt %903 %11
+			if ^2 %17 {
+				continue ^1 %16 %14 %12
+			} {
+				exit ^1 %13
+			}
+			unreachable
+		}
+		store %900 %901 %902 %10`).yields(64, func(thread int64) int64 {
+		a, b := int64(1), int64(1)
+		for i := math.MaxInt32 - 2 - thread; i < math.MaxInt32-2; i += 3 {
+			a += i
+		}
+		for range thread {
+			a, b = a+b, a
+		}
+		return b
 	})
 }
 
