@@ -1353,6 +1353,76 @@ func (args *shoalArgs_chatter) Run(work *shoalimpl.Work) {
 	}
 }
 
+// creepingCall binds the kernel creeping to its arguments, ready to launch.
+func creepingCall[O shoal.Mem[[5]int], S shoal.Mem[int]](out O, seeds S, turns int, step int) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_creeping](shoalDecl_creeping)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	shoalimpl.SetMem(c2, &c2.Args.seeds, seeds)
+	c2.Args.turns = turns
+	c2.Args.step = step
+	return c2.Call()
+}
+
+var shoalDecl_creeping = shoalFile_nextOne.Decl("creeping", "creeping", "130 1 2")
+
+type shoalArgs_creeping struct {
+	out   [][5]int
+	seeds []int
+	turns int
+	step  int
+}
+
+func (args *shoalArgs_creeping) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = creeping(work.Thread(x2), args.seeds, args.turns, args.step)
+	}
+}
+
+// smallPartsCall binds the kernel smallParts to its arguments, ready to launch.
+func smallPartsCall[O shoal.Mem[[6]int]](out O, by int, n int) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_smallParts](shoalDecl_smallParts)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	c2.Args.by = by
+	c2.Args.n = n
+	return c2.Call()
+}
+
+var shoalDecl_smallParts = shoalFile_nextOne.Decl("smallParts", "smallParts", "131 1 2")
+
+type shoalArgs_smallParts struct {
+	out [][6]int
+	by  int
+	n   int
+}
+
+func (args *shoalArgs_smallParts) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = smallParts(work.Thread(x2), args.by, args.n)
+	}
+}
+
+// clampsCall binds the kernel clamps to its arguments, ready to launch.
+func clampsCall[T integer, O shoal.Mem[[6]uint8], I shoal.Mem[T]](out O, in I) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_clamps[T]](shoalDecl_clamps)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	shoalimpl.SetMem(c2, &c2.Args.in, in)
+	return c2.Call()
+}
+
+var shoalDecl_clamps = shoalFile_nextOne.Decl("clamps", "clamps", "132 25 26 27 1 2 89")
+
+type shoalArgs_clamps[T integer] struct {
+	_   [0]*T
+	out [][6]uint8
+	in  []T
+}
+
+func (args *shoalArgs_clamps[T]) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = clamps[T](work.Thread(x2), args.in)
+	}
+}
+
 // matmulCall binds the kernel matmul to its arguments, ready to launch.
 func matmulCall[O, A, B shoal.Mem[float32]](out O, a A, b B, depth int) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_matmul](shoalDecl_matmul)
@@ -1363,7 +1433,7 @@ func matmulCall[O, A, B shoal.Mem[float32]](out O, a A, b B, depth int) shoal.Ca
 	return c2.Call()
 }
 
-var shoalDecl_matmul = shoalFile_nextOne.Decl("matmul", "matmul", "130 1 2")
+var shoalDecl_matmul = shoalFile_nextOne.Decl("matmul", "matmul", "133 1 2")
 
 type shoalArgs_matmul struct {
 	out   []float32
@@ -1387,7 +1457,7 @@ func minPlusCall[O, D shoal.Mem[float32]](out O, d D, n int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_minPlus = shoalFile_nextOne.Decl("minPlus", "minPlus", "131 1 2")
+var shoalDecl_minPlus = shoalFile_nextOne.Decl("minPlus", "minPlus", "134 1 2")
 
 type shoalArgs_minPlus struct {
 	out []float32
@@ -1411,7 +1481,7 @@ func batchedProductCall[S shoal.Mem[int32], A shoal.Mem[int8], B shoal.Mem[uint8
 	return c2.Call()
 }
 
-var shoalDecl_batchedProduct = shoalFile_nextOne.Decl("batchedProduct", "batchedProduct", "132 1 2")
+var shoalDecl_batchedProduct = shoalFile_nextOne.Decl("batchedProduct", "batchedProduct", "135 1 2")
 
 type shoalArgs_batchedProduct struct {
 	sum   []int32
@@ -1435,7 +1505,7 @@ func matrixVectorCall[T number, S, M, V shoal.Mem[T]](sum S, m M, v V) shoal.Cal
 	return c2.Call()
 }
 
-var shoalDecl_matrixVector = shoalFile_nextOne.Decl("matrixVector", "matrixVector", "133 24 25 26 27 17 1 2")
+var shoalDecl_matrixVector = shoalFile_nextOne.Decl("matrixVector", "matrixVector", "136 24 25 26 27 17 1 2")
 
 type shoalArgs_matrixVector[T number] struct {
 	_   [0]*T
@@ -1460,7 +1530,7 @@ func rowStatisticsCall[W shoal.Mem[int], B, M shoal.Mem[int32]](where W, before 
 	return c2.Call()
 }
 
-var shoalDecl_rowStatistics = shoalFile_nextOne.Decl("rowStatistics", "rowStatistics", "134 1 2")
+var shoalDecl_rowStatistics = shoalFile_nextOne.Decl("rowStatistics", "rowStatistics", "137 1 2")
 
 type shoalArgs_rowStatistics struct {
 	where  []int
@@ -1485,7 +1555,7 @@ func nearestCentreCall[N shoal.Mem[int32], P, C shoal.Mem[float32]](nearest N, p
 	return c2.Call()
 }
 
-var shoalDecl_nearestCentre = shoalFile_nextOne.Decl("nearestCentre", "nearestCentre", "135 1 2")
+var shoalDecl_nearestCentre = shoalFile_nextOne.Decl("nearestCentre", "nearestCentre", "138 1 2")
 
 type shoalArgs_nearestCentre struct {
 	nearest []int32
@@ -1508,7 +1578,7 @@ func attractionCall[P shoal.Mem[[2]float32], B shoal.Mem[body]](pull P, bodies B
 	return c2.Call()
 }
 
-var shoalDecl_attraction = shoalFile_nextOne.Decl("attraction", "attraction", "136 1 2 137")
+var shoalDecl_attraction = shoalFile_nextOne.Decl("attraction", "attraction", "139 1 2 140")
 
 type shoalArgs_attraction struct {
 	pull   [][2]float32
@@ -1531,7 +1601,7 @@ func productInMemoryCall[C, A, B shoal.Mem[int32]](c C, a A, b B, n int) shoal.C
 	return c2.Call()
 }
 
-var shoalDecl_productInMemory = shoalFile_nextOne.Decl("productInMemory", "productInMemory", "138 1 2")
+var shoalDecl_productInMemory = shoalFile_nextOne.Decl("productInMemory", "productInMemory", "141 1 2")
 
 type shoalArgs_productInMemory struct {
 	c []int32
@@ -1554,7 +1624,7 @@ func runningSumsCall[M shoal.Mem[int32]](m M, width int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_runningSums = shoalFile_nextOne.Decl("runningSums", "runningSums", "139 1 2")
+var shoalDecl_runningSums = shoalFile_nextOne.Decl("runningSums", "runningSums", "142 1 2")
 
 type shoalArgs_runningSums struct {
 	m     []int32
@@ -1575,7 +1645,7 @@ func statementPitfallsCall[O shoal.Mem[[2]statementResults], I shoal.Mem[int]](o
 	return c2.Call()
 }
 
-var shoalDecl_statementPitfalls = shoalFile_nextOne.Decl("statementPitfalls", "statementPitfalls", "140 1 2 141 142 143 144 145 146 147 148 149 150 151")
+var shoalDecl_statementPitfalls = shoalFile_nextOne.Decl("statementPitfalls", "statementPitfalls", "143 1 2 144 145 146 147 148 149 150 151 152 153 154")
 
 type shoalArgs_statementPitfalls struct {
 	out [][2]statementResults
@@ -1596,7 +1666,7 @@ func collatzStepsCall[O shoal.Mem[[2]int], I shoal.Mem[int]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_collatzSteps = shoalFile_nextOne.Decl("collatzSteps", "collatzSteps", "152 1 2 153")
+var shoalDecl_collatzSteps = shoalFile_nextOne.Decl("collatzSteps", "collatzSteps", "155 1 2 156")
 
 type shoalArgs_collatzSteps struct {
 	out [][2]int
@@ -1617,7 +1687,7 @@ func countToCall[N, I shoal.Mem[int32]](n N, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_countTo = shoalFile_nextOne.Decl("countTo", "countTo", "154 1 2")
+var shoalDecl_countTo = shoalFile_nextOne.Decl("countTo", "countTo", "157 1 2")
 
 type shoalArgs_countTo struct {
 	n  []int32
@@ -1638,7 +1708,7 @@ func branchesCall[R shoal.Mem[[6]int], I shoal.Mem[int]](r R, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_branches = shoalFile_nextOne.Decl("branches", "branches", "155 1 2 147")
+var shoalDecl_branches = shoalFile_nextOne.Decl("branches", "branches", "158 1 2 150")
 
 type shoalArgs_branches struct {
 	r  [][6]int
@@ -1659,7 +1729,7 @@ func shortCircuitCall[O shoal.Mem[[4]int], I shoal.Mem[int]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_shortCircuit = shoalFile_nextOne.Decl("shortCircuit", "shortCircuit", "156 1 2 147 14")
+var shoalDecl_shortCircuit = shoalFile_nextOne.Decl("shortCircuit", "shortCircuit", "159 1 2 150 14")
 
 type shoalArgs_shortCircuit struct {
 	out [][4]int
@@ -1680,7 +1750,7 @@ func loopsFromBuffersCall[O shoal.Mem[loopResults], I shoal.Mem[int]](out O, in 
 	return c2.Call()
 }
 
-var shoalDecl_loopsFromBuffers = shoalFile_nextOne.Decl("loopsFromBuffers", "loopsFromBuffers", "157 1 2 158 159 65 25 26 27 160")
+var shoalDecl_loopsFromBuffers = shoalFile_nextOne.Decl("loopsFromBuffers", "loopsFromBuffers", "160 1 2 161 162 65 25 26 27 163")
 
 type shoalArgs_loopsFromBuffers struct {
 	out []loopResults
@@ -1701,7 +1771,7 @@ func loopsByScalarCall[O shoal.Mem[[2]loopResults]](out O, n int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_loopsByScalar = shoalFile_nextOne.Decl("loopsByScalar", "loopsByScalar", "161 1 2 158 159 65 25 26 27 160")
+var shoalDecl_loopsByScalar = shoalFile_nextOne.Decl("loopsByScalar", "loopsByScalar", "164 1 2 161 162 65 25 26 27 163")
 
 type shoalArgs_loopsByScalar struct {
 	out [][2]loopResults
@@ -1722,7 +1792,7 @@ func rangeOverFuncsCall[H shoal.Mem[uint64], I shoal.Mem[int]](h H, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_rangeOverFuncs = shoalFile_nextOne.Decl("rangeOverFuncs", "rangeOverFuncs", "162 1 2 163 164 165 65 25 26 27")
+var shoalDecl_rangeOverFuncs = shoalFile_nextOne.Decl("rangeOverFuncs", "rangeOverFuncs", "165 1 2 166 167 168 65 25 26 27")
 
 type shoalArgs_rangeOverFuncs struct {
 	h  []uint64
@@ -1743,7 +1813,7 @@ func assignmentsCall[O shoal.Mem[[12]int], I shoal.Mem[int]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_assignments = shoalFile_nextOne.Decl("assignments", "assignments", "166 1 2 147")
+var shoalDecl_assignments = shoalFile_nextOne.Decl("assignments", "assignments", "169 1 2 150")
 
 type shoalArgs_assignments struct {
 	out [][12]int
@@ -1766,7 +1836,7 @@ func convolveCall[S, I, W shoal.Mem[float32]](sum S, image I, weights W, radius 
 	return c2.Call()
 }
 
-var shoalDecl_convolve = shoalFile_nextOne.Decl("convolve", "convolve", "167 1 2 168")
+var shoalDecl_convolve = shoalFile_nextOne.Decl("convolve", "convolve", "170 1 2 171")
 
 type shoalArgs_convolve struct {
 	sum     []float32
@@ -1789,7 +1859,7 @@ func lifeCall[O, B shoal.Mem[uint8]](out O, board B) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_life = shoalFile_nextOne.Decl("life", "life", "169 1 2 14")
+var shoalDecl_life = shoalFile_nextOne.Decl("life", "life", "172 1 2 14")
 
 type shoalArgs_life struct {
 	out   []uint8
@@ -1811,7 +1881,7 @@ func heatCall[O, U shoal.Mem[float64]](out O, u U, rate float64) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_heat = shoalFile_nextOne.Decl("heat", "heat", "170 1 2 76")
+var shoalDecl_heat = shoalFile_nextOne.Decl("heat", "heat", "173 1 2 76")
 
 type shoalArgs_heat struct {
 	out  []float64
@@ -1833,7 +1903,7 @@ func neighboursCall[S, V shoal.Mem[int16]](sum S, v V) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_neighbours = shoalFile_nextOne.Decl("neighbours", "neighbours", "171 1 2 172")
+var shoalDecl_neighbours = shoalFile_nextOne.Decl("neighbours", "neighbours", "174 1 2 175")
 
 type shoalArgs_neighbours struct {
 	sum []int16
@@ -1855,7 +1925,7 @@ func windowCall[S, I shoal.Mem[int32]](sum S, in I, radius int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_window = shoalFile_nextOne.Decl("window", "window", "173 1 2")
+var shoalDecl_window = shoalFile_nextOne.Decl("window", "window", "176 1 2")
 
 type shoalArgs_window struct {
 	sum    []int32
@@ -1878,7 +1948,7 @@ func saxpyCall[X, Y shoal.Mem[float32]](alpha float32, x X, y Y) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_saxpy = shoalFile_nextOne.Decl("saxpy", "saxpy", "174 1 2 3")
+var shoalDecl_saxpy = shoalFile_nextOne.Decl("saxpy", "saxpy", "177 1 2 3")
 
 type shoalArgs_saxpy struct {
 	alpha float32
@@ -1901,7 +1971,7 @@ func brightenCall[T integer, O, I shoal.Mem[T]](out O, in I, by int) shoal.Call 
 	return c2.Call()
 }
 
-var shoalDecl_brighten = shoalFile_nextOne.Decl("brighten", "brighten", "175 25 26 27 1 2")
+var shoalDecl_brighten = shoalFile_nextOne.Decl("brighten", "brighten", "178 25 26 27 1 2")
 
 type shoalArgs_brighten[T integer] struct {
 	_   [0]*T
@@ -1928,7 +1998,7 @@ func mixedWidthsCall[O shoal.Mem[rgb], O2 shoal.Mem[bool], O3 shoal.Mem[float64]
 	return c2.Call()
 }
 
-var shoalDecl_mixedWidths = shoalFile_nextOne.Decl("mixedWidths", "mixedWidths", "176 1 2 177")
+var shoalDecl_mixedWidths = shoalFile_nextOne.Decl("mixedWidths", "mixedWidths", "179 1 2 180")
 
 type shoalArgs_mixedWidths struct {
 	out0   []rgb
@@ -1953,7 +2023,7 @@ func sparseStoresCall[O, I shoal.Mem[uint8]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_sparseStores = shoalFile_nextOne.Decl("sparseStores", "sparseStores", "178 1 2")
+var shoalDecl_sparseStores = shoalFile_nextOne.Decl("sparseStores", "sparseStores", "181 1 2")
 
 type shoalArgs_sparseStores struct {
 	out []uint8
@@ -1974,7 +2044,7 @@ func transposeCall[T any, O, I shoal.Mem[T]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_transpose = shoalFile_nextOne.Decl("transpose", "transpose", "179 1 2")
+var shoalDecl_transpose = shoalFile_nextOne.Decl("transpose", "transpose", "182 1 2")
 
 type shoalArgs_transpose[T any] struct {
 	_   [0]*T
@@ -1999,7 +2069,7 @@ func broadcastCall[O, X, Y, Z, A shoal.Mem[int32]](out O, xs X, ys Y, zs Z, all 
 	return c2.Call()
 }
 
-var shoalDecl_broadcast = shoalFile_nextOne.Decl("broadcast", "broadcast", "180 1 2")
+var shoalDecl_broadcast = shoalFile_nextOne.Decl("broadcast", "broadcast", "183 1 2")
 
 type shoalArgs_broadcast struct {
 	out []int32
@@ -2024,7 +2094,7 @@ func flatTransposeCall[O, I shoal.Mem[int32]](out O, in I, width int) shoal.Call
 	return c2.Call()
 }
 
-var shoalDecl_flatTranspose = shoalFile_nextOne.Decl("flatTranspose", "flatTranspose", "181 1 2")
+var shoalDecl_flatTranspose = shoalFile_nextOne.Decl("flatTranspose", "flatTranspose", "184 1 2")
 
 type shoalArgs_flatTranspose struct {
 	out   []int32
@@ -2046,7 +2116,7 @@ func escapeTimeCall[O shoal.Mem[int32]](out O, limit int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_escapeTime = shoalFile_nextOne.Decl("escapeTime", "escapeTime", "182 1 2")
+var shoalDecl_escapeTime = shoalFile_nextOne.Decl("escapeTime", "escapeTime", "185 1 2")
 
 type shoalArgs_escapeTime struct {
 	out   []int32
@@ -2066,7 +2136,7 @@ func flipFieldCall[P shoal.Mem[padded]](p P) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_flipField = shoalFile_nextOne.Decl("flipField", "flipField", "183 1 2 184")
+var shoalDecl_flipField = shoalFile_nextOne.Decl("flipField", "flipField", "186 1 2 187")
 
 type shoalArgs_flipField struct {
 	p []padded
@@ -2088,7 +2158,7 @@ func copyStructsCall[O shoal.Mem[padded], O2 shoal.Mem[bool], I shoal.Mem[padded
 	return c2.Call()
 }
 
-var shoalDecl_copyStructs = shoalFile_nextOne.Decl("copyStructs", "copyStructs", "185 1 2 184")
+var shoalDecl_copyStructs = shoalFile_nextOne.Decl("copyStructs", "copyStructs", "188 1 2 187")
 
 type shoalArgs_copyStructs struct {
 	out0  []padded
@@ -2111,7 +2181,7 @@ func elementStoresCall[O shoal.Mem[int32], P shoal.Mem[point]](out O, p P) shoal
 	return c2.Call()
 }
 
-var shoalDecl_elementStores = shoalFile_nextOne.Decl("elementStores", "elementStores", "186 1 2 6")
+var shoalDecl_elementStores = shoalFile_nextOne.Decl("elementStores", "elementStores", "189 1 2 6")
 
 type shoalArgs_elementStores struct {
 	out []int32
@@ -2132,7 +2202,7 @@ func nestedValuesCall[S shoal.Mem[scene], I shoal.Mem[int]](s S, in I) shoal.Cal
 	return c2.Call()
 }
 
-var shoalDecl_nestedValues = shoalFile_nextOne.Decl("nestedValues", "nestedValues", "187 1 2 188 189 6 45 44 14")
+var shoalDecl_nestedValues = shoalFile_nextOne.Decl("nestedValues", "nestedValues", "190 1 2 191 192 6 45 44 14")
 
 type shoalArgs_nestedValues struct {
 	s  []scene
@@ -2153,7 +2223,7 @@ func localArraysCall[S shoal.Mem[[9]uint8], I shoal.Mem[uint32]](sorted S, in I)
 	return c2.Call()
 }
 
-var shoalDecl_localArrays = shoalFile_nextOne.Decl("localArrays", "localArrays", "190 1 2")
+var shoalDecl_localArrays = shoalFile_nextOne.Decl("localArrays", "localArrays", "193 1 2")
 
 type shoalArgs_localArrays struct {
 	sorted [][9]uint8
@@ -2174,7 +2244,7 @@ func pointersCall[O shoal.Mem[[8]int32], I shoal.Mem[int32]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_pointers = shoalFile_nextOne.Decl("pointers", "pointers", "191 1 2 6 45 14")
+var shoalDecl_pointers = shoalFile_nextOne.Decl("pointers", "pointers", "194 1 2 6 45 14")
 
 type shoalArgs_pointers struct {
 	out [][8]int32
@@ -2195,7 +2265,7 @@ func slicingCall[O shoal.Mem[[14]int], I shoal.Mem[int]](out O, in I) shoal.Call
 	return c2.Call()
 }
 
-var shoalDecl_slicing = shoalFile_nextOne.Decl("slicing", "slicing", "192 1 2 193 24 25 26 27 17 14")
+var shoalDecl_slicing = shoalFile_nextOne.Decl("slicing", "slicing", "195 1 2 196 24 25 26 27 17 14")
 
 type shoalArgs_slicing struct {
 	out [][14]int
@@ -2216,7 +2286,7 @@ func copyAndClearCall[L shoal.Mem[[8]int16], R shoal.Mem[int16]](local L, rows R
 	return c2.Call()
 }
 
-var shoalDecl_copyAndClear = shoalFile_nextOne.Decl("copyAndClear", "copyAndClear", "194 1 2")
+var shoalDecl_copyAndClear = shoalFile_nextOne.Decl("copyAndClear", "copyAndClear", "197 1 2")
 
 type shoalArgs_copyAndClear struct {
 	local [][8]int16
@@ -2237,7 +2307,7 @@ func constantsCall[R shoal.Mem[[12]int], I shoal.Mem[uint8]](r R, in I) shoal.Ca
 	return c2.Call()
 }
 
-var shoalDecl_constants = shoalFile_nextOne.Decl("constants", "constants", "195 1 2 8 7 196 197 198 199 6 200 201 202")
+var shoalDecl_constants = shoalFile_nextOne.Decl("constants", "constants", "198 1 2 8 7 199 200 201 202 6 203 204 205")
 
 type shoalArgs_constants struct {
 	r  [][12]int
@@ -2267,7 +2337,7 @@ func echoScalarsCall[O shoal.Mem[scalars], O2 shoal.Mem[int64]](out0 O, out1 O2,
 	return c2.Call()
 }
 
-var shoalDecl_echoScalars = shoalFile_nextOne.Decl("echoScalars", "echoScalars", "203 1 2 198 6 204")
+var shoalDecl_echoScalars = shoalFile_nextOne.Decl("echoScalars", "echoScalars", "206 1 2 201 6 207")
 
 type shoalArgs_echoScalars struct {
 	out0 []scalars
@@ -2297,7 +2367,7 @@ func bigArrayCall[O shoal.Mem[float32]](out O, table [10000]float32) shoal.Call 
 	return c2.Call()
 }
 
-var shoalDecl_bigArray = shoalFile_nextOne.Decl("bigArray", "bigArray", "205 1 2")
+var shoalDecl_bigArray = shoalFile_nextOne.Decl("bigArray", "bigArray", "208 1 2")
 
 type shoalArgs_bigArray struct {
 	out   []float32
@@ -2329,7 +2399,7 @@ func twelveSlicesCall[O, A, B, C, D, E, F, G, H, I, J, K, L shoal.Mem[int32]](ou
 	return c2.Call()
 }
 
-var shoalDecl_twelveSlices = shoalFile_nextOne.Decl("twelveSlices", "twelveSlices", "206 1 2")
+var shoalDecl_twelveSlices = shoalFile_nextOne.Decl("twelveSlices", "twelveSlices", "209 1 2")
 
 type shoalArgs_twelveSlices struct {
 	out []int32
@@ -2363,7 +2433,7 @@ func transposeMatrixCall(to matrix, from matrix, offset *point, total *int32) sh
 	return c2.Call()
 }
 
-var shoalDecl_transposeMatrix = shoalFile_nextOne.Decl("transposeMatrix", "transposeMatrix", "207 1 2 208 6 209")
+var shoalDecl_transposeMatrix = shoalFile_nextOne.Decl("transposeMatrix", "transposeMatrix", "210 1 2 211 6 212")
 
 type shoalArgs_transposeMatrix struct {
 	to     matrix
@@ -7348,6 +7418,237 @@ func "github.com/shoal/shoal/internal/conformance.chatter" (%0:{i64 i64 
 	}
 	return
 }
+func "creeping" (%0:[]i64 %1:i64 %2:i64) ([5]i64) {
+	%3:i64 = cell
+	%4:i64 = cell #1
+	%5:i64 = cell #2
+	%6:i64 = size
+	%7:i64 = size #1
+	%8:i64 = size #2
+	%9:{i64 i64 i64} = make %6 %7 %8
+	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
+	%11:[5]i64 = call "github.com/shoal/shoal/internal/conformance.creeping" %10 %0 %1 %2 @"github.com/shoal/shoal/internal/conformance/range_test.go":13:6
+	return %11
+}
+func "github.com/shoal/shoal/internal/conformance.creeping" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i64 %2:i64 %3:i64) ([5]i64) {
+	%4:[4]i64 = zero
+	%5:*[4]i64 = var @"github.com/shoal/shoal/internal/conformance/range_test.go":14:6
+	%6:i64 = const #0
+	%7:i64 = const #1
+	%8:*i64 = var @15:2
+	set %8 %6 @15:2
+	%9:*i64 = var @15:8
+	set %9 %7 @15:8
+	%10:i64 = const #1
+	%11:i64 = min %2 %10
+	%12:i64 = zero
+	for ^0 #1 %12 %11 @16:2 (%13:i64) {
+		%14:i64 = get %8 @17:3
+		%15:i64 = extract %0
+		%16:*i64 = index %1 %15 @17:16
+		%17:i64 = get %16 @17:16
+		%18:i64 = add %14 %17
+		set %8 %18 @17:8
+		continue ^0
+	}
+	%19:i64 = extract %0
+	%20:*i64 = index %1 %19 @19:15
+	%21:i64 = get %20 @19:15
+	%22:*i64 = var @19:2
+	set %22 %21 @19:2
+	%23:i64 = const #100
+	%24:i64 = quo %2 %23 @20:18
+	%25:i64 = zero
+	for ^1 #1 %25 %24 @20:2 (%26:i64) {
+		%27:i64 = const #0
+		set %22 %27 @21:3
+		continue ^1
+	}
+	%28:i64 = const #0
+	%29:*i64 = var @23:2
+	set %29 %28 @23:2
+	%30:i64 = zero
+	for ^2 #1 %30 %2 @24:2 (%31:i64) {
+		%32:i64 = extract %0
+		%33:i64 = add %31 %32
+		%34:i64 = const #4
+		%35:i64 = mod %33 %34 @25:33
+		%36:*i64 = index %5 %35 @25:25
+		%37:i64 = get %36 @25:25
+		%38:i64 = add %37 %3
+		%39:i64 = const #3
+		%40:*i64 = index %5 %39 @25:48
+		%41:i64 = get %40 @25:48
+		%42:i64 = const #1
+		%43:i64 = sub %41 %42
+		%44:i64 = max %38 %43
+		%45:i64 = const #4
+		%46:i64 = mod %31 %45 @25:10
+		%47:*i64 = index %5 %46 @25:8
+		set %47 %44 @25:3
+		%48:i64 = const #4
+		%49:i64 = mod %31 %48 @26:13
+		%50:*i64 = index %5 %49 @26:11
+		%51:i64 = get %50 @26:11
+		%52:i64 = get %29 @26:19
+		%53:bool = lt %52 %51
+		if ^3 %53 @26:3 {
+			%54:i64 = get %29 @27:4
+			%55:i64 = add %54 %3
+			set %29 %55 @27:10
+			exit ^3
+		} {
+			%56:i64 = get %29 @29:4
+			%57:i64 = const #1
+			%58:i64 = sub %56 %57
+			set %29 %58 @29:4
+			exit ^3
+		}
+		%59:i64 = get %8 @31:29
+		%60:i64 = const #1
+		%61:i64 = sub %59 %60
+		%62:i64 = const #-5
+		%63:i64 = max %61 %62
+		%64:i64 = get %22 @31:46
+		%65:i64 = const #1
+		%66:i64 = add %64 %65
+		%67:i64 = get %22 @31:54
+		%68:i64 = const #2
+		%69:i64 = add %67 %68
+		%70:i64 = min %66 %69
+		%71:i64 = get %9 @31:67
+		%72:i64 = get %9 @31:75
+		%73:i64 = add %71 %72
+		%74:i64 = const #3
+		%75:i64 = max %73 %74
+		set %8 %63 @31:3
+		set %22 %70 @31:9
+		set %9 %75 @31:15
+		continue ^2
+	}
+	%76:i64 = const #0
+	%77:*i64 = index %5 %76 @33:27
+	%78:i64 = get %77 @33:27
+	%79:i64 = const #1
+	%80:*i64 = index %5 %79 @33:37
+	%81:i64 = get %80 @33:37
+	%82:i64 = const #7
+	%83:i64 = max %78 %81
+	%84:i64 = max %83 %82
+	%85:i64 = get %29 @33:50
+	%86:i64 = const #2
+	%87:*i64 = index %5 %86 @33:62
+	%88:i64 = get %87 @33:62
+	%89:i64 = min %85 %88
+	%90:i64 = get %8 @33:68
+	%91:i64 = get %22 @33:74
+	%92:i64 = get %9 @33:80
+	%93:[5]i64 = make %84 %89 %90 %91 %92
+	return %93
+}
+func "smallParts" (%0:i64 %1:i64) ([6]i64) {
+	%2:i64 = cell
+	%3:i64 = cell #1
+	%4:i64 = cell #2
+	%5:i64 = size
+	%6:i64 = size #1
+	%7:i64 = size #2
+	%8:{i64 i64 i64} = make %5 %6 %7
+	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
+	%10:[6]i64 = call "github.com/shoal/shoal/internal/conformance.smallParts" %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/range_test.go":46:6
+	return %10
+}
+func "github.com/shoal/shoal/internal/conformance.smallParts" (%0:{i64 i64 i64 {i64 i64 i64}} %1:i64 %2:i64) ([6]i64) {
+	%3:i64 = extract %0
+	%4:i64 = add %3 %1
+	%5:i64 = mod %4 %2 @"github.com/shoal/shoal/internal/conformance/range_test.go":48:20
+	%6:i64 = const #2
+	%7:i64 = quo %4 %6 @48:27
+	%8:i64 = const #2
+	%9:i64 = rsh %4 %8 @48:34
+	%10:i64 = const #3
+	%11:i64 = and %4 %10
+	%12:u8 = conv %4
+	%13:i64 = const #1
+	%14:u8 = rsh %12 %13 @48:60
+	%15:i64 = conv %14
+	%16:i64 = const #4
+	%17:i64 = mul %16 %4
+	%18:i64 = const #3
+	%19:i64 = add %17 %18
+	%20:i8 = conv %19
+	%21:i64 = const #1
+	%22:i8 = rsh %20 %21 @48:83
+	%23:i64 = conv %22
+	%24:[6]i64 = make %5 %7 %9 %11 %15 %23
+	return %24
+}
+func "clamps" <1> (%0:[]$0) ([6]u8) {
+	%1:i64 = cell
+	%2:i64 = cell #1
+	%3:i64 = cell #2
+	%4:i64 = size
+	%5:i64 = size #1
+	%6:i64 = size #2
+	%7:{i64 i64 i64} = make %4 %5 %6
+	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
+	%9:[6]u8 = call "github.com/shoal/shoal/internal/conformance.clamps" <$0> %8 %0 @"github.com/shoal/shoal/internal/conformance/range_test.go":61:6
+	return %9
+}
+func "github.com/shoal/shoal/internal/conformance.clamps" <1> (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]$0) ([6]u8) {
+	%2:*[6]u8 = var @"github.com/shoal/shoal/internal/conformance/range_test.go":61:49
+	%3:i64 = extract %0
+	%4:*$0 = index %1 %3 @62:9
+	%5:$0 = get %4 @62:9
+	%6:func(bool u8)(u8) = closure "github.com/shoal/shoal/internal/conformance.clamps.func" <$0> %5 @63:12
+	%7:i64 = const #-9223372036854775808
+	%8:$0 = call "github.com/shoal/shoal/internal/conformance.wrap#3" <$0> %7 @69:18
+	%9:i64 = const #2
+	%10:$0 = conv %9
+	%11:bool = lt %5 %10
+	%12:u8 = const #2
+	%13:u8 = apply %6 %11 %12 @70:26
+	%14:i64 = const #2
+	%15:$0 = conv %14
+	%16:bool = lt %5 %15
+	%17:u8 = const #1
+	%18:u8 = apply %6 %16 %17 @70:44
+	%19:i64 = const #2
+	%20:$0 = conv %19
+	%21:bool = le %5 %20
+	%22:u8 = const #1
+	%23:u8 = apply %6 %21 %22 @70:62
+	%24:i64 = const #100
+	%25:$0 = conv %24
+	%26:bool = le %25 %5
+	%27:u8 = const #99
+	%28:u8 = apply %6 %26 %27 @70:81
+	%29:i64 = const #100
+	%30:$0 = conv %29
+	%31:bool = lt %30 %5
+	%32:u8 = const #99
+	%33:u8 = apply %6 %31 %32 @70:103
+	%34:bool = lt %5 %8
+	%35:u8 = const #255
+	%36:u8 = apply %6 %34 %35 @70:124
+	%37:[6]u8 = make %13 %18 %23 %28 %33 %36
+	set %2 %37 @70:2
+	%38:[6]u8 = get %2 @70:2
+	return %38
+}
+func "github.com/shoal/shoal/internal/conformance.clamps.func" <1> (%0:$0 %1:bool %2:u8) (u8) {
+	if ^0 %1 @"github.com/shoal/shoal/internal/conformance/range_test.go":64:3 {
+		return %2
+	} {
+		exit ^0
+	}
+	%3:u8 = conv %0
+	return %3
+}
+func "github.com/shoal/shoal/internal/conformance.wrap#3" <1> (%0:i64) ($0) {
+	%1:$0 = conv %0
+	return %1
+}
 func "matmul" (%0:[]f32 %1:[]f32 %2:i64) (f32) {
 	%3:i64 = cell
 	%4:i64 = cell #1
@@ -11654,6 +11955,10 @@ nextDifference 96e555cb5df60235 18 1 42
 storeThenLoad 5908847926f45e26 41 1 20 9 11 4 14 2 10 1
 file "github.com/shoal/shoal/internal/conformance/print_test.go" "print_test.go"
 chatter 68e10a8d7d4592fc 15 1 14 9 2 2 49 10 13 2 1
+file "github.com/shoal/shoal/internal/conformance/range_test.go" "range_test.go"
+creeping 5d529097ef99dd7e 12 1 23 7 8 9 9 2 9 6 4 2 4 6 32 10 4 3 3 2 36 2 38 1
+smallParts a13729079639bd61 45 1 18 8 47 1
+clamps 37078132beaf9278 60 1 25 9 12 3 3 2 6 2 12 61 1
 file "github.com/shoal/shoal/internal/conformance/reduce_test.go" "reduce_test.go"
 matmul 352d540aa7d9ff7a 11 1 20 4 6 28 2 3 1
 minPlus 5596bcb6ff170a9e 57 1 18 9 6 31 2 3 1

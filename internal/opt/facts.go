@@ -23,6 +23,8 @@ const (
 	// Natural: a div or rem has operands below 2³¹, and neither is negative nor
 	// the second zero.
 	Natural
+	// WrapsOnce: a Natural rem's quotient is 0 or 1.
+	WrapsOnce
 	// Short: a loop ends soon enough to need no poll.
 	Short
 )
@@ -141,15 +143,19 @@ func (b *builder) proved(in *ir.Instr, args []*ir.Value, fact Fact) *ir.Value {
 		return args[1]
 	case fact&Natural != 0:
 		u := truncated(ir.U32)
+		if n, ok := u[1].Const(); ok && isPowerOfTwo(n) {
+			return b.conv(t, b.op(in.Op, u...))
+		}
+		if fact&WrapsOnce != 0 {
+			// A difference that should not be taken wraps, and is the larger.
+			return b.conv(t, b.op(ir.OpMin, u[0], b.sub(u[0], u[1])))
+		}
 		if !isLaunchConstant(u[1]) {
 			return b.conv(t, b.op(in.Op, u...))
 		}
 		quotient := b.divide31(u[0], u[1])
 		if in.Op == ir.OpDiv {
 			return b.conv(t, quotient)
-		}
-		if n, ok := u[1].Const(); ok && isPowerOfTwo(n) {
-			return b.conv(t, b.op(ir.OpRem, u...))
 		}
 		return b.conv(t, b.sub(u[0], b.mul(quotient, u[1])))
 	case in.Op == ir.OpConv:

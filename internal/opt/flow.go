@@ -44,6 +44,9 @@ func flowOf(f *ir.Func) *flow {
 	return fl
 }
 
+// Sources returns, by ID, the values that a construct's result or carried value may be.
+func Sources(f *ir.Func) [][]*ir.Value { return flowOf(f).sources }
+
 // owner returns the instruction that v is a result or a parameter of.
 func (fl *flow) owner(v *ir.Value) *ir.Instr {
 	if v.Def != nil {

@@ -83,6 +83,11 @@ func (b *builder) foldWithConstant(op ir.Op, x *ir.Value, n int64) *ir.Value {
 	if rest, m := b.splitConstant(x); op == ir.OpMul && m != 0 {
 		return b.opN(ir.OpAdd, b.opN(ir.OpMul, rest, n), m*n)
 	}
+	if op == ir.OpShr || op == ir.OpAnd {
+		if high, low := b.splitBits(x); low != 0 {
+			return b.add(b.opN(op, high, n), b.opN(op, b.constant(t, low), n))
+		}
+	}
 	switch op {
 	case ir.OpSub:
 		return b.opN(ir.OpAdd, x, -n)
@@ -97,7 +102,7 @@ func (b *builder) foldWithConstant(op ir.Op, x *ir.Value, n int64) *ir.Value {
 		}
 	case ir.OpMul, ir.OpAnd:
 		switch {
-		case n == 0:
+		case n == 0, op == ir.OpAnd && 0 < n && n < maxAlignment && n < alignmentOf(x, alignmentDepth):
 			return b.constant(t, 0)
 		case n == 1 && op == ir.OpMul, ones && op == ir.OpAnd:
 			return x
@@ -112,6 +117,21 @@ func (b *builder) foldWithConstant(op ir.Op, x *ir.Value, n int64) *ir.Value {
 		}
 	}
 	return nil
+}
+
+// splitBits returns x as high + low, where the constant low is wholly below the
+// lowest bit that high can have, or else a low of zero. Shifts and masks then
+// treat the parts apart, so the cells of a tile share x/2 and know x%2.
+func (b *builder) splitBits(x *ir.Value) (high *ir.Value, low int64) {
+	sum := x
+	if x.Op() == ir.OpConv && x.Arg(0).Type.IsInteger() && x.Arg(0).Type.Size >= x.Type.Size {
+		sum = x.Arg(0)
+	}
+	rest, n := b.splitConstant(sum)
+	if n <= 0 || n != ir.Canonical(x.Type, n) || n >= alignmentOf(rest, alignmentDepth) {
+		return nil, 0
+	}
+	return b.conv(x.Type, rest), n
 }
 
 func (b *builder) foldCompare(op ir.Op, x, y *ir.Value) *ir.Value {
@@ -168,6 +188,50 @@ func (b *builder) foldSelect(c, x, y *ir.Value) *ir.Value {
 		return b.op(ir.OpMin, x, y)
 	case c.Arg(0) == y && c.Arg(1) == x:
 		return b.op(ir.OpMax, x, y)
+	case !c.Arg(0).Type.IsInteger():
+	case x.Op() == ir.OpConst:
+		return b.foldClamp(c, x, y)
+	case y.Op() == ir.OpConst:
+		return b.foldClamp(b.not(c), y, x)
+	}
+	return nil
+}
+
+// foldClamp simplifies "if v < bound { limit } else { g(v) }", where limit is g at
+// the bound, to g(max(v, bound)), and likewise from above. g is conversions and
+// other clamps.
+func (b *builder) foldClamp(c, limit, otherwise *ir.Value) *ir.Value {
+	v, bound, clamp, outwards := c.Arg(0), c.Arg(1), ir.OpMax, int64(-1)
+	if v.Op() == ir.OpConst {
+		v, bound, clamp, outwards = bound, v, ir.OpMin, 1
+	}
+	if bound.Op() != ir.OpConst {
+		return nil
+	}
+	var g func(x, at *ir.Value, depth int) *ir.Value
+	g = func(x, at *ir.Value, depth int) *ir.Value {
+		if x == v {
+			return at
+		}
+		isClamp := (x.Op() == ir.OpMin || x.Op() == ir.OpMax) && x.Arg(1).Op() == ir.OpConst
+		if depth == 0 || !isClamp && x.Op() != ir.OpConv {
+			return nil
+		}
+		inner := g(x.Arg(0), at, depth-1)
+		if inner == nil {
+			return nil
+		}
+		return b.pure(x.Op(), x.Type, 0, append([]*ir.Value{inner}, x.Def.Args[1:]...)...)
+	}
+	// The clamp may be on either side of the place where c changes.
+	if c.Op() == ir.OpLe {
+		outwards = -outwards
+	}
+	for _, at := range []*ir.Value{bound, b.opN(ir.OpAdd, bound, outwards)} {
+		wrapped := at != bound && b.less(at, bound).Is(1) != (outwards < 0)
+		if !wrapped && g(otherwise, at, 3) == limit {
+			return g(otherwise, b.op(clamp, v, at), 3)
+		}
 	}
 	return nil
 }

@@ -30,6 +30,9 @@ type prover struct {
 	box    opt.Box
 	cells  [3]*ir.Value
 
+	defined []interval       // by ID: ranges before anything is assumed of them
+	limits  map[int]interval // by ID: what limitsOf made of an earlier run
+
 	arrivals map[*ir.Instr]*arrival
 	passes   map[*ir.Instr]*arrival // of continues
 	doubts   int                    // how many branches and loops may skip this point
@@ -53,13 +56,37 @@ const (
 )
 
 func prove(b *base, params []uint64, box opt.Box) proof {
+	p := newProver(b, params, box, nil)
+	cost := p.region(b.Func.Body)
+	if limits := limitsOf(b.Func, p.defined, cost.worst); len(limits) > 0 {
+		p = newProver(b, params, box, limits)
+		cost = p.region(b.Func.Body)
+	}
+	p.work = cost.usual
+	return p.proof
+}
+
+func newProver(b *base, params []uint64, box opt.Box, limits map[int]interval) *prover {
 	n, mems := b.Func.NumValues(), len(b.Memories)
-	p := &prover{base: b, f: b.Func, params: params, box: box,
+	return &prover{base: b, f: b.Func, params: params, box: box, limits: limits, defined: make([]interval, n),
 		knowledge: knowledge{forms: make([]form, n), ranges: make([]interval, n)},
 		proof:     proof{facts: make(opt.Facts, len(b.order)), interior: box, strays: make([]bool, mems), covered: make([]bool, mems)},
 		arrivals:  map[*ir.Instr]*arrival{}, passes: map[*ir.Instr]*arrival{}}
-	p.work = p.region(b.Func.Body).usual
-	return p.proof
+}
+
+// limited returns as much of r as v can be.
+func (p *prover) limited(v *ir.Value, r interval) interval {
+	if limit, ok := p.limits[v.ID]; ok {
+		return r.meet(limit)
+	}
+	return r
+}
+
+// record notes the ranges of values that have just been defined.
+func (p *prover) record(values []*ir.Value) {
+	for _, v := range values {
+		p.defined[v.ID] = p.ranges[v.ID]
+	}
 }
 
 // effort counts instructions: at worst, and for a guess at a launch's length.
@@ -68,6 +95,7 @@ type effort struct{ worst, usual float64 }
 func (e effort) plus(f effort) effort { return effort{e.worst + f.worst, e.usual + f.usual} }
 
 func (p *prover) region(r *ir.Region) (total effort) {
+	p.record(r.Params)
 	for _, in := range r.Instrs {
 		p.steps++
 		var fact opt.Fact
@@ -90,6 +118,7 @@ func (p *prover) region(r *ir.Region) (total effort) {
 			p.effect(in)
 		}
 		p.facts[p.base.order[in]] = fact
+		p.record(in.Results)
 		total = total.plus(cost)
 		if !goesOn {
 			break
@@ -101,7 +130,7 @@ func (p *prover) region(r *ir.Region) (total effort) {
 func (p *prover) effect(in *ir.Instr) {
 	for _, v := range in.Results {
 		if in.Op == ir.OpLoad {
-			p.define(v, loaded(in))
+			p.define(v, p.limited(v, loaded(in)))
 		} else {
 			p.define(v, rangeOfType(v.Type))
 		}
@@ -231,7 +260,7 @@ func (p *prover) loop(in *ir.Instr) (opt.Fact, effort) {
 			if round > 5 || p.steps > maxSteps || !v.Type.IsInteger() {
 				guess[i] = rangeOfType(v.Type)
 			}
-			p.define(v, guess[i])
+			p.define(v, p.limited(v, guess[i]))
 		}
 		if in.Op == ir.OpFor {
 			p.enterFor(in)

@@ -231,6 +231,9 @@ func (p *prover) division(in *ir.Instr) opt.Fact {
 		return 0
 	case rx.within(naturals) && ry.within(naturals) && v.Type.Size >= 4:
 		fact |= opt.Natural
+		if in.Op == ir.OpRem && rx.hi/2 < ry.lo {
+			fact |= opt.WrapsOnce
+		}
 	}
 	if in.Op == ir.OpDiv {
 		p.define(v, interval{min(rx.lo/ry.lo, rx.lo/ry.hi), max(rx.hi/ry.lo, rx.hi/ry.hi)})

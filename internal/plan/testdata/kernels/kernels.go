@@ -192,3 +192,49 @@ func shifted(t shoal.Thread, x, y []float32, by int) {
 func rotated(t shoal.Thread, x []float32, by int) float32 {
 	return x[(t.X+by)%len(x)]
 }
+
+// launch 100 by=3
+// has :u32 = min
+// lacks = (rem|mulhi)
+// launch 100 by=150
+// has = mulhi
+//
+//shoal:kernel
+func ring(t shoal.Thread, x []float32, by int) float32 {
+	return x[(t.X+by)%len(x)]
+}
+
+// launch 16777216 x=8388608
+// has ^(%\d+:u8 ){8}= load
+// lacks ^%\d+:u8 = load
+// lacks = select
+//
+//shoal:kernel
+func upsampled(t shoal.Thread, x []uint8) uint8 {
+	v := 3*int(x[t.X/2]) - 100
+	if v < 0 {
+		return 0
+	} else if v > 255 {
+		return 255
+	}
+	return uint8(v)
+}
+
+// launch 1048576 text=1000,step=1
+// narrow
+// launch 1048576 text=1000,step=16777216
+// has :i64 = max
+//
+//shoal:kernel
+func bestRuns(t shoal.Thread, text []uint8, step int) int32 {
+	var runs [4]int
+	for _, c := range text {
+		for i := range 3 {
+			if int(c) > t.X>>i {
+				runs[i] = max(runs[i], runs[i+1]+step)
+			}
+		}
+		runs[3] = runs[0]
+	}
+	return int32(runs[0])
+}
