@@ -107,7 +107,11 @@ func exercise(t *testing.T, dev *shoal.Device) error {
 }
 
 func TestEachDriverCallFails(t *testing.T) {
-	for _, mode := range []struct{ dies, timed bool }{{false, false}, {true, false}, {false, true}} {
+	modes := []struct{ dies, timed bool }{{true, false}, {false, true}, {false, false}}
+	if testing.Short() {
+		modes = modes[:1]
+	}
+	for _, mode := range modes {
 		var failed []string
 		for call := 1; ; call++ {
 			f := &fake.Driver{Real: interp.Driver{}, FailAt: call, Dies: mode.dies}

@@ -17,7 +17,7 @@ import (
 func TestRunPlainSlices(t *testing.T) {
 	type named []int32
 	onEveryDevice(t, func(t *testing.T, dev *shoal.Device) {
-		// Read in place, copied through the arena, and staged.
+		// Used in the arena, copied through the arena, and staged.
 		for _, n := range []int{1, 257, 5000, 40_000, 70_001} {
 			in, out := named(count(0, n)), repeat[int32](-1, n+2)
 			ok(t, dev.Run(ctx, shoal.Grid(n), plusCall(out[1:n+1], in, 5)))

@@ -237,6 +237,12 @@ func TestNoLeaks(t *testing.T) {
 			}
 		})
 		flat(t, dev, live, func() {
+			for range 1100 { // errors that are never returned
+				dev.NewQueue().Launch(shoal.Grid(-1), bumpCall(make([]int32, 1000), 1))
+			}
+			eventually(t, "the launches to fail", func() bool { return dev.Stats().Pending == 0 })
+		})
+		flat(t, dev, live, func() {
 			for range 200 {
 				q := dev.NewQueue()
 				wantFault(t, q.Run(ctx, shoal.Grid(1), pokeCall(make([]int32, 5000), -1)))

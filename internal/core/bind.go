@@ -41,7 +41,7 @@ type argument struct {
 	// Of the kernel, through this argument or one that aliases it.
 	needed    bool // it reads the data or leaves some as it was
 	written   bool
-	scattered bool // written, and not as a destination
+	revisited bool // it may access an element more than once
 
 	apart bool // a destination that the kernel must not write in place
 }

@@ -10,8 +10,8 @@ const (
 	arenaBytes = 256 << 10
 	arenaAlign = 256
 
-	// A grid of up to this many cells reads them there, across the bus: that is
-	// quicker than a copy, as long as few multiprocessors fetch each.
+	// Reaching them there, across the bus, is quicker than a copy if each is reached
+	// only a few times: by a kernel with no loop or atomic, over this many cells.
 	mappedCells = 4096
 )
 
@@ -23,7 +23,7 @@ func (e *engine) carryIn(o *op) error {
 		field, first := &l.program.mems[i], &l.mems[m.Alias]
 		first.written = first.written || field.Written
 		first.needed = first.needed || field.Read || field.Written && !l.program.kernel.Overwrites(&l.args, i)
-		first.scattered = first.scattered || field.Written && field.Kind != opt.Destination
+		first.revisited = first.revisited || field.Kind != opt.Destination
 	}
 	if err := e.zeroDirty(o); err != nil {
 		return err
@@ -48,8 +48,7 @@ func (e *engine) carryIn(o *op) error {
 				copyOnHost(a.slot, a.home)
 			}
 		}
-		// Scattered writes may be atomic, which is slow across the bus.
-		if a.slot.Size > 0 && !a.scattered && (!a.needed || l.cells <= mappedCells) {
+		if a.slot.Size > 0 && (!a.revisited || l.program.straight && l.cells <= mappedCells) {
 			a.at = a.slot
 		} else if err := d.allocTemp(a); err != nil {
 			return err

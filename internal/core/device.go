@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/shoal/shoal/internal/driver"
+	"github.com/shoal/shoal/internal/ir"
 	"github.com/shoal/shoal/internal/plan"
 	"github.com/shoal/shoal/internal/tune"
 )
@@ -74,11 +75,7 @@ func newDevice(info Info, native driver.Device, c Config) *Device {
 
 func (d *Device) load(v *plan.Variant) (code, error) {
 	loaded, err := d.native.Load(v)
-	c := code{Code: loaded}
-	for in := range v.Func.Body.All() {
-		c.loops = c.loops || in.Op.IsLoop()
-	}
-	return c, d.fromDriver(err)
+	return code{loaded, contains(v.Func, ir.OpLoop, ir.OpFor)}, d.fromDriver(err)
 }
 
 var errDeviceClosed = failf(ErrClosed, "the device")

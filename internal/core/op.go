@@ -51,6 +51,10 @@ type taint struct {
 	failure *failure
 }
 
+// maxUnreturned bounds each list of errors that have not been returned, so that a
+// program that only ever looks at its errors does not grow without end.
+const maxUnreturned = 1024
+
 func (d *Device) newOp(after []*Event) *op {
 	d.mu.Lock()
 	o := d.spareOps
@@ -258,6 +262,9 @@ func (d *Device) spread(o *op, f *failure) {
 	for _, u := range o.uses {
 		taints := d.taintsOf(u.block)
 		if u.write && !slices.ContainsFunc(*taints, func(t taint) bool { return t.failure == f && t.Contains(u.Memory) }) {
+			if len(*taints) == maxUnreturned {
+				*taints = slices.Delete(*taints, 0, 1)
+			}
 			*taints = append(*taints, taint{u.Memory, o.event.seq, f})
 		}
 	}

@@ -23,13 +23,14 @@ type program struct {
 	funcs []*funcInstance
 	exact bool
 
-	linked  sync.Once
-	err     error
-	decls   []*Decl // the kernel's, then its funcs'
-	kernel  *plan.Kernel
-	scalars []uintptr  // the offset of each of kernel.Scalars
-	mems    []memField // one for each of kernel.Mems
-	copies  sync.Pool  // of the body, for the go device
+	linked   sync.Once
+	err      error
+	decls    []*Decl // the kernel's, then its funcs'
+	kernel   *plan.Kernel
+	straight bool       // it has no loop and no atomic
+	scalars  []uintptr  // the offset of each of kernel.Scalars
+	mems     []memField // one for each of kernel.Mems
+	copies   sync.Pool  // of the body, for the go device
 }
 
 type memField struct {
@@ -95,6 +96,7 @@ func (p *program) link(d *Decl) error {
 	if p.kernel, err = plan.Link(source, p.exact); err != nil {
 		return compileError(d.Name, err)
 	}
+	p.straight = !contains(p.kernel.IR(), ir.OpLoop, ir.OpFor, ir.OpAtomic)
 	for _, s := range p.kernel.Scalars {
 		p.scalars = append(p.scalars, params[s.Param].Offset+uintptr(s.Offset))
 	}
@@ -103,6 +105,15 @@ func (p *program) link(d *Decl) error {
 		p.mems = append(p.mems, memField{m, param.Offset + uintptr(m.Offset), param.Name})
 	}
 	return nil
+}
+
+func contains(f *ir.Func, ops ...ir.Op) bool {
+	for in := range f.Body.All() {
+		if slices.Contains(ops, in.Op) {
+			return true
+		}
+	}
+	return false
 }
 
 // compileError tells Go that cannot run from a failure of the compiler's own.

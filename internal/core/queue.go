@@ -261,7 +261,7 @@ func (q *Queue) run(o *op) error {
 
 // noteFailure keeps f for Wait. The device is locked.
 func (q *Queue) noteFailure(f *failure, seq uint64) {
-	if !slices.Contains(f.reported, q) && !slices.Contains(f.noted, q) {
+	if len(q.failures) < maxUnreturned && !slices.Contains(f.reported, q) && !slices.Contains(f.noted, q) {
 		f.noted = append(f.noted, q)
 		q.failures = append(q.failures, queuedFailure{f, seq})
 	}

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/shoal/shoal/internal/driver"
+	"github.com/shoal/shoal/internal/nontemporal"
 )
 
 // One core cannot copy memory as fast as the bus moves it. So a large transfer
@@ -16,8 +17,11 @@ import (
 const (
 	pieceBytes = 128 << 10
 	minBatch   = 1 << 20
-	maxBatch   = 4 << 20
-	maxCopiers = 12
+	maxBatch   = 2 << 20
+
+	// Enough to fill the bus; more only contend for memory.
+	uploaders   = 12
+	downloaders = 10
 )
 
 // A relay is the host's half of such a transfer. Positions count bytes from the
@@ -38,17 +42,17 @@ func (s *stager) relay(ctx context.Context, dir direction, device, host driver.M
 	}
 	size := host.Size
 	batch := int64(minBatch)
-	for batch < maxBatch && batch < size/32 {
-		batch *= 2
+	if size > 2*ringBytes {
+		batch = maxBatch
 	}
 	// Whichever side fills the ring may be that far ahead of the other.
-	var hostLead, deviceLead int64 = ringBytes, 0
+	var hostLead, deviceLead, copiers int64 = ringBytes, 0, uploaders
 	if dir == download {
-		hostLead, deviceLead = 0, ringBytes
+		hostLead, deviceLead, copiers = 0, ringBytes, downloaders
 	}
 	r := &relay{dir: dir, host: host, ring: s.memory}
 	r.allowed.Store(hostLead)
-	for range min(maxCopiers, int64(runtime.GOMAXPROCS(0)-1), size/(4*pieceBytes)) {
+	for range min(copiers, int64(runtime.GOMAXPROCS(0)-1), size/(4*pieceBytes)) {
 		go r.copyPieces()
 	}
 	var copied, sent, moved int64 // by the host; to the device; by the device
@@ -109,7 +113,11 @@ func (r *relay) copyPiece() bool {
 	if from == to || to > r.allowed.Load() || !r.claimed.CompareAndSwap(from, to) {
 		return false
 	}
-	copyOnHost(r.dir.ends(r.ring.Slice(from%ringBytes, to-from), r.host.Slice(from, to-from)))
+	if ring, host := r.ring.Slice(from%ringBytes, to-from), r.host.Slice(from, to-from); r.dir == upload {
+		nontemporal.Copy(ring.Bytes(), host.Bytes())
+	} else {
+		copyOnHost(host, ring)
+	}
 	r.ends[from%ringBytes/pieceBytes].Store(to)
 	return true
 }

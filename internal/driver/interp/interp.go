@@ -39,11 +39,15 @@ func (Driver) Open(int, bool) (driver.Device, error) { return device{}, nil }
 
 type device struct{ host.Device }
 
-func (device) Alloc(size int64, _ driver.Kind) (driver.Memory, error) {
+func (device) Alloc(size int64, kind driver.Kind) (driver.Memory, error) {
 	const align = 256 // as CUDA's
 	m := driver.HostMemory(unsafe.Pointer(&make([]byte, size+align)[0]), size+align)
 	m = m.Slice(int64(-m.Addr%align), size)
-	return m, host.Stream{}.Fill(m, []byte{0xa5})
+	junk := m
+	if kind == driver.Mapped {
+		junk.Size = min(size, 1<<20) // tests open many devices, and use little of each ring
+	}
+	return m, host.Stream{}.Fill(junk, []byte{0xa5})
 }
 
 func (device) Load(v *plan.Variant) (driver.Code, error) { return v, nil }

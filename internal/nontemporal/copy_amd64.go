@@ -1,0 +1,6 @@
+package nontemporal
+
+// copyLines copies one or more whole cache lines of dst.
+//
+//go:noescape
+func copyLines(dst, src []byte)
