@@ -183,6 +183,15 @@ func (b *builder) foldSelect(c, x, y *ir.Value) *ir.Value {
 		return b.and(b.not(c), y)
 	case x.Type == ir.Bool && y.Is(1):
 		return b.or(b.not(c), x)
+	// Two choices that share an outcome are one, on both conditions.
+	case x.Op() == ir.OpSelect && x.Arg(2) == y:
+		return b.choose(b.and(c, x.Arg(0)), x.Arg(1), y)
+	case x.Op() == ir.OpSelect && x.Arg(1) == y:
+		return b.choose(b.and(c, b.not(x.Arg(0))), x.Arg(2), y)
+	case y.Op() == ir.OpSelect && y.Arg(1) == x:
+		return b.choose(b.or(c, y.Arg(0)), x, y.Arg(2))
+	case y.Op() == ir.OpSelect && y.Arg(2) == x:
+		return b.choose(b.and(b.not(c), y.Arg(0)), y.Arg(1), x)
 	case !x.Type.IsInteger() || c.Op() != ir.OpLt && c.Op() != ir.OpLe:
 	case c.Arg(0) == x && c.Arg(1) == y:
 		return b.op(ir.OpMin, x, y)

@@ -23,6 +23,8 @@ type Shape struct {
 	Persistent int
 	// Flat turns even long branches into selects.
 	Flat bool
+	// Peel starts loops with single turns, until their loads can be vectors.
+	Peel bool
 	// Scratch keeps the arrays that a cell indexes by data in shared memory.
 	Scratch bool
 	// Resident is as in ir.Func.
@@ -36,6 +38,9 @@ func (s Shape) String() string {
 	}
 	if s.Flat {
 		text += ", flat"
+	}
+	if s.Peel {
+		text += ", peeled"
 	}
 	if s.Scratch {
 		text += ", arrays in shared memory"

@@ -17,9 +17,10 @@ type mapper struct {
 	threads [3]*ir.Value // how many of the group's threads have cells
 	active  *ir.Value    // false in a thread that only helps to stage; nil without staging
 
-	stages map[*ir.Instr][]*stagedLoad
-	staged map[*ir.Instr]func() *ir.Value // reads what a load staged
-	copies map[*ir.Mem]*ir.Value          // the group's copy of a memory
+	stages   map[*ir.Instr][]*stagedLoad
+	staged   map[*ir.Instr]func() *ir.Value // reads what a load staged
+	copies   map[*ir.Mem]*ir.Value          // the group's copy of a memory
+	replicas int64                          // of each element in a copy
 }
 
 func newMapper(b *builder, f *ir.Func, p *Program, spec *Spec) *mapper {
@@ -233,7 +234,7 @@ func (m *mapper) rule(_ *copier, in *ir.Instr) bool {
 		m.store(a, 0, m.get(in.Args[3]))
 	case in.Op == ir.OpAtomic && m.copies[memOf(in.Args[0])] != nil:
 		args := m.all(in.Args)
-		args[0] = m.copies[memOf(in.Args[0])]
+		args[0], args[1] = m.copies[memOf(in.Args[0])], m.replica(args[1], 0)
 		m.bind(in.Results, m.emit(in, args)...)
 	default:
 		return false

@@ -68,6 +68,12 @@ var passes = []pass{
 		return flattenBranches(f, toGuards)
 	}},
 	{"hoist", specializing, always(hoist)},
+	{"check ranges", specializing, func(f *ir.Func, p *path) *ir.Func {
+		if p.shape.Cells() != 1 {
+			return f // the test may differ between a tile's cells, which would keep them apart
+		}
+		return checkRanges(f)
+	}},
 	{"keep in registers", specializing, always(keepInRegisters)},
 
 	{"interleave", lowering, func(f *ir.Func, p *path) *ir.Func {
@@ -78,6 +84,12 @@ var passes = []pass{
 	}},
 	{"narrow", lowering, always(narrow)},
 	{"widen", lowering, func(f *ir.Func, p *path) *ir.Func { return widen(f, p.shape.Tile) }},
+	{"peel", lowering, func(f *ir.Func, p *path) *ir.Func {
+		if !p.shape.Peel {
+			return f
+		}
+		return peelToAlignment(f)
+	}},
 	{"unroll inner", lowering, always(unrollInner)},
 	{"addresses", lowering, always(canonicalAddresses)},
 	{"hoist", lowering, always(hoist)},

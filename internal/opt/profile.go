@@ -28,6 +28,7 @@ type Profile struct {
 	Broadcast bool // loads that all cells share
 
 	Branchy      bool  // cells take different arms inside a loop
+	Ragged       bool  // a loop walks memory from a place that may not be aligned
 	ScratchBytes int64 // of the arrays that it indexes by data
 
 	Tallies []int // the memories that it only accumulates into, as in Program.Memories
@@ -86,6 +87,8 @@ func ProfileOf(p *Program, known Knowledge, facts Facts) *Profile {
 			case in.Op.IsLoop():
 				inner = min(times*16, 1<<20)
 				pr.Divergent = pr.Divergent || v.control[in] != 0
+				_, _, ragged := peelable(in, aligns)
+				pr.Ragged = pr.Ragged || ragged
 				words := 0
 				for _, c := range in.Carried() {
 					words += int(c.Type.Size+3) / 4

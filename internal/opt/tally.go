@@ -50,6 +50,16 @@ func identity(op ir.AtomicOp, t *ir.Type) int64 {
 	return 0
 }
 
+// A group keeps as many replicas of its tallies as fit this, up to one for each
+// lane of a subgroup. Interleaved, they put the lanes' atomics in different banks.
+const maxReplicatedBytes = 32 << 10
+
+// replica returns the place of element i in this thread's replica, or in a later one.
+func (m *mapper) replica(i *ir.Value, later int64) *ir.Value {
+	own := m.opN(ir.OpAnd, m.opN(ir.OpAdd, m.thread(), later), m.replicas-1)
+	return m.add(m.opN(ir.OpMul, m.conv(ir.I32, i), m.replicas), own)
+}
+
 // persist has a few groups share the box, each tallying in shared memory:
 //
 //	copy = identity; barrier
@@ -61,9 +71,16 @@ func (m *mapper) persist(f *ir.Func, p *Program) {
 	neutral := func(t *ir.Instr) *ir.Value { return m.constant(scalarOf(t), identity(ir.AtomicOp(t.Int), scalarOf(t))) }
 	threads := int64(m.shape.GroupSize())
 
+	var bytes int64
+	for _, t := range tallies {
+		bytes += capacity(t)
+	}
+	for m.replicas = ir.SubgroupSize; m.replicas > 1 && m.replicas*bytes > maxReplicatedBytes; {
+		m.replicas /= 2
+	}
 	m.copies = map[*ir.Mem]*ir.Value{}
 	for _, t := range tallies {
-		ref := m.mem(&ir.Mem{Space: ir.SpaceShared, Size: capacity(t), Align: 16})
+		ref := m.mem(&ir.Mem{Space: ir.SpaceShared, Size: capacity(t) * m.replicas, Align: 16})
 		m.copies[memOf(t.Args[0])] = ref
 		m.fill(ref, neutral(t), m.thread(), threads)
 	}
@@ -77,7 +94,11 @@ func (m *mapper) persist(f *ir.Func, p *Program) {
 	for _, t := range tallies {
 		target, scalar := memOf(t.Args[0]), scalarOf(t)
 		m.stride(m.constant(ir.I32, capacity(t)/scalar.Size), m.thread(), threads, func(i, inside *ir.Value) {
-			total := m.load(scalar, address{ref: m.copies[target], index: i, guard: inside})
+			total := neutral(t)
+			for turn := range m.replicas {
+				part := m.load(scalar, address{ref: m.copies[target], index: m.replica(i, turn), guard: inside})
+				total = m.op(ir.AtomicOp(t.Int).Arithmetic(), total, part)
+			}
 			changed := m.and(inside, m.op(ir.OpNe, m.bitsOf(total), m.bitsOf(neutral(t))))
 			m.emit(&ir.Instr{Op: ir.OpAtomic, Int: t.Int, Results: t.Results, Hints: ir.PerThread}, []*ir.Value{m.mem(target), i, changed, total})
 		})

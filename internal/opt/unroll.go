@@ -110,6 +110,11 @@ func (c *copier) remainder(loop *ir.Instr, from, hi *ir.Value, chunk int64, carr
 	if isPowerOfTwo(chunk) && c.alignments().of(loop.Args[:2]...) >= chunk {
 		return carried
 	}
+	return c.singleTurns(loop, from, hi, carried)
+}
+
+// singleTurns copies a few turns of a for as a loop that is left as it is.
+func (c *copier) singleTurns(loop *ir.Instr, from, hi *ir.Value, carried []*ir.Value) []*ir.Value {
 	return c.repeat(count{from, hi, loop.Int, ir.Settled}, carried, func(i *ir.Value, carried []*ir.Value) []*ir.Value {
 		return c.turn(loop, i, carried)
 	})

@@ -61,12 +61,19 @@ func shapesFor(p *opt.Profile, target Target, known opt.Knowledge, grid [3]int64
 		l.add(1, 1, 8, 64)
 		l.add(1, 1, 32, 1024)
 	case p.Transposed:
-		l.add(4, 4, 8, 256)
-		l.add(4, 4, 4, 128)
-		l.add(4, 4, 16, 256)
+		if p.Aligned {
+			l.add(4, 4, 4, 128)
+			l.add(4, 4, 8, 256)
+		}
 		l.add(1, 8, 32, 256)
+		l.add(1, 4, 32, 256)
+		l.add(1, 16, 64, 256)
+		l.add(4, 4, 16, 256)
 		l.add(1, 1, 8, 256)
 	case p.Overlaps && known.Rank > 1:
+		if p.Aligned && p.Weight <= 60 {
+			l.add(vector, 2, 32, 128)
+		}
 		if p.Aligned || p.Weight > 60 {
 			l.add(vector, 4, 32, 128)
 			l.add(vector, 2, 32, 128)
@@ -81,7 +88,12 @@ func shapesFor(p *opt.Profile, target Target, known opt.Knowledge, grid [3]int64
 	}
 	l.streams()
 	l.add(1, 1, 128, 128)
-	l.flat()
+	if p.Branchy {
+		l.twins(func(s *opt.Shape) { s.Flat = true })
+	}
+	if p.Ragged {
+		l.twins(func(s *opt.Shape) { s.Peel = true })
+	}
 
 	fills := func(s opt.Shape) bool {
 		return s.Cells() == 1 || (opt.Box{Hi: grid}).Cells()/int64(s.Cells()) >= int64(target.Units)*192
@@ -128,7 +140,7 @@ func (l *shapeList) tallies(target Target, known opt.Knowledge) {
 		return
 	}
 	for _, cells := range []int{l.Vector, 1} {
-		for _, threads := range []int{512, 256} {
+		for _, threads := range []int{1024, 512} {
 			s := l.shape(cells, 1, threads, threads)
 			s.Persistent = target.Units * 2048 / threads
 			l.offer(s)
@@ -198,11 +210,11 @@ func (l *shapeList) scratch() {
 	}
 }
 
-// flat puts a flattened twin after each of the first shapes.
-func (l *shapeList) flat() {
-	for i := min(len(l.shapes), 3) - 1; i >= 0 && l.Branchy; i-- {
+// twins puts a changed copy after each of the first shapes.
+func (l *shapeList) twins(change func(*opt.Shape)) {
+	for i := min(len(l.shapes), 3) - 1; i >= 0; i-- {
 		if s := l.shapes[i]; s.Chunk == 0 && s.Persistent == 0 {
-			s.Flat = true
+			change(&s)
 			l.shapes = slices.Insert(l.shapes, i+1, s)
 		}
 	}

@@ -1,0 +1,121 @@
+package opt
+
+import (
+	"slices"
+
+	"github.com/shoal/shoal/internal/ir"
+)
+
+// checkRanges tests once, before an innermost for, the checks whose index
+// rises with its counter:
+//
+//	for i in [lo, hi) { check i+k < n; B }   →   if [lo+k, hi+k) lies in [0, n) { for { B } } else { as it was }
+func checkRanges(f *ir.Func) *ir.Func {
+	ps := polynomials{}
+	var dropped []*ir.Instr
+	return rewrite(f, func(c *copier, in *ir.Instr) bool {
+		if in.Op == ir.OpCheck {
+			return slices.Contains(dropped, in)
+		}
+		if in.Op != ir.OpFor || in.Hints&ir.Settled != 0 || weightOf(in) > 400 || holds(in.Regions[0].All(), shapesGroup) {
+			return false
+		}
+		args, changing, counter := c.all(in.Args), definedIn(in), in.Regions[0].Params[0]
+		inRange := c.yes()
+		var covered []*ir.Instr
+		for check := range in.All() {
+			if check.Op != ir.OpCheck || check.Args[0].Op() != ir.OpLt {
+				continue
+			}
+			index, limit := check.Args[0].Arg(0), check.Args[0].Arg(1)
+			t := index.Type
+			if t.Kind != ir.KindUint || t.Size < max(counter.Type.Size, 4) || changing[limit] {
+				continue
+			}
+			p := ps.of(index, t.Signed())
+			if strideAlong(p, counter, func(v *ir.Value) bool { return changing[v] }, c.alignments()).scale != 1 {
+				continue
+			}
+			first := c.sum(p.terms, p.constant, t, func(v *ir.Value) *ir.Value {
+				if v == counter {
+					return args[0]
+				}
+				return c.get(v)
+			})
+			length := c.conv(t, c.conv(counter.Type.Unsigned(), c.sub(args[1], args[0])))
+			n := c.get(limit)
+			inRange = c.and(inRange, c.and(c.less(first, n), c.op(ir.OpLe, length, c.sub(n, first))))
+			covered = append(covered, check)
+		}
+		if len(covered) == 0 {
+			return false
+		}
+		c.bind(in.Results, c.either(inRange, ir.TypesOf(in.Results), func(safe bool) []*ir.Value {
+			h := headOf(in, args)
+			if dropped = covered; !safe {
+				dropped, h.hints = nil, h.hints|ir.Settled
+			}
+			c.construct(in, h)
+			dropped = nil
+			return c.all(in.Results)
+		})...)
+		return true
+	})
+}
+
+// shapesGroup reports whether in is a loop, or something that lanes must reach together.
+func shapesGroup(in *ir.Instr) bool { return in.Op.IsLoop() || in.Op.IsCollective() }
+
+// peelable returns how far past a multiple of lanes the counter of an innermost
+// for must be for its first plain "s[i]" to start a vector, if it has one and
+// does not start so aligned.
+func peelable(loop *ir.Instr, aligns alignments) (lanes, residue int64, ok bool) {
+	if loop.Op != ir.OpFor || loop.Int != 1 || loop.Hints&ir.Settled != 0 || loop.Args[0].Type.Size < 4 ||
+		holds(loop.Regions[0].All(), shapesGroup) || Escapes(loop) {
+		return 0, 0, false
+	}
+	ps, changing := polynomials{}, definedIn(loop)
+	for _, in := range loop.Regions[0].Instrs {
+		if in.Op != ir.OpLoad || changing[in.Args[2]] {
+			continue
+		}
+		m, size, index := memOf(in.Args[0]), scalarOf(in).Size, ps.index(in)
+		lanes = min(min(m.Align, ir.MaxVectorBytes)/size, 4)
+		s := strideAlong(index, loop.Regions[0].Params[0], func(v *ir.Value) bool { return changing[v] }, aligns)
+		if lanes > 1 && s.scale == 1 && s.rest >= lanes && loop.Args[0].Op() != ir.OpConst && aligns.of(loop.Args[0]) < lanes {
+			return lanes, -(index.constant + in.Int + m.Skew/size) & (lanes - 1), true
+		}
+	}
+	return 0, 0, false
+}
+
+// peelToAlignment runs a for one turn at a time until its loads are aligned,
+// then a vector's turns at a time. Cells that each walk a row of their own, as
+// in a sparse matrix, then make a quarter of the loads.
+func peelToAlignment(f *ir.Func) *ir.Func {
+	return rewrite(f, func(c *copier, in *ir.Instr) bool {
+		lanes, residue, ok := peelable(in, c.alignments())
+		if !ok {
+			return false
+		}
+		args := c.all(in.Args)
+		lo, hi, t := args[0], args[1], args[0].Type
+		length := c.conv(t.Unsigned(), c.sub(c.op(ir.OpMax, lo, hi), lo))
+		ahead := c.conv(t.Unsigned(), c.opN(ir.OpAnd, c.sub(c.constant(t, residue), lo), lanes-1))
+		start := c.add(lo, c.conv(t, c.op(ir.OpMin, ahead, length)))
+		carried := c.singleTurns(in, lo, start, args[2:])
+		// Two vectors at a time use whole sectors of memory.
+		for _, turns := range []int64{2 * lanes, lanes} {
+			chunks := count{start, c.wholeChunks(start, hi, turns), turns, ir.Settled}
+			if turns > lanes {
+				chunks.hints |= in.Hints & ir.Long
+			}
+			carried = c.repeat(chunks, carried, func(i *ir.Value, carried []*ir.Value) []*ir.Value {
+				return c.turns(in, c.opN(ir.OpAdd, c.aligned(c.opN(ir.OpSub, i, residue), lanes), residue), turns, carried)
+			})
+			start = chunks.hi
+		}
+		c.bind(in.Results, c.singleTurns(in, start, hi, carried)...)
+		return true
+	})
+}
