@@ -34,6 +34,9 @@ func Emit(f *ir.Func, groupSize, sm int) string {
 	}
 	e.region(f.Body, "")
 	e.coldEnd()
+	if e.looks {
+		globals.WriteString(lookFunction)
+	}
 	if len(e.failures) > 0 {
 		globals.WriteString(faultFunction())
 	}
@@ -98,6 +101,7 @@ type emitter struct {
 	exits, turns map[*ir.Instr]string
 	loops        map[*ir.Instr]*loop
 	failures     []failure
+	looks        bool // at the stop word
 }
 
 // An extension is a register that holds an integer of fewer bytes.

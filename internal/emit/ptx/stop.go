@@ -116,6 +116,21 @@ func (e *emitter) poll(work int64) {
 
 // look exits if the launch has been stopped.
 func (e *emitter) look() {
-	stop := e.calc(ir.U32, "ld.volatile.global.u32", at(e.pointerParam(ir.ParamStop), 0))
-	e.op("@" + e.compare("eq", ir.U32, stop, e.param(ir.U32, ir.ParamID)) + " exit")
+	e.looks = true
+	e.op("call", "look", "("+e.param(ir.U32, ir.ParamID)+", "+e.pointerParam(ir.ParamStop)+")")
 }
+
+// lookFunction keeps the volatile load out of the kernel's loops. The assembler
+// would take them for spin locks, and have them yield in every turn, which lets the
+// lanes of a warp drift apart.
+const lookFunction = `.func look(.reg .b32 id, .reg .b64 stop)
+{
+	.reg .b32 word;
+	.reg .pred stopped;
+	ld.volatile.global.u32 word, [stop];
+	setp.eq.u32 stopped, word, id;
+	@stopped exit;
+	ret;
+}
+
+`
