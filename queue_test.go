@@ -234,20 +234,10 @@ func TestCopiesOverlapKernels(t *testing.T) {
 		}
 		data, got := count(0, 1<<20), make([]int32, 1<<20)
 		b := must(shoal.Make[int32](dev, len(data), shoal.OnQueue(dev.NewQueue())))
-		odd := must(shoal.Upload(dev, []int32{1}))
-		call := endlessCall(must(shoal.Make[int32](dev, 1)), odd)
-		ok(t, dev.Prepare(shoal.Grid(1), call))
-
-		running, stop := context.WithTimeout(ctx, 10*time.Second)
-		defer stop()
-		result := make(chan error, 1)
-		go func() { result <- dev.Run(running, shoal.Grid(1), call) }()
-		eventually(t, "the kernel to begin", func() bool { return dev.Stats().Launches == 1 })
-		time.Sleep(10 * time.Millisecond)
+		stop := runEndless(t, dev, 1)
 		b.WriteAsync(0, data)
 		ok(t, b.ReadAsync(0, got).Wait(ctx))
 		stop()
-		wantErr(t, <-result, context.Canceled)
 		equal(t, got, data...)
 	})
 }
@@ -308,4 +298,49 @@ func TestCloseDeviceAmidWork(t *testing.T) {
 		workers.Wait()
 		wantLive(t, dev, 0, 0)
 	})
+}
+
+// Freeing, pinning and loading code can all wait for a running kernel inside the
+// driver. That must not keep the kernel from being cancelled.
+func TestCancelWhileTheDriverIsBusy(t *testing.T) {
+	onEveryDevice(t, func(t *testing.T, dev *shoal.Device) {
+		if !dev.Info().StopsKernels {
+			t.Skip("the kernel could not be stopped")
+		}
+		must(shoal.Make[byte](dev, 8<<20)).Close()
+		pinned := must(shoal.MakePinned[byte](dev, 1))
+		stop := runEndless(t, dev, sized(dev, 1<<20, 1, 1))
+		var busy sync.WaitGroup
+		for _, work := range []func() error{
+			dev.Trim,
+			pinned.Close,
+			func() error { return errOf(shoal.Upload(dev, make([]byte, 2<<20))) },
+			func() error { return dev.NewQueue().Run(ctx, shoal.Grid(1), bumpCall([]int32{0}, 1)) },
+		} {
+			busy.Go(func() {
+				if err := work(); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		time.Sleep(100 * time.Millisecond)
+		stop()
+		busy.Wait()
+	})
+}
+
+// runEndless starts a kernel that runs until stop is called.
+func runEndless(t *testing.T, dev *shoal.Device, cells int) (stop func()) {
+	call := endlessCall(must(shoal.Make[int32](dev, cells)), must(shoal.Upload(dev, []int32{1})))
+	ok(t, dev.Prepare(shoal.Grid(cells), call))
+	running, cancel := context.WithTimeout(ctx, 20*time.Second)
+	t.Cleanup(cancel)
+	result := make(chan error, 1)
+	go func() { result <- dev.Run(running, shoal.Grid(cells), call) }()
+	eventually(t, "the kernel to begin", func() bool { return dev.Stats().Launches == 1 })
+	time.Sleep(10 * time.Millisecond)
+	return func() {
+		cancel()
+		wantErr(t, <-result, context.Canceled)
+	}
 }

@@ -17,7 +17,7 @@ func (w *Work) Row() (from, to int) { return w.From, w.To }
 // Thread returns the thread at x, and notes that it is the one running.
 func (w *Work) Thread(x int) shoal.Thread {
 	w.X = x
-	return shoal.Thread{X: x, Y: w.Y, Z: w.Z, Size: shoal.Dim{X: w.Size[0], Y: w.Size[1], Z: w.Size[2]}}
+	return *(*shoal.Thread)(unsafe.Pointer(&w.Threads[uint(x)%host.RowPart]))
 }
 
 // Cell returns the index in a destination of the thread at x.

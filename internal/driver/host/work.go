@@ -10,6 +10,9 @@ import (
 // A Body is a kernel's arguments, with the generated code that calls the kernel.
 type Body interface{ Run(*Work) }
 
+// RowPart is the most cells in one Work.
+const RowPart = 64
+
 // Work is what one call of a Body must do: part of a row of a Thread kernel's
 // grid, or one group of a Lane kernel's.
 type Work struct {
@@ -19,6 +22,11 @@ type Work struct {
 	Y, Z     int
 	Base     int // the index of the row's first cell
 	X        int // the cell being computed, in case it panics
+
+	// Threads holds x, y, z and Size for each x of the range, at x modulo its length.
+	// Go copies a struct this large in wide moves, which stall on fields that were
+	// only just stored, so these are stored well ahead.
+	Threads [RowPart][6]int
 
 	job   *job
 	group [3]int
@@ -87,7 +95,7 @@ func (j *job) work() {
 		go j.help()
 	}
 	w := works.Get().(*Work)
-	*w = Work{Size: j.size, job: j}
+	w.Size, w.job = j.size, j
 	defer works.Put(w)
 	defer func() { j.report(recover(), [3]int{w.X, w.Y, w.Z}) }()
 
@@ -122,13 +130,19 @@ func (j *job) stopped() bool {
 }
 
 func (w *Work) runCells(from, to int) {
-	width := w.Size[0]
-	at := coordinates(from, w.Size)
+	size, at := w.Size, coordinates(from, w.Size)
 	w.From, w.Y, w.Z = at[0], at[1], at[2]
-	for w.Base = from - w.From; w.Base < to; w.Base += width {
-		w.To = min(width, to-w.Base)
+	for w.Base = from - w.From; w.Base+w.From < to; {
+		w.To = min(size[0], to-w.Base, w.From+RowPart)
+		for x, y, z, end := w.From, w.Y, w.Z, w.To; x < end; x++ {
+			t := &w.Threads[uint(x)%RowPart]
+			t[0], t[1], t[2], t[3], t[4], t[5] = x, y, z, size[0], size[1], size[2]
+		}
 		w.job.body.Run(w)
-		if w.From, w.Y = 0, w.Y+1; w.Y == w.Size[1] {
+		if w.From = w.To; w.From < size[0] {
+			continue
+		}
+		if w.From, w.Base, w.Y = 0, w.Base+size[0], w.Y+1; w.Y == size[1] {
 			w.Y, w.Z = 0, w.Z+1
 		}
 	}
