@@ -28,7 +28,7 @@ func creeping(t shoal.Thread, seeds []int, turns, step int) [5]int {
 		} else {
 			level--
 		}
-		once, kept, doubled = max(once-1, -5), min(kept+1, kept+2), max(doubled+doubled, 3)
+		once, kept, doubled = max(once-1, -5), max(kept+1, 9), max(doubled+doubled, 3)
 	}
 	return [...]int{max(table[0], table[1], 7), min(level, table[2]), once, kept, doubled}
 }

@@ -7512,39 +7512,37 @@ func "github.com/shoal/shoal/internal/conformance.creeping" (%0:{i64 i64
 		%64:i64 = get %22 @31:46
 		%65:i64 = const #1
 		%66:i64 = add %64 %65
-		%67:i64 = get %22 @31:54
-		%68:i64 = const #2
-		%69:i64 = add %67 %68
-		%70:i64 = min %66 %69
-		%71:i64 = get %9 @31:67
-		%72:i64 = get %9 @31:75
-		%73:i64 = add %71 %72
-		%74:i64 = const #3
-		%75:i64 = max %73 %74
+		%67:i64 = const #9
+		%68:i64 = max %66 %67
+		%69:i64 = get %9 @31:62
+		%70:i64 = get %9 @31:70
+		%71:i64 = add %69 %70
+		%72:i64 = const #3
+		%73:i64 = max %71 %72
 		set %8 %63 @31:3
-		set %22 %70 @31:9
-		set %9 %75 @31:15
+		set %22 %68 @31:9
+		set %9 %73 @31:15
 		continue ^2
 	}
-	%76:i64 = const #0
-	%77:*i64 = index %5 %76 @33:27
-	%78:i64 = get %77 @33:27
-	%79:i64 = const #1
-	%80:*i64 = index %5 %79 @33:37
-	%81:i64 = get %80 @33:37
-	%82:i64 = const #7
-	%83:i64 = max %78 %81
-	%84:i64 = max %83 %82
-	%85:i64 = get %29 @33:50
-	%86:i64 = const #2
-	%87:*i64 = index %5 %86 @33:62
-	%88:i64 = get %87 @33:62
-	%89:i64 = min %85 %88
-	%90:i64 = get %8 @33:68
-	%91:i64 = get %22 @33:74
-	%92:i64 = get %9 @33:80
-	%93:[5]i64 = make %84 %89 %90 %91 %92
-	return %93
+	%74:i64 = const #0
+	%75:*i64 = index %5 %74 @33:27
+	%76:i64 = get %75 @33:27
+	%77:i64 = const #1
+	%78:*i64 = index %5 %77 @33:37
+	%79:i64 = get %78 @33:37
+	%80:i64 = const #7
+	%81:i64 = max %76 %79
+	%82:i64 = max %81 %80
+	%83:i64 = get %29 @33:50
+	%84:i64 = const #2
+	%85:*i64 = index %5 %84 @33:62
+	%86:i64 = get %85 @33:62
+	%87:i64 = min %83 %86
+	%88:i64 = get %8 @33:68
+	%89:i64 = get %22 @33:74
+	%90:i64 = get %9 @33:80
+	%91:[5]i64 = make %82 %87 %88 %89 %90
+	return %91
 }
 func "smallParts" (%0:i64 %1:i64) ([6]i64) {
 	%2:i64 = cell
@@ -11956,7 +11954,7 @@ storeThenLoad 5908847926f45e26 41 1 20 9 11 4 14 2 10 1
 file "github.com/shoal/shoal/internal/conformance/print_test.go" "print_test.go"
 chatter 68e10a8d7d4592fc 15 1 14 9 2 2 49 10 13 2 1
 file "github.com/shoal/shoal/internal/conformance/range_test.go" "range_test.go"
-creeping 5d529097ef99dd7e 12 1 23 7 8 9 9 2 9 6 4 2 4 6 32 10 4 3 3 2 36 2 38 1
+creeping fadb555de560df16 12 1 23 7 8 9 9 2 9 6 4 2 4 6 32 10 4 3 3 2 34 2 38 1
 smallParts a13729079639bd61 45 1 18 8 47 1
 clamps 37078132beaf9278 60 1 25 9 12 3 3 2 6 2 12 61 1
 file "github.com/shoal/shoal/internal/conformance/reduce_test.go" "reduce_test.go"
