@@ -52,44 +52,28 @@ def minplus(a, b):
 
 
 @triton.jit
-def minplus_tile(a, b, c, N: tl.constexpr, ROWS: tl.constexpr, COLS: tl.constexpr, STEP: tl.constexpr, SLAB: tl.constexpr):
+def minplus_tile(a, b, c, N: tl.constexpr, ROWS: tl.constexpr, COLS: tl.constexpr, STEP: tl.constexpr):
     rows = (tl.program_id(0) * ROWS + tl.arange(0, ROWS))[:, None]
     cols = (tl.program_id(1) * COLS + tl.arange(0, COLS))[None, :]
     best = tl.full((ROWS, COLS), float("inf"), tl.float32)
     for first in range(0, N, STEP):
-        if SLAB:  # reduce a STEP x ROWS x COLS block at once
-            ks = (first + tl.arange(0, STEP))[:, None, None]
-            sums = tl.load(a + rows[None, :, :] * N + ks) + tl.load(b + ks * N + cols[None, :, :])
-            best = tl.minimum(best, tl.min(sums, 0))
-        else:
-            for k in tl.static_range(STEP):
-                best = tl.minimum(best, tl.load(a + rows * N + first + k) + tl.load(b + (first + k) * N + cols))
+        for k in tl.static_range(STEP):
+            best = tl.minimum(best, tl.load(a + rows * N + first + k) + tl.load(b + (first + k) * N + cols))
     tl.store(c + rows * N + cols, best)
 
 
-# Rows, columns, step, slab, warps.
-TRITON_SHAPES = [
-    (64, 64, 8, False, 4),
-    (64, 128, 4, False, 4),
-    (128, 128, 4, False, 8),
-    (32, 128, 8, False, 4),
-    (16, 128, 8, False, 1),
-    (16, 512, 8, False, 4),
-    (32, 128, 4, True, 4),
-    (64, 64, 4, True, 4),
-    (64, 128, 4, True, 8),
-    (32, 32, 8, True, 2),
-]
+# Rows, columns, step and warps.
+TRITON_SHAPES = [(16, 128, 8, 1), (16, 512, 8, 4), (64, 64, 8, 4), (32, 128, 8, 4)]
 
 
 def minplus_triton(n=4096):
     a, b = rand(n, n) * 100, rand(n, n) * 100
 
-    def launcher(rows, cols, step, slab, warps):
+    def launcher(rows, cols, step, warps):
         c = torch.empty_like(a)
 
         def run():
-            minplus_tile[n // rows, n // cols](a, b, c, n, rows, cols, step, slab, num_warps=warps)
+            minplus_tile[n // rows, n // cols](a, b, c, n, rows, cols, step, num_warps=warps)
 
         run()
         check(c[:4], minplus(a[:4], b))
