@@ -73,6 +73,14 @@ func risky(kind int, s []int32, n int) int32 {
 		return s[1:3][n]
 	case 26:
 		return int32(len(hexDigits[n:]))
+	case 27:
+		if n < 0 {
+			panic(n == -1)
+		}
+	case 28:
+		if n < 0 {
+			panic(float32(n) / 4)
+		}
 	}
 	return 0
 }
@@ -119,6 +127,7 @@ var faultyOperands = [][]int{
 	0: {4, -1, 1 << 32, math.MinInt64}, 1: {4, -1, 1 << 32}, 2: {4, -1}, 3: {-1}, 4: {255, 260}, 5: {4},
 	6: {5, -1}, 7: {5, -1}, 8: {1}, 9: {5}, 10: {5, 1, -1}, 11: {4, -1}, 12: {3, -1}, 13: {5}, 14: {2},
 	15: {0}, 16: {256}, 17: {0}, 18: {-1}, 19: {128}, 20: {0}, 21: {-1}, 22: {-42}, 23: {4}, 24: {8}, 25: {2}, 26: {17},
+	27: {-1}, 28: {-3},
 }
 
 func TestFaultMessages(t *testing.T) {

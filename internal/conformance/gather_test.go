@@ -72,6 +72,47 @@ func TestIndexesFromData(t *testing.T) {
 	s.agree(each(chase, chaseCall, next))
 }
 
+// walkOwnRow picks from a short row of its own by data, in a loop.
+//
+//shoal:kernel
+func walkOwnRow(t shoal.Thread, rows []int32, steps int) (total int32) {
+	row := rows[t.X*12:][:12]
+	var visits [12]int32
+	at := int32(t.X % 12)
+	for range steps {
+		at = row[at]
+		visits[uint32(at)%12]++
+		total += at * visits[t.X%12]
+	}
+	return total
+}
+
+func TestOwnRowIndexedByData(t *testing.T) {
+	s := start(t)
+	launch := func(rows []int32) Case {
+		return Case{Go: walkOwnRow, Call: func(a *Args) shoal.Call { return walkOwnRowCall(Dest[int32](a), In(a, rows), Value(a, 100)) }}
+	}
+	s.shapes([][]int{{256}, {77}}, func(grid shoal.Dim, short int) Case { return launch(below[int32](grid.X*12-short, 12)) })
+	strays := launch(with(below[int32](77*12, 12), 30*12+30%12, 12))
+	strays.Grid = shoal.Grid(77)
+	s.fault(strays)
+}
+
+// farOffsets has constant offsets too large for an instruction to hold.
+//
+//shoal:kernel
+func farOffsets(t shoal.Thread, in []uint8) uint8 {
+	return in[t.X+1<<24+3] - in[1<<24+100-t.X] + in[t.X]
+}
+
+func TestFarOffsets(t *testing.T) {
+	in := make([]uint8, 1<<24+200)
+	copy(in[1<<24:], noise[uint8](200))
+	c := each(farOffsets, farOffsetsCall, in)
+	c.Grid.X = 150
+	start(t).agree(c)
+}
+
 //shoal:kernel
 func histogram[T shoal.Number](t shoal.Thread, bins []T, in []uint16) {
 	shoal.AtomicAdd(&bins[in[t.X]], 1)
@@ -95,10 +136,14 @@ func TestHistograms(t *testing.T) {
 }
 
 //shoal:kernel
-func extremes[T shoal.Number](t shoal.Thread, least, most, totals, in []T) {
+func extremes[T shoal.Number](t shoal.Thread, least, most, in []T) {
 	v := in[t.X]
 	shoal.AtomicMin(&least[t.X%len(least)], v)
 	shoal.AtomicMax(&most[t.X%len(most)], v)
+}
+
+//shoal:kernel
+func countByRetrying[T shoal.Number](t shoal.Thread, totals []T) {
 	for {
 		old := shoal.AtomicAdd(&totals[0], 0)
 		if shoal.AtomicCompareAndSwap(&totals[0], old, old+2) {
@@ -120,7 +165,9 @@ func ownAtomics[T shoal.Number](t shoal.Thread, cells, in []T) (r [5]T) {
 	r[2] = T(bit(shoal.AtomicCompareAndSwap(p, 1, v)))
 	r[3] = shoal.AtomicAdd(p, v)
 	local := v
-	r[4] = shoal.AtomicAdd(&local, 1) + local
+	shoal.AtomicCompareAndSwap(&local, 1, 7)
+	r[4] = shoal.AtomicAdd(&local, 1)
+	r[4] += local
 	return r
 }
 
@@ -128,7 +175,10 @@ func testAtomics[T shoal.Number](t *testing.T, edges []T) {
 	s := start(t)
 	least, most, totals := count[T](11), count[T](13), count[T](1)
 	s.agree(Case{Grid: shoal.Grid(len(edges)), Go: extremes[T], Call: func(a *Args) shoal.Call {
-		return extremesCall[T](InOut(a, least), InOut(a, most), InOut(a, totals), In(a, edges))
+		return extremesCall[T](InOut(a, least), InOut(a, most), In(a, edges))
+	}})
+	s.agree(Case{Grid: shoal.Grid(100), Go: countByRetrying[T], Call: func(a *Args) shoal.Call {
+		return countByRetryingCall[T](InOut(a, totals))
 	}})
 	grid := shoal.Grid(len(edges), len(edges))
 	cells := make([]T, volume(grid))

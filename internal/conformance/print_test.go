@@ -19,7 +19,7 @@ func chatter(t shoal.Thread, in []float64) {
 	}
 	println("cell", t.X, "100% \"π\" %v", t.X > 2, int8(-t.X), uint64(math.MaxUint64), in[t.X], float32(in[t.X]))
 	for i := range t.X % 3 {
-		println("cell", t.X, "turn", i)
+		println("cell", t.X, "turn", i, complex(in[t.X], -1))
 	}
 }
 

@@ -530,6 +530,50 @@ func (args *shoalArgs_chase) Run(work *shoalimpl.Work) {
 	}
 }
 
+// walkOwnRowCall binds the kernel walkOwnRow to its arguments, ready to launch.
+func walkOwnRowCall[T2, R shoal.Mem[int32]](total T2, rows R, steps int) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_walkOwnRow](shoalDecl_walkOwnRow)
+	shoalimpl.SetMem(c2, &c2.Args.total, total)
+	shoalimpl.SetMem(c2, &c2.Args.rows, rows)
+	c2.Args.steps = steps
+	return c2.Call()
+}
+
+var shoalDecl_walkOwnRow = shoalFile_nextOne.Decl("walkOwnRow", "walkOwnRow", "72 1 2")
+
+type shoalArgs_walkOwnRow struct {
+	total []int32
+	rows  []int32
+	steps int
+}
+
+func (args *shoalArgs_walkOwnRow) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.total[work.Cell(x2)] = walkOwnRow(work.Thread(x2), args.rows, args.steps)
+	}
+}
+
+// farOffsetsCall binds the kernel farOffsets to its arguments, ready to launch.
+func farOffsetsCall[O, I shoal.Mem[uint8]](out O, in I) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_farOffsets](shoalDecl_farOffsets)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	shoalimpl.SetMem(c2, &c2.Args.in, in)
+	return c2.Call()
+}
+
+var shoalDecl_farOffsets = shoalFile_nextOne.Decl("farOffsets", "farOffsets", "73 1 2")
+
+type shoalArgs_farOffsets struct {
+	out []uint8
+	in  []uint8
+}
+
+func (args *shoalArgs_farOffsets) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = farOffsets(work.Thread(x2), args.in)
+	}
+}
+
 // histogramCall binds the kernel histogram to its arguments, ready to launch.
 func histogramCall[T shoal.Number, B shoal.Mem[T], I shoal.Mem[uint16]](bins B, in I) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_histogram[T]](shoalDecl_histogram)
@@ -538,7 +582,7 @@ func histogramCall[T shoal.Number, B shoal.Mem[T], I shoal.Mem[uint16]](bins B, 
 	return c2.Call()
 }
 
-var shoalDecl_histogram = shoalFile_nextOne.Decl("histogram", "histogram", "72 73 1 2")
+var shoalDecl_histogram = shoalFile_nextOne.Decl("histogram", "histogram", "74 75 1 2")
 
 type shoalArgs_histogram[T shoal.Number] struct {
 	_    [0]*T
@@ -553,28 +597,46 @@ func (args *shoalArgs_histogram[T]) Run(work *shoalimpl.Work) {
 }
 
 // extremesCall binds the kernel extremes to its arguments, ready to launch.
-func extremesCall[T shoal.Number, L, M, T2, I shoal.Mem[T]](least L, most M, totals T2, in I) shoal.Call {
+func extremesCall[T shoal.Number, L, M, I shoal.Mem[T]](least L, most M, in I) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_extremes[T]](shoalDecl_extremes)
 	shoalimpl.SetMem(c2, &c2.Args.least, least)
 	shoalimpl.SetMem(c2, &c2.Args.most, most)
-	shoalimpl.SetMem(c2, &c2.Args.totals, totals)
 	shoalimpl.SetMem(c2, &c2.Args.in, in)
 	return c2.Call()
 }
 
-var shoalDecl_extremes = shoalFile_nextOne.Decl("extremes", "extremes", "74 73 1 2")
+var shoalDecl_extremes = shoalFile_nextOne.Decl("extremes", "extremes", "76 75 1 2")
 
 type shoalArgs_extremes[T shoal.Number] struct {
-	_      [0]*T
-	least  []T
-	most   []T
-	totals []T
-	in     []T
+	_     [0]*T
+	least []T
+	most  []T
+	in    []T
 }
 
 func (args *shoalArgs_extremes[T]) Run(work *shoalimpl.Work) {
 	for x2, end := work.Row(); x2 < end; x2++ {
-		extremes[T](work.Thread(x2), args.least, args.most, args.totals, args.in)
+		extremes[T](work.Thread(x2), args.least, args.most, args.in)
+	}
+}
+
+// countByRetryingCall binds the kernel countByRetrying to its arguments, ready to launch.
+func countByRetryingCall[T shoal.Number, T2 shoal.Mem[T]](totals T2) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_countByRetrying[T]](shoalDecl_countByRetrying)
+	shoalimpl.SetMem(c2, &c2.Args.totals, totals)
+	return c2.Call()
+}
+
+var shoalDecl_countByRetrying = shoalFile_nextOne.Decl("countByRetrying", "countByRetrying", "77 75 1 2")
+
+type shoalArgs_countByRetrying[T shoal.Number] struct {
+	_      [0]*T
+	totals []T
+}
+
+func (args *shoalArgs_countByRetrying[T]) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		countByRetrying[T](work.Thread(x2), args.totals)
 	}
 }
 
@@ -587,7 +649,7 @@ func ownAtomicsCall[T shoal.Number, R shoal.Mem[[5]T], C, I shoal.Mem[T]](r R, c
 	return c2.Call()
 }
 
-var shoalDecl_ownAtomics = shoalFile_nextOne.Decl("ownAtomics", "ownAtomics", "75 73 1 2 76 14")
+var shoalDecl_ownAtomics = shoalFile_nextOne.Decl("ownAtomics", "ownAtomics", "78 75 1 2 79 14")
 
 type shoalArgs_ownAtomics[T shoal.Number] struct {
 	_     [0]*T
@@ -609,7 +671,7 @@ func subnormalSumsCall[T2 shoal.Mem[float32]](totals T2) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_subnormalSums = shoalFile_nextOne.Decl("subnormalSums", "subnormalSums", "77 1 2")
+var shoalDecl_subnormalSums = shoalFile_nextOne.Decl("subnormalSums", "subnormalSums", "80 1 2")
 
 type shoalArgs_subnormalSums struct {
 	totals []float32
@@ -631,7 +693,7 @@ func syncAtomicsCall[O shoal.Mem[[3]uint64], A shoal.Mem[tally], O2 shoal.Mem[ui
 	return c2.Call()
 }
 
-var shoalDecl_syncAtomics = shoalFile_nextOne.Decl("syncAtomics", "syncAtomics", "78 1 2 79 14")
+var shoalDecl_syncAtomics = shoalFile_nextOne.Decl("syncAtomics", "syncAtomics", "81 1 2 82 14")
 
 type shoalArgs_syncAtomics struct {
 	out     [][3]uint64
@@ -653,7 +715,7 @@ func incrementCall[C shoal.Mem[uint8]](counts C) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_increment = shoalFile_nextOne.Decl("increment", "increment", "80 1 2 76")
+var shoalDecl_increment = shoalFile_nextOne.Decl("increment", "increment", "83 1 2 79")
 
 type shoalArgs_increment struct {
 	counts []uint8
@@ -672,7 +734,7 @@ func coordinatesCall[O shoal.Mem[shoal.Thread]](out O) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_coordinates = shoalFile_nextOne.Decl("coordinates", "coordinates", "81 1 2")
+var shoalDecl_coordinates = shoalFile_nextOne.Decl("coordinates", "coordinates", "84 1 2")
 
 type shoalArgs_coordinates struct {
 	out []shoal.Thread
@@ -691,7 +753,7 @@ func modulo251Call[O shoal.Mem[uint8]](out O) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_modulo251 = shoalFile_nextOne.Decl("modulo251", "modulo251", "82 1 2 76")
+var shoalDecl_modulo251 = shoalFile_nextOne.Decl("modulo251", "modulo251", "85 1 2 79")
 
 type shoalArgs_modulo251 struct {
 	out []uint8
@@ -711,7 +773,7 @@ func integersFromBuffersCall[T integer, O shoal.Mem[integerResults[T]], I shoal.
 	return c2.Call()
 }
 
-var shoalDecl_integersFromBuffers = shoalFile_nextOne.Decl("integersFromBuffers", "integersFromBuffers", "83 25 26 27 1 2 84 85")
+var shoalDecl_integersFromBuffers = shoalFile_nextOne.Decl("integersFromBuffers", "integersFromBuffers", "86 25 26 27 1 2 87 88")
 
 type shoalArgs_integersFromBuffers[T integer] struct {
 	_   [0]*T
@@ -734,7 +796,7 @@ func integersByScalarCall[T integer, O shoal.Mem[integerResults[T]], I shoal.Mem
 	return c2.Call()
 }
 
-var shoalDecl_integersByScalar = shoalFile_nextOne.Decl("integersByScalar", "integersByScalar", "86 25 26 27 1 2 84 85")
+var shoalDecl_integersByScalar = shoalFile_nextOne.Decl("integersByScalar", "integersByScalar", "89 25 26 27 1 2 87 88")
 
 type shoalArgs_integersByScalar[T integer] struct {
 	_   [0]*T
@@ -756,7 +818,7 @@ func integersAsConstantsCall[T integer, O shoal.Mem[[10]integerResults[T]]](out 
 	return c2.Call()
 }
 
-var shoalDecl_integersAsConstants = shoalFile_nextOne.Decl("integersAsConstants", "integersAsConstants", "87 25 26 27 1 2 84 85")
+var shoalDecl_integersAsConstants = shoalFile_nextOne.Decl("integersAsConstants", "integersAsConstants", "90 25 26 27 1 2 87 88")
 
 type shoalArgs_integersAsConstants[T integer] struct {
 	_   [0]*T
@@ -777,7 +839,7 @@ func byConstantsCall[T integer, O shoal.Mem[[12][4]T], I shoal.Mem[T]](out O, in
 	return c2.Call()
 }
 
-var shoalDecl_byConstants = shoalFile_nextOne.Decl("byConstants", "byConstants", "88 25 26 27 1 2 89 14")
+var shoalDecl_byConstants = shoalFile_nextOne.Decl("byConstants", "byConstants", "91 25 26 27 1 2 92 14")
 
 type shoalArgs_byConstants[T integer] struct {
 	_   [0]*T
@@ -799,7 +861,7 @@ func integerConversionsCall[T integer, O shoal.Mem[[5]converted], I shoal.Mem[T]
 	return c2.Call()
 }
 
-var shoalDecl_integerConversions = shoalFile_nextOne.Decl("integerConversions", "integerConversions", "90 25 26 27 1 2 22 23 24 17 89")
+var shoalDecl_integerConversions = shoalFile_nextOne.Decl("integerConversions", "integerConversions", "93 25 26 27 1 2 22 23 24 17 92")
 
 type shoalArgs_integerConversions[T integer] struct {
 	_   [0]*T
@@ -821,7 +883,7 @@ func integerPitfallsCall[O shoal.Mem[[2][16]int64], I shoal.Mem[[12]int64]](out 
 	return c2.Call()
 }
 
-var shoalDecl_integerPitfalls = shoalFile_nextOne.Decl("integerPitfalls", "integerPitfalls", "91 1 2 92 14 93")
+var shoalDecl_integerPitfalls = shoalFile_nextOne.Decl("integerPitfalls", "integerPitfalls", "94 1 2 95 14 96")
 
 type shoalArgs_integerPitfalls struct {
 	out [][2][16]int64
@@ -842,7 +904,7 @@ func mixedShiftsCall[O shoal.Mem[[8]uint64], I shoal.Mem[uint64]](out O, in I) s
 	return c2.Call()
 }
 
-var shoalDecl_mixedShifts = shoalFile_nextOne.Decl("mixedShifts", "mixedShifts", "94 1 2")
+var shoalDecl_mixedShifts = shoalFile_nextOne.Decl("mixedShifts", "mixedShifts", "97 1 2")
 
 type shoalArgs_mixedShifts struct {
 	out [][8]uint64
@@ -864,7 +926,7 @@ func cellArithmeticCall[O shoal.Mem[[10]int]](out O, base int, step int) shoal.C
 	return c2.Call()
 }
 
-var shoalDecl_cellArithmetic = shoalFile_nextOne.Decl("cellArithmetic", "cellArithmetic", "95 1 2 14")
+var shoalDecl_cellArithmetic = shoalFile_nextOne.Decl("cellArithmetic", "cellArithmetic", "98 1 2 14")
 
 type shoalArgs_cellArithmetic struct {
 	out  [][10]int
@@ -886,7 +948,7 @@ func placesCall[O shoal.Mem[lanePlace], L shoal.Mem[int32]](out O, lanes L) shoa
 	return c2.Call()
 }
 
-var shoalDecl_places = shoalFile_nextOne.Decl("places", "places", "96 97 1 2 98 99")
+var shoalDecl_places = shoalFile_nextOne.Decl("places", "places", "99 100 1 2 101 102")
 
 type shoalArgs_places struct {
 	out   []lanePlace
@@ -910,7 +972,7 @@ func groupSumsCall[O shoal.Mem[int64], I shoal.Mem[int32]](out O, in I) shoal.Ca
 	return c2.Call()
 }
 
-var shoalDecl_groupSums = shoalFile_nextOne.Decl("groupSums", "groupSums", "100 101 102 3")
+var shoalDecl_groupSums = shoalFile_nextOne.Decl("groupSums", "groupSums", "103 104 105 3")
 
 type shoalArgs_groupSums struct {
 	out []int64
@@ -937,7 +999,7 @@ func tiledProductCall[S, A, B shoal.Mem[int32]](sum S, a A, b B, n int) shoal.Ca
 	return c2.Call()
 }
 
-var shoalDecl_tiledProduct = shoalFile_nextOne.Decl("tiledProduct", "tiledProduct", "103 101 104 105")
+var shoalDecl_tiledProduct = shoalFile_nextOne.Decl("tiledProduct", "tiledProduct", "106 104 107 108")
 
 type shoalArgs_tiledProduct struct {
 	sum []int32
@@ -964,7 +1026,7 @@ func sharedTalliesCall[O shoal.Mem[[3]uint32], I shoal.Mem[uint8]](out O, in I) 
 	return c2.Call()
 }
 
-var shoalDecl_sharedTallies = shoalFile_nextOne.Decl("sharedTallies", "sharedTallies", "106 101")
+var shoalDecl_sharedTallies = shoalFile_nextOne.Decl("sharedTallies", "sharedTallies", "109 104")
 
 type shoalArgs_sharedTallies struct {
 	out [][3]uint32
@@ -990,7 +1052,7 @@ func untilSettledCall[R, I shoal.Mem[int]](rounds R, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_untilSettled = shoalFile_nextOne.Decl("untilSettled", "untilSettled", "107 101 3")
+var shoalDecl_untilSettled = shoalFile_nextOne.Decl("untilSettled", "untilSettled", "110 104 3")
 
 type shoalArgs_untilSettled struct {
 	rounds []int
@@ -1015,7 +1077,7 @@ func subgroupsCall[T shoal.Number, O shoal.Mem[subgroupResults[T]], I shoal.Mem[
 	return c2.Call()
 }
 
-var shoalDecl_subgroups = shoalFile_nextOne.Decl("subgroups", "subgroups", "108 73 109 98 99 110 111")
+var shoalDecl_subgroups = shoalFile_nextOne.Decl("subgroups", "subgroups", "111 75 112 101 102 113 114")
 
 type shoalArgs_subgroups[T shoal.Number] struct {
 	_   [0]*T
@@ -1040,7 +1102,7 @@ func bitsFromBuffersCall[O shoal.Mem[bitResults], I shoal.Mem[uint64]](out O, in
 	return c2.Call()
 }
 
-var shoalDecl_bitsFromBuffers = shoalFile_nextOne.Decl("bitsFromBuffers", "bitsFromBuffers", "112 1 2 113 114 115")
+var shoalDecl_bitsFromBuffers = shoalFile_nextOne.Decl("bitsFromBuffers", "bitsFromBuffers", "115 1 2 116 117 118")
 
 type shoalArgs_bitsFromBuffers struct {
 	out []bitResults
@@ -1060,7 +1122,7 @@ func bitsAsConstantsCall[O shoal.Mem[[2]bitResults]](out O) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_bitsAsConstants = shoalFile_nextOne.Decl("bitsAsConstants", "bitsAsConstants", "116 1 2 113 114 115")
+var shoalDecl_bitsAsConstants = shoalFile_nextOne.Decl("bitsAsConstants", "bitsAsConstants", "119 1 2 116 117 118")
 
 type shoalArgs_bitsAsConstants struct {
 	out [][2]bitResults
@@ -1080,7 +1142,7 @@ func exactMathCall[O shoal.Mem[[24]float64], I shoal.Mem[float64]](out O, in I) 
 	return c2.Call()
 }
 
-var shoalDecl_exactMath = shoalFile_nextOne.Decl("exactMath", "exactMath", "117 1 2 14")
+var shoalDecl_exactMath = shoalFile_nextOne.Decl("exactMath", "exactMath", "120 1 2 14")
 
 type shoalArgs_exactMath struct {
 	out [][24]float64
@@ -1101,7 +1163,7 @@ func remaindersCall[O shoal.Mem[[2]float64], I shoal.Mem[float64]](out O, in I) 
 	return c2.Call()
 }
 
-var shoalDecl_remainders = shoalFile_nextOne.Decl("remainders", "remainders", "118 1 2")
+var shoalDecl_remainders = shoalFile_nextOne.Decl("remainders", "remainders", "121 1 2")
 
 type shoalArgs_remainders struct {
 	out [][2]float64
@@ -1122,7 +1184,7 @@ func exponentialsCall[O shoal.Mem[[14]float64], I shoal.Mem[float64]](out O, in 
 	return c2.Call()
 }
 
-var shoalDecl_exponentials = shoalFile_nextOne.Decl("exponentials", "exponentials", "119 1 2")
+var shoalDecl_exponentials = shoalFile_nextOne.Decl("exponentials", "exponentials", "122 1 2")
 
 type shoalArgs_exponentials struct {
 	out [][14]float64
@@ -1143,7 +1205,7 @@ func trigonometryCall[O shoal.Mem[[9]float64], I shoal.Mem[float64]](out O, in I
 	return c2.Call()
 }
 
-var shoalDecl_trigonometry = shoalFile_nextOne.Decl("trigonometry", "trigonometry", "120 1 2")
+var shoalDecl_trigonometry = shoalFile_nextOne.Decl("trigonometry", "trigonometry", "123 1 2")
 
 type shoalArgs_trigonometry struct {
 	out [][9]float64
@@ -1164,7 +1226,7 @@ func specialFunctionsCall[O shoal.Mem[[10]float64], I shoal.Mem[float64]](out O,
 	return c2.Call()
 }
 
-var shoalDecl_specialFunctions = shoalFile_nextOne.Decl("specialFunctions", "specialFunctions", "121 1 2")
+var shoalDecl_specialFunctions = shoalFile_nextOne.Decl("specialFunctions", "specialFunctions", "124 1 2")
 
 type shoalArgs_specialFunctions struct {
 	out [][10]float64
@@ -1185,7 +1247,7 @@ func complexFunctionsCall[O shoal.Mem[[10]complex128], I shoal.Mem[complex128]](
 	return c2.Call()
 }
 
-var shoalDecl_complexFunctions = shoalFile_nextOne.Decl("complexFunctions", "complexFunctions", "122 1 2 14")
+var shoalDecl_complexFunctions = shoalFile_nextOne.Decl("complexFunctions", "complexFunctions", "125 1 2 14")
 
 type shoalArgs_complexFunctions struct {
 	out [][10]complex128
@@ -1206,7 +1268,7 @@ func exactMath32Call[O shoal.Mem[[8]float32], I shoal.Mem[float32]](out O, in I)
 	return c2.Call()
 }
 
-var shoalDecl_exactMath32 = shoalFile_nextOne.Decl("exactMath32", "exactMath32", "123 1 2")
+var shoalDecl_exactMath32 = shoalFile_nextOne.Decl("exactMath32", "exactMath32", "126 1 2")
 
 type shoalArgs_exactMath32 struct {
 	out [][8]float32
@@ -1227,7 +1289,7 @@ func functions32Call[O shoal.Mem[[12]float32], I shoal.Mem[float32]](out O, in I
 	return c2.Call()
 }
 
-var shoalDecl_functions32 = shoalFile_nextOne.Decl("functions32", "functions32", "124 1 2")
+var shoalDecl_functions32 = shoalFile_nextOne.Decl("functions32", "functions32", "127 1 2")
 
 type shoalArgs_functions32 struct {
 	out [][12]float32
@@ -1249,7 +1311,7 @@ func addPairsCall[O, A, B shoal.Mem[int32]](out O, a A, b B) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_addPairs = shoalFile_nextOne.Decl("addPairs", "addPairs", "125 1 2")
+var shoalDecl_addPairs = shoalFile_nextOne.Decl("addPairs", "addPairs", "128 1 2")
 
 type shoalArgs_addPairs struct {
 	out []int32
@@ -1273,7 +1335,7 @@ func swapPairsCall[O, O2, A, B shoal.Mem[int32]](out0 O, out1 O2, a A, b B) shoa
 	return c2.Call()
 }
 
-var shoalDecl_swapPairs = shoalFile_nextOne.Decl("swapPairs", "swapPairs", "126 1 2")
+var shoalDecl_swapPairs = shoalFile_nextOne.Decl("swapPairs", "swapPairs", "129 1 2")
 
 type shoalArgs_swapPairs struct {
 	out0 []int32
@@ -1296,7 +1358,7 @@ func nextDifferenceCall[O, I shoal.Mem[int32]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_nextDifference = shoalFile_nextOne.Decl("nextDifference", "nextDifference", "127 1 2")
+var shoalDecl_nextDifference = shoalFile_nextOne.Decl("nextDifference", "nextDifference", "130 1 2")
 
 type shoalArgs_nextDifference struct {
 	out []int32
@@ -1319,7 +1381,7 @@ func storeThenLoadCall[O, T2, F shoal.Mem[int32]](out O, to T2, from F, turns in
 	return c2.Call()
 }
 
-var shoalDecl_storeThenLoad = shoalFile_nextOne.Decl("storeThenLoad", "storeThenLoad", "128 1 2")
+var shoalDecl_storeThenLoad = shoalFile_nextOne.Decl("storeThenLoad", "storeThenLoad", "131 1 2")
 
 type shoalArgs_storeThenLoad struct {
 	out   []int32
@@ -1341,7 +1403,7 @@ func chatterCall[I shoal.Mem[float64]](in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_chatter = shoalFile_nextOne.Decl("chatter", "chatter", "129 1 2")
+var shoalDecl_chatter = shoalFile_nextOne.Decl("chatter", "chatter", "132 1 2")
 
 type shoalArgs_chatter struct {
 	in []float64
@@ -1363,7 +1425,7 @@ func creepingCall[O shoal.Mem[[5]int], S shoal.Mem[int]](out O, seeds S, turns i
 	return c2.Call()
 }
 
-var shoalDecl_creeping = shoalFile_nextOne.Decl("creeping", "creeping", "130 1 2")
+var shoalDecl_creeping = shoalFile_nextOne.Decl("creeping", "creeping", "133 1 2")
 
 type shoalArgs_creeping struct {
 	out   [][5]int
@@ -1387,7 +1449,7 @@ func smallPartsCall[O shoal.Mem[[6]int]](out O, by int, n int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_smallParts = shoalFile_nextOne.Decl("smallParts", "smallParts", "131 1 2")
+var shoalDecl_smallParts = shoalFile_nextOne.Decl("smallParts", "smallParts", "134 1 2")
 
 type shoalArgs_smallParts struct {
 	out [][6]int
@@ -1409,7 +1471,7 @@ func clampsCall[T integer, O shoal.Mem[[6]uint8], I shoal.Mem[T]](out O, in I) s
 	return c2.Call()
 }
 
-var shoalDecl_clamps = shoalFile_nextOne.Decl("clamps", "clamps", "132 25 26 27 1 2 89")
+var shoalDecl_clamps = shoalFile_nextOne.Decl("clamps", "clamps", "135 25 26 27 1 2 92")
 
 type shoalArgs_clamps[T integer] struct {
 	_   [0]*T
@@ -1433,7 +1495,7 @@ func matmulCall[O, A, B shoal.Mem[float32]](out O, a A, b B, depth int) shoal.Ca
 	return c2.Call()
 }
 
-var shoalDecl_matmul = shoalFile_nextOne.Decl("matmul", "matmul", "133 1 2")
+var shoalDecl_matmul = shoalFile_nextOne.Decl("matmul", "matmul", "136 1 2")
 
 type shoalArgs_matmul struct {
 	out   []float32
@@ -1457,7 +1519,7 @@ func minPlusCall[O, D shoal.Mem[float32]](out O, d D, n int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_minPlus = shoalFile_nextOne.Decl("minPlus", "minPlus", "134 1 2")
+var shoalDecl_minPlus = shoalFile_nextOne.Decl("minPlus", "minPlus", "137 1 2")
 
 type shoalArgs_minPlus struct {
 	out []float32
@@ -1481,7 +1543,7 @@ func batchedProductCall[S shoal.Mem[int32], A shoal.Mem[int8], B shoal.Mem[uint8
 	return c2.Call()
 }
 
-var shoalDecl_batchedProduct = shoalFile_nextOne.Decl("batchedProduct", "batchedProduct", "135 1 2")
+var shoalDecl_batchedProduct = shoalFile_nextOne.Decl("batchedProduct", "batchedProduct", "138 1 2")
 
 type shoalArgs_batchedProduct struct {
 	sum   []int32
@@ -1505,7 +1567,7 @@ func matrixVectorCall[T number, S, M, V shoal.Mem[T]](sum S, m M, v V) shoal.Cal
 	return c2.Call()
 }
 
-var shoalDecl_matrixVector = shoalFile_nextOne.Decl("matrixVector", "matrixVector", "136 24 25 26 27 17 1 2")
+var shoalDecl_matrixVector = shoalFile_nextOne.Decl("matrixVector", "matrixVector", "139 24 25 26 27 17 1 2")
 
 type shoalArgs_matrixVector[T number] struct {
 	_   [0]*T
@@ -1530,7 +1592,7 @@ func rowStatisticsCall[W shoal.Mem[int], B, M shoal.Mem[int32]](where W, before 
 	return c2.Call()
 }
 
-var shoalDecl_rowStatistics = shoalFile_nextOne.Decl("rowStatistics", "rowStatistics", "137 1 2")
+var shoalDecl_rowStatistics = shoalFile_nextOne.Decl("rowStatistics", "rowStatistics", "140 1 2")
 
 type shoalArgs_rowStatistics struct {
 	where  []int
@@ -1555,7 +1617,7 @@ func nearestCentreCall[N shoal.Mem[int32], P, C shoal.Mem[float32]](nearest N, p
 	return c2.Call()
 }
 
-var shoalDecl_nearestCentre = shoalFile_nextOne.Decl("nearestCentre", "nearestCentre", "138 1 2")
+var shoalDecl_nearestCentre = shoalFile_nextOne.Decl("nearestCentre", "nearestCentre", "141 1 2")
 
 type shoalArgs_nearestCentre struct {
 	nearest []int32
@@ -1578,7 +1640,7 @@ func attractionCall[P shoal.Mem[[2]float32], B shoal.Mem[body]](pull P, bodies B
 	return c2.Call()
 }
 
-var shoalDecl_attraction = shoalFile_nextOne.Decl("attraction", "attraction", "139 1 2 140")
+var shoalDecl_attraction = shoalFile_nextOne.Decl("attraction", "attraction", "142 1 2 143")
 
 type shoalArgs_attraction struct {
 	pull   [][2]float32
@@ -1601,7 +1663,7 @@ func productInMemoryCall[C, A, B shoal.Mem[int32]](c C, a A, b B, n int) shoal.C
 	return c2.Call()
 }
 
-var shoalDecl_productInMemory = shoalFile_nextOne.Decl("productInMemory", "productInMemory", "141 1 2")
+var shoalDecl_productInMemory = shoalFile_nextOne.Decl("productInMemory", "productInMemory", "144 1 2")
 
 type shoalArgs_productInMemory struct {
 	c []int32
@@ -1624,7 +1686,7 @@ func runningSumsCall[M shoal.Mem[int32]](m M, width int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_runningSums = shoalFile_nextOne.Decl("runningSums", "runningSums", "142 1 2")
+var shoalDecl_runningSums = shoalFile_nextOne.Decl("runningSums", "runningSums", "145 1 2")
 
 type shoalArgs_runningSums struct {
 	m     []int32
@@ -1645,7 +1707,7 @@ func statementPitfallsCall[O shoal.Mem[[2]statementResults], I shoal.Mem[int]](o
 	return c2.Call()
 }
 
-var shoalDecl_statementPitfalls = shoalFile_nextOne.Decl("statementPitfalls", "statementPitfalls", "143 1 2 144 145 146 147 148 149 150 151 152 153 154")
+var shoalDecl_statementPitfalls = shoalFile_nextOne.Decl("statementPitfalls", "statementPitfalls", "146 1 2 147 148 149 150 151 152 153 154 155 156 157")
 
 type shoalArgs_statementPitfalls struct {
 	out [][2]statementResults
@@ -1666,7 +1728,7 @@ func collatzStepsCall[O shoal.Mem[[2]int], I shoal.Mem[int]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_collatzSteps = shoalFile_nextOne.Decl("collatzSteps", "collatzSteps", "155 1 2 156")
+var shoalDecl_collatzSteps = shoalFile_nextOne.Decl("collatzSteps", "collatzSteps", "158 1 2 159")
 
 type shoalArgs_collatzSteps struct {
 	out [][2]int
@@ -1687,7 +1749,7 @@ func countToCall[N, I shoal.Mem[int32]](n N, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_countTo = shoalFile_nextOne.Decl("countTo", "countTo", "157 1 2")
+var shoalDecl_countTo = shoalFile_nextOne.Decl("countTo", "countTo", "160 1 2")
 
 type shoalArgs_countTo struct {
 	n  []int32
@@ -1708,7 +1770,7 @@ func branchesCall[R shoal.Mem[[6]int], I shoal.Mem[int]](r R, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_branches = shoalFile_nextOne.Decl("branches", "branches", "158 1 2 150")
+var shoalDecl_branches = shoalFile_nextOne.Decl("branches", "branches", "161 1 2 153")
 
 type shoalArgs_branches struct {
 	r  [][6]int
@@ -1729,7 +1791,7 @@ func shortCircuitCall[O shoal.Mem[[4]int], I shoal.Mem[int]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_shortCircuit = shoalFile_nextOne.Decl("shortCircuit", "shortCircuit", "159 1 2 150 14")
+var shoalDecl_shortCircuit = shoalFile_nextOne.Decl("shortCircuit", "shortCircuit", "162 1 2 153 14")
 
 type shoalArgs_shortCircuit struct {
 	out [][4]int
@@ -1750,7 +1812,7 @@ func loopsFromBuffersCall[O shoal.Mem[loopResults], I shoal.Mem[int]](out O, in 
 	return c2.Call()
 }
 
-var shoalDecl_loopsFromBuffers = shoalFile_nextOne.Decl("loopsFromBuffers", "loopsFromBuffers", "160 1 2 161 162 65 25 26 27 163")
+var shoalDecl_loopsFromBuffers = shoalFile_nextOne.Decl("loopsFromBuffers", "loopsFromBuffers", "163 1 2 164 165 65 25 26 27 166")
 
 type shoalArgs_loopsFromBuffers struct {
 	out []loopResults
@@ -1771,7 +1833,7 @@ func loopsByScalarCall[O shoal.Mem[[2]loopResults]](out O, n int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_loopsByScalar = shoalFile_nextOne.Decl("loopsByScalar", "loopsByScalar", "164 1 2 161 162 65 25 26 27 163")
+var shoalDecl_loopsByScalar = shoalFile_nextOne.Decl("loopsByScalar", "loopsByScalar", "167 1 2 164 165 65 25 26 27 166")
 
 type shoalArgs_loopsByScalar struct {
 	out [][2]loopResults
@@ -1792,7 +1854,7 @@ func rangeOverFuncsCall[H shoal.Mem[uint64], I shoal.Mem[int]](h H, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_rangeOverFuncs = shoalFile_nextOne.Decl("rangeOverFuncs", "rangeOverFuncs", "165 1 2 166 167 168 65 25 26 27")
+var shoalDecl_rangeOverFuncs = shoalFile_nextOne.Decl("rangeOverFuncs", "rangeOverFuncs", "168 1 2 169 170 171 65 25 26 27")
 
 type shoalArgs_rangeOverFuncs struct {
 	h  []uint64
@@ -1813,7 +1875,7 @@ func assignmentsCall[O shoal.Mem[[12]int], I shoal.Mem[int]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_assignments = shoalFile_nextOne.Decl("assignments", "assignments", "169 1 2 150")
+var shoalDecl_assignments = shoalFile_nextOne.Decl("assignments", "assignments", "172 1 2 153")
 
 type shoalArgs_assignments struct {
 	out [][12]int
@@ -1836,7 +1898,7 @@ func convolveCall[S, I, W shoal.Mem[float32]](sum S, image I, weights W, radius 
 	return c2.Call()
 }
 
-var shoalDecl_convolve = shoalFile_nextOne.Decl("convolve", "convolve", "170 1 2 171")
+var shoalDecl_convolve = shoalFile_nextOne.Decl("convolve", "convolve", "173 1 2 174")
 
 type shoalArgs_convolve struct {
 	sum     []float32
@@ -1859,7 +1921,7 @@ func lifeCall[O, B shoal.Mem[uint8]](out O, board B) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_life = shoalFile_nextOne.Decl("life", "life", "172 1 2 14")
+var shoalDecl_life = shoalFile_nextOne.Decl("life", "life", "175 1 2 14")
 
 type shoalArgs_life struct {
 	out   []uint8
@@ -1881,7 +1943,7 @@ func heatCall[O, U shoal.Mem[float64]](out O, u U, rate float64) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_heat = shoalFile_nextOne.Decl("heat", "heat", "173 1 2 76")
+var shoalDecl_heat = shoalFile_nextOne.Decl("heat", "heat", "176 1 2 79")
 
 type shoalArgs_heat struct {
 	out  []float64
@@ -1903,7 +1965,7 @@ func neighboursCall[S, V shoal.Mem[int16]](sum S, v V) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_neighbours = shoalFile_nextOne.Decl("neighbours", "neighbours", "174 1 2 175")
+var shoalDecl_neighbours = shoalFile_nextOne.Decl("neighbours", "neighbours", "177 1 2 178")
 
 type shoalArgs_neighbours struct {
 	sum []int16
@@ -1925,7 +1987,7 @@ func windowCall[S, I shoal.Mem[int32]](sum S, in I, radius int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_window = shoalFile_nextOne.Decl("window", "window", "176 1 2")
+var shoalDecl_window = shoalFile_nextOne.Decl("window", "window", "179 1 2")
 
 type shoalArgs_window struct {
 	sum    []int32
@@ -1948,7 +2010,7 @@ func saxpyCall[X, Y shoal.Mem[float32]](alpha float32, x X, y Y) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_saxpy = shoalFile_nextOne.Decl("saxpy", "saxpy", "177 1 2 3")
+var shoalDecl_saxpy = shoalFile_nextOne.Decl("saxpy", "saxpy", "180 1 2 3")
 
 type shoalArgs_saxpy struct {
 	alpha float32
@@ -1971,7 +2033,7 @@ func brightenCall[T integer, O, I shoal.Mem[T]](out O, in I, by int) shoal.Call 
 	return c2.Call()
 }
 
-var shoalDecl_brighten = shoalFile_nextOne.Decl("brighten", "brighten", "178 25 26 27 1 2")
+var shoalDecl_brighten = shoalFile_nextOne.Decl("brighten", "brighten", "181 25 26 27 1 2")
 
 type shoalArgs_brighten[T integer] struct {
 	_   [0]*T
@@ -1998,7 +2060,7 @@ func mixedWidthsCall[O shoal.Mem[rgb], O2 shoal.Mem[bool], O3 shoal.Mem[float64]
 	return c2.Call()
 }
 
-var shoalDecl_mixedWidths = shoalFile_nextOne.Decl("mixedWidths", "mixedWidths", "179 1 2 180")
+var shoalDecl_mixedWidths = shoalFile_nextOne.Decl("mixedWidths", "mixedWidths", "182 1 2 183")
 
 type shoalArgs_mixedWidths struct {
 	out0   []rgb
@@ -2023,7 +2085,7 @@ func sparseStoresCall[O, I shoal.Mem[uint8]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_sparseStores = shoalFile_nextOne.Decl("sparseStores", "sparseStores", "181 1 2")
+var shoalDecl_sparseStores = shoalFile_nextOne.Decl("sparseStores", "sparseStores", "184 1 2")
 
 type shoalArgs_sparseStores struct {
 	out []uint8
@@ -2036,6 +2098,29 @@ func (args *shoalArgs_sparseStores) Run(work *shoalimpl.Work) {
 	}
 }
 
+// fillBelowCall binds the kernel fillBelow to its arguments, ready to launch.
+func fillBelowCall[O shoal.Mem[int32]](out O, limit int, turns int) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_fillBelow](shoalDecl_fillBelow)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	c2.Args.limit = limit
+	c2.Args.turns = turns
+	return c2.Call()
+}
+
+var shoalDecl_fillBelow = shoalFile_nextOne.Decl("fillBelow", "fillBelow", "185 1 2")
+
+type shoalArgs_fillBelow struct {
+	out   []int32
+	limit int
+	turns int
+}
+
+func (args *shoalArgs_fillBelow) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		fillBelow(work.Thread(x2), args.out, args.limit, args.turns)
+	}
+}
+
 // transposeCall binds the kernel transpose to its arguments, ready to launch.
 func transposeCall[T any, O, I shoal.Mem[T]](out O, in I) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_transpose[T]](shoalDecl_transpose)
@@ -2044,7 +2129,7 @@ func transposeCall[T any, O, I shoal.Mem[T]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_transpose = shoalFile_nextOne.Decl("transpose", "transpose", "182 1 2")
+var shoalDecl_transpose = shoalFile_nextOne.Decl("transpose", "transpose", "186 1 2")
 
 type shoalArgs_transpose[T any] struct {
 	_   [0]*T
@@ -2069,7 +2154,7 @@ func broadcastCall[O, X, Y, Z, A shoal.Mem[int32]](out O, xs X, ys Y, zs Z, all 
 	return c2.Call()
 }
 
-var shoalDecl_broadcast = shoalFile_nextOne.Decl("broadcast", "broadcast", "183 1 2")
+var shoalDecl_broadcast = shoalFile_nextOne.Decl("broadcast", "broadcast", "187 1 2")
 
 type shoalArgs_broadcast struct {
 	out []int32
@@ -2094,7 +2179,7 @@ func flatTransposeCall[O, I shoal.Mem[int32]](out O, in I, width int) shoal.Call
 	return c2.Call()
 }
 
-var shoalDecl_flatTranspose = shoalFile_nextOne.Decl("flatTranspose", "flatTranspose", "184 1 2")
+var shoalDecl_flatTranspose = shoalFile_nextOne.Decl("flatTranspose", "flatTranspose", "188 1 2")
 
 type shoalArgs_flatTranspose struct {
 	out   []int32
@@ -2116,7 +2201,7 @@ func escapeTimeCall[O shoal.Mem[int32]](out O, limit int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_escapeTime = shoalFile_nextOne.Decl("escapeTime", "escapeTime", "185 1 2")
+var shoalDecl_escapeTime = shoalFile_nextOne.Decl("escapeTime", "escapeTime", "189 1 2")
 
 type shoalArgs_escapeTime struct {
 	out   []int32
@@ -2136,7 +2221,7 @@ func flipFieldCall[P shoal.Mem[padded]](p P) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_flipField = shoalFile_nextOne.Decl("flipField", "flipField", "186 1 2 187")
+var shoalDecl_flipField = shoalFile_nextOne.Decl("flipField", "flipField", "190 1 2 191")
 
 type shoalArgs_flipField struct {
 	p []padded
@@ -2158,7 +2243,7 @@ func copyStructsCall[O shoal.Mem[padded], O2 shoal.Mem[bool], I shoal.Mem[padded
 	return c2.Call()
 }
 
-var shoalDecl_copyStructs = shoalFile_nextOne.Decl("copyStructs", "copyStructs", "188 1 2 187")
+var shoalDecl_copyStructs = shoalFile_nextOne.Decl("copyStructs", "copyStructs", "192 1 2 191")
 
 type shoalArgs_copyStructs struct {
 	out0  []padded
@@ -2181,7 +2266,7 @@ func elementStoresCall[O shoal.Mem[int32], P shoal.Mem[point]](out O, p P) shoal
 	return c2.Call()
 }
 
-var shoalDecl_elementStores = shoalFile_nextOne.Decl("elementStores", "elementStores", "189 1 2 6")
+var shoalDecl_elementStores = shoalFile_nextOne.Decl("elementStores", "elementStores", "193 1 2 6")
 
 type shoalArgs_elementStores struct {
 	out []int32
@@ -2202,7 +2287,7 @@ func nestedValuesCall[S shoal.Mem[scene], I shoal.Mem[int]](s S, in I) shoal.Cal
 	return c2.Call()
 }
 
-var shoalDecl_nestedValues = shoalFile_nextOne.Decl("nestedValues", "nestedValues", "190 1 2 191 192 6 45 44 14")
+var shoalDecl_nestedValues = shoalFile_nextOne.Decl("nestedValues", "nestedValues", "194 1 2 195 196 6 45 44 14")
 
 type shoalArgs_nestedValues struct {
 	s  []scene
@@ -2223,7 +2308,7 @@ func localArraysCall[S shoal.Mem[[9]uint8], I shoal.Mem[uint32]](sorted S, in I)
 	return c2.Call()
 }
 
-var shoalDecl_localArrays = shoalFile_nextOne.Decl("localArrays", "localArrays", "193 1 2")
+var shoalDecl_localArrays = shoalFile_nextOne.Decl("localArrays", "localArrays", "197 1 2")
 
 type shoalArgs_localArrays struct {
 	sorted [][9]uint8
@@ -2244,7 +2329,7 @@ func pointersCall[O shoal.Mem[[8]int32], I shoal.Mem[int32]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_pointers = shoalFile_nextOne.Decl("pointers", "pointers", "194 1 2 6 45 14")
+var shoalDecl_pointers = shoalFile_nextOne.Decl("pointers", "pointers", "198 1 2 6 45 14")
 
 type shoalArgs_pointers struct {
 	out [][8]int32
@@ -2257,6 +2342,50 @@ func (args *shoalArgs_pointers) Run(work *shoalimpl.Work) {
 	}
 }
 
+// largeValuesCall binds the kernel largeValues to its arguments, ready to launch.
+func largeValuesCall[O shoal.Mem[ledger], O2 shoal.Mem[[4]int16], I shoal.Mem[ledger]](out0 O, out1 O2, in I) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_largeValues](shoalDecl_largeValues)
+	shoalimpl.SetMem(c2, &c2.Args.out0, out0)
+	shoalimpl.SetMem(c2, &c2.Args.out1, out1)
+	shoalimpl.SetMem(c2, &c2.Args.in, in)
+	return c2.Call()
+}
+
+var shoalDecl_largeValues = shoalFile_nextOne.Decl("largeValues", "largeValues", "199 1 2 200 201 14")
+
+type shoalArgs_largeValues struct {
+	out0 []ledger
+	out1 [][4]int16
+	in   []ledger
+}
+
+func (args *shoalArgs_largeValues) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out0[work.Cell(x2)], args.out1[work.Cell(x2)] = largeValues(work.Thread(x2), args.in)
+	}
+}
+
+// pointerTablesCall binds the kernel pointerTables to its arguments, ready to launch.
+func pointerTablesCall[O shoal.Mem[[6]int32], I shoal.Mem[int32]](out O, in I) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_pointerTables](shoalDecl_pointerTables)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	shoalimpl.SetMem(c2, &c2.Args.in, in)
+	return c2.Call()
+}
+
+var shoalDecl_pointerTables = shoalFile_nextOne.Decl("pointerTables", "pointerTables", "202 1 2 203 24 25 26 27 17 14")
+
+type shoalArgs_pointerTables struct {
+	out [][6]int32
+	in  []int32
+}
+
+func (args *shoalArgs_pointerTables) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = pointerTables(work.Thread(x2), args.in)
+	}
+}
+
 // slicingCall binds the kernel slicing to its arguments, ready to launch.
 func slicingCall[O shoal.Mem[[14]int], I shoal.Mem[int]](out O, in I) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_slicing](shoalDecl_slicing)
@@ -2265,7 +2394,7 @@ func slicingCall[O shoal.Mem[[14]int], I shoal.Mem[int]](out O, in I) shoal.Call
 	return c2.Call()
 }
 
-var shoalDecl_slicing = shoalFile_nextOne.Decl("slicing", "slicing", "195 1 2 196 24 25 26 27 17 14")
+var shoalDecl_slicing = shoalFile_nextOne.Decl("slicing", "slicing", "204 1 2 203 24 25 26 27 17 14")
 
 type shoalArgs_slicing struct {
 	out [][14]int
@@ -2286,7 +2415,7 @@ func copyAndClearCall[L shoal.Mem[[8]int16], R shoal.Mem[int16]](local L, rows R
 	return c2.Call()
 }
 
-var shoalDecl_copyAndClear = shoalFile_nextOne.Decl("copyAndClear", "copyAndClear", "197 1 2")
+var shoalDecl_copyAndClear = shoalFile_nextOne.Decl("copyAndClear", "copyAndClear", "205 1 2")
 
 type shoalArgs_copyAndClear struct {
 	local [][8]int16
@@ -2307,7 +2436,7 @@ func constantsCall[R shoal.Mem[[12]int], I shoal.Mem[uint8]](r R, in I) shoal.Ca
 	return c2.Call()
 }
 
-var shoalDecl_constants = shoalFile_nextOne.Decl("constants", "constants", "198 1 2 8 7 199 200 201 202 6 203 204 205")
+var shoalDecl_constants = shoalFile_nextOne.Decl("constants", "constants", "206 1 2 8 7 207 208 209 210 6 211 212 213")
 
 type shoalArgs_constants struct {
 	r  [][12]int
@@ -2337,7 +2466,7 @@ func echoScalarsCall[O shoal.Mem[scalars], O2 shoal.Mem[int64]](out0 O, out1 O2,
 	return c2.Call()
 }
 
-var shoalDecl_echoScalars = shoalFile_nextOne.Decl("echoScalars", "echoScalars", "206 1 2 201 6 207")
+var shoalDecl_echoScalars = shoalFile_nextOne.Decl("echoScalars", "echoScalars", "214 1 2 209 6 215")
 
 type shoalArgs_echoScalars struct {
 	out0 []scalars
@@ -2367,7 +2496,7 @@ func bigArrayCall[O shoal.Mem[float32]](out O, table [10000]float32) shoal.Call 
 	return c2.Call()
 }
 
-var shoalDecl_bigArray = shoalFile_nextOne.Decl("bigArray", "bigArray", "208 1 2")
+var shoalDecl_bigArray = shoalFile_nextOne.Decl("bigArray", "bigArray", "216 1 2")
 
 type shoalArgs_bigArray struct {
 	out   []float32
@@ -2399,7 +2528,7 @@ func twelveSlicesCall[O, A, B, C, D, E, F, G, H, I, J, K, L shoal.Mem[int32]](ou
 	return c2.Call()
 }
 
-var shoalDecl_twelveSlices = shoalFile_nextOne.Decl("twelveSlices", "twelveSlices", "209 1 2")
+var shoalDecl_twelveSlices = shoalFile_nextOne.Decl("twelveSlices", "twelveSlices", "217 1 2")
 
 type shoalArgs_twelveSlices struct {
 	out []int32
@@ -2433,7 +2562,7 @@ func transposeMatrixCall(to matrix, from matrix, offset *point, total *int32) sh
 	return c2.Call()
 }
 
-var shoalDecl_transposeMatrix = shoalFile_nextOne.Decl("transposeMatrix", "transposeMatrix", "210 1 2 211 6 212")
+var shoalDecl_transposeMatrix = shoalFile_nextOne.Decl("transposeMatrix", "transposeMatrix", "218 1 2 219 6 220")
 
 type shoalArgs_transposeMatrix struct {
 	to     matrix
@@ -2583,6 +2712,15 @@ func _() {
 		_ = same[is64Bit*(int(unsafe.Sizeof(v2.Corners[0]))-16)]
 	}
 	{
+		var v2 ledger
+		_ = same[is64Bit*(int(unsafe.Sizeof(v2))-548)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Name))-0)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Rows))-2)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v2.Rows))-540)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v2.Rows[0]))-180)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Total))-544)]
+	}
+	{
 		var v2 weekday
 		_ = same[is64Bit*(int(unsafe.Sizeof(v2))-1)]
 	}
@@ -2654,21 +2792,21 @@ func "riskyFromBuffers" (%0:[]i32 %1:[][2]i64) (i32) {
 	%7:i64 = size #2
 	%8:{i64 i64 i64} = make %5 %6 %7
 	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
-	%10:i32 = call "github.com/shoal/shoal/internal/conformance.riskyFromBuffers" %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/fault_test.go":81:6
+	%10:i32 = call "github.com/shoal/shoal/internal/conformance.riskyFromBuffers" %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/fault_test.go":89:6
 	return %10
 }
 func "github.com/shoal/shoal/internal/conformance.riskyFromBuffers" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:[][2]i64) (i32) {
 	%3:i64 = extract %0
-	%4:*[2]i64 = index %2 %3 @"github.com/shoal/shoal/internal/conformance/fault_test.go":82:17
+	%4:*[2]i64 = index %2 %3 @"github.com/shoal/shoal/internal/conformance/fault_test.go":90:17
 	%5:i64 = const #0
-	%6:*i64 = index %4 %5 @82:22
-	%7:i64 = get %6 @82:22
+	%6:*i64 = index %4 %5 @90:22
+	%7:i64 = get %6 @90:22
 	%8:i64 = extract %0
-	%9:*[2]i64 = index %2 %8 @82:32
+	%9:*[2]i64 = index %2 %8 @90:32
 	%10:i64 = const #1
-	%11:*i64 = index %9 %10 @82:37
-	%12:i64 = get %11 @82:37
-	%13:i32 = call "github.com/shoal/shoal/internal/conformance.risky" %7 %1 %12 @82:14
+	%11:*i64 = index %9 %10 @90:37
+	%12:i64 = get %11 @90:37
+	%13:i32 = call "github.com/shoal/shoal/internal/conformance.risky" %7 %1 %12 @90:14
 	return %13
 }
 func "github.com/shoal/shoal/internal/conformance.risky" (%0:i64 %1:[]i32 %2:i64) (i32) {
@@ -2993,10 +3131,45 @@ func "github.com/shoal/shoal/internal/conformance.risky" (%0:i64 %1:[]i3
 		} {
 			exit ^30
 		}
+		%168:i64 = const #27
+		%169:bool = eq %0 %168 @76:7
+		if ^31 %169 @76:7 {
+			%170:i64 = const #0
+			%171:bool = lt %2 %170
+			if ^32 %171 @77:3 {
+				%172:i64 = const #-1
+				%173:bool = eq %2 %172 @78:12
+				panic %173 @78:9
+				unreachable
+			} {
+				exit ^32
+			}
+			exit ^0
+		} {
+			exit ^31
+		}
+		%174:i64 = const #28
+		%175:bool = eq %0 %174 @80:7
+		if ^33 %175 @80:7 {
+			%176:i64 = const #0
+			%177:bool = lt %2 %176
+			if ^34 %177 @81:3 {
+				%178:f32 = conv %2
+				%179:f32 = const #1082130432
+				%180:f32 = quo %178 %179 @82:21
+				panic %180 @82:9
+				unreachable
+			} {
+				exit ^34
+			}
+			exit ^0
+		} {
+			exit ^33
+		}
 		exit ^0
 	}
-	%168:i32 = const #0
-	return %168
+	%181:i32 = const #0
+	return %181
 }
 func "riskyByScalars" (%0:[]i32 %1:i64 %2:i64) (i32) {
 	%3:i64 = cell
@@ -3007,11 +3180,11 @@ func "riskyByScalars" (%0:[]i32 %1:i64 %2:i64) (i32) {
 	%8:i64 = size #2
 	%9:{i64 i64 i64} = make %6 %7 %8
 	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
-	%11:i32 = call "github.com/shoal/shoal/internal/conformance.riskyByScalars" %10 %0 %1 %2 @"github.com/shoal/shoal/internal/conformance/fault_test.go":86:6
+	%11:i32 = call "github.com/shoal/shoal/internal/conformance.riskyByScalars" %10 %0 %1 %2 @"github.com/shoal/shoal/internal/conformance/fault_test.go":94:6
 	return %11
 }
 func "github.com/shoal/shoal/internal/conformance.riskyByScalars" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:i64 %3:i64) (i32) {
-	%4:i32 = call "github.com/shoal/shoal/internal/conformance.risky" %2 %1 %3 @"github.com/shoal/shoal/internal/conformance/fault_test.go":86:81
+	%4:i32 = call "github.com/shoal/shoal/internal/conformance.risky" %2 %1 %3 @"github.com/shoal/shoal/internal/conformance/fault_test.go":94:81
 	return %4
 }
 func "riskyAsConstants" (%0:[]i32 %1:[]i64) (i32) {
@@ -3023,91 +3196,91 @@ func "riskyAsConstants" (%0:[]i32 %1:[]i64) (i32) {
 	%7:i64 = size #2
 	%8:{i64 i64 i64} = make %5 %6 %7
 	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
-	%10:i32 = call "github.com/shoal/shoal/internal/conformance.riskyAsConstants" %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/fault_test.go":91:6
+	%10:i32 = call "github.com/shoal/shoal/internal/conformance.riskyAsConstants" %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/fault_test.go":99:6
 	return %10
 }
 func "github.com/shoal/shoal/internal/conformance.riskyAsConstants" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:[]i64) (i32) {
 	%3:i64 = const #0
-	%4:*i64 = index %2 %3 @"github.com/shoal/shoal/internal/conformance/fault_test.go":92:12
-	%5:i64 = get %4 @92:12
+	%4:*i64 = index %2 %3 @"github.com/shoal/shoal/internal/conformance/fault_test.go":100:12
+	%5:i64 = get %4 @100:12
 	%6:i64 = const #0
-	%7:bool = eq %5 %6 @93:7
-	if ^0 %7 @93:7 {
+	%7:bool = eq %5 %6 @101:7
+	if ^0 %7 @101:7 {
 		%8:i64 = const #1
 		%9:i64 = const #4
-		%10:i32 = call "github.com/shoal/shoal/internal/conformance.risky" %8 %1 %9 @94:15
+		%10:i32 = call "github.com/shoal/shoal/internal/conformance.risky" %8 %1 %9 @102:15
 		return %10
 	} {
 		%11:i64 = const #1
-		%12:bool = eq %5 %11 @95:7
-		if ^1 %12 @95:7 {
+		%12:bool = eq %5 %11 @103:7
+		if ^1 %12 @103:7 {
 			%13:i64 = const #1
 			%14:i64 = const #-1
-			%15:i32 = call "github.com/shoal/shoal/internal/conformance.risky" %13 %1 %14 @96:15
+			%15:i32 = call "github.com/shoal/shoal/internal/conformance.risky" %13 %1 %14 @104:15
 			return %15
 		} {
 			%16:i64 = const #2
-			%17:bool = eq %5 %16 @97:7
-			if ^2 %17 @97:7 {
+			%17:bool = eq %5 %16 @105:7
+			if ^2 %17 @105:7 {
 				%18:i64 = const #1
 				%19:i64 = const #4294967296
-				%20:i32 = call "github.com/shoal/shoal/internal/conformance.risky" %18 %1 %19 @98:15
+				%20:i32 = call "github.com/shoal/shoal/internal/conformance.risky" %18 %1 %19 @106:15
 				return %20
 			} {
 				%21:i64 = const #3
-				%22:bool = eq %5 %21 @99:7
-				if ^3 %22 @99:7 {
+				%22:bool = eq %5 %21 @107:7
+				if ^3 %22 @107:7 {
 					%23:i64 = const #2
 					%24:i64 = const #4
-					%25:i32 = call "github.com/shoal/shoal/internal/conformance.risky" %23 %1 %24 @100:15
+					%25:i32 = call "github.com/shoal/shoal/internal/conformance.risky" %23 %1 %24 @108:15
 					return %25
 				} {
 					%26:i64 = const #4
-					%27:bool = eq %5 %26 @101:7
-					if ^4 %27 @101:7 {
+					%27:bool = eq %5 %26 @109:7
+					if ^4 %27 @109:7 {
 						%28:i64 = const #8
 						%29:i64 = const #1
-						%30:i32 = call "github.com/shoal/shoal/internal/conformance.risky" %28 %1 %29 @102:15
+						%30:i32 = call "github.com/shoal/shoal/internal/conformance.risky" %28 %1 %29 @110:15
 						return %30
 					} {
 						%31:i64 = const #5
-						%32:bool = eq %5 %31 @103:7
-						if ^5 %32 @103:7 {
+						%32:bool = eq %5 %31 @111:7
+						if ^5 %32 @111:7 {
 							%33:i64 = const #15
 							%34:i64 = const #0
-							%35:i32 = call "github.com/shoal/shoal/internal/conformance.risky" %33 %1 %34 @104:15
+							%35:i32 = call "github.com/shoal/shoal/internal/conformance.risky" %33 %1 %34 @112:15
 							return %35
 						} {
 							%36:i64 = const #6
-							%37:bool = eq %5 %36 @105:7
-							if ^6 %37 @105:7 {
+							%37:bool = eq %5 %36 @113:7
+							if ^6 %37 @113:7 {
 								%38:i64 = const #17
 								%39:i64 = const #0
-								%40:i32 = call "github.com/shoal/shoal/internal/conformance.risky" %38 %1 %39 @106:15
+								%40:i32 = call "github.com/shoal/shoal/internal/conformance.risky" %38 %1 %39 @114:15
 								return %40
 							} {
 								%41:i64 = const #7
-								%42:bool = eq %5 %41 @107:7
-								if ^7 %42 @107:7 {
+								%42:bool = eq %5 %41 @115:7
+								if ^7 %42 @115:7 {
 									%43:i64 = const #18
 									%44:i64 = const #-1
-									%45:i32 = call "github.com/shoal/shoal/internal/conformance.risky" %43 %1 %44 @108:15
+									%45:i32 = call "github.com/shoal/shoal/internal/conformance.risky" %43 %1 %44 @116:15
 									return %45
 								} {
 									%46:i64 = const #8
-									%47:bool = eq %5 %46 @109:7
-									if ^8 %47 @109:7 {
+									%47:bool = eq %5 %46 @117:7
+									if ^8 %47 @117:7 {
 										%48:i64 = const #20
 										%49:i64 = const #0
-										%50:i32 = call "github.com/shoal/shoal/internal/conformance.risky" %48 %1 %49 @110:15
+										%50:i32 = call "github.com/shoal/shoal/internal/conformance.risky" %48 %1 %49 @118:15
 										return %50
 									} {
 										%51:i64 = const #9
-										%52:bool = eq %5 %51 @111:7
-										if ^9 %52 @111:7 {
+										%52:bool = eq %5 %51 @119:7
+										if ^9 %52 @119:7 {
 											%53:i64 = const #22
 											%54:i64 = const #-5
-											%55:i32 = call "github.com/shoal/shoal/internal/conformance.risky" %53 %1 %54 @112:15
+											%55:i32 = call "github.com/shoal/shoal/internal/conformance.risky" %53 %1 %54 @120:15
 											return %55
 										} {
 											exit ^9
@@ -3132,7 +3305,7 @@ func "github.com/shoal/shoal/internal/conformance.riskyAsConstants" (%0:
 	}
 	%56:i64 = const #0
 	%57:i64 = const #3
-	%58:i32 = call "github.com/shoal/shoal/internal/conformance.risky" %56 %1 %57 @114:14
+	%58:i32 = call "github.com/shoal/shoal/internal/conformance.risky" %56 %1 %57 @122:14
 	return %58
 }
 func "firstOfSeveral" (%0:[]i64) (i64) {
@@ -3144,48 +3317,48 @@ func "firstOfSeveral" (%0:[]i64) (i64) {
 	%6:i64 = size #2
 	%7:{i64 i64 i64} = make %4 %5 %6
 	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
-	%9:i64 = call "github.com/shoal/shoal/internal/conformance.firstOfSeveral" %8 %0 @"github.com/shoal/shoal/internal/conformance/fault_test.go":160:6
+	%9:i64 = call "github.com/shoal/shoal/internal/conformance.firstOfSeveral" %8 %0 @"github.com/shoal/shoal/internal/conformance/fault_test.go":169:6
 	return %9
 }
 func "github.com/shoal/shoal/internal/conformance.firstOfSeveral" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i64) (i64) {
-	%2:*i64 = var @"github.com/shoal/shoal/internal/conformance/fault_test.go":160:48
+	%2:*i64 = var @"github.com/shoal/shoal/internal/conformance/fault_test.go":169:48
 	%3:i64 = extract %0
-	%4:*i64 = index %1 %3 @161:9
-	%5:i64 = get %4 @161:9
+	%4:*i64 = index %1 %3 @170:9
+	%5:i64 = get %4 @170:9
 	%6:i64 = const #6
 	%7:i64 = zero
-	for ^0 #1 %7 %6 @162:2 (%8:i64) {
-		%9:i64 = get %2 @163:3
+	for ^0 #1 %7 %6 @171:2 (%8:i64) {
+		%9:i64 = get %2 @172:3
 		%10:i64 = add %5 %8
-		%11:*i64 = index %1 %10 @163:14
-		%12:i64 = get %11 @163:14
+		%11:*i64 = index %1 %10 @172:14
+		%12:i64 = get %11 @172:14
 		%13:i64 = add %9 %12
-		set %2 %13 @163:9
-		%14:i64 = get %2 @164:3
+		set %2 %13 @172:9
+		%14:i64 = get %2 @173:3
 		%15:i64 = const #100
 		%16:i64 = add %5 %8
 		%17:i64 = const #7
 		%18:i64 = sub %16 %17
-		%19:i64 = quo %15 %18 @164:16
+		%19:i64 = quo %15 %18 @173:16
 		%20:i64 = add %14 %19
-		set %2 %20 @164:9
+		set %2 %20 @173:9
 		%21:i64 = len %1
-		%22:i64 = get %2 @165:3
+		%22:i64 = get %2 @174:3
 		%23:i64 = const #2
 		%24:i64 = add %21 %23
 		%25:i64 = sub %24 %5
-		%26:*i64 = index %1 %25 @165:14
-		%27:i64 = get %26 @165:14
+		%26:*i64 = index %1 %25 @174:14
+		%27:i64 = get %26 @174:14
 		%28:i64 = add %22 %27
-		set %2 %28 @165:9
+		set %2 %28 @174:9
 		continue ^0
 	}
-	%29:i64 = get %2 @167:9
+	%29:i64 = get %2 @176:9
 	%30:i64 = const #4
 	%31:i64 = sub %5 %30
-	%32:i64 = lsh %29 %31 @167:15
-	set %2 %32 @167:2
-	%33:i64 = get %2 @167:2
+	%32:i64 = lsh %29 %31 @176:15
+	set %2 %32 @176:2
+	%33:i64 = get %2 @176:2
 	return %33
 }
 func "endless" (%0:[]i64) (i64) {
@@ -3197,43 +3370,43 @@ func "endless" (%0:[]i64) (i64) {
 	%6:i64 = size #2
 	%7:{i64 i64 i64} = make %4 %5 %6
 	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
-	%9:i64 = call "github.com/shoal/shoal/internal/conformance.endless" %8 %0 @"github.com/shoal/shoal/internal/conformance/fault_test.go":173:6
+	%9:i64 = call "github.com/shoal/shoal/internal/conformance.endless" %8 %0 @"github.com/shoal/shoal/internal/conformance/fault_test.go":182:6
 	return %9
 }
 func "github.com/shoal/shoal/internal/conformance.endless" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i64) (i64) {
-	%2:*i64 = var @"github.com/shoal/shoal/internal/conformance/fault_test.go":173:41
-	loop ^0 @174:2 {
+	%2:*i64 = var @"github.com/shoal/shoal/internal/conformance/fault_test.go":182:41
+	loop ^0 @183:2 {
 		%3:i64 = extract %0
-		%4:*i64 = var @175:7
-		set %4 %3 @175:7
-		loop ^1 @175:3 {
-			%5:i64 = get %4 @175:20
-			%6:*i64 = index %1 %5 @175:19
-			%7:i64 = get %6 @175:19
+		%4:*i64 = var @184:7
+		set %4 %3 @184:7
+		loop ^1 @184:3 {
+			%5:i64 = get %4 @184:20
+			%6:*i64 = index %1 %5 @184:19
+			%7:i64 = get %6 @184:19
 			%8:i64 = const #1
-			%9:bool = ne %7 %8 @175:23
-			if ^2 %9 @175:3 {
+			%9:bool = ne %7 %8 @184:23
+			if ^2 %9 @184:3 {
 				exit ^2
 			} {
 				exit ^1
 			}
-			%10:i64 = get %2 @176:4
+			%10:i64 = get %2 @185:4
 			%11:i64 = const #1
 			%12:i64 = add %10 %11
-			set %2 %12 @176:4
-			%13:i64 = get %4 @175:29
+			set %2 %12 @185:4
+			%13:i64 = get %4 @184:29
 			%14:i64 = const #1
 			%15:i64 = add %13 %14
-			set %4 %15 @175:29
+			set %4 %15 @184:29
 			continue ^1
 		}
-		%16:i64 = get %2 @178:6
+		%16:i64 = get %2 @187:6
 		%17:i64 = const #0
 		%18:bool = le %17 %16
-		if ^3 %18 @178:3 {
-			%19:i64 = get %2 @179:11
-			set %2 %19 @179:4
-			%20:i64 = get %2 @179:4
+		if ^3 %18 @187:3 {
+			%19:i64 = get %2 @188:11
+			set %2 %19 @188:4
+			%20:i64 = get %2 @188:4
 			return %20
 		} {
 			exit ^3
@@ -3251,79 +3424,79 @@ func "unreached" (%0:[]i64 %1:i64) (i64) {
 	%7:i64 = size #2
 	%8:{i64 i64 i64} = make %5 %6 %7
 	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
-	%10:i64 = call "github.com/shoal/shoal/internal/conformance.unreached" %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/fault_test.go":187:6
+	%10:i64 = call "github.com/shoal/shoal/internal/conformance.unreached" %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/fault_test.go":196:6
 	return %10
 }
 func "github.com/shoal/shoal/internal/conformance.unreached" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i64 %2:i64) (i64) {
-	%3:*i64 = var @"github.com/shoal/shoal/internal/conformance/fault_test.go":187:53
+	%3:*i64 = var @"github.com/shoal/shoal/internal/conformance/fault_test.go":196:53
 	%4:i64 = extract %0
-	%5:*i64 = index %1 %4 @188:14
-	%6:i64 = get %5 @188:14
+	%5:*i64 = index %1 %4 @197:14
+	%6:i64 = get %5 @197:14
 	%7:i64 = and %6 %2
 	%8:i64 = zero
-	for ^0 #1 %8 %7 @188:2 (%9:i64) {
+	for ^0 #1 %8 %7 @197:2 (%9:i64) {
 		%10:i64 = len %1
-		%11:i64 = get %3 @189:3
-		%12:*i64 = index %1 %10 @189:14
-		%13:i64 = get %12 @189:14
+		%11:i64 = get %3 @198:3
+		%12:*i64 = index %1 %10 @198:14
+		%13:i64 = get %12 @198:14
 		%14:i64 = const #1
-		%15:i64 = quo %14 %2 @189:27
+		%15:i64 = quo %14 %2 @198:27
 		%16:i64 = add %13 %15
 		%17:i64 = add %11 %16
-		set %3 %17 @189:9
+		set %3 %17 @198:9
 		continue ^0
 	}
 	%18:i64 = const #1099511627776
-	block ^1 @191:2 {
+	block ^1 @200:2 {
 		%19:i64 = zero
-		for ^2 #1 %19 %18 @191:2 (%20:i64) {
+		for ^2 #1 %19 %18 @200:2 (%20:i64) {
 			%21:i64 = len %1
-			%22:bool = eq %20 %21 @192:8
-			if ^3 %22 @192:3 {
+			%22:bool = eq %20 %21 @201:8
+			if ^3 %22 @201:3 {
 				exit ^1
 			} {
 				exit ^3
 			}
-			%23:i64 = get %3 @195:3
-			%24:*i64 = index %1 %20 @195:14
-			%25:i64 = get %24 @195:14
+			%23:i64 = get %3 @204:3
+			%24:*i64 = index %1 %20 @204:14
+			%25:i64 = get %24 @204:14
 			%26:i64 = add %23 %25
-			set %3 %26 @195:9
+			set %3 %26 @204:9
 			continue ^2
 		}
 		exit ^1
 	}
 	%27:i64 = extract %0
-	%28:*i64 = index %1 %27 @197:7
-	%29:i64 = get %28 @197:7
+	%28:*i64 = index %1 %27 @206:7
+	%29:i64 = get %28 @206:7
 	%30:i64 = const #0
 	%31:bool = lt %29 %30
-	if ^4 %31 @197:2 {
-		%32:i64 = get %3 @198:3
+	if ^4 %31 @206:2 {
+		%32:i64 = get %3 @207:3
 		%33:i64 = const #1
 		%34:i64 = sub %2 %33
-		%35:*i64 = index %1 %34 @198:14
-		%36:i64 = get %35 @198:14
+		%35:*i64 = index %1 %34 @207:14
+		%36:i64 = get %35 @207:14
 		%37:i64 = const #1
 		%38:i64 = sub %2 %37
-		%39:i64 = lsh %36 %38 @198:23
+		%39:i64 = lsh %36 %38 @207:23
 		%40:i64 = add %32 %39
-		set %3 %40 @198:9
+		set %3 %40 @207:9
 		exit ^4
 	} {
 		exit ^4
 	}
 	%41:f32 = const #1065353216
 	%42:f32 = conv %2
-	%43:f32 = quo %41 %42 @200:26
+	%43:f32 = quo %41 %42 @209:26
 	%44:f32 = const #2139095039
 	%45:bool = lt %44 %43
-	%46:u8 = call "github.com/shoal/shoal/internal/conformance.bit" %45 @200:24
-	%47:i64 = get %3 @200:9
+	%46:u8 = call "github.com/shoal/shoal/internal/conformance.bit" %45 @209:24
+	%47:i64 = get %3 @209:9
 	%48:i64 = conv %46
 	%49:i64 = add %47 %48
-	set %3 %49 @200:2
-	%50:i64 = get %3 @200:2
+	set %3 %49 @209:2
+	%50:i64 = get %3 @209:2
 	return %50
 }
 func "github.com/shoal/shoal/internal/conformance.bit" (%0:bool) (u8) {
@@ -3345,15 +3518,15 @@ func "strided" (%0:[]u8 %1:i64 %2:i64) (u8) {
 	%8:i64 = size #2
 	%9:{i64 i64 i64} = make %6 %7 %8
 	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
-	%11:u8 = call "github.com/shoal/shoal/internal/conformance.strided" %10 %0 %1 %2 @"github.com/shoal/shoal/internal/conformance/fault_test.go":219:6
+	%11:u8 = call "github.com/shoal/shoal/internal/conformance.strided" %10 %0 %1 %2 @"github.com/shoal/shoal/internal/conformance/fault_test.go":228:6
 	return %11
 }
 func "github.com/shoal/shoal/internal/conformance.strided" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]u8 %2:i64 %3:i64) (u8) {
 	%4:i64 = extract %0
 	%5:i64 = mul %4 %3
 	%6:i64 = add %2 %5
-	%7:*u8 = index %1 %6 @"github.com/shoal/shoal/internal/conformance/fault_test.go":219:77
-	%8:u8 = get %7 @219:77
+	%7:*u8 = index %1 %6 @"github.com/shoal/shoal/internal/conformance/fault_test.go":228:77
+	%8:u8 = get %7 @228:77
 	return %8
 }
 func "floatsFromBuffers" <1> (%0:[]$0) ({$0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 bool bool bool bool bool bool bool bool bool $0 f32 f64}) {
@@ -4729,6 +4902,99 @@ func "github.com/shoal/shoal/internal/conformance.chase" (%0:{i64 i64 i6
 	%16:u8 = get %2 @59:2
 	return %16
 }
+func "walkOwnRow" (%0:[]i32 %1:i64) (i32) {
+	%2:i64 = cell
+	%3:i64 = cell #1
+	%4:i64 = cell #2
+	%5:i64 = size
+	%6:i64 = size #1
+	%7:i64 = size #2
+	%8:{i64 i64 i64} = make %5 %6 %7
+	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
+	%10:i32 = call "github.com/shoal/shoal/internal/conformance.walkOwnRow" %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/gather_test.go":78:6
+	return %10
+}
+func "github.com/shoal/shoal/internal/conformance.walkOwnRow" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:i64) (i32) {
+	%3:*i32 = var @"github.com/shoal/shoal/internal/conformance/gather_test.go":78:59
+	%4:i64 = extract %0
+	%5:i64 = const #12
+	%6:i64 = mul %4 %5
+	%7:[]i32 = slice #1 %1 %6 @79:13
+	%8:i64 = const #12
+	%9:i64 = const #12
+	%10:[]i32 = slice #2 %7 %9 @79:22
+	%11:[12]i32 = zero
+	%12:*[12]i32 = var @80:6
+	%13:i64 = extract %0
+	%14:i64 = const #12
+	%15:i64 = mod %13 %14 @81:18
+	%16:i32 = conv %15
+	%17:*i32 = var @81:2
+	set %17 %16 @81:2
+	%18:i64 = zero
+	for ^0 #1 %18 %2 @82:2 (%19:i64) {
+		%20:i32 = get %17 @83:12
+		%21:*i32 = index %10 %20 @83:11
+		%22:i32 = get %21 @83:11
+		set %17 %22 @83:3
+		%23:i32 = get %17 @84:17
+		%24:u32 = conv %23
+		%25:u32 = const #12
+		%26:u32 = mod %24 %25 @84:20
+		%27:*i32 = index %12 %26 @84:9
+		%28:i32 = get %27 @84:9
+		%29:i32 = const #1
+		%30:i32 = add %28 %29
+		set %27 %30 @84:9
+		%31:i32 = get %3 @85:3
+		%32:i32 = get %17 @85:12
+		%33:i64 = extract %0
+		%34:i64 = const #12
+		%35:i64 = mod %33 %34 @85:27
+		%36:*i32 = index %12 %35 @85:23
+		%37:i32 = get %36 @85:23
+		%38:i32 = mul %32 %37
+		%39:i32 = add %31 %38
+		set %3 %39 @85:9
+		continue ^0
+	}
+	%40:i32 = get %3 @87:9
+	set %3 %40 @87:2
+	%41:i32 = get %3 @87:2
+	return %41
+}
+func "farOffsets" (%0:[]u8) (u8) {
+	%1:i64 = cell
+	%2:i64 = cell #1
+	%3:i64 = cell #2
+	%4:i64 = size
+	%5:i64 = size #1
+	%6:i64 = size #2
+	%7:{i64 i64 i64} = make %4 %5 %6
+	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
+	%9:u8 = call "github.com/shoal/shoal/internal/conformance.farOffsets" %8 %0 @"github.com/shoal/shoal/internal/conformance/gather_test.go":104:6
+	return %9
+}
+func "github.com/shoal/shoal/internal/conformance.farOffsets" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]u8) (u8) {
+	%2:i64 = extract %0
+	%3:i64 = const #16777216
+	%4:i64 = add %2 %3
+	%5:i64 = const #3
+	%6:i64 = add %4 %5
+	%7:*u8 = index %1 %6 @"github.com/shoal/shoal/internal/conformance/gather_test.go":105:11
+	%8:u8 = get %7 @105:11
+	%9:i64 = const #16777316
+	%10:i64 = extract %0
+	%11:i64 = sub %9 %10
+	%12:*u8 = index %1 %11 @105:29
+	%13:u8 = get %12 @105:29
+	%14:u8 = sub %8 %13
+	%15:i64 = extract %0
+	%16:*u8 = index %1 %15 @105:49
+	%17:u8 = get %16 @105:49
+	%18:u8 = add %14 %17
+	return %18
+}
 func "histogram" <1> (%0:[]$0 %1:[]u16) () {
 	%2:i64 = cell
 	%3:i64 = cell #1
@@ -4738,71 +5004,86 @@ func "histogram" <1> (%0:[]$0 %1:[]u16) () {
 	%7:i64 = size #2
 	%8:{i64 i64 i64} = make %5 %6 %7
 	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
-	call "github.com/shoal/shoal/internal/conformance.histogram" <$0> %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/gather_test.go":76:6
+	call "github.com/shoal/shoal/internal/conformance.histogram" <$0> %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/gather_test.go":117:6
 	return
 }
 func "github.com/shoal/shoal/internal/conformance.histogram" <1> (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]$0 %2:[]u16) () {
 	%3:i64 = extract %0
-	%4:*u16 = index %2 %3 @"github.com/shoal/shoal/internal/conformance/gather_test.go":77:26
-	%5:u16 = get %4 @77:26
-	%6:*$0 = index %1 %5 @77:23
+	%4:*u16 = index %2 %3 @"github.com/shoal/shoal/internal/conformance/gather_test.go":118:26
+	%5:u16 = get %4 @118:26
+	%6:*$0 = index %1 %5 @118:23
 	%7:i64 = const #1
 	%8:$0 = conv %7
-	%9:$0 = sync #3 %6 %8 @77:17
+	%9:$0 = sync #3 %6 %8 @118:17
 	%10:$0 = add %9 %8
 	return
 }
-func "extremes" <1> (%0:[]$0 %1:[]$0 %2:[]$0 %3:[]$0) () {
-	%4:i64 = cell
-	%5:i64 = cell #1
-	%6:i64 = cell #2
-	%7:i64 = size
-	%8:i64 = size #1
-	%9:i64 = size #2
-	%10:{i64 i64 i64} = make %7 %8 %9
-	%11:{i64 i64 i64 {i64 i64 i64}} = make %4 %5 %6 %10
-	call "github.com/shoal/shoal/internal/conformance.extremes" <$0> %11 %0 %1 %2 %3 @"github.com/shoal/shoal/internal/conformance/gather_test.go":98:6
+func "extremes" <1> (%0:[]$0 %1:[]$0 %2:[]$0) () {
+	%3:i64 = cell
+	%4:i64 = cell #1
+	%5:i64 = cell #2
+	%6:i64 = size
+	%7:i64 = size #1
+	%8:i64 = size #2
+	%9:{i64 i64 i64} = make %6 %7 %8
+	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
+	call "github.com/shoal/shoal/internal/conformance.extremes" <$0> %10 %0 %1 %2 @"github.com/shoal/shoal/internal/conformance/gather_test.go":139:6
 	return
 }
-func "github.com/shoal/shoal/internal/conformance.extremes" <1> (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]$0 %2:[]$0 %3:[]$0 %4:[]$0) () {
-	%5:i64 = extract %0
-	%6:*$0 = index %4 %5 @"github.com/shoal/shoal/internal/conformance/gather_test.go":99:9
-	%7:$0 = get %6 @99:9
-	%8:i64 = len %1
-	%9:i64 = extract %0
-	%10:i64 = mod %9 %8 @100:28
-	%11:*$0 = index %1 %10 @100:24
-	%12:$0 = sync #4 %11 %7 @100:17
-	%13:$0 = min %12 %7
-	%14:i64 = len %2
-	%15:i64 = extract %0
-	%16:i64 = mod %15 %14 @101:27
-	%17:*$0 = index %2 %16 @101:23
-	%18:$0 = sync #5 %17 %7 @101:17
-	%19:$0 = max %18 %7
-	loop ^0 @102:2 {
-		%20:i64 = const #0
-		%21:*$0 = index %3 %20 @103:33
-		%22:i64 = const #0
-		%23:$0 = conv %22
-		%24:$0 = sync #3 %21 %23 @103:25
-		%25:$0 = add %24 %23
-		%26:i64 = const #0
-		%27:*$0 = index %3 %26 @104:40
-		%28:i64 = const #2
-		%29:$0 = conv %28
-		%30:$0 = add %25 %29
-		%31:$0 = sync #2 %27 %25 %30 @104:32
-		%32:f64 = conv %31
-		%33:u64 = call "math.Float64bits" %32 @104:32
-		%34:f64 = conv %25
-		%35:u64 = call "math.Float64bits" %34 @104:32
-		%36:bool = eq %33 %35 @104:32
-		%37:bool = ne %31 %31 @104:32
-		%38:bool = eq %31 %25 @104:32
-		%39:bool = or %38 %37
-		%40:bool = and %36 %39
-		if ^1 %40 @104:3 {
+func "github.com/shoal/shoal/internal/conformance.extremes" <1> (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]$0 %2:[]$0 %3:[]$0) () {
+	%4:i64 = extract %0
+	%5:*$0 = index %3 %4 @"github.com/shoal/shoal/internal/conformance/gather_test.go":140:9
+	%6:$0 = get %5 @140:9
+	%7:i64 = len %1
+	%8:i64 = extract %0
+	%9:i64 = mod %8 %7 @141:28
+	%10:*$0 = index %1 %9 @141:24
+	%11:$0 = sync #4 %10 %6 @141:17
+	%12:$0 = min %11 %6
+	%13:i64 = len %2
+	%14:i64 = extract %0
+	%15:i64 = mod %14 %13 @142:27
+	%16:*$0 = index %2 %15 @142:23
+	%17:$0 = sync #5 %16 %6 @142:17
+	%18:$0 = max %17 %6
+	return
+}
+func "countByRetrying" <1> (%0:[]$0) () {
+	%1:i64 = cell
+	%2:i64 = cell #1
+	%3:i64 = cell #2
+	%4:i64 = size
+	%5:i64 = size #1
+	%6:i64 = size #2
+	%7:{i64 i64 i64} = make %4 %5 %6
+	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
+	call "github.com/shoal/shoal/internal/conformance.countByRetrying" <$0> %8 %0 @"github.com/shoal/shoal/internal/conformance/gather_test.go":146:6
+	return
+}
+func "github.com/shoal/shoal/internal/conformance.countByRetrying" <1> (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]$0) () {
+	loop ^0 @"github.com/shoal/shoal/internal/conformance/gather_test.go":147:2 {
+		%2:i64 = const #0
+		%3:*$0 = index %1 %2 @148:33
+		%4:i64 = const #0
+		%5:$0 = conv %4
+		%6:$0 = sync #3 %3 %5 @148:25
+		%7:$0 = add %6 %5
+		%8:i64 = const #0
+		%9:*$0 = index %1 %8 @149:40
+		%10:i64 = const #2
+		%11:$0 = conv %10
+		%12:$0 = add %7 %11
+		%13:$0 = sync #2 %9 %7 %12 @149:32
+		%14:f64 = conv %13
+		%15:u64 = call "math.Float64bits" %14 @149:32
+		%16:f64 = conv %7
+		%17:u64 = call "math.Float64bits" %16 @149:32
+		%18:bool = eq %15 %17 @149:32
+		%19:bool = ne %13 %13 @149:32
+		%20:bool = eq %13 %7 @149:32
+		%21:bool = or %20 %19
+		%22:bool = and %18 %21
+		if ^1 %22 @149:3 {
 			exit ^0
 		} {
 			exit ^1
@@ -4820,75 +5101,93 @@ func "ownAtomics" <1> (%0:[]$0 %1:[]$0) ([5]$0) {
 	%7:i64 = size #2
 	%8:{i64 i64 i64} = make %5 %6 %7
 	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
-	%10:[5]$0 = call "github.com/shoal/shoal/internal/conformance.ownAtomics" <$0> %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/gather_test.go":113:6
+	%10:[5]$0 = call "github.com/shoal/shoal/internal/conformance.ownAtomics" <$0> %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/gather_test.go":158:6
 	return %10
 }
 func "github.com/shoal/shoal/internal/conformance.ownAtomics" <1> (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]$0 %2:[]$0) ([5]$0) {
-	%3:*[5]$0 = var @"github.com/shoal/shoal/internal/conformance/gather_test.go":113:65
-	%4:i64 = call "github.com/shoal/shoal/internal/conformance.cellIndex" %0 @114:26
-	%5:*$0 = index %1 %4 @114:16
+	%3:*[5]$0 = var @"github.com/shoal/shoal/internal/conformance/gather_test.go":158:65
+	%4:i64 = call "github.com/shoal/shoal/internal/conformance.cellIndex" %0 @159:26
+	%5:*$0 = index %1 %4 @159:16
 	%6:i64 = extract #1 %0
-	%7:*$0 = index %2 %6 @114:34
-	%8:$0 = get %7 @114:34
+	%7:*$0 = index %2 %6 @159:34
+	%8:$0 = get %7 @159:34
 	%9:i64 = extract %0
-	%10:*$0 = index %2 %9 @115:9
-	%11:$0 = get %10 @115:9
-	set %5 %11 @115:2
-	%12:$0 = sync #4 %5 %8 @116:24
+	%10:*$0 = index %2 %9 @160:9
+	%11:$0 = get %10 @160:9
+	set %5 %11 @160:2
+	%12:$0 = sync #4 %5 %8 @161:24
 	%13:$0 = min %12 %8
 	%14:i64 = const #0
-	%15:*$0 = index %3 %14 @116:3
-	set %15 %13 @116:2
+	%15:*$0 = index %3 %14 @161:3
+	set %15 %13 @161:2
 	%16:i64 = extract %0
-	%17:*$0 = index %2 %16 @117:9
-	%18:$0 = get %17 @117:9
-	set %5 %18 @117:2
-	%19:$0 = sync #5 %5 %8 @118:24
+	%17:*$0 = index %2 %16 @162:9
+	%18:$0 = get %17 @162:9
+	set %5 %18 @162:2
+	%19:$0 = sync #5 %5 %8 @163:24
 	%20:$0 = max %19 %8
 	%21:i64 = const #1
-	%22:*$0 = index %3 %21 @118:3
-	set %22 %20 @118:2
+	%22:*$0 = index %3 %21 @163:3
+	set %22 %20 @163:2
 	%23:i64 = extract %0
-	%24:*$0 = index %2 %23 @119:9
-	%25:$0 = get %24 @119:9
-	set %5 %25 @119:2
+	%24:*$0 = index %2 %23 @164:9
+	%25:$0 = get %24 @164:9
+	set %5 %25 @164:2
 	%26:i64 = const #1
 	%27:$0 = conv %26
-	%28:$0 = sync #2 %5 %27 %8 @120:41
+	%28:$0 = sync #2 %5 %27 %8 @165:41
 	%29:f64 = conv %28
-	%30:u64 = call "math.Float64bits" %29 @120:41
+	%30:u64 = call "math.Float64bits" %29 @165:41
 	%31:f64 = conv %27
-	%32:u64 = call "math.Float64bits" %31 @120:41
-	%33:bool = eq %30 %32 @120:41
-	%34:bool = ne %28 %28 @120:41
-	%35:bool = eq %28 %27 @120:41
+	%32:u64 = call "math.Float64bits" %31 @165:41
+	%33:bool = eq %30 %32 @165:41
+	%34:bool = ne %28 %28 @165:41
+	%35:bool = eq %28 %27 @165:41
 	%36:bool = or %35 %34
 	%37:bool = and %33 %36
-	%38:u8 = call "github.com/shoal/shoal/internal/conformance.bit" %37 @120:14
+	%38:u8 = call "github.com/shoal/shoal/internal/conformance.bit" %37 @165:14
 	%39:$0 = conv %38
 	%40:i64 = const #2
-	%41:*$0 = index %3 %40 @120:3
-	set %41 %39 @120:2
-	%42:$0 = sync #3 %5 %8 @121:24
+	%41:*$0 = index %3 %40 @165:3
+	set %41 %39 @165:2
+	%42:$0 = sync #3 %5 %8 @166:24
 	%43:$0 = add %42 %8
 	%44:i64 = const #3
-	%45:*$0 = index %3 %44 @121:3
-	set %45 %43 @121:2
-	%46:*$0 = var @122:2
-	set %46 %8 @122:2
+	%45:*$0 = index %3 %44 @166:3
+	set %45 %43 @166:2
+	%46:*$0 = var @167:2
+	set %46 %8 @167:2
 	%47:i64 = const #1
 	%48:$0 = conv %47
-	%49:$0 = sync #3 %46 %48 @123:24
-	%50:$0 = add %49 %48
-	%51:$0 = get %46 @123:38
-	%52:$0 = add %50 %51
-	%53:i64 = const #4
-	%54:*$0 = index %3 %53 @123:3
-	set %54 %52 @123:2
-	%55:[5]$0 = get %3 @124:9
-	set %3 %55 @124:2
-	%56:[5]$0 = get %3 @124:2
-	return %56
+	%49:i64 = const #7
+	%50:$0 = conv %49
+	%51:$0 = sync #2 %46 %48 %50 @168:28
+	%52:f64 = conv %51
+	%53:u64 = call "math.Float64bits" %52 @168:28
+	%54:f64 = conv %48
+	%55:u64 = call "math.Float64bits" %54 @168:28
+	%56:bool = eq %53 %55 @168:28
+	%57:bool = ne %51 %51 @168:28
+	%58:bool = eq %51 %48 @168:28
+	%59:bool = or %58 %57
+	%60:bool = and %56 %59
+	%61:i64 = const #1
+	%62:$0 = conv %61
+	%63:$0 = sync #3 %46 %62 @169:24
+	%64:$0 = add %63 %62
+	%65:i64 = const #4
+	%66:*$0 = index %3 %65 @169:3
+	set %66 %64 @169:2
+	%67:i64 = const #4
+	%68:*$0 = index %3 %67 @170:3
+	%69:$0 = get %68 @170:3
+	%70:$0 = get %46 @170:10
+	%71:$0 = add %69 %70
+	set %68 %71 @170:7
+	%72:[5]$0 = get %3 @171:9
+	set %3 %72 @171:2
+	%73:[5]$0 = get %3 @171:2
+	return %73
 }
 func "github.com/shoal/shoal/internal/conformance.cellIndex" (%0:{i64 i64 i64 {i64 i64 i64}}) (i64) {
 	%1:i64 = extract #2 %0
@@ -4913,16 +5212,16 @@ func "subnormalSums" (%0:[]f32) () {
 	%6:i64 = size #2
 	%7:{i64 i64 i64} = make %4 %5 %6
 	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
-	call "github.com/shoal/shoal/internal/conformance.subnormalSums" %8 %0 @"github.com/shoal/shoal/internal/conformance/gather_test.go":153:6
+	call "github.com/shoal/shoal/internal/conformance.subnormalSums" %8 %0 @"github.com/shoal/shoal/internal/conformance/gather_test.go":203:6
 	return
 }
 func "github.com/shoal/shoal/internal/conformance.subnormalSums" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]f32) () {
 	%2:i64 = extract %0
 	%3:i64 = const #1
 	%4:i64 = and %2 %3
-	%5:*f32 = index %1 %4 @"github.com/shoal/shoal/internal/conformance/gather_test.go":153:79
+	%5:*f32 = index %1 %4 @"github.com/shoal/shoal/internal/conformance/gather_test.go":203:79
 	%6:f32 = const #1
-	%7:f32 = sync #3 %5 %6 @153:71
+	%7:f32 = sync #3 %5 %6 @203:71
 	%8:f32 = add %7 %6
 	return
 }
@@ -4935,66 +5234,66 @@ func "syncAtomics" (%0:[]{i32 u32 u32 i64} %1:[]u64 %2:[]u8) ([3]u64) {
 	%8:i64 = size #2
 	%9:{i64 i64 i64} = make %6 %7 %8
 	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
-	%11:[3]u64 = call "github.com/shoal/shoal/internal/conformance.syncAtomics" %10 %0 %1 %2 @"github.com/shoal/shoal/internal/conformance/gather_test.go":162:6
+	%11:[3]u64 = call "github.com/shoal/shoal/internal/conformance.syncAtomics" %10 %0 %1 %2 @"github.com/shoal/shoal/internal/conformance/gather_test.go":212:6
 	return %11
 }
 func "github.com/shoal/shoal/internal/conformance.syncAtomics" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]{i32 u32 u32 i64} %2:[]u64 %3:[]u8) ([3]u64) {
 	%4:i64 = const #0
-	%5:*{i32 u32 u32 i64} = index %1 %4 @"github.com/shoal/shoal/internal/conformance/gather_test.go":163:30
-	%6:*i32 = field %5 @163:34
+	%5:*{i32 u32 u32 i64} = index %1 %4 @"github.com/shoal/shoal/internal/conformance/gather_test.go":213:30
+	%6:*i32 = field %5 @213:34
 	%7:i32 = const #1
-	%8:i32 = sync #3 %6 %7 @163:25
+	%8:i32 = sync #3 %6 %7 @213:25
 	%9:i32 = add %8 %7
 	%10:i32 = const #1
 	%11:i32 = sub %9 %10
-	%12:*u8 = index %3 %11 @163:9
-	%13:u8 = get %12 @163:9
+	%12:*u8 = index %3 %11 @213:9
+	%13:u8 = get %12 @213:9
 	%14:u8 = const #1
 	%15:u8 = add %13 %14
-	set %12 %15 @163:9
+	set %12 %15 @213:9
 	%16:i64 = const #0
-	%17:*{i32 u32 u32 i64} = index %1 %16 @164:22
-	%18:*i64 = field #3 %17 @164:26
+	%17:*{i32 u32 u32 i64} = index %1 %16 @214:22
+	%18:*i64 = field #3 %17 @214:26
 	%19:i64 = extract %0
 	%20:i64 = const #30
-	%21:i64 = lsh %19 %20 @164:41
-	%22:i64 = sync #3 %18 %21 @164:17
+	%21:i64 = lsh %19 %20 @214:41
+	%22:i64 = sync #3 %18 %21 @214:17
 	%23:i64 = add %22 %21
 	%24:i64 = const #0
-	%25:*{i32 u32 u32 i64} = index %1 %24 @165:22
-	%26:*u32 = field #1 %25 @165:26
+	%25:*{i32 u32 u32 i64} = index %1 %24 @215:22
+	%26:*u32 = field #1 %25 @215:26
 	%27:u32 = const #1
 	%28:i64 = extract %0
 	%29:i64 = const #20
-	%30:i64 = mod %28 %29 @165:38
-	%31:u32 = lsh %27 %30 @165:32
-	%32:u32 = sync #7 %26 %31 @165:17
+	%30:i64 = mod %28 %29 @215:38
+	%31:u32 = lsh %27 %30 @215:32
+	%32:u32 = sync #7 %26 %31 @215:17
 	%33:i64 = const #0
-	%34:*{i32 u32 u32 i64} = index %1 %33 @166:23
-	%35:*u32 = field #2 %34 @166:27
+	%34:*{i32 u32 u32 i64} = index %1 %33 @216:23
+	%35:*u32 = field #2 %34 @216:27
 	%36:u32 = const #1
 	%37:i64 = extract %0
 	%38:i64 = const #9
-	%39:i64 = mod %37 %38 @166:53
-	%40:u32 = lsh %36 %39 @166:45
+	%39:i64 = mod %37 %38 @216:53
+	%40:u32 = lsh %36 %39 @216:45
 	%41:u32 = not %40
-	%42:u32 = sync #6 %35 %41 @166:18
+	%42:u32 = sync #6 %35 %41 @216:18
 	%43:i64 = extract %0
-	%44:*u64 = index %2 %43 @168:11
+	%44:*u64 = index %2 %43 @218:11
 	%45:u64 = const #5
-	%46:u64 = sync #1 %44 %45 @169:26
+	%46:u64 = sync #1 %44 %45 @219:26
 	%47:i64 = extract %0
 	%48:i64 = const #7
 	%49:i64 = and %47 %48
 	%50:u64 = conv %49
 	%51:u64 = const #9
-	%52:u64 = sync #2 %44 %50 %51 @170:40
-	%53:bool = eq %52 %50 @170:40
-	%54:u64 = sync %44 @171:29
+	%52:u64 = sync #2 %44 %50 %51 @220:40
+	%53:bool = eq %52 %50 @220:40
+	%54:u64 = sync %44 @221:29
 	%55:u64 = const #1
 	%56:u64 = add %46 %55
-	%57:u64 = sync #1 %44 %56 @172:20
-	%58:u8 = call "github.com/shoal/shoal/internal/conformance.bit" %53 @173:36
+	%57:u64 = sync #1 %44 %56 @222:20
+	%58:u8 = call "github.com/shoal/shoal/internal/conformance.bit" %53 @223:36
 	%59:u64 = conv %58
 	%60:[3]u64 = make %46 %59 %54
 	return %60
@@ -7410,10 +7709,15 @@ func "github.com/shoal/shoal/internal/conformance.chatter" (%0:{i64 i64 
 	%26:i64 = mod %24 %25 @21:21
 	%27:i64 = zero
 	for ^1 #1 %27 %26 @21:2 (%28:i64) {
-		%29:string = const "cell"
-		%30:i64 = extract %0
-		%31:string = const "turn"
-		print "cell %v turn %v" %30 %28 @22:10
+		%29:i64 = extract %0
+		%30:*f64 = index %1 %29 @22:45
+		%31:f64 = get %30 @22:45
+		%32:f64 = const #-4616189618054758400
+		%33:c128 = make %31 %32
+		%34:string = const "cell"
+		%35:i64 = extract %0
+		%36:string = const "turn"
+		print "cell %v turn %v %v" %35 %28 %33 @22:10
 		continue ^1
 	}
 	return
@@ -10397,17 +10701,17 @@ func "saxpy" (%0:f32 %1:[]f32 %2:[]f32) () {
 	%8:i64 = size #2
 	%9:{i64 i64 i64} = make %6 %7 %8
 	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
-	call "github.com/shoal/shoal/internal/conformance.saxpy" %10 %0 %1 %2 @"github.com/shoal/shoal/internal/conformance/tile_test.go":40:6
+	call "github.com/shoal/shoal/internal/conformance.saxpy" %10 %0 %1 %2 @"github.com/shoal/shoal/internal/conformance/tile_test.go":42:6
 	return
 }
 func "github.com/shoal/shoal/internal/conformance.saxpy" (%0:{i64 i64 i64 {i64 i64 i64}} %1:f32 %2:[]f32 %3:[]f32) () {
 	%4:i64 = extract %0
-	%5:f32 = call "github.com/shoal/shoal/internal/conformance.at" %2 %4 @"github.com/shoal/shoal/internal/conformance/tile_test.go":40:81
+	%5:f32 = call "github.com/shoal/shoal/internal/conformance.at" %2 %4 @"github.com/shoal/shoal/internal/conformance/tile_test.go":42:81
 	%6:i64 = extract %0
-	%7:*f32 = index %3 %6 @40:62
-	%8:f32 = get %7 @40:62
+	%7:*f32 = index %3 %6 @42:62
+	%8:f32 = get %7 @42:62
 	%9:f32 = muladd %1 %5 %8
-	set %7 %9 @40:68
+	set %7 %9 @42:68
 	return
 }
 func "brighten" <1> (%0:[]$0 %1:i64) ($0) {
@@ -10419,13 +10723,13 @@ func "brighten" <1> (%0:[]$0 %1:i64) ($0) {
 	%7:i64 = size #2
 	%8:{i64 i64 i64} = make %5 %6 %7
 	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
-	%10:$0 = call "github.com/shoal/shoal/internal/conformance.brighten" <$0> %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/tile_test.go":54:6
+	%10:$0 = call "github.com/shoal/shoal/internal/conformance.brighten" <$0> %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/tile_test.go":56:6
 	return %10
 }
 func "github.com/shoal/shoal/internal/conformance.brighten" <1> (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]$0 %2:i64) ($0) {
 	%3:i64 = extract %0
-	%4:*$0 = index %1 %3 @"github.com/shoal/shoal/internal/conformance/tile_test.go":54:81
-	%5:$0 = get %4 @54:81
+	%4:*$0 = index %1 %3 @"github.com/shoal/shoal/internal/conformance/tile_test.go":56:81
+	%5:$0 = get %4 @56:81
 	%6:i64 = conv %5
 	%7:i64 = add %6 %2
 	%8:i64 = const #120
@@ -10442,39 +10746,39 @@ func "mixedWidths" (%0:[]{u8 u8 u8} %1:[]u16 %2:i64) ({u8 u8 u8} bool f64) {
 	%8:i64 = size #2
 	%9:{i64 i64 i64} = make %6 %7 %8
 	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
-	%11:{u8 u8 u8} %12:bool %13:f64 = call "github.com/shoal/shoal/internal/conformance.mixedWidths" %10 %0 %1 %2 @"github.com/shoal/shoal/internal/conformance/tile_test.go":76:6
+	%11:{u8 u8 u8} %12:bool %13:f64 = call "github.com/shoal/shoal/internal/conformance.mixedWidths" %10 %0 %1 %2 @"github.com/shoal/shoal/internal/conformance/tile_test.go":78:6
 	return %11 %12 %13
 }
 func "github.com/shoal/shoal/internal/conformance.mixedWidths" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]{u8 u8 u8} %2:[]u16 %3:i64) ({u8 u8 u8} bool f64) {
 	%4:i64 = extract %0
-	%5:*{u8 u8 u8} = index %1 %4 @"github.com/shoal/shoal/internal/conformance/tile_test.go":77:13
-	%6:{u8 u8 u8} = get %5 @77:13
+	%5:*{u8 u8 u8} = index %1 %4 @"github.com/shoal/shoal/internal/conformance/tile_test.go":79:13
+	%6:{u8 u8 u8} = get %5 @79:13
 	%7:i64 = extract %0
 	%8:i64 = add %7 %3
-	%9:*u16 = index %2 %8 @78:15
-	%10:u16 = get %9 @78:15
+	%9:*u16 = index %2 %8 @80:15
+	%10:u16 = get %9 @80:15
 	%11:{i64 i64 i64} = extract #3 %0
 	%12:i64 = extract %11
 	%13:i64 = const #1
 	%14:i64 = sub %12 %13
 	%15:i64 = extract %0
 	%16:i64 = sub %14 %15
-	%17:*u16 = index %2 %16 @78:35
-	%18:u16 = get %17 @78:35
+	%17:*u16 = index %2 %16 @80:35
+	%18:u16 = get %17 @80:35
 	%19:u16 = xor %10 %18
 	%20:i64 = const #2
 	%21:i64 = extract %0
 	%22:i64 = mul %20 %21
 	%23:i64 = const #1
 	%24:i64 = add %22 %23
-	%25:*u16 = index %2 %24 @78:59
-	%26:u16 = get %25 @78:59
+	%25:*u16 = index %2 %24 @80:59
+	%26:u16 = get %25 @80:59
 	%27:u16 = xor %19 %26
 	%28:i64 = extract %0
 	%29:i64 = const #2
-	%30:i64 = quo %28 %29 @78:80
-	%31:*u16 = index %2 %30 @78:76
-	%32:u16 = get %31 @78:76
+	%30:i64 = quo %28 %29 @80:80
+	%31:*u16 = index %2 %30 @80:76
+	%32:u16 = get %31 @80:76
 	%33:u16 = xor %27 %32
 	%34:u8 = extract #2 %6
 	%35:u8 = extract #1 %6
@@ -10497,52 +10801,82 @@ func "sparseStores" (%0:[]u8 %1:[]u8) () {
 	%7:i64 = size #2
 	%8:{i64 i64 i64} = make %5 %6 %7
 	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
-	call "github.com/shoal/shoal/internal/conformance.sparseStores" %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/tile_test.go":95:6
+	call "github.com/shoal/shoal/internal/conformance.sparseStores" %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/tile_test.go":97:6
 	return
 }
 func "github.com/shoal/shoal/internal/conformance.sparseStores" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]u8 %2:[]u8) () {
 	%3:i64 = len %1
 	%4:i64 = extract %0
 	%5:i64 = const #2
-	%6:i64 = quo %3 %5 @"github.com/shoal/shoal/internal/conformance/tile_test.go":96:20
+	%6:i64 = quo %3 %5 @"github.com/shoal/shoal/internal/conformance/tile_test.go":98:20
 	%7:bool = le %6 %4
-	if ^0 %7 @96:2 {
+	if ^0 %7 @98:2 {
 		return
 	} {
 		exit ^0
 	}
 	%8:i64 = extract %0
-	%9:*u8 = index %2 %8 @99:12
-	%10:u8 = get %9 @99:12
+	%9:*u8 = index %2 %8 @101:12
+	%10:u8 = get %9 @101:12
 	%11:u8 = const #3
 	%12:u8 = and %10 %11
 	%13:u8 = const #0
-	%14:bool = ne %12 %13 @99:23
-	if ^1 %14 @99:2 {
+	%14:bool = ne %12 %13 @101:23
+	if ^1 %14 @101:2 {
 		%15:i64 = extract %0
-		%16:*u8 = index %1 %15 @100:6
-		set %16 %10 @100:3
+		%16:*u8 = index %1 %15 @102:6
+		set %16 %10 @102:3
 		exit ^1
 	} {
 		%17:i64 = extract %0
 		%18:i64 = const #1
 		%19:i64 = and %17 %18
 		%20:i64 = const #0
-		%21:bool = eq %19 %20 @101:18
-		if ^2 %21 @101:9 {
+		%21:bool = eq %19 %20 @103:18
+		if ^2 %21 @103:9 {
 			%22:i64 = len %1
 			%23:u8 = const #0
 			%24:i64 = const #1
 			%25:i64 = sub %22 %24
 			%26:i64 = extract %0
 			%27:i64 = sub %25 %26
-			%28:*u8 = index %1 %27 @102:6
-			set %28 %23 @102:3
+			%28:*u8 = index %1 %27 @104:6
+			set %28 %23 @104:3
 			exit ^2
 		} {
 			exit ^2
 		}
 		exit ^1
+	}
+	return
+}
+func "fillBelow" (%0:[]i32 %1:i64 %2:i64) () {
+	%3:i64 = cell
+	%4:i64 = cell #1
+	%5:i64 = cell #2
+	%6:i64 = size
+	%7:i64 = size #1
+	%8:i64 = size #2
+	%9:{i64 i64 i64} = make %6 %7 %8
+	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
+	call "github.com/shoal/shoal/internal/conformance.fillBelow" %10 %0 %1 %2 @"github.com/shoal/shoal/internal/conformance/tile_test.go":116:6
+	return
+}
+func "github.com/shoal/shoal/internal/conformance.fillBelow" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:i64 %3:i64) () {
+	%4:i64 = zero
+	for ^0 #1 %4 %3 @"github.com/shoal/shoal/internal/conformance/tile_test.go":117:2 (%5:i64) {
+		%6:i64 = extract %0
+		%7:bool = lt %6 %2
+		if ^1 %7 @118:3 {
+			%8:i32 = const #7
+			%9:i64 = extract %0
+			%10:*i32 = index %1 %9 @119:7
+			set %10 %8 @119:4
+			exit ^1
+		} {
+			exit ^1
+		}
+		continue ^0
 	}
 	return
 }
@@ -10555,7 +10889,7 @@ func "transpose" <1> (%0:[]$0) ($0) {
 	%6:i64 = size #2
 	%7:{i64 i64 i64} = make %4 %5 %6
 	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
-	%9:$0 = call "github.com/shoal/shoal/internal/conformance.transpose" <$0> %8 %0 @"github.com/shoal/shoal/internal/conformance/tile_test.go":114:6
+	%9:$0 = call "github.com/shoal/shoal/internal/conformance.transpose" <$0> %8 %0 @"github.com/shoal/shoal/internal/conformance/tile_test.go":140:6
 	return %9
 }
 func "github.com/shoal/shoal/internal/conformance.transpose" <1> (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]$0) ($0) {
@@ -10565,8 +10899,8 @@ func "github.com/shoal/shoal/internal/conformance.transpose" <1> (%0:{i6
 	%5:i64 = mul %2 %4
 	%6:i64 = extract #1 %0
 	%7:i64 = add %5 %6
-	%8:*$0 = index %1 %7 @"github.com/shoal/shoal/internal/conformance/tile_test.go":114:60
-	%9:$0 = get %8 @114:60
+	%8:*$0 = index %1 %7 @"github.com/shoal/shoal/internal/conformance/tile_test.go":140:60
+	%9:$0 = get %8 @140:60
 	return %9
 }
 func "broadcast" (%0:[]i32 %1:[]i32 %2:[]i32 %3:[]i32) (i32) {
@@ -10578,24 +10912,24 @@ func "broadcast" (%0:[]i32 %1:[]i32 %2:[]i32 %3:[]i32) (i32) {
 	%9:i64 = size #2
 	%10:{i64 i64 i64} = make %7 %8 %9
 	%11:{i64 i64 i64 {i64 i64 i64}} = make %4 %5 %6 %10
-	%12:i32 = call "github.com/shoal/shoal/internal/conformance.broadcast" %11 %0 %1 %2 %3 @"github.com/shoal/shoal/internal/conformance/tile_test.go":130:6
+	%12:i32 = call "github.com/shoal/shoal/internal/conformance.broadcast" %11 %0 %1 %2 %3 @"github.com/shoal/shoal/internal/conformance/tile_test.go":156:6
 	return %12
 }
 func "github.com/shoal/shoal/internal/conformance.broadcast" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:[]i32 %3:[]i32 %4:[]i32) (i32) {
 	%5:i64 = extract %0
-	%6:*i32 = index %1 %5 @"github.com/shoal/shoal/internal/conformance/tile_test.go":131:11
-	%7:i32 = get %6 @131:11
+	%6:*i32 = index %1 %5 @"github.com/shoal/shoal/internal/conformance/tile_test.go":157:11
+	%7:i32 = get %6 @157:11
 	%8:i64 = extract #1 %0
-	%9:*i32 = index %2 %8 @131:19
-	%10:i32 = get %9 @131:19
+	%9:*i32 = index %2 %8 @157:19
+	%10:i32 = get %9 @157:19
 	%11:i32 = mul %7 %10
 	%12:i64 = extract #2 %0
-	%13:*i32 = index %3 %12 @131:29
-	%14:i32 = get %13 @131:29
+	%13:*i32 = index %3 %12 @157:29
+	%14:i32 = get %13 @157:29
 	%15:i32 = sub %11 %14
 	%16:i64 = const #0
-	%17:*i32 = index %4 %16 @131:40
-	%18:i32 = get %17 @131:40
+	%17:*i32 = index %4 %16 @157:40
+	%18:i32 = get %17 @157:40
 	%19:i32 = add %15 %18
 	%20:i64 = extract %0
 	%21:{i64 i64 i64} = extract #3 %0
@@ -10608,8 +10942,8 @@ func "github.com/shoal/shoal/internal/conformance.broadcast" (%0:{i64 i6
 	%28:i64 = mul %25 %27
 	%29:i64 = extract #1 %0
 	%30:i64 = add %28 %29
-	%31:*i32 = index %4 %30 @131:49
-	%32:i32 = get %31 @131:49
+	%31:*i32 = index %4 %30 @157:49
+	%32:i32 = get %31 @157:49
 	%33:i32 = add %19 %32
 	return %33
 }
@@ -10622,31 +10956,31 @@ func "flatTranspose" (%0:[]i32 %1:i64) (i32) {
 	%7:i64 = size #2
 	%8:{i64 i64 i64} = make %5 %6 %7
 	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
-	%10:i32 = call "github.com/shoal/shoal/internal/conformance.flatTranspose" %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/tile_test.go":144:6
+	%10:i32 = call "github.com/shoal/shoal/internal/conformance.flatTranspose" %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/tile_test.go":170:6
 	return %10
 }
 func "github.com/shoal/shoal/internal/conformance.flatTranspose" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:i64) (i32) {
 	%3:i64 = extract %0
-	%4:i64 = mod %3 %2 @"github.com/shoal/shoal/internal/conformance/tile_test.go":145:13
+	%4:i64 = mod %3 %2 @"github.com/shoal/shoal/internal/conformance/tile_test.go":171:13
 	%5:i64 = extract %0
-	%6:i64 = quo %5 %2 @145:24
+	%6:i64 = quo %5 %2 @171:24
 	%7:{i64 i64 i64} = extract #3 %0
 	%8:i64 = extract %7
-	%9:i64 = quo %8 %2 @146:23
+	%9:i64 = quo %8 %2 @172:23
 	%10:i64 = mul %4 %9
 	%11:i64 = add %10 %6
-	%12:*i32 = index %1 %11 @146:11
-	%13:i32 = get %12 @146:11
+	%12:*i32 = index %1 %11 @172:11
+	%13:i32 = get %12 @172:11
 	%14:i64 = extract %0
 	%15:i64 = const #500
 	%16:i64 = sub %14 %15
-	%17:i64 = quo %16 %2 @146:51
+	%17:i64 = quo %16 %2 @172:51
 	%18:i64 = const #1000
 	%19:i64 = mul %17 %18
 	%20:i64 = extract %0
 	%21:i64 = const #500
 	%22:i64 = sub %20 %21
-	%23:i64 = mod %22 %2 @146:72
+	%23:i64 = mod %22 %2 @172:72
 	%24:i64 = add %19 %23
 	%25:i32 = conv %24
 	%26:i32 = add %13 %25
@@ -10661,7 +10995,7 @@ func "escapeTime" (%0:i64) (i32) {
 	%6:i64 = size #2
 	%7:{i64 i64 i64} = make %4 %5 %6
 	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
-	%9:i32 = call "github.com/shoal/shoal/internal/conformance.escapeTime" %8 %0 @"github.com/shoal/shoal/internal/conformance/tile_test.go":166:6
+	%9:i32 = call "github.com/shoal/shoal/internal/conformance.escapeTime" %8 %0 @"github.com/shoal/shoal/internal/conformance/tile_test.go":192:6
 	return %9
 }
 func "github.com/shoal/shoal/internal/conformance.escapeTime" (%0:{i64 i64 i64 {i64 i64 i64}} %1:i64) (i32) {
@@ -10670,7 +11004,7 @@ func "github.com/shoal/shoal/internal/conformance.escapeTime" (%0:{i64 i
 	%4:{i64 i64 i64} = extract #3 %0
 	%5:i64 = extract %4
 	%6:f32 = conv %5
-	%7:f32 = quo %3 %6 @"github.com/shoal/shoal/internal/conformance/tile_test.go":167:24
+	%7:f32 = quo %3 %6 @"github.com/shoal/shoal/internal/conformance/tile_test.go":193:24
 	%8:f32 = const #1077936128
 	%9:f32 = const #1073741824
 	%10:f32 = neg %9
@@ -10680,46 +11014,46 @@ func "github.com/shoal/shoal/internal/conformance.escapeTime" (%0:{i64 i
 	%14:{i64 i64 i64} = extract #3 %0
 	%15:i64 = extract #1 %14
 	%16:f32 = conv %15
-	%17:f32 = quo %13 %16 @167:60
+	%17:f32 = quo %13 %16 @193:60
 	%18:f32 = const #1073741824
 	%19:f32 = const #1065353216
 	%20:f32 = neg %19
 	%21:f32 = muladd %17 %18 %20
 	%22:f32 = zero
-	%23:*f32 = var @168:6
+	%23:*f32 = var @194:6
 	%24:f32 = zero
-	%25:*f32 = var @168:9
+	%25:*f32 = var @194:9
 	%26:i64 = zero
-	for ^0 #1 %26 %1 @169:2 (%27:i64) {
-		%28:f32 = get %23 @170:6
-		%29:f32 = get %23 @170:8
-		%30:f32 = get %25 @170:10
-		%31:f32 = get %25 @170:12
+	for ^0 #1 %26 %1 @195:2 (%27:i64) {
+		%28:f32 = get %23 @196:6
+		%29:f32 = get %23 @196:8
+		%30:f32 = get %25 @196:10
+		%31:f32 = get %25 @196:12
 		%32:f32 = mul %30 %31
 		%33:f32 = muladd %28 %29 %32
 		%34:f32 = const #1082130432
 		%35:bool = lt %34 %33
-		if ^1 %35 @170:3 {
+		if ^1 %35 @196:3 {
 			%36:i32 = conv %27
 			return %36
 		} {
 			exit ^1
 		}
-		%37:f32 = get %23 @173:10
-		%38:f32 = get %23 @173:12
-		%39:f32 = get %25 @173:14
-		%40:f32 = get %25 @173:16
+		%37:f32 = get %23 @199:10
+		%38:f32 = get %23 @199:12
+		%39:f32 = get %25 @199:14
+		%40:f32 = get %25 @199:16
 		%41:f32 = mul %39 %40
 		%42:f32 = neg %41
 		%43:f32 = muladd %37 %38 %42
 		%44:f32 = add %43 %11
 		%45:f32 = const #1073741824
-		%46:f32 = get %23 @173:24
+		%46:f32 = get %23 @199:24
 		%47:f32 = mul %45 %46
-		%48:f32 = get %25 @173:26
+		%48:f32 = get %25 @199:26
 		%49:f32 = muladd %47 %48 %21
-		set %23 %44 @173:3
-		set %25 %49 @173:6
+		set %23 %44 @199:3
+		set %25 %49 @199:6
 		continue ^0
 	}
 	%50:i32 = const #-1
@@ -11264,6 +11598,253 @@ func "github.com/shoal/shoal/internal/conformance.pointers" (%0:{i64 i64
 	%84:[8]i32 = make %60 %61 %76 %78 %80 %81 %82 %83
 	return %84
 }
+func "largeValues" (%0:[]{u8 [3][90]i16 i32}) ({u8 [3][90]i16 i32} [4]i16) {
+	%1:i64 = cell
+	%2:i64 = cell #1
+	%3:i64 = cell #2
+	%4:i64 = size
+	%5:i64 = size #1
+	%6:i64 = size #2
+	%7:{i64 i64 i64} = make %4 %5 %6
+	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
+	%9:{u8 [3][90]i16 i32} %10:[4]i16 = call "github.com/shoal/shoal/internal/conformance.largeValues" %8 %0 @"github.com/shoal/shoal/internal/conformance/type_test.go":179:6
+	return %9 %10
+}
+func "github.com/shoal/shoal/internal/conformance.largeValues" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]{u8 [3][90]i16 i32}) ({u8 [3][90]i16 i32} [4]i16) {
+	%2:i64 = extract %0
+	%3:*{u8 [3][90]i16 i32} = index %1 %2 @"github.com/shoal/shoal/internal/conformance/type_test.go":180:12
+	%4:{u8 [3][90]i16 i32} = get %3 @180:12
+	%5:*{u8 [3][90]i16 i32} = var @180:2
+	set %5 %4 @180:2
+	%6:{u8 [3][90]i16 i32} = get %5 @181:12
+	%7:*{u8 [3][90]i16 i32} = var @181:2
+	set %7 %6 @181:2
+	%8:i64 = const #0
+	%9:i64 = const #1
+	%10:*[3][90]i16 = field #1 %5 @182:36
+	%11:i64 = const #1
+	%12:*[90]i16 = index %10 %11 @182:40
+	%13:[90]i16 = get %12 @182:40
+	%14:*[3][90]i16 = field #1 %5 @182:50
+	%15:i64 = const #0
+	%16:*[90]i16 = index %14 %15 @182:54
+	%17:[90]i16 = get %16 @182:54
+	%18:*[3][90]i16 = field #1 %5 @182:7
+	%19:*[90]i16 = index %18 %8 @182:11
+	set %19 %13 @182:11
+	%20:*[3][90]i16 = field #1 %5 @182:21
+	%21:*[90]i16 = index %20 %9 @182:25
+	set %21 %17 @182:25
+	%22:*[3][90]i16 = field #1 %5 @183:14
+	%23:i64 = extract %0
+	%24:i64 = const #3
+	%25:i64 = mod %23 %24 @183:22
+	%26:*[90]i16 = index %22 %25 @183:18
+	%27:[90]i16 = get %26 @183:18
+	%28:{u8 [3][90]i16 i32} = get %5 @184:14
+	%29:i64 = extract %0
+	%30:i64 = const #3
+	%31:i64 = mod %29 %30 @184:26
+	%32:{u8 [3][90]i16 i32} = call "github.com/shoal/shoal/internal/conformance.ledger.doubled" %28 %31 @184:21
+	set %5 %32 @184:2
+	%33:i64 = extract %0
+	%34:i64 = const #1
+	%35:i64 = and %33 %34
+	%36:i64 = const #0
+	%37:bool = eq %35 %36 @185:11
+	if ^0 %37 @185:2 {
+		%38:{u8 [3][90]i16 i32} = get %5 @186:12
+		set %7 %38 @186:3
+		exit ^0
+	} {
+		exit ^0
+	}
+	%39:{u8 [3][90]i16 i32} = get %5 @188:41
+	%40:i64 = const #2
+	%41:{u8 [3][90]i16 i32} = call "github.com/shoal/shoal/internal/conformance.ledger.doubled" %39 %40 @188:48
+	%42:{u8 [3][90]i16 i32} = get %7 @188:76
+	%43:{u8 [3][90]i16 i32} = get %5 @188:86
+	%44:bool = eq %42 %43 @188:83
+	%45:u8 = call "github.com/shoal/shoal/internal/conformance.bit" %44 @188:75
+	%46:i64 = extract %0
+	%47:*{u8 [3][90]i16 i32} = index %1 %46 @188:113
+	%48:*[3][90]i16 = field #1 %47 @188:119
+	%49:i64 = const #2
+	%50:*[90]i16 = index %48 %49 @188:123
+	%51:[90]i16 = get %50 @188:123
+	%52:bool = ne %27 %51 @188:108
+	%53:u8 = call "github.com/shoal/shoal/internal/conformance.bit" %52 @188:103
+	%54:{u8 [3][90]i16 i32} = get %5 @188:9
+	%55:i64 = extract %0
+	%56:i16 = elem %27 %55 @188:29
+	%57:[3][90]i16 = extract #1 %41
+	%58:i64 = const #2
+	%59:[90]i16 = elem %57 %58 @188:56
+	%60:i64 = extract %0
+	%61:i16 = elem %59 %60 @188:59
+	%62:i16 = conv %45
+	%63:i16 = conv %53
+	%64:[4]i16 = make %56 %61 %62 %63
+	return %54 %64
+}
+func "github.com/shoal/shoal/internal/conformance.ledger.doubled" (%0:{u8 [3][90]i16 i32} %1:i64) ({u8 [3][90]i16 i32}) {
+	%2:*{u8 [3][90]i16 i32} = var @"github.com/shoal/shoal/internal/conformance/type_test.go":168:7
+	set %2 %0 @168:7
+	%3:*[3][90]i16 = field #1 %2 @169:22
+	%4:*[90]i16 = index %3 %1 @169:26
+	%5:[90]i16 = get %4 @169:26
+	%6:i64 = const #90
+	%7:i64 = zero
+	for ^0 #1 %7 %6 @169:2 (%8:i64) {
+		%9:i16 = elem %5 %8 @169:2
+		%10:i16 = const #2
+		%11:i16 = mul %10 %9
+		%12:*[3][90]i16 = field #1 %2 @170:5
+		%13:*[90]i16 = index %12 %1 @170:9
+		%14:*i16 = index %13 %8 @170:14
+		set %14 %11 @170:3
+		continue ^0
+	}
+	%15:*i32 = field #2 %2 @172:4
+	%16:i32 = get %15 @172:4
+	%17:i32 = const #1
+	%18:i32 = add %16 %17
+	set %15 %18 @172:4
+	%19:{u8 [3][90]i16 i32} = get %2 @173:9
+	return %19
+}
+func "pointerTables" (%0:[]i32) ([6]i32) {
+	%1:i64 = cell
+	%2:i64 = cell #1
+	%3:i64 = cell #2
+	%4:i64 = size
+	%5:i64 = size #1
+	%6:i64 = size #2
+	%7:{i64 i64 i64} = make %4 %5 %6
+	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
+	%9:[6]i32 = call "github.com/shoal/shoal/internal/conformance.pointerTables" %8 %0 @"github.com/shoal/shoal/internal/conformance/type_test.go":194:6
+	return %9
+}
+func "github.com/shoal/shoal/internal/conformance.pointerTables" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32) ([6]i32) {
+	%2:i64 = extract %0
+	%3:*i32 = index %1 %2 @"github.com/shoal/shoal/internal/conformance/type_test.go":195:9
+	%4:i32 = get %3 @195:9
+	%5:i32 = const #4
+	%6:i32 = const #5
+	%7:i32 = const #6
+	%8:[3]i32 = make %5 %6 %7
+	%9:*i32 = var @196:2
+	set %9 %4 @196:2
+	%10:*[3]i32 = var @196:5
+	set %10 %8 @196:5
+	%11:*i32 = var @197:39
+	%12:i64 = const #1
+	%13:*i32 = index %10 %12 @197:34
+	%14:[3]*i32 = make %9 %13 %11
+	%15:*[3]*i32 = var @197:2
+	set %15 %14 @197:2
+	%16:i64 = const #2
+	%17:*i32 = index %10 %16 @198:24
+	%18:i32 = const #3
+	%19:i32 = mod %4 %18 @198:12
+	%20:**i32 = index %15 %19 @198:10
+	set %20 %17 @198:2
+	%21:i32 = const #3
+	%22:i32 = quo %4 %21 @199:13
+	%23:i32 = const #3
+	%24:i32 = mod %22 %23 @199:15
+	%25:**i32 = index %15 %24 @199:11
+	%26:*i32 = get %25 @199:11
+	%27:i32 = get %26 @199:2
+	%28:i32 = const #10
+	%29:i32 = add %27 %28
+	set %26 %29 @199:19
+	%30:i64 = const #2
+	%31:i64 = const #2
+	%32:[]i32 = slice #1 %1 %31 @200:24
+	%33:[]i32 = slice %10 @200:35
+	%34:[]i32 = zero
+	%35:[3][]i32 = make %32 %33 %34
+	%36:string = const "one"
+	%37:string = const "three"
+	%38:string = const "one"
+	%39:[3]string = make %36 %37 %38
+	%40:i32 = const #3
+	%41:i32 = mod %4 %40 @202:54
+	%42:[]i32 = elem %35 %41 @202:52
+	%43:i32 = call "github.com/shoal/shoal/internal/conformance.sum" %42 @202:46
+	%44:i32 = const #3
+	%45:i32 = mod %4 %44 @202:99
+	%46:string = elem %39 %45 @202:97
+	%47:i32 = const #3
+	%48:i32 = quo %4 %47 @202:113
+	%49:i32 = const #3
+	%50:i32 = mod %48 %49 @202:115
+	%51:string = elem %39 %50 @202:111
+	%52:i64 = call "support.Compare" %46 %51 @202:103
+	%53:i64 = const #0
+	%54:bool = eq %52 %53 @202:103
+	%55:u8 = call "github.com/shoal/shoal/internal/conformance.bit" %54 @202:91
+	%56:i32 = get %9 @202:20
+	%57:i64 = const #1
+	%58:*i32 = index %10 %57 @202:28
+	%59:i32 = get %58 @202:28
+	%60:i64 = const #2
+	%61:*i32 = index %10 %60 @202:38
+	%62:i32 = get %61 @202:38
+	%63:i32 = const #3
+	%64:i32 = mod %4 %63 @202:73
+	%65:string = elem %39 %64 @202:71
+	%66:i64 = const #2
+	%67:u8 = elem %65 %66 @202:76
+	%68:i32 = conv %67
+	%69:i32 = conv %55
+	%70:[6]i32 = make %56 %59 %62 %43 %68 %69
+	return %70
+}
+func "github.com/shoal/shoal/internal/conformance.sum" (%0:[]i32) (i32) {
+	%1:*i32 = var @"github.com/shoal/shoal/internal/conformance/type_test.go":216:28
+	%2:i64 = len %0
+	%3:i64 = zero
+	for ^0 #1 %3 %2 @217:2 (%4:i64) {
+		%5:*i32 = index %0 %4 @217:2
+		%6:i32 = get %5 @217:2
+		%7:i32 = get %1 @218:3
+		%8:i32 = add %7 %6
+		set %1 %8 @218:9
+		continue ^0
+	}
+	%9:i32 = get %1 @220:9
+	set %1 %9 @220:2
+	%10:i32 = get %1 @220:2
+	return %10
+}
+func "support.Compare" (%0:string %1:string) (i64) {
+	%2:i64 = len %0
+	%3:i64 = len %1
+	%4:i64 = min %2 %3
+	%5:i64 = zero
+	for ^0 #1 %5 %4 @"support/support.go":9:2 (%6:i64) {
+		%7:u8 = elem %0 %6 @10:7
+		%8:u8 = elem %1 %6 @10:15
+		%9:bool = ne %7 %8 @10:11
+		if ^1 %9 @10:3 {
+			%10:u8 = elem %0 %6 @11:16
+			%11:i64 = conv %10
+			%12:u8 = elem %1 %6 @11:28
+			%13:i64 = conv %12
+			%14:i64 = sub %11 %13
+			return %14
+		} {
+			exit ^1
+		}
+		continue ^0
+	}
+	%15:i64 = len %0
+	%16:i64 = len %1
+	%17:i64 = sub %15 %16
+	return %17
+}
 func "slicing" (%0:[]i64) ([14]i64) {
 	%1:i64 = cell
 	%2:i64 = cell #1
@@ -11273,7 +11854,7 @@ func "slicing" (%0:[]i64) ([14]i64) {
 	%6:i64 = size #2
 	%7:{i64 i64 i64} = make %4 %5 %6
 	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
-	%9:[14]i64 = call "github.com/shoal/shoal/internal/conformance.slicing" %8 %0 @"github.com/shoal/shoal/internal/conformance/type_test.go":170:6
+	%9:[14]i64 = call "github.com/shoal/shoal/internal/conformance.slicing" %8 %0 @"github.com/shoal/shoal/internal/conformance/type_test.go":224:6
 	return %9
 }
 func "github.com/shoal/shoal/internal/conformance.slicing" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i64) ([14]i64) {
@@ -11281,17 +11862,17 @@ func "github.com/shoal/shoal/internal/conformance.slicing" (%0:{i64 i64 
 	%3:i64 = const #50
 	%4:i64 = const #1
 	%5:i64 = const #50
-	%6:[]i64 = slice #3 %1 %4 %5 @"github.com/shoal/shoal/internal/conformance/type_test.go":171:14
+	%6:[]i64 = slice #3 %1 %4 %5 @"github.com/shoal/shoal/internal/conformance/type_test.go":225:14
 	%7:i64 = const #2
 	%8:i64 = const #10
 	%9:i64 = const #2
 	%10:i64 = const #10
-	%11:[]i64 = slice #3 %6 %9 %10 @171:20
+	%11:[]i64 = slice #3 %6 %9 %10 @225:20
 	%12:i64 = const #3
 	%13:i64 = const #5
 	%14:i64 = const #3
 	%15:i64 = const #5
-	%16:[]i64 = slice #3 %11 %14 %15 @171:26
+	%16:[]i64 = slice #3 %11 %14 %15 @225:26
 	%17:i64 = extract %0
 	%18:i64 = extract %0
 	%19:i64 = const #2
@@ -11299,7 +11880,7 @@ func "github.com/shoal/shoal/internal/conformance.slicing" (%0:{i64 i64 
 	%21:i64 = extract %0
 	%22:i64 = const #5
 	%23:i64 = add %21 %22
-	%24:[]i64 = slice #7 %1 %17 %20 %23 @172:14
+	%24:[]i64 = slice #7 %1 %17 %20 %23 @226:14
 	%25:i64 = const #1
 	%26:i64 = const #2
 	%27:i64 = const #3
@@ -11307,75 +11888,75 @@ func "github.com/shoal/shoal/internal/conformance.slicing" (%0:{i64 i64 
 	%29:i64 = const #5
 	%30:i64 = const #6
 	%31:[6]i64 = make %25 %26 %27 %28 %29 %30
-	%32:*[6]i64 = var @173:2
-	set %32 %31 @173:2
+	%32:*[6]i64 = var @227:2
+	set %32 %31 @227:2
 	%33:i64 = extract %0
 	%34:i64 = const #7
-	%35:i64 = mod %33 %34 @174:19
-	%36:[]i64 = slice #1 %32 %35 @174:15
+	%35:i64 = mod %33 %34 @228:19
+	%36:[]i64 = slice #1 %32 %35 @228:15
 	%37:i64 = const #2
 	%38:i64 = const #2
-	%39:[]i64 = slice #2 %32 %38 @175:17
-	%40:*[]i64 = var @175:2
-	set %40 %39 @175:2
+	%39:[]i64 = slice #2 %32 %38 @229:17
+	%40:*[]i64 = var @229:2
+	set %40 %39 @229:2
 	%41:i64 = extract %0
 	%42:i64 = const #1
 	%43:i64 = and %41 %42
 	%44:i64 = const #1
-	%45:bool = eq %43 %44 @176:11
-	if ^0 %45 @176:2 {
+	%45:bool = eq %43 %44 @230:11
+	if ^0 %45 @230:2 {
 		%46:i64 = const #10
 		%47:i64 = const #13
 		%48:i64 = const #10
 		%49:i64 = const #13
-		%50:[]i64 = slice #3 %1 %48 %49 @177:14
-		set %40 %50 @177:3
+		%50:[]i64 = slice #3 %1 %48 %49 @231:14
+		set %40 %50 @231:3
 		exit ^0
 	} {
 		exit ^0
 	}
 	%51:[]i64 = zero
-	%52:*[5]i64 = var @180:10
+	%52:*[5]i64 = var @234:10
 	%53:i64 = const #2
-	%54:[]i64 = slice #2 %52 %53 @180:14
+	%54:[]i64 = slice #2 %52 %53 @234:14
 	%55:i64 = const #5
 	%56:i64 = const #5
-	%57:[]i64 = slice #2 %54 %56 @181:6
+	%57:[]i64 = slice #2 %54 %56 @235:6
 	%58:i64 = const #4
 	%59:i64 = extract %0
 	%60:i64 = const #5
-	%61:i64 = mod %59 %60 @181:14
-	%62:*i64 = index %57 %61 @181:10
-	set %62 %58 @181:2
+	%61:i64 = mod %59 %60 @235:14
+	%62:*i64 = index %57 %61 @235:10
+	set %62 %58 @235:2
 	%63:i64 = extract %0
-	%64:[]i64 = slice #2 %1 %63 @182:19
+	%64:[]i64 = slice #2 %1 %63 @236:19
 	%65:i64 = const #0
-	%66:*[]i64 = var @182:2
-	set %66 %64 @182:2
-	%67:*i64 = var @182:8
-	set %67 %65 @182:8
-	loop ^1 @183:2 {
-		%68:[]i64 = get %66 @183:10
+	%66:*[]i64 = var @236:2
+	set %66 %64 @236:2
+	%67:*i64 = var @236:8
+	set %67 %65 @236:8
+	loop ^1 @237:2 {
+		%68:[]i64 = get %66 @237:10
 		%69:i64 = len %68
 		%70:i64 = const #2
 		%71:bool = lt %70 %69
-		if ^2 %71 @183:2 {
+		if ^2 %71 @237:2 {
 			exit ^2
 		} {
 			exit ^1
 		}
-		%72:i64 = get %67 @184:3
-		%73:[]i64 = get %66 @184:12
+		%72:i64 = get %67 @238:3
+		%73:[]i64 = get %66 @238:12
 		%74:i64 = const #0
-		%75:*i64 = index %73 %74 @184:16
-		%76:i64 = get %75 @184:16
+		%75:*i64 = index %73 %74 @238:16
+		%76:i64 = get %75 @238:16
 		%77:i64 = add %72 %76
-		set %67 %77 @184:9
+		set %67 %77 @238:9
 		%78:i64 = const #3
-		%79:[]i64 = get %66 @185:10
+		%79:[]i64 = get %66 @239:10
 		%80:i64 = const #3
-		%81:[]i64 = slice #1 %79 %80 @185:14
-		set %66 %81 @185:3
+		%81:[]i64 = slice #1 %79 %80 @239:14
+		set %66 %81 @239:3
 		continue ^1
 	}
 	%82:i64 = cap %16
@@ -11383,65 +11964,65 @@ func "github.com/shoal/shoal/internal/conformance.slicing" (%0:{i64 i64 
 	%84:i64 = cap %24
 	%85:i64 = const #5
 	%86:i64 = const #5
-	%87:[]i64 = slice #2 %24 %86 @188:70
-	%88:i64 = call "github.com/shoal/shoal/internal/conformance.sum" %36 @188:82
-	%89:[]i64 = get %40 @188:94
-	%90:i64 = call "github.com/shoal/shoal/internal/conformance.sum" %89 @188:93
+	%87:[]i64 = slice #2 %24 %86 @242:70
+	%88:i64 = call "github.com/shoal/shoal/internal/conformance.sum#2" %36 @242:82
+	%89:[]i64 = get %40 @242:94
+	%90:i64 = call "github.com/shoal/shoal/internal/conformance.sum#2" %89 @242:93
 	%91:i64 = len %51
 	%92:[]i64 = zero
-	%93:bool = eq %51 %92 @189:28
-	%94:u8 = call "github.com/shoal/shoal/internal/conformance.bit" %93 @189:22
+	%93:bool = eq %51 %92 @243:28
+	%94:u8 = call "github.com/shoal/shoal/internal/conformance.bit" %93 @243:22
 	%95:[]i64 = zero
-	%96:bool = eq %36 %95 @189:54
-	%97:u8 = call "github.com/shoal/shoal/internal/conformance.bit" %96 @189:48
-	%98:i64 = call "github.com/shoal/shoal/internal/conformance.sum" %54 @189:67
+	%96:bool = eq %36 %95 @243:54
+	%97:u8 = call "github.com/shoal/shoal/internal/conformance.bit" %96 @243:48
+	%98:i64 = call "github.com/shoal/shoal/internal/conformance.sum#2" %54 @243:67
 	%99:i64 = extract %0
-	%100:[]i64 = slice #1 %1 %99 @190:34
+	%100:[]i64 = slice #1 %1 %99 @244:34
 	%101:i64 = len %1
-	%102:[]i64 = slice #1 %1 %101 @190:52
+	%102:[]i64 = slice #1 %1 %101 @244:52
 	%103:i64 = len %102
 	%104:i64 = const #0
-	%105:*i64 = index %16 %104 @188:9
-	%106:i64 = get %105 @188:9
+	%105:*i64 = index %16 %104 @242:9
+	%106:i64 = get %105 @242:9
 	%107:i64 = const #1
-	%108:*i64 = index %16 %107 @188:20
-	%109:i64 = get %108 @188:20
+	%108:*i64 = index %16 %107 @242:20
+	%109:i64 = get %108 @242:20
 	%110:i64 = const #4
-	%111:*i64 = index %87 %110 @188:74
-	%112:i64 = get %111 @188:74
+	%111:*i64 = index %87 %110 @242:74
+	%112:i64 = get %111 @242:74
 	%113:i64 = conv %94
 	%114:i64 = add %91 %113
 	%115:i64 = const #2
 	%116:i64 = conv %97
 	%117:i64 = mul %115 %116
 	%118:i64 = add %114 %117
-	%119:i64 = get %67 @189:75
-	%120:*[2]i64 = arrayptr %24 @190:9
-	%121:[2]i64 = get %120 @190:9
+	%119:i64 = get %67 @243:75
+	%120:*[2]i64 = arrayptr %24 @244:9
+	%121:[2]i64 = get %120 @244:9
 	%122:i64 = const #1
-	%123:i64 = elem %121 %122 @190:17
-	%124:*[3]i64 = arrayptr %100 @190:31
+	%123:i64 = elem %121 %122 @244:17
+	%124:*[3]i64 = arrayptr %100 @244:31
 	%125:i64 = const #2
-	%126:*i64 = index %124 %125 @190:41
-	%127:i64 = get %126 @190:41
+	%126:*i64 = index %124 %125 @244:41
+	%127:i64 = get %126 @244:41
 	%128:[14]i64 = make %106 %109 %82 %83 %84 %112 %88 %90 %118 %98 %119 %123 %127 %103
 	return %128
 }
-func "github.com/shoal/shoal/internal/conformance.sum" (%0:[]i64) (i64) {
-	%1:*i64 = var @"github.com/shoal/shoal/internal/conformance/type_test.go":162:28
+func "github.com/shoal/shoal/internal/conformance.sum#2" (%0:[]i64) (i64) {
+	%1:*i64 = var @"github.com/shoal/shoal/internal/conformance/type_test.go":216:28
 	%2:i64 = len %0
 	%3:i64 = zero
-	for ^0 #1 %3 %2 @163:2 (%4:i64) {
-		%5:*i64 = index %0 %4 @163:2
-		%6:i64 = get %5 @163:2
-		%7:i64 = get %1 @164:3
+	for ^0 #1 %3 %2 @217:2 (%4:i64) {
+		%5:*i64 = index %0 %4 @217:2
+		%6:i64 = get %5 @217:2
+		%7:i64 = get %1 @218:3
 		%8:i64 = add %7 %6
-		set %1 %8 @164:9
+		set %1 %8 @218:9
 		continue ^0
 	}
-	%9:i64 = get %1 @166:9
-	set %1 %9 @166:2
-	%10:i64 = get %1 @166:2
+	%9:i64 = get %1 @220:9
+	set %1 %9 @220:2
+	%10:i64 = get %1 @220:2
 	return %10
 }
 func "copyAndClear" (%0:[]i16) ([8]i16) {
@@ -11453,54 +12034,54 @@ func "copyAndClear" (%0:[]i16) ([8]i16) {
 	%6:i64 = size #2
 	%7:{i64 i64 i64} = make %4 %5 %6
 	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
-	%9:[8]i16 = call "github.com/shoal/shoal/internal/conformance.copyAndClear" %8 %0 @"github.com/shoal/shoal/internal/conformance/type_test.go":195:6
+	%9:[8]i16 = call "github.com/shoal/shoal/internal/conformance.copyAndClear" %8 %0 @"github.com/shoal/shoal/internal/conformance/type_test.go":249:6
 	return %9
 }
 func "github.com/shoal/shoal/internal/conformance.copyAndClear" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i16) ([8]i16) {
-	%2:*[8]i16 = var @"github.com/shoal/shoal/internal/conformance/type_test.go":195:50
+	%2:*[8]i16 = var @"github.com/shoal/shoal/internal/conformance/type_test.go":249:50
 	%3:i64 = extract %0
 	%4:i64 = const #8
 	%5:i64 = mul %3 %4
-	%6:[]i16 = slice #1 %1 %5 @196:13
+	%6:[]i16 = slice #1 %1 %5 @250:13
 	%7:i64 = const #8
 	%8:i64 = const #8
-	%9:[]i16 = slice #2 %6 %8 @196:21
+	%9:[]i16 = slice #2 %6 %8 @250:21
 	%10:i64 = extract %0
 	%11:i64 = const #9
-	%12:i64 = mod %10 %11 @197:21
-	%13:[]i16 = slice #1 %2 %12 @197:17
-	%14:i64 = copy %13 %9 @197:11
+	%12:i64 = mod %10 %11 @251:21
+	%13:[]i16 = slice #1 %2 %12 @251:17
+	%14:i64 = copy %13 %9 @251:11
 	%15:i64 = extract %0
 	%16:i64 = const #3
-	%17:i64 = mod %15 %16 @198:14
-	%18:[]i16 = slice #1 %9 %17 @198:10
-	%19:i64 = copy %18 %9 @198:6
-	%20:[]i16 = slice %2 @199:12
+	%17:i64 = mod %15 %16 @252:14
+	%18:[]i16 = slice #1 %9 %17 @252:10
+	%19:i64 = copy %18 %9 @252:6
+	%20:[]i16 = slice %2 @253:12
 	%21:i64 = const #2
 	%22:i64 = const #7
 	%23:i64 = const #2
 	%24:i64 = const #7
-	%25:[]i16 = slice #3 %2 %23 %24 @199:22
-	%26:i64 = copy %20 %25 @199:6
+	%25:[]i16 = slice #3 %2 %23 %24 @253:22
+	%26:i64 = copy %20 %25 @253:6
 	%27:i64 = extract %0
 	%28:i64 = const #5
-	%29:i64 = mod %27 %28 @200:15
+	%29:i64 = mod %27 %28 @254:15
 	%30:i64 = const #5
 	%31:i64 = const #5
-	%32:[]i16 = slice #3 %9 %29 %31 @200:11
-	call "support.Clear" %32 @200:7
+	%32:[]i16 = slice #3 %9 %29 %31 @254:11
+	call "support.Clear" %32 @254:7
 	%33:i64 = extract %0
 	%34:i64 = const #2
-	%35:i64 = mod %33 %34 @201:18
-	%36:[]i16 = slice #2 %2 %35 @201:13
-	call "support.Clear" %36 @201:7
+	%35:i64 = mod %33 %34 @255:18
+	%36:[]i16 = slice #2 %2 %35 @255:13
+	call "support.Clear" %36 @255:7
 	%37:i16 = conv %14
 	%38:i64 = const #7
-	%39:*i16 = index %9 %38 @202:5
-	set %39 %37 @202:2
-	%40:[8]i16 = get %2 @203:9
-	set %2 %40 @203:2
-	%41:[8]i16 = get %2 @203:2
+	%39:*i16 = index %9 %38 @256:5
+	set %39 %37 @256:2
+	%40:[8]i16 = get %2 @257:9
+	set %2 %40 @257:2
+	%41:[8]i16 = get %2 @257:2
 	return %41
 }
 func "support.Clear" (%0:[]i16) () {
@@ -11523,73 +12104,73 @@ func "constants" (%0:[]u8) ([12]i64) {
 	%6:i64 = size #2
 	%7:{i64 i64 i64} = make %4 %5 %6
 	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
-	%9:[12]i64 = call "github.com/shoal/shoal/internal/conformance.constants" %8 %0 @"github.com/shoal/shoal/internal/conformance/type_test.go":237:6
+	%9:[12]i64 = call "github.com/shoal/shoal/internal/conformance.constants" %8 %0 @"github.com/shoal/shoal/internal/conformance/type_test.go":291:6
 	return %9
 }
 func "github.com/shoal/shoal/internal/conformance.constants" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]u8) ([12]i64) {
-	%2:*[12]i64 = var @"github.com/shoal/shoal/internal/conformance/type_test.go":237:45
+	%2:*[12]i64 = var @"github.com/shoal/shoal/internal/conformance/type_test.go":291:45
 	%3:i64 = extract %0
-	%4:*u8 = index %1 %3 @238:9
-	%5:u8 = get %4 @238:9
+	%4:*u8 = index %1 %3 @292:9
+	%5:u8 = get %4 @292:9
 	%6:string = const "\u03c0\u2248\"3\"\n\x00\xff"
-	%7:*string = var @239:2
-	set %7 %6 @239:2
+	%7:*string = var @293:2
+	set %7 %6 @293:2
 	%8:u8 = const #1
 	%9:u8 = and %5 %8
 	%10:u8 = const #1
-	%11:bool = eq %9 %10 @240:9
-	if ^0 %11 @240:2 {
+	%11:bool = eq %9 %10 @294:9
+	if ^0 %11 @294:2 {
 		%12:i64 = const #10
 		%13:string = const "0123456789abcdef"
 		%14:i64 = const #10
-		%15:string = slice #1 %13 %14 @241:19
-		set %7 %15 @241:3
+		%15:string = slice #1 %13 %14 @295:19
+		set %7 %15 @295:3
 		exit ^0
 	} {
 		exit ^0
 	}
 	%16:[4]u8 = zero
-	%17:*[4]u8 = var @243:6
-	%18:[]u8 = slice %17 @244:11
+	%17:*[4]u8 = var @297:6
+	%18:[]u8 = slice %17 @298:11
 	%19:u8 = const #3
-	%20:u8 = mod %5 %19 @244:22
-	%21:string = get %7 @244:16
-	%22:string = slice #1 %21 %20 @244:20
-	%23:i64 = copy %18 %22 @244:6
+	%20:u8 = mod %5 %19 @298:22
+	%21:string = get %7 @298:16
+	%22:string = slice #1 %21 %20 @298:20
+	%23:i64 = copy %18 %22 @298:6
 	%24:u8 = const #9
-	%25:u8 = mod %5 %24 @245:30
+	%25:u8 = mod %5 %24 @299:30
 	%26:*[8]u16 = global "github.com/shoal/shoal/internal/conformance.squares"
-	%27:[]u16 = slice #2 %26 %25 @245:27
+	%27:[]u16 = slice #2 %26 %25 @299:27
 	%28:i64 = len %27
 	%29:i64 = zero
-	for ^1 #1 %29 %28 @245:2 (%30:i64) {
-		%31:*u16 = index %27 %30 @245:2
-		%32:u16 = get %31 @245:2
+	for ^1 #1 %29 %28 @299:2 (%30:i64) {
+		%31:*u16 = index %27 %30 @299:2
+		%32:u16 = get %31 @299:2
 		%33:i64 = const #11
-		%34:*i64 = index %2 %33 @246:4
-		%35:i64 = get %34 @246:4
+		%34:*i64 = index %2 %33 @300:4
+		%35:i64 = get %34 @300:4
 		%36:i64 = conv %32
 		%37:i64 = add %35 %36
-		set %34 %37 @246:9
+		set %34 %37 @300:9
 		continue ^1
 	}
-	%38:string = get %7 @249:29
+	%38:string = get %7 @303:29
 	%39:i64 = len %38
-	%40:string = get %7 @249:56
+	%40:string = get %7 @303:56
 	%41:i64 = len %40
 	%42:string = const "0123456789abcdef"
 	%43:u8 = const #15
 	%44:u8 = and %5 %43
-	%45:u8 = elem %42 %44 @249:16
+	%45:u8 = elem %42 %44 @303:16
 	%46:i64 = conv %45
-	%47:string = get %7 @249:40
+	%47:string = get %7 @303:40
 	%48:i64 = conv %5
-	%49:i64 = mod %48 %41 @249:51
-	%50:u8 = elem %47 %49 @249:44
+	%49:i64 = mod %48 %41 @303:51
+	%50:u8 = elem %47 %49 @303:44
 	%51:i64 = conv %50
 	%52:i64 = const #3
-	%53:*u8 = index %17 %52 @249:73
-	%54:u8 = get %53 @249:73
+	%53:*u8 = index %17 %52 @303:73
+	%54:u8 = get %53 @303:73
 	%55:i64 = conv %54
 	%56:i64 = const #4
 	%57:i64 = const #960
@@ -11598,29 +12179,29 @@ func "github.com/shoal/shoal/internal/conformance.constants" (%0:{i64 i6
 	%60:i64 = conv %59
 	%61:*[8]u16 = global "github.com/shoal/shoal/internal/conformance.squares"
 	%62:u8 = const #8
-	%63:u8 = mod %5 %62 @250:16
-	%64:*u16 = index %61 %63 @250:14
-	%65:u16 = get %64 @250:14
+	%63:u8 = mod %5 %62 @304:16
+	%64:*u16 = index %61 %63 @304:14
+	%65:u16 = get %64 @304:14
 	%66:i64 = conv %65
 	%67:*[2]{i32 i32} = global "github.com/shoal/shoal/internal/conformance.corners"
 	%68:u8 = const #1
 	%69:u8 = and %5 %68
-	%70:*{i32 i32} = index %67 %69 @250:33
-	%71:*i32 = field #1 %70 @250:39
-	%72:i32 = get %71 @250:39
+	%70:*{i32 i32} = index %67 %69 @304:33
+	%71:*i32 = field #1 %70 @304:39
+	%72:i32 = get %71 @304:39
 	%73:i64 = conv %72
 	%74:*f32 = global "github.com/shoal/shoal/internal/conformance.gravity"
-	%75:f32 = get %74 @250:47
+	%75:f32 = get %74 @304:47
 	%76:f32 = conv %5
 	%77:f32 = mul %75 %76
 	%78:i64 = conv %77
 	%79:i64 = const #3
 	%80:i64 = const #11
-	%81:*i64 = index %2 %80 @250:94
-	%82:i64 = get %81 @250:94
+	%81:*i64 = index %2 %80 @304:94
+	%82:i64 = get %81 @304:94
 	%83:[12]i64 = make %46 %39 %51 %55 %56 %57 %60 %66 %73 %78 %79 %82
-	set %2 %83 @248:2
-	%84:[12]i64 = get %2 @248:2
+	set %2 %83 @302:2
+	%84:[12]i64 = get %2 @302:2
 	return %84
 }
 func "echoScalars" (%0:bool %1:i8 %2:u16 %3:f32 %4:c64 %5:u8 %6:i64 %7:c128 %8:[2]{i32 i32}) ({bool i8 u16 f32 c64 u8 i64 c128 [2]{i32 i32}} i64) {
@@ -11632,22 +12213,22 @@ func "echoScalars" (%0:bool %1:i8 %2:u16 %3:f32 %4:c64 %5:u8 %6:i64 %7:c128 %8:[
 	%14:i64 = size #2
 	%15:{i64 i64 i64} = make %12 %13 %14
 	%16:{i64 i64 i64 {i64 i64 i64}} = make %9 %10 %11 %15
-	%17:{bool i8 u16 f32 c64 u8 i64 c128 [2]{i32 i32}} %18:i64 = call "github.com/shoal/shoal/internal/conformance.echoScalars" %16 %0 %1 %2 %3 %4 %5 %6 %7 %8 @"github.com/shoal/shoal/internal/conformance/type_test.go":271:6
+	%17:{bool i8 u16 f32 c64 u8 i64 c128 [2]{i32 i32}} %18:i64 = call "github.com/shoal/shoal/internal/conformance.echoScalars" %16 %0 %1 %2 %3 %4 %5 %6 %7 %8 @"github.com/shoal/shoal/internal/conformance/type_test.go":325:6
 	return %17 %18
 }
 func "github.com/shoal/shoal/internal/conformance.echoScalars" (%0:{i64 i64 i64 {i64 i64 i64}} %1:bool %2:i8 %3:u16 %4:f32 %5:c64 %6:u8 %7:i64 %8:c128 %9:[2]{i32 i32}) ({bool i8 u16 f32 c64 u8 i64 c128 [2]{i32 i32}} i64) {
-	%10:*[2]{i32 i32} = var @"github.com/shoal/shoal/internal/conformance/type_test.go":271:131
-	set %10 %9 @271:131
+	%10:*[2]{i32 i32} = var @"github.com/shoal/shoal/internal/conformance/type_test.go":325:131
+	set %10 %9 @325:131
 	%11:i64 = extract %0
 	%12:i64 = const #1
 	%13:i64 = and %11 %12
-	%14:*{i32 i32} = index %10 %13 @272:6
-	%15:*i32 = field %14 @272:14
-	%16:i32 = get %15 @272:14
+	%14:*{i32 i32} = index %10 %13 @326:6
+	%15:*i32 = field %14 @326:14
+	%16:i32 = get %15 @326:14
 	%17:i32 = const #1
 	%18:i32 = add %16 %17
-	set %15 %18 @272:14
-	%19:[2]{i32 i32} = get %10 @273:56
+	set %15 %18 @326:14
+	%19:[2]{i32 i32} = get %10 @327:56
 	%20:{bool i8 u16 f32 c64 u8 i64 c128 [2]{i32 i32}} = make %1 %2 %3 %4 %5 %6 %7 %8 %19
 	%21:i64 = conv %2
 	%22:i64 = conv %3
@@ -11663,16 +12244,16 @@ func "bigArray" (%0:[10000]f32) (f32) {
 	%6:i64 = size #2
 	%7:{i64 i64 i64} = make %4 %5 %6
 	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
-	%9:f32 = call "github.com/shoal/shoal/internal/conformance.bigArray" %8 %0 @"github.com/shoal/shoal/internal/conformance/type_test.go":277:6
+	%9:f32 = call "github.com/shoal/shoal/internal/conformance.bigArray" %8 %0 @"github.com/shoal/shoal/internal/conformance/type_test.go":331:6
 	return %9
 }
 func "github.com/shoal/shoal/internal/conformance.bigArray" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[10000]f32) (f32) {
 	%2:i64 = extract %0
 	%3:i64 = const #271
 	%4:i64 = mul %2 %3
-	%5:f32 = elem %1 %4 @"github.com/shoal/shoal/internal/conformance/type_test.go":277:75
+	%5:f32 = elem %1 %4 @"github.com/shoal/shoal/internal/conformance/type_test.go":331:75
 	%6:i64 = const #9999
-	%7:f32 = elem %1 %6 @277:92
+	%7:f32 = elem %1 %6 @331:92
 	%8:f32 = add %5 %7
 	return %8
 }
@@ -11685,66 +12266,66 @@ func "twelveSlices" (%0:[]i32 %1:[]i32 %2:[]i32 %3:[]i32 %4:[]i32 %5:[]i32 %6:[]
 	%17:i64 = size #2
 	%18:{i64 i64 i64} = make %15 %16 %17
 	%19:{i64 i64 i64 {i64 i64 i64}} = make %12 %13 %14 %18
-	%20:i32 = call "github.com/shoal/shoal/internal/conformance.twelveSlices" %19 %0 %1 %2 %3 %4 %5 %6 %7 %8 %9 %10 %11 @"github.com/shoal/shoal/internal/conformance/type_test.go":280:6
+	%20:i32 = call "github.com/shoal/shoal/internal/conformance.twelveSlices" %19 %0 %1 %2 %3 %4 %5 %6 %7 %8 %9 %10 %11 @"github.com/shoal/shoal/internal/conformance/type_test.go":334:6
 	return %20
 }
 func "github.com/shoal/shoal/internal/conformance.twelveSlices" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:[]i32 %3:[]i32 %4:[]i32 %5:[]i32 %6:[]i32 %7:[]i32 %8:[]i32 %9:[]i32 %10:[]i32 %11:[]i32 %12:[]i32) (i32) {
 	%13:i64 = extract %0
-	%14:*i32 = index %1 %13 @"github.com/shoal/shoal/internal/conformance/type_test.go":282:10
-	%15:i32 = get %14 @282:10
+	%14:*i32 = index %1 %13 @"github.com/shoal/shoal/internal/conformance/type_test.go":336:10
+	%15:i32 = get %14 @336:10
 	%16:i32 = const #2
-	%17:*i32 = index %2 %13 @282:19
-	%18:i32 = get %17 @282:19
+	%17:*i32 = index %2 %13 @336:19
+	%18:i32 = get %17 @336:19
 	%19:i32 = mul %16 %18
 	%20:i32 = add %15 %19
 	%21:i32 = const #3
-	%22:*i32 = index %3 %13 @282:28
-	%23:i32 = get %22 @282:28
+	%22:*i32 = index %3 %13 @336:28
+	%23:i32 = get %22 @336:28
 	%24:i32 = mul %21 %23
 	%25:i32 = add %20 %24
 	%26:i32 = const #4
-	%27:*i32 = index %4 %13 @282:37
-	%28:i32 = get %27 @282:37
+	%27:*i32 = index %4 %13 @336:37
+	%28:i32 = get %27 @336:37
 	%29:i32 = mul %26 %28
 	%30:i32 = add %25 %29
 	%31:i32 = const #5
-	%32:*i32 = index %5 %13 @282:46
-	%33:i32 = get %32 @282:46
+	%32:*i32 = index %5 %13 @336:46
+	%33:i32 = get %32 @336:46
 	%34:i32 = mul %31 %33
 	%35:i32 = add %30 %34
 	%36:i32 = const #6
-	%37:*i32 = index %6 %13 @282:55
-	%38:i32 = get %37 @282:55
+	%37:*i32 = index %6 %13 @336:55
+	%38:i32 = get %37 @336:55
 	%39:i32 = mul %36 %38
 	%40:i32 = add %35 %39
 	%41:i32 = const #7
-	%42:*i32 = index %7 %13 @282:64
-	%43:i32 = get %42 @282:64
+	%42:*i32 = index %7 %13 @336:64
+	%43:i32 = get %42 @336:64
 	%44:i32 = mul %41 %43
 	%45:i32 = add %40 %44
 	%46:i32 = const #8
-	%47:*i32 = index %8 %13 @282:73
-	%48:i32 = get %47 @282:73
+	%47:*i32 = index %8 %13 @336:73
+	%48:i32 = get %47 @336:73
 	%49:i32 = mul %46 %48
 	%50:i32 = add %45 %49
 	%51:i32 = const #9
-	%52:*i32 = index %9 %13 @282:82
-	%53:i32 = get %52 @282:82
+	%52:*i32 = index %9 %13 @336:82
+	%53:i32 = get %52 @336:82
 	%54:i32 = mul %51 %53
 	%55:i32 = add %50 %54
 	%56:i32 = const #10
-	%57:*i32 = index %10 %13 @282:92
-	%58:i32 = get %57 @282:92
+	%57:*i32 = index %10 %13 @336:92
+	%58:i32 = get %57 @336:92
 	%59:i32 = mul %56 %58
 	%60:i32 = add %55 %59
 	%61:i32 = const #11
-	%62:*i32 = index %11 %13 @282:102
-	%63:i32 = get %62 @282:102
+	%62:*i32 = index %11 %13 @336:102
+	%63:i32 = get %62 @336:102
 	%64:i32 = mul %61 %63
 	%65:i32 = add %60 %64
 	%66:i32 = const #12
-	%67:*i32 = index %12 %13 @282:112
-	%68:i32 = get %67 @282:112
+	%67:*i32 = index %12 %13 @336:112
+	%68:i32 = get %67 @336:112
 	%69:i32 = mul %66 %68
 	%70:i32 = add %65 %69
 	return %70
@@ -11758,23 +12339,23 @@ func "transposeMatrix" (%0:{i64 []i32} %1:{i64 []i32} %2:*{i32 i32} %3:*i32) () 
 	%9:i64 = size #2
 	%10:{i64 i64 i64} = make %7 %8 %9
 	%11:{i64 i64 i64 {i64 i64 i64}} = make %4 %5 %6 %10
-	call "github.com/shoal/shoal/internal/conformance.transposeMatrix" %11 %0 %1 %2 %3 @"github.com/shoal/shoal/internal/conformance/type_test.go":310:6
+	call "github.com/shoal/shoal/internal/conformance.transposeMatrix" %11 %0 %1 %2 %3 @"github.com/shoal/shoal/internal/conformance/type_test.go":364:6
 	return
 }
 func "github.com/shoal/shoal/internal/conformance.transposeMatrix" (%0:{i64 i64 i64 {i64 i64 i64}} %1:{i64 []i32} %2:{i64 []i32} %3:*{i32 i32} %4:*i32) () {
 	%5:i64 = extract #1 %0
 	%6:i64 = extract %0
-	%7:*i32 = call "github.com/shoal/shoal/internal/conformance.matrix.at" %1 %5 %6 @"github.com/shoal/shoal/internal/conformance/type_test.go":311:8
+	%7:*i32 = call "github.com/shoal/shoal/internal/conformance.matrix.at" %1 %5 %6 @"github.com/shoal/shoal/internal/conformance/type_test.go":365:8
 	%8:i64 = extract %0
 	%9:i64 = extract #1 %0
-	%10:*i32 = call "github.com/shoal/shoal/internal/conformance.matrix.at" %2 %8 %9 @311:29
-	%11:i32 = get %10 @311:21
-	%12:*i32 = field #1 %3 @311:49
-	%13:i32 = get %12 @311:49
+	%10:*i32 = call "github.com/shoal/shoal/internal/conformance.matrix.at" %2 %8 %9 @365:29
+	%11:i32 = get %10 @365:21
+	%12:*i32 = field #1 %3 @365:49
+	%13:i32 = get %12 @365:49
 	%14:i32 = add %11 %13
-	set %7 %14 @311:2
+	set %7 %14 @365:2
 	%15:i32 = const #1
-	%16:i32 = sync #3 %4 %15 @312:17
+	%16:i32 = sync #3 %4 %15 @366:17
 	%17:i32 = add %16 %15
 	return
 }
@@ -11783,7 +12364,7 @@ func "github.com/shoal/shoal/internal/conformance.matrix.at" (%0:{i64 []
 	%4:i64 = extract %0
 	%5:i64 = mul %2 %4
 	%6:i64 = add %5 %1
-	%7:*i32 = index %3 %6 @"github.com/shoal/shoal/internal/conformance/type_test.go":307:53
+	%7:*i32 = index %3 %6 @"github.com/shoal/shoal/internal/conformance/type_test.go":361:53
 	return %7
 }
 `, `file "github.com/shoal/shoal/internal/conformance/check_test.go" "check_test.go"
@@ -11794,22 +12375,22 @@ Dim 239ee978d5e20b96 0
 file "github.com/shoal/shoal/internal/conformance/suite_test.go" "suite_test.go"
 at 3941f47ed884c2e8 181 23
 file "github.com/shoal/shoal/internal/conformance/fault_test.go" "fault_test.go"
-riskyFromBuffers 117d35bf2a6fa4ab 80 1 23 26 1
-risky 9617152f976084ee 11 16 16 3 3 6 3 7 3 6 3 9 3 9 3 9 3 13 3 13 3 14 3 13 3 15 3 15 3 16 3 15 3 18 3 8 3 11 3 6 3 5 3 11 3 5 5 7 2 5 3 5 5 2 3 5 5 2 3 7 3 9 3 11 3 13 2 3 1
+riskyFromBuffers 117d35bf2a6fa4ab 88 1 23 26 1
+risky 918cda4081ca3d96 11 16 16 3 3 6 3 7 3 6 3 9 3 9 3 9 3 13 3 13 3 14 3 13 3 15 3 15 3 16 3 15 3 18 3 8 3 11 3 6 3 5 3 11 3 5 5 7 2 5 3 5 5 2 3 5 5 2 3 7 3 9 3 11 3 13 3 5 8 2 3 5 10 2 2 3 1
 file "github.com/shoal/shoal/internal/conformance/type_test.go" "type_test.go"
 point 579453f575c5172b 0
 squares 20628d6c9a4f5262 0 2
 hexDigits e8ab5f09a7ec59c8 0
 file "github.com/shoal/shoal/internal/conformance/fault_test.go" "fault_test.go"
-riskyByScalars 229d70973d1d76d9 85 1 30
-riskyAsConstants eac0ea71223c9023 90 1 20 6 3 10 3 11 3 12 3 10 3 10 3 10 3 10 3 11 3 10 3 11 2 10 1
-firstOfSeveral 5984e461ca46bea2 159 1 18 9 6 9 12 14 2 9 1
-endless ee769b79ef85394a 172 1 18 2 17 3 2 5 3 2 2 1
-unreached 237ec85827e50b7b 186 1 21 11 14 2 8 8 2 2 7 2 10 15 2 20 1
+riskyByScalars 229d70973d1d76d9 93 1 30
+riskyAsConstants eac0ea71223c9023 98 1 20 6 3 10 3 11 3 12 3 10 3 10 3 10 3 10 3 11 3 10 3 11 2 10 1
+firstOfSeveral 5984e461ca46bea2 168 1 18 9 6 9 12 14 2 9 1
+endless ee769b79ef85394a 181 1 18 2 17 3 2 5 3 2 2 1
+unreached 237ec85827e50b7b 195 1 21 11 14 2 8 8 2 2 7 2 10 15 2 20 1
 file "github.com/shoal/shoal/internal/conformance/suite_test.go" "suite_test.go"
 bit 9ae18f5d9a0611fa 170 8 3 3 2 3 1
 file "github.com/shoal/shoal/internal/conformance/fault_test.go" "fault_test.go"
-strided 7ce1a56ee5c282fc 218 1 32
+strided 7ce1a56ee5c282fc 227 1 32
 file "github.com/shoal/shoal/internal/conformance/float_test.go" "float_test.go"
 floatsFromBuffers 497ffe8a493990ff 36 1 22 18 1
 file "github.com/shoal/shoal/internal/conformance/suite_test.go" "suite_test.go"
@@ -11880,17 +12461,20 @@ file "github.com/shoal/shoal/internal/conformance/gather_test.go" "gathe
 sparseProduct 55d1db0a15be517b 12 1 27 24 18 2 3 1
 scatter d6bc62ec655a1464 51 1 36
 chase ae3823dc083e653c 54 1 18 21 3 2 3 1
-histogram a7bb9c22e968f4ea 75 1 25 18 1
+walkOwnRow 3638096c5cdd354b 77 1 21 16 7 11 4 7 11 13 2 3 1
+farOffsets 03c54e748545b097 103 1 15 34 1
+histogram a7bb9c22e968f4ea 116 1 25 18 1
 file "github.com/shoal/shoal/atomic.go" "../../atomic.go"
 Number cfc9e17b88bb4196 0
 file "github.com/shoal/shoal/internal/conformance/gather_test.go" "gather_test.go"
-extremes ce0d46ac1ae52a15 97 1 26 9 20 20 2 15 18 2 2 2 1
-ownAtomics b7e9e8eca00d492a 112 1 29 20 10 14 10 14 10 22 14 4 17 3 1
+extremes 83ee028223d93996 138 1 24 9 20 20 1
+countByRetrying 044ec90c04425184 145 1 20 2 15 18 2 2 2 1
+ownAtomics e4f6cb6380a99964 157 1 29 20 10 14 10 14 10 22 14 4 12 15 7 3 1
 file "github.com/shoal/shoal/internal/conformance/grid_test.go" "grid_test.go"
 cellIndex c43e97d00f3fc7cf 12 37
 file "github.com/shoal/shoal/internal/conformance/gather_test.go" "gather_test.go"
-subnormalSums 41c0b339ebbe1f50 152 1 31
-syncAtomics bd296159dfd54393 161 1 28 21 22 23 29 0 10 11 20 9 11 19 1
+subnormalSums 41c0b339ebbe1f50 202 1 31
+syncAtomics bd296159dfd54393 211 1 28 21 22 23 29 0 10 11 20 9 11 19 1
 tally cf1f52f939fdca02 0
 file "github.com/shoal/shoal/internal/conformance/grid_test.go" "grid_test.go"
 increment 94abc4327fa5ea5f 14 1 23
@@ -11952,7 +12536,7 @@ swapPairs c26a6ccfc0143f24 15 1 36
 nextDifference 96e555cb5df60235 18 1 42
 storeThenLoad 5908847926f45e26 41 1 20 9 11 4 14 2 10 1
 file "github.com/shoal/shoal/internal/conformance/print_test.go" "print_test.go"
-chatter 68e10a8d7d4592fc 15 1 14 9 2 2 49 10 13 2 1
+chatter a3fdf2de9669ca12 15 1 14 9 2 2 49 10 26 2 1
 file "github.com/shoal/shoal/internal/conformance/range_test.go" "range_test.go"
 creeping fadb555de560df16 12 1 23 7 8 9 9 2 9 6 4 2 4 6 32 10 4 3 3 2 34 2 38 1
 smallParts a13729079639bd61 45 1 18 8 47 1
@@ -12005,15 +12589,16 @@ neighbours 1d3943f2b872eafa 75 1 18 8 30 41 2 2 29 2 3 1
 faces 7b9bcbe1f1bc703d 0 0
 window 067396212caf4bf8 96 1 21 31 4 5 16 2 11 2 3 1
 file "github.com/shoal/shoal/internal/conformance/tile_test.go" "tile_test.go"
-saxpy ef9d6b850831cb22 39 1 37
-brighten 2b772bc365d71bfd 53 1 43
-mixedWidths 640ad3947ab11ea4 75 1 29 9 46 34 1
+saxpy ef9d6b850831cb22 41 1 37
+brighten 2b772bc365d71bfd 55 1 43
+mixedWidths 640ad3947ab11ea4 77 1 29 9 46 34 1
 rgb 9444a4d336b54f30 0
-sparseStores 372c3c924b601e8f 94 1 16 12 2 2 16 9 11 16 2 1
-transpose faaeaf9bc36efa88 113 1 37
-broadcast cec4127e46813043 129 1 21 56 1
-flatTranspose 58d0b7934c2531e1 143 1 18 16 43 1
-escapeTime b49f4caeab72e393 165 1 13 44 6 6 11 6 2 22 2 4 1
+sparseStores 372c3c924b601e8f 96 1 16 12 2 2 16 9 11 16 2 1
+fillBelow 0e11e9567f34f07c 115 1 19 4 7 9 2 2 1
+transpose faaeaf9bc36efa88 139 1 37
+broadcast cec4127e46813043 155 1 21 56 1
+flatTranspose 58d0b7934c2531e1 169 1 18 16 43 1
+escapeTime b49f4caeab72e393 191 1 13 44 6 6 11 6 2 22 2 4 1
 file "github.com/shoal/shoal/internal/conformance/type_test.go" "type_test.go"
 flipField 84dde26426bcfe5a 27 1 33
 padded d69d4658b0d923a0 0
@@ -12024,10 +12609,14 @@ scene 09d129ca368a2091 0
 sprite b144b549223ecf61 0
 localArrays 135b232e6b9fc5e8 106 1 21 7 9 6 8 7 14 8 29 2 15 24 24 2 2 3 1
 pointers 3f3da697c00e0780 125 1 18 9 10 14 5 5 3 5 3 12 2 5 5 5 7 8 10 7 5 5 10 2 8 5 5 2 59 1
-slicing a98bae4469001274 169 1 18 19 21 20 12 8 9 9 2 6 13 15 14 8 7 8 2 6 44 34 43 2 1
-sum 6ce0f6b1a9c0b2dc 162 17 8 4 2 3 1
-copyAndClear b4e54ef84d1ea82b 194 1 21 16 17 15 15 14 13 10 3 1
-constants 353810b5879de4c0 236 1 21 9 4 7 8 2 7 16 14 10 2 6 55 44 2 1
+largeValues cfe6fb730d807e2f 178 1 22 9 4 28 13 13 9 4 2 63 1
+ledger 7c1f96d6b273616c 0
+ledger.doubled 5870110c6a2ca1a9 168 12 13 14 2 5 3 1
+pointerTables 5a619972eee80e83 193 1 18 9 18 23 13 12 23 14 64 1
+sum 6ce0f6b1a9c0b2dc 216 17 8 4 2 3 1
+slicing a98bae4469001274 223 1 18 19 21 20 12 8 9 9 2 6 13 15 14 8 7 8 2 6 44 34 43 2 1
+copyAndClear b4e54ef84d1ea82b 248 1 21 16 17 15 15 14 13 10 3 1
+constants 353810b5879de4c0 290 1 21 9 4 7 8 2 7 16 14 10 2 6 55 44 2 1
 huge b2beb3d3b1e051a6 0
 wednesday 5389ffa4d1a6d2a0 0
 weekday b0e4f7fc91b2b145 0
@@ -12035,11 +12624,11 @@ corners dda227bc8ae8ee38 0 1
 gravity 214aefdfab9f4fad 0 1
 monday 213f5db50f1ecb56 0
 tuesday d3417d5ab15f289c 0
-echoScalars 7152372dac46a179 270 1 44 12 32 1
+echoScalars 7152372dac46a179 324 1 44 12 32 1
 scalars f1eb451db58ce1f1 0
-bigArray b4317fa3d87a8a7c 276 1 31
-twelveSlices 83d362d2aaa815c1 279 1 37 6 83 1
-transposeMatrix c5ef3d95f8af594c 309 1 22 32 9 1
+bigArray b4317fa3d87a8a7c 330 1 31
+twelveSlices 83d362d2aaa815c1 333 1 37 6 83 1
+transposeMatrix c5ef3d95f8af594c 363 1 22 32 9 1
 matrix 09e03d184f42c37a 0
-matrix.at a90425e498ec7666 307 30
+matrix.at a90425e498ec7666 361 30
 `)

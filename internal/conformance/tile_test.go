@@ -1,6 +1,8 @@
 package conformance
 
 import (
+	"context"
+	"slices"
 	"testing"
 
 	"github.com/shoal/shoal"
@@ -107,6 +109,30 @@ func TestSparseStores(t *testing.T) {
 	start(t).shapes(lines, func(grid shoal.Dim, short int) Case {
 		out, in := noise[uint8](2*grid.X-4), noise[uint8](grid.X-2-short)
 		return Case{Go: sparseStores, Call: func(a *Args) shoal.Call { return sparseStoresCall(InOut(a, out), In(a, in)) }}
+	})
+}
+
+//shoal:kernel
+func fillBelow(t shoal.Thread, out []int32, limit, turns int) {
+	for range turns {
+		if t.X < limit {
+			out[t.X] = 7
+		}
+	}
+}
+
+// A plain slice need not be uploaded if all of it is written, but only then.
+func TestPartlyWrittenPlainSlices(t *testing.T) {
+	start(t).eachDevice(func(t *testing.T, dev *shoal.Device) {
+		for _, c := range []struct{ cells, limit, turns, filled int }{{100, 100, 1, 100}, {100, 99, 1, 99}, {99, 100, 1, 99}, {100, 100, 0, 0}} {
+			out := count[int32](100)
+			if err := dev.Run(context.Background(), shoal.Grid(c.cells), fillBelowCall(out, c.limit, c.turns)); err != nil {
+				t.Fatal(err)
+			}
+			if want := append(slices.Repeat([]int32{7}, c.filled), count[int32](100)[c.filled:]...); !slices.Equal(out, want) {
+				t.Errorf("%+v: got %v", c, out)
+			}
+		}
 	})
 }
 

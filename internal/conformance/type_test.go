@@ -159,6 +159,60 @@ func TestValuesAndPointers(t *testing.T) {
 	s.agree(each(pointers, pointersCall, count[int32](19)))
 }
 
+type ledger struct {
+	Name  uint8
+	Rows  [3][90]int16
+	Total int32
+}
+
+func (l ledger) doubled(row int) ledger {
+	for i, v := range l.Rows[row] {
+		l.Rows[row][i] = 2 * v
+	}
+	l.Total++
+	return l
+}
+
+// largeValues has values too large for registers, each of which is still a copy.
+//
+//shoal:kernel
+func largeValues(t shoal.Thread, in []ledger) (ledger, [4]int16) {
+	mine := in[t.X]
+	before := mine
+	mine.Rows[0], mine.Rows[1] = mine.Rows[1], mine.Rows[0]
+	row := mine.Rows[t.X%3]
+	mine = mine.doubled(t.X % 3)
+	if t.X&1 == 0 {
+		before = mine
+	}
+	return mine, [...]int16{row[t.X], mine.doubled(2).Rows[2][t.X], int16(bit(before == mine)), int16(bit(row != in[t.X].Rows[2]))}
+}
+
+// pointerTables keeps pointers, slices and strings in arrays that data indexes.
+//
+//shoal:kernel
+func pointerTables(t shoal.Thread, in []int32) [6]int32 {
+	n := in[t.X]
+	x, local := n, [3]int32{4, 5, 6}
+	pointers := [3]*int32{&x, &local[1], new(int32)}
+	pointers[n%3] = &local[2]
+	*pointers[n/3%3] += 10
+	views := [3][]int32{in[2:], local[:], nil}
+	words := [3]string{"one", "three", "one"}
+	return [...]int32{x, local[1], local[2], sum(views[n%3]), int32(words[n%3][2]), int32(bit(words[n%3] == words[n/3%3]))}
+}
+
+func TestLargeValues(t *testing.T) {
+	s, r := start(t), noise[int16](300)
+	in := generate(7, func(i int) ledger {
+		return ledger{uint8(i), [3][90]int16{[90]int16(r[i:]), [90]int16(r[100:]), [90]int16(r[200+i:])}, 5}
+	})
+	s.agree(Case{Grid: shoal.Grid(len(in)), Go: largeValues, Call: func(a *Args) shoal.Call {
+		return largeValuesCall(Dest[ledger](a), Dest[[4]int16](a), In(a, in))
+	}})
+	s.agree(each(pointerTables, pointerTablesCall, count[int32](11)))
+}
+
 func sum[T number](s []T) (total T) {
 	for _, v := range s {
 		total += v

@@ -81,6 +81,9 @@ func (g *generator) leaf(t *scalar, depth int, r risk) *node {
 	case choice < 5 && len(g.places) > 0:
 		p := g.place(t)
 		return g.convert(p.typ.expr(p.text), t)
+	case g.bounded && choice < 7 && t.isInteger():
+		// Close to where the type wraps, or where it stops fitting a narrower one.
+		return t.expr(pick(g, "($ + $)", "($ - $)", "($ * $)"), g.constant(t), g.convert(intType.expr("$", g.varying().node), t))
 	case choice < 8 && depth >= 0:
 		return g.convertLoad(t, r, func(r risk) *node { return g.load(depth, r) })
 	case choice == 8 && len(g.arrays) > 0 && depth >= 0:
@@ -148,7 +151,8 @@ func (g *generator) constant(t *scalar) *node {
 		text = pick(g, "0", "1i", "2.5-3i")
 	default:
 		shift := 64 - t.bits
-		v := pick(g, g.Int64N(5), g.Int64N(20)-10, 1<<g.IntN(t.bits), 1<<g.IntN(t.bits)-1, math.MinInt64>>shift, math.MaxInt64>>shift, g.Int64())
+		v := pick(g, g.Int64N(5), g.Int64N(20)-10, 1<<g.IntN(t.bits), 1<<g.IntN(t.bits)-1, math.MinInt64>>shift, math.MaxInt64>>shift, g.Int64(),
+			pick[int64](g, math.MaxInt32, math.MinInt32, math.MaxUint32, math.MaxInt64>>shift)+g.Int64N(41)-20)
 		if text = fmt.Sprint(v << shift >> shift); t.kind == unsigned {
 			text = fmt.Sprint(uint64(v) << shift >> shift)
 		}

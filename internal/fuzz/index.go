@@ -168,6 +168,10 @@ func (g *generator) element(depth int, r risk) (*node, *scalar) {
 	if r == safe || g.chance(12) {
 		return code(name+"[uint($)%uint(len("+name+"))]", g.expr(g.integerType(), depth-1, r.operand())), g.inputs[slot]
 	}
+	if g.bounded && g.hazards && g.chance(3) {
+		g.fit(slot, g.number(pick(g, 7, 127, 255, 1000)), 1)
+		return code(name+"[$]", g.expr(g.integerType(), depth-1, safe)), g.inputs[slot]
+	}
 	return code(name+"[$]", g.index(slot, 1, r)), g.inputs[slot]
 }
 
@@ -194,6 +198,9 @@ func (g *generator) ownElement() *node {
 func (g *generator) arrayElement(a array, depth int, r risk) *node {
 	if g.chance(3) {
 		return code(fmt.Sprintf("%s[%d]", a.name, g.IntN(a.length)))
+	}
+	if r != safe && a.length >= batch.IndexLimit && g.chance(2) {
+		return code(a.name+"[$]", g.fromData().node)
 	}
 	limit := a.length
 	if r != safe && g.hazards && g.chance(6) {

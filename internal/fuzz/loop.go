@@ -92,6 +92,22 @@ func (g *generator) loop() *node {
 	return g.counted(false, g.nested)
 }
 
+// typedLoop has a counter of any type and value, which may wrap or never reach its limit.
+func (g *generator) typedLoop() *node {
+	if !g.canNest() || g.turns*maxWhileTurns > workLimit {
+		return nil
+	}
+	label, from, fuel, i, t := g.name("L"), g.name("v"), g.name("v"), g.name("v"), g.integerType()
+	form := pick(g, [2]string{"<", "+"}, [2]string{"<=", "+"}, [2]string{">", "-"}, [2]string{">=", "-"}, [2]string{"!=", "+"})
+	limit := pick(g, g.operand(t, 1, safe), t.expr(fmt.Sprint(from, form[1], g.IntN(9))))
+	text := fmt.Sprintf("%s, %s := $, 0\n%s:\n", from, fuel, label) +
+		fmt.Sprintf("for k, end := %s, $; k %s end; k %s= %d {\n", from, form[0], form[1], 1+g.IntN(3)) +
+		fmt.Sprintf("if %s++; %[1]s > %d {\nbreak\n}\n%s := k\n_ = %[3]s\n$}", fuel, maxWhileTurns, i)
+	return code(text, g.operand(t, 1, safe), limit, g.nested(func() {
+		g.places, g.exits, g.turns = append(g.places, place{i, t}), append(g.exits, exit{label, true}), g.turns*maxWhileTurns
+	})).declaring(label, from, fuel, i)
+}
+
 // maxWhileTurns bounds the loops that are not counted.
 const maxWhileTurns = 5
 

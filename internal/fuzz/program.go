@@ -34,7 +34,7 @@ const (
 	// fmaParameters lets one text serve as the kernel and as its fused oracle.
 	fmaParameters = "fma32 func(x, y, z float32) float32, fma64 func(x, y, z float64) float64"
 	// workLimit bounds the turns of the innermost loop, over all of a launch's threads.
-	workLimit = 12_000
+	workLimit = 30_000
 )
 
 // A generator makes one program.
@@ -46,6 +46,7 @@ type generator struct {
 	types      []*scalar // the few that this program mostly uses
 	statements []func() *node
 	hazards    bool   // the program may fault even when its inputs are long enough
+	bounded    bool   // the program computes on integers whose ranges a launch fixes, to try the proofs
 	ownCount   int    // how many elements of own each thread has
 	ownIndex   string // where element $ of those is
 	atomic     string // the one operation used on bins, so that order does not matter
@@ -88,12 +89,13 @@ type exit struct {
 // Generate returns the program that seed stands for.
 func Generate(seed int) *Program {
 	g := &generator{Rand: rand.New(rand.NewPCG(uint64(seed), 0)), Program: &Program{ID: seed}, helpers: list()}
+	g.bounded = g.chance(4)
 	g.chooseTypes()
 	g.chooseLaunches()
 
 	// Optimisations fire on short, regular kernels, and bugs in lowering hide in
 	// long, wild ones. Leaving out features at random makes both.
-	regular := g.chance(2)
+	regular := g.chance(2) && !g.bounded
 	g.budget, g.hazards = 3+g.IntN(22), g.chance(5)
 	if regular {
 		g.budget = 1 + g.IntN(4)
@@ -130,7 +132,11 @@ func (g *generator) name(prefix string) string {
 
 func (g *generator) chooseTypes() {
 	for range 1 + g.IntN(4) {
-		g.types = append(g.types, pick(g, pick(g, integerTypes, integerTypes, otherTypes)...))
+		t := pick(g, pick(g, integerTypes, integerTypes, otherTypes)...)
+		if g.bounded {
+			t = pick(g, intType, pick(g, integerTypes...))
+		}
+		g.types = append(g.types, t)
 	}
 	for i := range g.inputs {
 		if !g.chance(10) {
@@ -139,7 +145,7 @@ func (g *generator) chooseTypes() {
 	}
 	g.own, g.scalar, g.result = pick(g, g.types...), pick(g, g.types...), g.types[0]
 	g.bins = pick(g, int32Type, uint32Type, int64Type, uint64Type)
-	g.hashed = len(g.types) > 2 || g.chance(2)
+	g.hashed = len(g.types) > 2 || g.bounded || g.chance(2)
 	g.atomic = pick(g, "AtomicAdd", "AtomicAdd", "AtomicMin", "AtomicMax")
 	g.ownCount = pick(g, 1, 1, 2, 4)
 	const cell = "((t.Z*t.Size.Y+t.Y)*t.Size.X+t.X)"
@@ -158,7 +164,7 @@ func (g *generator) chooseLaunches() {
 		case 3:
 			grid = shoal.Grid(pick(g, 1+g.IntN(18), 8), 1+g.IntN(5), 1+g.IntN(4))
 		}
-		l := batch.Launch{Grid: grid, Seed: g.Uint32(), Edges: g.chance(2), N: pick(g, 1+g.IntN(9), 1+g.IntN(40), 4, 16, 32), M: 1 + g.IntN(5)}
+		l := batch.Launch{Grid: grid, Seed: g.Uint32(), Edges: g.chance(2), N: pick(g, 1+g.IntN(9), 1+g.IntN(40), 4, 16, 32, 64, 70), M: 1 + g.IntN(5)}
 		l.Lengths = [...]int{1, 1, 1, 1, l.Cells() * g.ownCount, 1}
 		if g.chance(4) {
 			l.Skew = 1

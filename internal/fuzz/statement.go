@@ -10,15 +10,18 @@ import (
 // chooseStatements picks the kinds of statement that the program may have.
 func (g *generator) chooseStatements(regular bool) {
 	g.statements = []func() *node{g.assign, g.assign}
+	if g.bounded {
+		g.statements = append(g.statements, g.ifElse, g.guardedLoad, g.typedLoop, g.loop, g.jump)
+	}
 	optional := []func() *node{
 		func() *node { return g.reduction(pick(g, g.places...)) },
-		g.ifElse, g.guardedLoad, g.storeOwn, g.updateBins, g.jump, g.multiplyAdd,
+		g.ifElse, g.guardedLoad, g.storeOwn, g.updateBins, g.jump, g.multiplyAdd, g.declareSlice,
 	}
 	if !regular {
 		optional = append(optional,
 			func() *node { return g.declareScalar(pick(g, g.types...)) },
 			g.ifElse, g.loop, g.loop, g.jump, g.switchCases, g.swap, g.declareArray, g.storeArray, g.storeArray,
-			g.declareRecord, g.declarePointer, g.declareSlice, g.closure, g.helper)
+			g.declareRecord, g.declarePointer, g.declareSlice, g.declareTable, g.moveWhole, g.typedLoop, g.closure, g.helper)
 	}
 	for _, kind := range optional {
 		if !g.chance(3) {
@@ -87,7 +90,7 @@ func (g *generator) declareScalar(t *scalar) *node {
 }
 
 func (g *generator) declareArray() *node {
-	a := array{g.name("v"), pick(g, g.types...), pick(g, 1, 2, 3, 4, 7, 20), true}
+	a := array{g.name("v"), pick(g, g.types...), pick(g, 1, 2, 3, 4, 7, 8, 20, 70), true}
 	s := declare(a.name, fmt.Sprintf("[%d]%s{%d: $}", a.length, a.elem.name, g.IntN(a.length)), g.value(a.elem))
 	g.arrays = append(g.arrays, a)
 	return s
@@ -130,8 +133,26 @@ func (g *generator) declarePointer() *node {
 	return s
 }
 
+// declareTable keeps pointers in memory, and picks one.
+func (g *generator) declareTable() *node {
+	name, t := g.name("v"), pick(g, g.places...).typ
+	s := declare(name, "[...]*"+t.name+"{$, $, $}[uint($)%3]", g.address(t), g.address(t), g.address(t), g.expr(g.integerType(), 1, safe))
+	g.places = append(g.places, place{"(*" + name + ")", t})
+	return s
+}
+
+// moveWhole uses an array as a value, which a later store must not change.
+func (g *generator) moveWhole() *node {
+	a, ok := g.writableArray()
+	if !ok {
+		return nil
+	}
+	whole := fmt.Sprintf("*(*[%d]%s)(%s[:])", a.length, a.elem.name, a.name)
+	return code("{\nold := "+whole+"\n$\nif old == "+whole+" {\nh++\n} else if $ {\n"+whole+" = old\n}\n}", list(g.storeInto(a)), g.expr(boolType, 1, safe))
+}
+
 func (g *generator) declareSlice() *node {
-	view := array{name: g.name("v"), length: 1 + g.IntN(4)}
+	view := array{name: g.name("v"), length: pick(g, 1+g.IntN(4), 8, 16)}
 	var s *node
 	if a, ok := g.writableArray(); ok && g.chance(2) {
 		view.elem, view.length, view.writable = a.elem, min(view.length, a.length), true
@@ -192,6 +213,10 @@ func (g *generator) storeArray() *node {
 	if !ok {
 		return nil
 	}
+	return g.storeInto(a)
+}
+
+func (g *generator) storeInto(a array) *node {
 	switch from := pick(g, g.arrays...); {
 	case from.elem == a.elem && g.chance(4):
 		return code(fmt.Sprintf("copy(%s[%d:], %s[:])", a.name, g.IntN(a.length), from.name))
