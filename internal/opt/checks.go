@@ -24,8 +24,8 @@ func sinkChecks(f *ir.Func) *ir.Func {
 type checkSinker struct {
 	*copier
 	alone     map[*ir.Instr]bool // checks that have no other to share a branch with
-	waiting   []*ir.Instr // checks
-	delayed   []*ir.Instr // pure instructions among them
+	waiting   []*ir.Instr        // checks
+	delayed   []*ir.Instr        // pure instructions among them
 	isDelayed map[*ir.Instr]bool
 	loaded    int // scalars among them
 }

@@ -23,6 +23,8 @@ type Shape struct {
 	Persistent int
 	// Flat turns even long branches into selects.
 	Flat bool
+	// Tables is Flat, and then looks up what is computed from few possible inputs.
+	Tables bool
 	// Peel starts loops with single turns, until their loads can be vectors.
 	Peel bool
 	// Scratch keeps the arrays that a cell indexes by data in shared memory.
@@ -38,6 +40,9 @@ func (s Shape) String() string {
 	}
 	if s.Flat {
 		text += ", flat"
+	}
+	if s.Tables {
+		text += ", tables"
 	}
 	if s.Peel {
 		text += ", peeled"

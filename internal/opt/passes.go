@@ -62,12 +62,18 @@ var passes = []pass{
 		return copyWindows(f, p.program)
 	}},
 	{"guards", specializing, func(f *ir.Func, p *path) *ir.Func {
-		if p.shape.Flat {
+		if p.shape.Flat || p.shape.Tables {
 			return flattenBranches(f, toFlat)
 		}
 		return flattenBranches(f, toGuards)
 	}},
 	{"hoist", specializing, always(hoist)},
+	{"tabulate", specializing, func(f *ir.Func, p *path) *ir.Func {
+		if !p.shape.Tables {
+			return f
+		}
+		return tabulate(f)
+	}},
 	{"check ranges", specializing, func(f *ir.Func, p *path) *ir.Func {
 		if p.shape.Cells() != 1 {
 			return f // the test may differ between a tile's cells, which would keep them apart

@@ -16,6 +16,7 @@ type Profile struct {
 
 	// Contiguous accesses are those that move by a small constant along x.
 	Vector     int  // the cells whose narrowest contiguous access fills a vector, or 0
+	Widest     int  // the most bytes between neighbouring cells' contiguous accesses
 	Aligned    bool // the rows of contiguous accesses are aligned alike
 	Residue    int  // the first x at which the main contiguous access is aligned
 	Transposed bool // an access is contiguous along y instead
@@ -28,6 +29,7 @@ type Profile struct {
 	Broadcast bool // loads that all cells share
 
 	Branchy      bool  // cells take different arms inside a loop
+	Tabular      bool  // much is computed from few possible inputs
 	Ragged       bool  // a loop walks memory from a place that may not be aligned
 	ScratchBytes int64 // of the arrays that it indexes by data
 
@@ -66,6 +68,7 @@ func ProfileOf(p *Program, known Knowledge, facts Facts) *Profile {
 		}
 		n := ir.MaxVectorBytes / size / min(lowestBit(x.scale), ir.MaxVectorBytes/size)
 		pr.Vector, pr.Aligned = max(pr.Vector, int(n)), pr.Aligned && x.rest*size >= ir.MaxVectorBytes
+		pr.Widest = max(pr.Widest, int(x.scale*size))
 		if in.Op == ir.OpLoad && x.scale == 1 {
 			reads[m] += times
 		}
@@ -115,6 +118,8 @@ func ProfileOf(p *Program, known Knowledge, facts Facts) *Profile {
 	byCell := func(l *stagedLoad) bool { return l.axis >= 0 }
 	pr.Product, pr.Rows = known.Rank > 1 && stages(3, byCell), stages(1, byCell)
 	pr.Broadcast = stages(1, func(l *stagedLoad) bool { return !byCell(l) })
+	flat := flattenBranches(f, toFlat)
+	pr.Tabular = slices.ContainsFunc(tablesOf(flat), func(t *table) bool { return t.fill(flat) })
 	pr.Branchy = hasBranchyLoop(f, v)
 	_, pr.ScratchBytes = interleavable(copyWindows(f, p))
 	return pr

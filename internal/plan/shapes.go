@@ -58,7 +58,7 @@ func shapesFor(p *opt.Profile, target Target, known opt.Knowledge, grid [3]int64
 	switch vector := max(p.Vector, 1); {
 	case p.Divergent && p.Shared == 0:
 		l.add(1, 1, 16, 128)
-		l.add(1, 1, 8, 64)
+		l.add(1, 1, 8, 32)
 		l.add(1, 1, 32, 1024)
 	case p.Transposed:
 		if p.Aligned {
@@ -88,11 +88,13 @@ func shapesFor(p *opt.Profile, target Target, known opt.Knowledge, grid [3]int64
 	}
 	l.streams()
 	l.add(1, 1, 128, 128)
-	if p.Branchy {
-		l.twins(func(s *opt.Shape) { s.Flat = true })
+	if p.Tabular {
+		l.twins(0, func(s *opt.Shape) { s.Tables = true })
+	} else if p.Branchy {
+		l.twins(1, func(s *opt.Shape) { s.Flat = true })
 	}
 	if p.Ragged {
-		l.twins(func(s *opt.Shape) { s.Peel = true })
+		l.twins(0, func(s *opt.Shape) { s.Peel = true })
 	}
 
 	fills := func(s opt.Shape) bool {
@@ -210,12 +212,12 @@ func (l *shapeList) scratch() {
 	}
 }
 
-// twins puts a changed copy after each of the first shapes.
-func (l *shapeList) twins(change func(*opt.Shape)) {
+// twins puts a changed copy before (0) or after (1) each of the first shapes.
+func (l *shapeList) twins(side int, change func(*opt.Shape)) {
 	for i := min(len(l.shapes), 3) - 1; i >= 0; i-- {
 		if s := l.shapes[i]; s.Chunk == 0 && s.Persistent == 0 {
 			change(&s)
-			l.shapes = slices.Insert(l.shapes, i+1, s)
+			l.shapes = slices.Insert(l.shapes, i+side, s)
 		}
 	}
 }
@@ -226,6 +228,8 @@ func (l *shapeList) streams() {
 		l.add(1, 1, 32, 128)
 	}
 	if l.Aligned && l.Vector > 1 {
+		// Stores of more than two vectors a thread leave gaps in what a subgroup writes at once.
+		l.add(min(l.Vector, 1<<(bits.Len(uint(2*ir.MaxVectorBytes/l.Widest))-1)), 1, 128, 256)
 		l.add(l.Vector, 1, 128, 256)
 		l.add(l.Vector/2, 1, 128, 256)
 	}
