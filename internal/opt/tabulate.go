@@ -48,7 +48,7 @@ func tabulate(f *ir.Func) *ir.Func {
 		v, t := in.Result(), tables[in.Result()]
 		index := c.constant(ir.I32, 0)
 		for i, input := range t.inputs {
-			index = c.add(c.opN(ir.OpMul, index, t.sizes[i]), c.number(c.get(input)))
+			index = c.add(c.opN(ir.OpMul, index, t.sizes[i]), c.conv(ir.I32, c.get(input)))
 		}
 		entry := c.conv(ir.U32, c.load(t.word, address{ref: c.mem(t.mem), index: index, guard: c.yes()}))
 		at := t.fields[slices.Index(t.outputs, v)]
@@ -59,14 +59,6 @@ func tabulate(f *ir.Func) *ir.Func {
 		}
 		return true
 	})
-}
-
-// number returns a small integer or a bool as an i32.
-func (b *builder) number(v *ir.Value) *ir.Value {
-	if v.Type == ir.Bool {
-		return b.choose(v, b.constant(ir.I32, 1), b.constant(ir.I32, 0))
-	}
-	return b.conv(ir.I32, v)
 }
 
 // sizeOf returns a size such that v lies in [0, size), or 0 if there is no small

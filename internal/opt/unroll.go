@@ -1,6 +1,10 @@
 package opt
 
-import "github.com/shoal/shoal/internal/ir"
+import (
+	"slices"
+
+	"github.com/shoal/shoal/internal/ir"
+)
 
 // MaxUnrolledTurns is the most turns of a loop that is usually unrolled whole.
 const MaxUnrolledTurns = 64
@@ -85,11 +89,11 @@ func unrollInner(f *ir.Func) *ir.Func {
 			holds(in.Regions[0].All(), isOp(ir.OpFor, ir.OpLoop, ir.OpBarrier)) {
 			return false
 		}
-		factor, size := int64(8), int64(weightOf(in))
+		factor, budget, size := int64(8), int64(160), int64(weightOf(in))
 		if holds(in.All(), func(in *ir.Instr) bool { return in.Op == ir.OpLoad && in.Result().Type.Size == 1 }) {
-			factor = 16
+			factor, budget = 16, 640
 		}
-		for factor > 1 && factor*size > 160 && (factor > 4 || factor*size > 640) {
+		for factor > 1 && factor*size > budget && (factor > 4 || factor*size > 640) {
 			factor /= 2
 		}
 		if factor == 1 {
@@ -98,11 +102,37 @@ func unrollInner(f *ir.Func) *ir.Func {
 		args := c.all(in.Args)
 		chunks := count{args[0], c.wholeChunks(args[0], args[1], factor*in.Int), factor * in.Int, in.Hints&ir.Long | ir.Settled}
 		carried := c.repeat(chunks, args[2:], func(i *ir.Value, carried []*ir.Value) []*ir.Value {
+			if Escapes(in) {
+				c.loadAhead(in, i, factor)
+			}
 			return c.turns(in, i, factor, carried)
 		})
 		c.bind(in.Results, c.remainder(in, chunks.hi, args[1], factor*in.Int, carried)...)
 		return true
 	})
+}
+
+// loadAhead makes the first loads of n turns at once, for the turns to share,
+// even though an early turn may leave the loop. That is safe where a load comes
+// before every check and way out, and follows from the counter alone: its proof
+// then holds for the counter's whole range.
+func (c *copier) loadAhead(loop *ir.Instr, i *ir.Value, n int64) {
+	body := loop.Regions[0]
+	unknown := definedIn(loop)
+	unknown[body.Params[0]] = false
+	var ahead []*ir.Instr
+	var passed obstacles
+	for _, in := range body.Instrs {
+		passed.add(in)
+		early := in.Op.IsPure() || in.Op == ir.OpLoad && memOf(in.Args[0]).ReadOnly && passed.allowLoad(in)
+		if early && !slices.ContainsFunc(in.Args, func(v *ir.Value) bool { return unknown[v] }) {
+			ahead, unknown[in.Result()] = append(ahead, in), false
+		}
+	}
+	for turn := range n {
+		c.bind(body.Params[:1], c.opN(ir.OpAdd, i, turn*loop.Int))
+		c.sequence(ahead)
+	}
 }
 
 // remainder copies the turns of a for that are left after its whole chunks.
