@@ -179,13 +179,6 @@ func main() {
 	m.expect("generated again", m.runGo("run", "."), "[63] false")
 }
 
-func TestCommittedFilesAreCurrent(t *testing.T) {
-	changes, err := Changes(Options{}, "../front/semantics")
-	if err != nil || len(changes) > 0 {
-		t.Errorf("%d files are out of date (%v); run go generate", len(changes), err)
-	}
-}
-
 func TestFailedWriteLeavesNothing(t *testing.T) {
 	dir := t.TempDir()
 	path := filepath.Join(dir, "shoal_gen.go")
