@@ -96,6 +96,11 @@ func (e *engine) start(o *op) error {
 	if err := e.prepareStatus(l); err != nil {
 		return err
 	}
+	if o.ctx.Done() != nil {
+		if err := e.prepareStop(); err != nil {
+			return err
+		}
+	}
 	choice, err := d.choose(l, e.dispatch.Params)
 	if err != nil {
 		return err
@@ -197,17 +202,30 @@ func (u *urgentStream) close() error {
 	return u.workspace.close()
 }
 
-func (e *engine) requestStop(id uint32) error {
+// prepareStop makes and tries the urgent stream before a kernel may need it. Later
+// the driver may be making no streams, because a call of it waits for that kernel.
+func (e *engine) prepareStop() error {
 	d, u := e.device, &e.device.urgent
 	u.mu.Lock()
-	defer u.mu.Unlock()
-	if u.stream == nil {
-		stream, err := d.native.NewStream(true)
-		if err != nil {
-			return d.fromDriver(err)
-		}
+	if u.stream != nil {
+		u.mu.Unlock()
+		return nil
+	}
+	stream, err := d.native.NewStream(true)
+	if err == nil {
 		u.workspace = workspace{device: d, stream: stream}
 	}
+	u.mu.Unlock()
+	if err != nil {
+		return d.fromDriver(err)
+	}
+	return e.requestStop(0) // which is no launch's number
+}
+
+func (e *engine) requestStop(id uint32) error {
+	u := &e.device.urgent
+	u.mu.Lock()
+	defer u.mu.Unlock()
 	binary.LittleEndian.PutUint32(e.stopID.Bytes(), id)
 	return u.finish(u.copy(e.stop, e.stopID))
 }

@@ -19,6 +19,7 @@ type Event struct {
 
 	// Guarded by device.mu.
 	state     opState
+	wanted    bool          // someone needs to know of its end
 	channel   chan struct{} // made when asked for
 	callbacks []func(error)
 }
@@ -135,7 +136,8 @@ func (e *Event) await(ctx context.Context) error {
 
 // want makes sure that the op's end is noticed. The device is locked.
 func (e *Event) want() {
-	if q := e.queue; q != nil {
+	e.wanted = true
+	if q := e.queue; e.state == flying {
 		q.wanted = max(q.wanted, e.seq)
 		q.watchIfWanted()
 	}

@@ -30,7 +30,9 @@ type Queue struct {
 	flying   opList
 	length   int
 	last     *Event
-	wanted   uint64 // the latest op whose end must be noticed
+	burst    int       // launches that came back to back
+	returned time.Time // when the last of them did
+	wanted   uint64    // the latest flying op whose end must be noticed
 	failures []queuedFailure
 }
 
@@ -89,10 +91,9 @@ func (q *Queue) submit(o *op) *Event {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for q.length >= queueLength {
-		oldest := q.oldest()
-		d.mu.Unlock()
-		_ = oldest.await(context.Background()) // only a context makes it fail
-		d.mu.Lock()
+		// Making room for many at once keeps the polling rare.
+		e := q.unfinished(queueLength / 4)
+		d.unlocked(func() { _ = e.await(context.Background()) }) // only a context makes it fail
 	}
 	e, err := q.enqueue(o)
 	switch {
@@ -100,9 +101,10 @@ func (q *Queue) submit(o *op) *Event {
 		return d.failedEvent(err)
 	case q.taken:
 		q.waiting.push(o)
-	case o.launch.streamed && len(o.waits) == 0:
+	case o.launch.streamed && len(o.waits) == 0 && !q.inBurst():
 		q.taken = true
 		q.execute(o)
+		q.returned = time.Now()
 		q.passTurn()
 	default:
 		q.waiting.push(o)
@@ -111,13 +113,34 @@ func (q *Queue) submit(o *op) *Event {
 	return e
 }
 
-// oldest returns the event of the queue's first unfinished op.
-func (q *Queue) oldest() *Event {
-	o := q.device.oldest
-	for o.event.queue != q {
-		o = o.newer
+// A launch is quickest on its caller's goroutine. But when many come back to back,
+// another goroutine makes the driver's calls while the caller prepares the next.
+const (
+	burstGap    = 3 * time.Microsecond
+	burstLength = 64
+)
+
+// inBurst counts a launch, and reports whether to hand it over. The device is locked.
+func (q *Queue) inBurst() bool {
+	if q.burst++; time.Since(q.returned) > burstGap {
+		q.burst = 0
 	}
-	return o.event
+	if q.burst < burstLength {
+		return false
+	}
+	q.burst = 0
+	return runtime.GOMAXPROCS(0) > 1
+}
+
+// unfinished returns the event of the queue's i'th unfinished op.
+func (q *Queue) unfinished(i int) *Event {
+	for o := q.device.oldest; ; o = o.newer {
+		if o.event.queue == q {
+			if i--; i < 0 {
+				return o.event
+			}
+		}
+	}
 }
 
 var errQueueClosed = failf(ErrClosed, "the queue")
@@ -236,10 +259,12 @@ func (q *Queue) execute(o *op) {
 	}
 	o.launch.err, o.event.state = err, flying
 	q.flying.push(o)
-	if o.launch.report != nil || err != nil {
-		q.wanted = max(q.wanted, o.event.seq)
+	if o.event.wanted || o.launch.report != nil || err != nil {
+		o.event.want()
+		if e := o.launch.engine; e != nil && e.unmarked > 0 {
+			e.unmarked = maxUnmarked // so that its end does not hide behind later launches
+		}
 	}
-	q.watchIfWanted()
 }
 
 func (q *Queue) run(o *op) error {
