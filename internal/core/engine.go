@@ -119,10 +119,13 @@ func (e *engine) start(o *op) error {
 	for i := range l.mems {
 		memories = append(memories, l.mems[i].at)
 	}
-	e.dispatch = driver.Dispatch{Code: choice.Code.Code, Groups: choice.Groups, GroupSize: choice.Variant.GroupSize, Params: choice.Params, Memories: memories}
+	e.dispatch = driver.Dispatch{Code: choice.Code.Code, Groups: choice.Groups, GroupSize: choice.Variant.GroupSize, Params: choice.Params, Memories: memories, Context: o.ctx}
 	err = e.stream.Dispatch(&e.dispatch)
 	clear(memories)
-	if err != nil {
+	if e.dispatch.Context = nil; err != nil {
+		if err == o.ctx.Err() {
+			return err
+		}
 		return d.fromDriver(err)
 	}
 	l.variant = choice.Variant

@@ -6,6 +6,7 @@
 package driver
 
 import (
+	"context"
 	"errors"
 	"time"
 	"unsafe"
@@ -132,6 +133,9 @@ type Dispatch struct {
 	GroupSize int
 	Params    []uint64
 	Memories  []Memory // all that Params point to
+
+	// Context is for a Unified device, which stops the kernel and returns its error.
+	Context context.Context
 }
 
 // A Stream runs commands in order. One goroutine at a time adds commands, while

@@ -12,6 +12,8 @@ type Shape struct {
 	Tile    [3]int // cells of a thread
 	Threads [3]int // threads of a group
 
+	// Lanes, if not zero, is how many threads a CPU runs together in its vectors.
+	Lanes int
 	// Spread sets a thread's cells a subgroup apart along x, which suits
 	// contiguous accesses that are not aligned for vectors.
 	Spread bool
@@ -35,6 +37,9 @@ type Shape struct {
 
 func (s Shape) String() string {
 	text := fmt.Sprintf("tile %dx%dx%d, group %dx%dx%d", s.Tile[0], s.Tile[1], s.Tile[2], s.Threads[0], s.Threads[1], s.Threads[2])
+	if s.Lanes > 0 {
+		text += fmt.Sprintf(", %d lanes", s.Lanes)
+	}
 	if s.Spread {
 		text += ", spread"
 	}

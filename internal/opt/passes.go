@@ -37,6 +37,16 @@ func always(run func(*ir.Func) *ir.Func) func(*ir.Func, *path) *ir.Func {
 	return func(f *ir.Func, _ *path) *ir.Func { return run(f) }
 }
 
+// forGPU leaves a pass out on a CPU, which predicts branches and does its own polling.
+func forGPU(run func(*ir.Func) *ir.Func) func(*ir.Func, *path) *ir.Func {
+	return func(f *ir.Func, p *path) *ir.Func {
+		if p.shape.Lanes > 0 {
+			return f
+		}
+		return run(f)
+	}
+}
+
 // passes run in this order. Each also folds, shares and removes dead code.
 var passes = []pass{
 	{"simplify", linking, always(simplify)},
@@ -100,9 +110,9 @@ var passes = []pass{
 	{"addresses", lowering, always(canonicalAddresses)},
 	{"hoist", lowering, always(hoist)},
 	{"vectorize", lowering, always(vectorize)},
-	{"sink checks", lowering, always(sinkChecks)},
-	{"rotate", lowering, always(rotateLoops)},
-	{"poll", lowering, always(insertPolls)},
+	{"sink checks", lowering, forGPU(sinkChecks)},
+	{"rotate", lowering, forGPU(rotateLoops)},
+	{"poll", lowering, forGPU(insertPolls)},
 }
 
 func run(s stage, f *ir.Func, p *path) *ir.Func {
@@ -159,7 +169,7 @@ func Compile(p *Program, spec *Spec) (*ir.Func, Prelude) {
 	}
 	f := lower(spec.Interior, &path{shape: spec.Shape})
 	if spec.Frame != nil {
-		frame := lower(spec.Frame, &path{shape: Shape{Tile: [3]int{1, 1, 1}}, frame: true})
+		frame := lower(spec.Frame, &path{shape: Shape{Tile: [3]int{1, 1, 1}, Lanes: spec.Shape.Lanes}, frame: true})
 		f = checked("join", joinPaths(frame, f, p, spec))
 	}
 	f, prelude := computeOnHost(f, p.NumParams()+spec.geometryParams())

@@ -18,6 +18,9 @@ type Target struct {
 	SharedBytes  int    // for one group
 	MaxGroupSize int
 	MaxParams    int // in 64-bit words
+
+	// A CPU has so many vector registers, of so many 32-bit lanes. Both are zero for a GPU.
+	Registers, Lanes int
 }
 
 // A Planner plans the launches of one kernel on one device. It remembers what
@@ -106,10 +109,16 @@ func (pl *Planner) Plan(args *Args) (plan *Plan, err error) {
 			plan.Candidates = append(plan.Candidates, c)
 		}
 	}
+	plain, cellWork := plainShape(b.Func.Group, args.Grid), whole.work+8
+	choices := func(p *opt.Profile) []opt.Shape { return shapesFor(p, pl.target, known, args.Grid) }
+	if pl.target.Lanes > 0 {
+		plain = plainLanes(b.Func.Group, pl.target, args.Grid, cellWork)
+		choices = func(p *opt.Profile) []opt.Shape { return laneShapes(p, pl.target, known, args.Grid, cellWork) }
+	}
 	if hot && b.Func.Group == [3]int{} {
 		box, inside := pl.interior(b, params, whole, facts)
 		profile := pl.profile(b, known, inside)
-		for _, shape := range shapesFor(profile, pl.target, known, args.Grid) {
+		for _, shape := range choices(profile) {
 			add(shape, box, inside, profile.Residue)
 		}
 		// The ends of short rows are a large and scattered part of the frame, so try them in the box.
@@ -117,14 +126,14 @@ func (pl *Planner) Plan(args *Args) (plan *Plan, err error) {
 			rows.Lo[0], rows.Hi[0] = 0, args.Grid[0]
 			inside := pl.settle(b, prove(b, params, rows).facts)
 			profile := pl.profile(b, known, inside)
-			for _, shape := range shapesFor(profile, pl.target, known, args.Grid) {
+			for _, shape := range choices(profile) {
 				if shape.Cells() <= 4 && len(plan.Candidates) < maxCandidates+4 {
 					add(shape, rows, inside, profile.Residue)
 				}
 			}
 		}
 	}
-	add(plainShape(b.Func.Group, args.Grid), grid, facts, 0)
+	add(plain, grid, facts, 0)
 
 	class := fmt.Appendf(nil, "%s %x %v %s", pl.target.Name, b.hash(), known, facts)
 	for _, c := range plan.Candidates {

@@ -11,6 +11,7 @@ import (
 type Variant struct {
 	Func      *ir.Func // what each hardware thread runs
 	GroupSize int
+	Lanes     int // as in opt.Shape
 
 	name     string
 	prelude  opt.Prelude
@@ -21,7 +22,7 @@ type Variant struct {
 func (c *Candidate) Compile() (v *Variant, err error) {
 	defer guard(c.base.Func.Name, &err)
 	f, prelude := opt.Compile(c.base.Program, &c.spec)
-	return &Variant{Func: f, GroupSize: c.spec.Shape.GroupSize(), name: c.String(),
+	return &Variant{Func: f, GroupSize: c.spec.Shape.GroupSize(), Lanes: c.spec.Shape.Lanes, name: c.String(),
 		prelude: prelude, messages: &c.base.Messages}, nil
 }
 

@@ -1,0 +1,111 @@
+package plan
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/shoal/shoal/internal/opt"
+)
+
+// A laneList gathers shapes for a CPU. There a thread is a lane of a vector, and
+// one core runs a group, a few vectors at a time, so a group is a block of the
+// grid that shares a cache.
+type laneList struct {
+	*opt.Profile
+	target   Target
+	grid     [3]int64
+	cellWork float64
+	shapes   []opt.Shape
+}
+
+// groupWork is enough work to hide the cost of starting a group.
+const groupWork = 1 << 14
+
+// shape runs so many vectors together, each lane with a column of rows cells, in
+// blocks of about width by height threads.
+func (l *laneList) shape(vectors, rows, width, height int) opt.Shape {
+	fitting := func(n int64) int { return 1 << min(bits.Len64(uint64(n-1)), 20) }
+	lanes := max(min(vectors*l.target.Lanes, fitting(l.grid[0])), l.target.Lanes)
+	s := opt.Shape{Tile: [3]int{1, rows, 1}, Lanes: lanes}
+	// Cells that are slow need small groups, to keep every core busy.
+	for width > lanes && float64(width)*l.cellWork > 2*groupWork {
+		width /= 2
+	}
+	s.Threads = [3]int{max(width, lanes), min(height, fitting((l.grid[1]-1)/int64(rows)+1)), 1}
+	if l.grid[1] > 1 || l.grid[2] > 1 {
+		s.Threads[0] = min(s.Threads[0], max(fitting(l.grid[0]), lanes))
+	}
+	if width := fitting(l.grid[0]); 2*width <= lanes && l.grid[1] > 1 { // a vector spans several short rows
+		s.Threads = [3]int{width, lanes / width, 1}
+	}
+	return s
+}
+
+func (l *laneList) add(vectors, rows, width, height int) {
+	s := l.shape(vectors, rows, width, height)
+	switch {
+	case rows > 1 && (l.Private || l.grid[1] < int64(rows)):
+	case vectors*rows > 1 && vectors*rows*l.Weight > 6000:
+	case !slices.Contains(l.shapes, s):
+		l.shapes = append(l.shapes, s)
+	}
+}
+
+// laneShapes is the cost model for a CPU.
+func laneShapes(p *opt.Profile, target Target, known opt.Knowledge, grid [3]int64, cellWork float64) []opt.Shape {
+	l := &laneList{Profile: p, target: target, grid: grid, cellWork: cellWork}
+	if slices.ContainsFunc(p.Tallies, func(i int) bool { return known.Mems[i].Capacity > 0 }) {
+		s := l.shape(4, 1, 1, 1)
+		s.Persistent = 4 * target.Units
+		l.shapes = append(l.shapes, s)
+	}
+	// Half the registers for results leaves the rest for operands.
+	results := target.Registers / 2
+	switch {
+	case known.Rank == 1:
+	case p.Shared&3 == 3:
+		l.add(results/4, 4, 1, 16)
+		l.add(results/2, 2, 1, 32)
+		l.add(results/8, 8, 1, 8)
+	case p.Transposed:
+		l.add(2, 4, 32, 4)
+		l.add(1, 4, 16, 16)
+		l.add(2, 8, 64, 8)
+		l.add(2, 1, 32, 32)
+	case p.Overlaps || p.Shared.Has(1):
+		l.add(2, 4, 256, 1)
+		l.add(4, 2, 256, 1)
+		l.add(1, 8, 256, 1)
+	}
+	// Several vectors hide each other's latency, until they run out of registers.
+	order := []int{4, 2, 1}
+	if p.Weight > 100 || p.Carried > 2 {
+		order = []int{2, 4, 1}
+	}
+	for _, vectors := range order {
+		l.add(vectors, 1, 1024, 1)
+	}
+	return l.shapes
+}
+
+// plainLanes is plainShape for a CPU.
+func plainLanes(group [3]int, target Target, grid [3]int64, cellWork float64) opt.Shape {
+	if group != [3]int{} {
+		// Fewer vectors are better than ones that span rows.
+		lanes := 4 * target.Lanes
+		for lanes > target.Lanes && group[0]%lanes != 0 {
+			lanes /= 2
+		}
+		return opt.Shape{Tile: oneCell, Threads: group, Lanes: lanes}
+	}
+	// Only two sizes of group, so that launches share variants.
+	if grid[1] == 1 && grid[2] == 1 {
+		s := opt.Shape{Tile: oneCell, Threads: [3]int{256, 1, 1}, Lanes: 16}
+		if cellWork > groupWork/16 {
+			s.Threads[0] = s.Lanes
+		}
+		return s
+	}
+	l := &laneList{target: target, grid: grid}
+	return l.shape(1, 1, 1, 1)
+}
