@@ -20,6 +20,7 @@ func sparseProduct(t shoal.Thread, starts, columns []int32, values, x []float32)
 func TestSparseProduct(t *testing.T) {
 	const rows = 150
 	s := start(t)
+	defer s.reached("peeled")
 	starts := []int32{0}
 	for _, n := range below[int32](rows, 20) {
 		starts = append(starts, starts[len(starts)-1]+n)
@@ -38,7 +39,10 @@ func TestSparseProduct(t *testing.T) {
 	s.fault(launch(with(starts, 0, -1), columns, values))
 	s.fault(launch(with(starts, rows, math.MaxInt32), columns, values))
 	s.agree(launch(with(starts, rows, math.MinInt32), columns, values))
-	s.agree(launch(starts, columns, values))
+	c := launch(starts, columns, values)
+	for c.Skew = range 3 {
+		s.agree(c)
+	}
 }
 
 // with returns a copy of s in which element i is v.
@@ -89,6 +93,7 @@ func walkOwnRow(t shoal.Thread, rows []int32, steps int) (total int32) {
 
 func TestOwnRowIndexedByData(t *testing.T) {
 	s := start(t)
+	defer s.reached("arrays in shared memory")
 	launch := func(rows []int32) Case {
 		return Case{Go: walkOwnRow, Call: func(a *Args) shoal.Call { return walkOwnRowCall(Dest[int32](a), In(a, rows), Value(a, 100)) }}
 	}
@@ -120,6 +125,7 @@ func histogram[T shoal.Number](t shoal.Thread, bins []T, in []uint16) {
 
 func testHistogram[T shoal.Number](t *testing.T, sizes ...int) {
 	s := start(t)
+	defer s.reached("persistent")
 	for _, size := range sizes {
 		s.shapes([][]int{{5003}}, func(grid shoal.Dim, short int) Case {
 			bins, in := count[T](size-short), with(below[uint16](grid.X, size), 4000, uint16(size-1))
@@ -173,6 +179,7 @@ func ownAtomics[T shoal.Number](t shoal.Thread, cells, in []T) (r [5]T) {
 
 func testAtomics[T shoal.Number](t *testing.T, edges []T) {
 	s := start(t)
+	defer s.reached("persistent")
 	least, most, totals := count[T](11), count[T](13), count[T](1)
 	s.agree(Case{Grid: shoal.Grid(len(edges)), Go: extremes[T], Call: func(a *Args) shoal.Call {
 		return extremesCall[T](InOut(a, least), InOut(a, most), In(a, edges))
@@ -201,6 +208,21 @@ func TestAtomics(t *testing.T) {
 //
 //shoal:kernel
 func subnormalSums(t shoal.Thread, totals []float32) { shoal.AtomicAdd(&totals[t.X&1], 0x1p-149) }
+
+//shoal:kernel
+func bitSets(t shoal.Thread, some []uint64, all []uint32, in []uint16) {
+	v := in[t.X]
+	atomic.OrUint64(&some[v%5], 1<<(v>>3%61))
+	atomic.AndUint32(&all[v%7], ^(uint32(1) << (v >> 12)))
+}
+
+func TestBitSets(t *testing.T) {
+	s, some, all, in := start(t), make([]uint64, 6), noise[uint32](8), noise[uint16](200)
+	defer s.reached("persistent")
+	s.agree(Case{Grid: shoal.Grid(len(in)), Go: bitSets, Call: func(a *Args) shoal.Call {
+		return bitSetsCall(InOut(a, some), InOut(a, all), In(a, in))
+	}})
+}
 
 type tally struct {
 	Count     int32

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/shoal/shoal"
+	"github.com/shoal/shoal/internal/opt"
 )
 
 //shoal:kernel
@@ -27,15 +28,15 @@ func fusedMatmul(t shoal.Thread, a, b []float32, depth int) (sum float32) {
 func TestMatmul(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct{ width, height, depth, skew, shortA, shortB int }{
-		{width: 128, height: 128, depth: 16},
-		{width: 132, height: 36, depth: 40},
-		{width: 64, height: 16, depth: 32, skew: 1},
-		{width: 67, height: 35, depth: 33},
+		{width: 128, height: 16, depth: 80},
+		{width: 32, height: 16, depth: 16},
+		{width: 24, height: 16, depth: 72, skew: 1},
+		{width: 35, height: 19, depth: 67},
 		{width: 9, height: 5, depth: 300},
 		{width: 40, height: 20, depth: 1},
 		{width: 40, height: 20, depth: 0},
 		{width: 1, height: 70, depth: 17},
-		{width: 36, height: 12, depth: 36, shortA: 1},
+		{width: 20, height: 12, depth: 68, shortA: 1},
 		{width: 35, height: 11, depth: 19, shortB: 1},
 	} {
 		t.Run(fmt.Sprint(c), func(t *testing.T) {
@@ -47,7 +48,10 @@ func TestMatmul(t *testing.T) {
 			if !faults {
 				product.Fused = fusedMatmul
 			}
-			start(t).check(product, faults)
+			s := start(t)
+			if s.check(product, faults); c.depth > opt.MaxUnrolledTurns && !faults {
+				s.reached("staged")
+			}
 		})
 	}
 }
@@ -64,10 +68,13 @@ func minPlus(t shoal.Thread, d []float32, n int) float32 {
 }
 
 func TestMinPlus(t *testing.T) {
-	start(t).shapes([][]int{{32, 32}, {37, 37}}, func(grid shoal.Dim, short int) Case {
-		d := reals[float32](volume(grid) - short)
+	s := start(t)
+	defer s.reached("staged")
+	s.shapes([][]int{{16, 8}, {69, 9}}, func(grid shoal.Dim, short int) Case {
+		n := max(grid.X, 68)
+		d := reals[float32](n*n - short)
 		d[40] = float32(math.NaN())
-		return Case{Go: minPlus, Call: func(a *Args) shoal.Call { return minPlusCall(Dest[float32](a), In(a, d), Value(a, grid.X)) }}
+		return Case{Go: minPlus, Call: func(a *Args) shoal.Call { return minPlusCall(Dest[float32](a), In(a, d), Value(a, n)) }}
 	})
 }
 
@@ -83,8 +90,8 @@ func batchedProduct(t shoal.Thread, a []int8, b []uint8, depth int) (sum int32) 
 }
 
 func TestBatchedProduct(t *testing.T) {
-	start(t).shapes([][]int{{32, 8, 2}, {19, 6, 3}}, func(grid shoal.Dim, short int) Case {
-		depth := grid.X + 16
+	start(t).shapes([][]int{{32, 4, 2}, {19, 3, 3}}, func(grid shoal.Dim, short int) Case {
+		depth := grid.X + 48
 		x, y := noise[int8](grid.Y*grid.Z*depth), noise[uint8](grid.X*depth-short)
 		return Case{Go: batchedProduct, Call: func(a *Args) shoal.Call {
 			return batchedProductCall(Dest[int32](a), In(a, x), In(a, y), Value(a, depth))
@@ -102,6 +109,7 @@ func matrixVector[T number](t shoal.Thread, m, v []T) (sum T) {
 
 func testRows[T number](t *testing.T, values func(int) []T, widths ...int) {
 	s := start(t)
+	defer s.reached("staged")
 	for i, width := range widths {
 		build := func(grid shoal.Dim, short int) Case {
 			m, v := values(grid.X*width-short), values(width)
@@ -119,7 +127,7 @@ func testRows[T number](t *testing.T, values func(int) []T, widths ...int) {
 
 func TestRowReductions(t *testing.T) {
 	t.Parallel()
-	t.Run("float32", func(t *testing.T) { testRows(t, reals[float32], 64, 1, 3, 31, 33, 255, 256, 300) })
+	t.Run("float32", func(t *testing.T) { testRows(t, reals[float32], 96, 1, 3, 64, 65, 255, 256, 300) })
 	t.Run("float64", func(t *testing.T) { testRows(t, reals[float64], 130, 17) })
 	t.Run("uint8", func(t *testing.T) { testRows(t, noise[uint8], 272, 129) })
 }
@@ -198,7 +206,9 @@ func attraction(t shoal.Thread, bodies []body) (pull [2]float32) {
 }
 
 func TestAllPairs(t *testing.T) {
-	start(t).shapes([][]int{{64}, {131}}, func(grid shoal.Dim, short int) Case {
+	s := start(t)
+	defer s.reached("staged")
+	s.shapes([][]int{{136}, {131}}, func(grid shoal.Dim, short int) Case {
 		r := reals[float32](grid.X + 3)
 		bodies := generate(grid.X-short, func(i int) body { return body{r[i], r[i+1], r[i+2], r[i+3]} })
 		return Case{Go: attraction, Fuses: true, Call: func(a *Args) shoal.Call { return attractionCall(Dest[[2]float32](a), In(a, bodies)) }}
@@ -228,7 +238,7 @@ func runningSums(t shoal.Thread, m []int32, width int) {
 
 func TestAccumulationInMemory(t *testing.T) {
 	s := start(t)
-	s.shapes([][]int{{35, 35}, {24, 24}}, func(grid shoal.Dim, short int) Case {
+	s.shapes([][]int{{73, 5}, {24, 24}}, func(grid shoal.Dim, short int) Case {
 		n := grid.X - 3
 		c, x, y := count[int32](n*n), noise[int32](n*n), noise[int32](n*n-short)
 		return Case{Go: productInMemory, Call: func(a *Args) shoal.Call {

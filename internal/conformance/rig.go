@@ -31,6 +31,7 @@ type device struct {
 	fused, exact *shoal.Device         // exact is nil if the device runs gc's code
 	variant      int                   // what the next launch must use, or tunersChoice
 	variants     int                   // how many the last launch had to choose from
+	ran          []string              // the names of the variants that the interpreter has run since Borrow
 	rejected     atomic.Pointer[error] // what the assembler said of a variant
 }
 
@@ -91,6 +92,9 @@ func Borrow() (*Rig, error) {
 
 // Return keeps r, and what it has compiled, for the next Borrow.
 func (r *Rig) Return() {
+	for _, d := range r.devices {
+		d.ran = nil
+	}
 	idle.Lock()
 	defer idle.Unlock()
 	idle.rigs = append(idle.rigs, r)
@@ -124,6 +128,7 @@ func (d *device) open() (err error) {
 		return d.variant
 	}}
 	if d.name == interpreter {
+		tuning.Selected = func(v *plan.Variant, _ bool) { d.ran = append(d.ran, v.String()) }
 		tuning.Loaded = func(v *plan.Variant) {
 			if err := assemble(v); err != nil {
 				d.rejected.Store(&err)

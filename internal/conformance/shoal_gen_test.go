@@ -9,6 +9,105 @@ import (
 	"github.com/shoal/shoal/shoalimpl"
 )
 
+// scanCall binds the kernel scan to its arguments, ready to launch.
+func scanCall[S shoal.Mem[int32], T2, M shoal.Mem[uint8], W shoal.Mem[int32]](score S, text T2, marks M, weights W, width int) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_scan](shoalDecl_scan)
+	shoalimpl.SetMem(c2, &c2.Args.score, score)
+	shoalimpl.SetMem(c2, &c2.Args.text, text)
+	shoalimpl.SetMem(c2, &c2.Args.marks, marks)
+	shoalimpl.SetMem(c2, &c2.Args.weights, weights)
+	c2.Args.width = width
+	return c2.Call()
+}
+
+var shoalDecl_scan = shoalFile_scan.Decl("scan", "scan", "0 1 2")
+
+type shoalArgs_scan struct {
+	score   []int32
+	text    []uint8
+	marks   []uint8
+	weights []int32
+	width   int
+}
+
+func (args *shoalArgs_scan) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.score[work.Cell(x2)] = scan(work.Thread(x2), args.text, args.marks, args.weights, args.width)
+	}
+}
+
+// mergeRunsCall binds the kernel mergeRuns to its arguments, ready to launch.
+func mergeRunsCall[O, I shoal.Mem[int16]](out O, in I, run int) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_mergeRuns](shoalDecl_mergeRuns)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	shoalimpl.SetMem(c2, &c2.Args.in, in)
+	c2.Args.run = run
+	return c2.Call()
+}
+
+var shoalDecl_mergeRuns = shoalFile_scan.Decl("mergeRuns", "mergeRuns", "3 1 2")
+
+type shoalArgs_mergeRuns struct {
+	out []int16
+	in  []int16
+	run int
+}
+
+func (args *shoalArgs_mergeRuns) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		mergeRuns(work.Thread(x2), args.out, args.in, args.run)
+	}
+}
+
+// descendCall binds the kernel descend to its arguments, ready to launch.
+func descendCall[O shoal.Mem[node], O2 shoal.Mem[uint8], T2 shoal.Mem[node], S shoal.Mem[float32]](out0 O, out1 O2, tree T2, samples S) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_descend](shoalDecl_descend)
+	shoalimpl.SetMem(c2, &c2.Args.out0, out0)
+	shoalimpl.SetMem(c2, &c2.Args.out1, out1)
+	shoalimpl.SetMem(c2, &c2.Args.tree, tree)
+	shoalimpl.SetMem(c2, &c2.Args.samples, samples)
+	return c2.Call()
+}
+
+var shoalDecl_descend = shoalFile_scan.Decl("descend", "descend", "4 1 2 5")
+
+type shoalArgs_descend struct {
+	out0    []node
+	out1    []uint8
+	tree    []node
+	samples []float32
+}
+
+func (args *shoalArgs_descend) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out0[work.Cell(x2)], args.out1[work.Cell(x2)] = descend(work.Thread(x2), args.tree, args.samples)
+	}
+}
+
+// loopsAtLimitsCall binds the kernel loopsAtLimits to its arguments, ready to launch.
+func loopsAtLimitsCall[T integer, H shoal.Mem[[5]uint64]](h H, base T, span int) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_loopsAtLimits[T]](shoalDecl_loopsAtLimits)
+	shoalimpl.SetMem(c2, &c2.Args.h, h)
+	c2.Args.base = base
+	c2.Args.span = span
+	return c2.Call()
+}
+
+var shoalDecl_loopsAtLimits = shoalFile_scan.Decl("loopsAtLimits", "loopsAtLimits", "6 7 8 9 1 2 10")
+
+type shoalArgs_loopsAtLimits[T integer] struct {
+	_    [0]*T
+	h    [][5]uint64
+	base T
+	span int
+}
+
+func (args *shoalArgs_loopsAtLimits[T]) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.h[work.Cell(x2)] = loopsAtLimits[T](work.Thread(x2), args.base, args.span)
+	}
+}
+
 // nextOneCall binds the kernel nextOne to its arguments, ready to launch.
 func nextOneCall[O, I shoal.Mem[float32]](out O, in I) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_nextOne](shoalDecl_nextOne)
@@ -17,7 +116,7 @@ func nextOneCall[O, I shoal.Mem[float32]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_nextOne = shoalFile_nextOne.Decl("nextOne", "nextOne", "0 1 2 3")
+var shoalDecl_nextOne = shoalFile_scan.Decl("nextOne", "nextOne", "11 1 2 12")
 
 type shoalArgs_nextOne struct {
 	out []float32
@@ -39,7 +138,7 @@ func riskyFromBuffersCall[O, S shoal.Mem[int32], I shoal.Mem[[2]int]](out O, s S
 	return c2.Call()
 }
 
-var shoalDecl_riskyFromBuffers = shoalFile_nextOne.Decl("riskyFromBuffers", "riskyFromBuffers", "4 1 2 5 6 7 8")
+var shoalDecl_riskyFromBuffers = shoalFile_scan.Decl("riskyFromBuffers", "riskyFromBuffers", "13 1 2 14 15 16 17")
 
 type shoalArgs_riskyFromBuffers struct {
 	out []int32
@@ -63,7 +162,7 @@ func riskyByScalarsCall[O, S shoal.Mem[int32]](out O, s S, kind int, n int) shoa
 	return c2.Call()
 }
 
-var shoalDecl_riskyByScalars = shoalFile_nextOne.Decl("riskyByScalars", "riskyByScalars", "9 1 2 5 6 7 8")
+var shoalDecl_riskyByScalars = shoalFile_scan.Decl("riskyByScalars", "riskyByScalars", "18 1 2 14 15 16 17")
 
 type shoalArgs_riskyByScalars struct {
 	out  []int32
@@ -87,7 +186,7 @@ func riskyAsConstantsCall[O, S shoal.Mem[int32], R shoal.Mem[int]](out O, s S, r
 	return c2.Call()
 }
 
-var shoalDecl_riskyAsConstants = shoalFile_nextOne.Decl("riskyAsConstants", "riskyAsConstants", "10 1 2 5 6 7 8")
+var shoalDecl_riskyAsConstants = shoalFile_scan.Decl("riskyAsConstants", "riskyAsConstants", "19 1 2 14 15 16 17")
 
 type shoalArgs_riskyAsConstants struct {
 	out []int32
@@ -109,7 +208,7 @@ func firstOfSeveralCall[T2, I shoal.Mem[int]](total T2, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_firstOfSeveral = shoalFile_nextOne.Decl("firstOfSeveral", "firstOfSeveral", "11 1 2")
+var shoalDecl_firstOfSeveral = shoalFile_scan.Decl("firstOfSeveral", "firstOfSeveral", "20 1 2")
 
 type shoalArgs_firstOfSeveral struct {
 	total []int
@@ -130,7 +229,7 @@ func endlessCall[S, I shoal.Mem[int]](steps S, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_endless = shoalFile_nextOne.Decl("endless", "endless", "12 1 2")
+var shoalDecl_endless = shoalFile_scan.Decl("endless", "endless", "21 1 2")
 
 type shoalArgs_endless struct {
 	steps []int
@@ -152,7 +251,7 @@ func unreachedCall[T2, I shoal.Mem[int]](total T2, in I, zero int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_unreached = shoalFile_nextOne.Decl("unreached", "unreached", "13 1 2 14")
+var shoalDecl_unreached = shoalFile_scan.Decl("unreached", "unreached", "22 1 2 23")
 
 type shoalArgs_unreached struct {
 	total []int
@@ -176,7 +275,7 @@ func stridedCall[O, I shoal.Mem[uint8]](out O, in I, base int, stride int) shoal
 	return c2.Call()
 }
 
-var shoalDecl_strided = shoalFile_nextOne.Decl("strided", "strided", "15 1 2")
+var shoalDecl_strided = shoalFile_scan.Decl("strided", "strided", "24 1 2")
 
 type shoalArgs_strided struct {
 	out    []uint8
@@ -199,7 +298,7 @@ func floatsFromBuffersCall[T float, O shoal.Mem[floatResults[T]], I shoal.Mem[T]
 	return c2.Call()
 }
 
-var shoalDecl_floatsFromBuffers = shoalFile_nextOne.Decl("floatsFromBuffers", "floatsFromBuffers", "16 17 1 2 18 19")
+var shoalDecl_floatsFromBuffers = shoalFile_scan.Decl("floatsFromBuffers", "floatsFromBuffers", "25 26 1 2 27 28")
 
 type shoalArgs_floatsFromBuffers[T float] struct {
 	_   [0]*T
@@ -221,7 +320,7 @@ func floatsAsConstantsCall[T float, O shoal.Mem[[12]floatResults[T]], I shoal.Me
 	return c2.Call()
 }
 
-var shoalDecl_floatsAsConstants = shoalFile_nextOne.Decl("floatsAsConstants", "floatsAsConstants", "20 17 1 2 18 19")
+var shoalDecl_floatsAsConstants = shoalFile_scan.Decl("floatsAsConstants", "floatsAsConstants", "29 26 1 2 27 28")
 
 type shoalArgs_floatsAsConstants[T float] struct {
 	_   [0]*T
@@ -243,7 +342,7 @@ func floatConversionsCall[T float, O shoal.Mem[[4]converted], I shoal.Mem[T]](ou
 	return c2.Call()
 }
 
-var shoalDecl_floatConversions = shoalFile_nextOne.Decl("floatConversions", "floatConversions", "21 17 1 2 22 23 24 25 26 27")
+var shoalDecl_floatConversions = shoalFile_scan.Decl("floatConversions", "floatConversions", "30 26 1 2 31 32 33 7 8 9")
 
 type shoalArgs_floatConversions[T float] struct {
 	_   [0]*T
@@ -265,7 +364,7 @@ func fusedProductsCall[T float, O shoal.Mem[[7]T], I shoal.Mem[[3]T]](out O, in 
 	return c2.Call()
 }
 
-var shoalDecl_fusedProducts = shoalFile_nextOne.Decl("fusedProducts", "fusedProducts", "28 17 1 2")
+var shoalDecl_fusedProducts = shoalFile_scan.Decl("fusedProducts", "fusedProducts", "34 26 1 2")
 
 type shoalArgs_fusedProducts[T float] struct {
 	_   [0]*T
@@ -287,7 +386,7 @@ func unfusedProductsCall[T float, O shoal.Mem[[4]T], I shoal.Mem[[3]T]](out O, i
 	return c2.Call()
 }
 
-var shoalDecl_unfusedProducts = shoalFile_nextOne.Decl("unfusedProducts", "unfusedProducts", "29 17 1 2 30")
+var shoalDecl_unfusedProducts = shoalFile_scan.Decl("unfusedProducts", "unfusedProducts", "35 26 1 2 36")
 
 type shoalArgs_unfusedProducts[T float] struct {
 	_   [0]*T
@@ -309,7 +408,7 @@ func complexSumsCall[O shoal.Mem[complexResults], I shoal.Mem[complex128]](out O
 	return c2.Call()
 }
 
-var shoalDecl_complexSums = shoalFile_nextOne.Decl("complexSums", "complexSums", "31 1 2 32")
+var shoalDecl_complexSums = shoalFile_scan.Decl("complexSums", "complexSums", "37 1 2 38")
 
 type shoalArgs_complexSums struct {
 	out []complexResults
@@ -330,7 +429,7 @@ func complexProductsCall[T complex64 | complex128, O shoal.Mem[[4]T], I shoal.Me
 	return c2.Call()
 }
 
-var shoalDecl_complexProducts = shoalFile_nextOne.Decl("complexProducts", "complexProducts", "33 1 2")
+var shoalDecl_complexProducts = shoalFile_scan.Decl("complexProducts", "complexProducts", "39 1 2")
 
 type shoalArgs_complexProducts[T complex64 | complex128] struct {
 	_   [0]*T
@@ -352,7 +451,7 @@ func callsCall[O shoal.Mem[[8]int], I shoal.Mem[int]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_calls = shoalFile_nextOne.Decl("calls", "calls", "34 1 2 6 35 36 14 37 38")
+var shoalDecl_calls = shoalFile_scan.Decl("calls", "calls", "40 1 2 15 41 42 23 43 44")
 
 type shoalArgs_calls struct {
 	out [][8]int
@@ -373,7 +472,7 @@ func closuresCall[R shoal.Mem[[8]int], I shoal.Mem[int]](r R, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_closures = shoalFile_nextOne.Decl("closures", "closures", "39 1 2 40 41 42 43 6 44 45 14")
+var shoalDecl_closures = shoalFile_scan.Decl("closures", "closures", "45 1 2 46 47 48 49 15 50 51 23")
 
 type shoalArgs_closures struct {
 	r  [][8]int
@@ -396,7 +495,7 @@ func genericsCall[T number, O shoal.Mem[interval[T]], O2 shoal.Mem[[4]int32], I 
 	return c2.Call()
 }
 
-var shoalDecl_generics = shoalFile_nextOne.Decl("generics", "generics", "46 24 25 26 27 17 1 2 47 48 49 50 51 52 6 53 44 45 54")
+var shoalDecl_generics = shoalFile_scan.Decl("generics", "generics", "52 33 7 8 9 26 1 2 53 54 55 56 57 58 15 59 50 51 60")
 
 type shoalArgs_generics[T number] struct {
 	_      [0]*T
@@ -420,7 +519,7 @@ func reversedCall[T any, O, I shoal.Mem[T]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_reversed = shoalFile_nextOne.Decl("reversed", "reversed", "55 1 2")
+var shoalDecl_reversed = shoalFile_scan.Decl("reversed", "reversed", "61 1 2")
 
 type shoalArgs_reversed[T any] struct {
 	_   [0]*T
@@ -442,7 +541,7 @@ func otherPackagesCall[O shoal.Mem[[6]int64], I shoal.Mem[int]](out O, in I) sho
 	return c2.Call()
 }
 
-var shoalDecl_otherPackages = shoalFile_nextOne.Decl("otherPackages", "otherPackages", "56 1 2 57 58 6 59 60 61 62 63 64 65 25 26 27 44 66 14")
+var shoalDecl_otherPackages = shoalFile_scan.Decl("otherPackages", "otherPackages", "62 1 2 63 64 15 65 66 67 68 69 70 10 7 8 9 50 71 23")
 
 type shoalArgs_otherPackages struct {
 	out [][6]int64
@@ -456,10 +555,10 @@ func (args *shoalArgs_otherPackages) Run(work *shoalimpl.Work) {
 }
 
 // fartherFunc is farther as a device function, for a kernel's func parameter.
-var fartherFunc = shoalimpl.NewFunc(shoalFile_nextOne.Decl("farther", "farther", "67 6 51 52 44"), farther)
+var fartherFunc = shoalimpl.NewFunc(shoalFile_scan.Decl("farther", "farther", "72 15 57 58 50"), farther)
 
 // quotientFunc is quotient as a device function, for a kernel's func parameter.
-var quotientFunc = shoalimpl.NewFunc(shoalFile_nextOne.Decl("quotient", "quotient", "68"), quotient)
+var quotientFunc = shoalimpl.NewFunc(shoalFile_scan.Decl("quotient", "quotient", "73"), quotient)
 
 // sparseProductCall binds the kernel sparseProduct to its arguments, ready to launch.
 func sparseProductCall[S shoal.Mem[float32], S2, C shoal.Mem[int32], V, X shoal.Mem[float32]](sum S, starts S2, columns C, values V, x X) shoal.Call {
@@ -472,7 +571,7 @@ func sparseProductCall[S shoal.Mem[float32], S2, C shoal.Mem[int32], V, X shoal.
 	return c2.Call()
 }
 
-var shoalDecl_sparseProduct = shoalFile_nextOne.Decl("sparseProduct", "sparseProduct", "69 1 2")
+var shoalDecl_sparseProduct = shoalFile_scan.Decl("sparseProduct", "sparseProduct", "74 1 2")
 
 type shoalArgs_sparseProduct struct {
 	sum     []float32
@@ -496,7 +595,7 @@ func scatterCall[O shoal.Mem[int16], P shoal.Mem[int]](out O, places P) shoal.Ca
 	return c2.Call()
 }
 
-var shoalDecl_scatter = shoalFile_nextOne.Decl("scatter", "scatter", "70 1 2")
+var shoalDecl_scatter = shoalFile_scan.Decl("scatter", "scatter", "75 1 2")
 
 type shoalArgs_scatter struct {
 	out    []int16
@@ -517,7 +616,7 @@ func chaseCall[S shoal.Mem[uint8], N shoal.Mem[uint32]](steps S, next N) shoal.C
 	return c2.Call()
 }
 
-var shoalDecl_chase = shoalFile_nextOne.Decl("chase", "chase", "71 1 2")
+var shoalDecl_chase = shoalFile_scan.Decl("chase", "chase", "76 1 2")
 
 type shoalArgs_chase struct {
 	steps []uint8
@@ -539,7 +638,7 @@ func walkOwnRowCall[T2, R shoal.Mem[int32]](total T2, rows R, steps int) shoal.C
 	return c2.Call()
 }
 
-var shoalDecl_walkOwnRow = shoalFile_nextOne.Decl("walkOwnRow", "walkOwnRow", "72 1 2")
+var shoalDecl_walkOwnRow = shoalFile_scan.Decl("walkOwnRow", "walkOwnRow", "77 1 2")
 
 type shoalArgs_walkOwnRow struct {
 	total []int32
@@ -561,7 +660,7 @@ func farOffsetsCall[O, I shoal.Mem[uint8]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_farOffsets = shoalFile_nextOne.Decl("farOffsets", "farOffsets", "73 1 2")
+var shoalDecl_farOffsets = shoalFile_scan.Decl("farOffsets", "farOffsets", "78 1 2")
 
 type shoalArgs_farOffsets struct {
 	out []uint8
@@ -582,7 +681,7 @@ func histogramCall[T shoal.Number, B shoal.Mem[T], I shoal.Mem[uint16]](bins B, 
 	return c2.Call()
 }
 
-var shoalDecl_histogram = shoalFile_nextOne.Decl("histogram", "histogram", "74 75 1 2")
+var shoalDecl_histogram = shoalFile_scan.Decl("histogram", "histogram", "79 80 1 2")
 
 type shoalArgs_histogram[T shoal.Number] struct {
 	_    [0]*T
@@ -605,7 +704,7 @@ func extremesCall[T shoal.Number, L, M, I shoal.Mem[T]](least L, most M, in I) s
 	return c2.Call()
 }
 
-var shoalDecl_extremes = shoalFile_nextOne.Decl("extremes", "extremes", "76 75 1 2")
+var shoalDecl_extremes = shoalFile_scan.Decl("extremes", "extremes", "81 80 1 2")
 
 type shoalArgs_extremes[T shoal.Number] struct {
 	_     [0]*T
@@ -627,7 +726,7 @@ func countByRetryingCall[T shoal.Number, T2 shoal.Mem[T]](totals T2) shoal.Call 
 	return c2.Call()
 }
 
-var shoalDecl_countByRetrying = shoalFile_nextOne.Decl("countByRetrying", "countByRetrying", "77 75 1 2")
+var shoalDecl_countByRetrying = shoalFile_scan.Decl("countByRetrying", "countByRetrying", "82 80 1 2")
 
 type shoalArgs_countByRetrying[T shoal.Number] struct {
 	_      [0]*T
@@ -649,7 +748,7 @@ func ownAtomicsCall[T shoal.Number, R shoal.Mem[[5]T], C, I shoal.Mem[T]](r R, c
 	return c2.Call()
 }
 
-var shoalDecl_ownAtomics = shoalFile_nextOne.Decl("ownAtomics", "ownAtomics", "78 75 1 2 79 14")
+var shoalDecl_ownAtomics = shoalFile_scan.Decl("ownAtomics", "ownAtomics", "83 80 1 2 84 23")
 
 type shoalArgs_ownAtomics[T shoal.Number] struct {
 	_     [0]*T
@@ -671,7 +770,7 @@ func subnormalSumsCall[T2 shoal.Mem[float32]](totals T2) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_subnormalSums = shoalFile_nextOne.Decl("subnormalSums", "subnormalSums", "80 1 2")
+var shoalDecl_subnormalSums = shoalFile_scan.Decl("subnormalSums", "subnormalSums", "85 1 2")
 
 type shoalArgs_subnormalSums struct {
 	totals []float32
@@ -680,6 +779,29 @@ type shoalArgs_subnormalSums struct {
 func (args *shoalArgs_subnormalSums) Run(work *shoalimpl.Work) {
 	for x2, end := work.Row(); x2 < end; x2++ {
 		subnormalSums(work.Thread(x2), args.totals)
+	}
+}
+
+// bitSetsCall binds the kernel bitSets to its arguments, ready to launch.
+func bitSetsCall[S shoal.Mem[uint64], A shoal.Mem[uint32], I shoal.Mem[uint16]](some S, all A, in I) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_bitSets](shoalDecl_bitSets)
+	shoalimpl.SetMem(c2, &c2.Args.some, some)
+	shoalimpl.SetMem(c2, &c2.Args.all, all)
+	shoalimpl.SetMem(c2, &c2.Args.in, in)
+	return c2.Call()
+}
+
+var shoalDecl_bitSets = shoalFile_scan.Decl("bitSets", "bitSets", "86 1 2")
+
+type shoalArgs_bitSets struct {
+	some []uint64
+	all  []uint32
+	in   []uint16
+}
+
+func (args *shoalArgs_bitSets) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		bitSets(work.Thread(x2), args.some, args.all, args.in)
 	}
 }
 
@@ -693,7 +815,7 @@ func syncAtomicsCall[O shoal.Mem[[3]uint64], A shoal.Mem[tally], O2 shoal.Mem[ui
 	return c2.Call()
 }
 
-var shoalDecl_syncAtomics = shoalFile_nextOne.Decl("syncAtomics", "syncAtomics", "81 1 2 82 14")
+var shoalDecl_syncAtomics = shoalFile_scan.Decl("syncAtomics", "syncAtomics", "87 1 2 88 23")
 
 type shoalArgs_syncAtomics struct {
 	out     [][3]uint64
@@ -715,7 +837,7 @@ func incrementCall[C shoal.Mem[uint8]](counts C) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_increment = shoalFile_nextOne.Decl("increment", "increment", "83 1 2 79")
+var shoalDecl_increment = shoalFile_scan.Decl("increment", "increment", "89 1 2 84")
 
 type shoalArgs_increment struct {
 	counts []uint8
@@ -734,7 +856,7 @@ func coordinatesCall[O shoal.Mem[shoal.Thread]](out O) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_coordinates = shoalFile_nextOne.Decl("coordinates", "coordinates", "84 1 2")
+var shoalDecl_coordinates = shoalFile_scan.Decl("coordinates", "coordinates", "90 1 2")
 
 type shoalArgs_coordinates struct {
 	out []shoal.Thread
@@ -753,7 +875,7 @@ func modulo251Call[O shoal.Mem[uint8]](out O) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_modulo251 = shoalFile_nextOne.Decl("modulo251", "modulo251", "85 1 2 79")
+var shoalDecl_modulo251 = shoalFile_scan.Decl("modulo251", "modulo251", "91 1 2 84")
 
 type shoalArgs_modulo251 struct {
 	out []uint8
@@ -773,7 +895,7 @@ func integersFromBuffersCall[T integer, O shoal.Mem[integerResults[T]], I shoal.
 	return c2.Call()
 }
 
-var shoalDecl_integersFromBuffers = shoalFile_nextOne.Decl("integersFromBuffers", "integersFromBuffers", "86 25 26 27 1 2 87 88")
+var shoalDecl_integersFromBuffers = shoalFile_scan.Decl("integersFromBuffers", "integersFromBuffers", "92 7 8 9 1 2 93 94")
 
 type shoalArgs_integersFromBuffers[T integer] struct {
 	_   [0]*T
@@ -796,7 +918,7 @@ func integersByScalarCall[T integer, O shoal.Mem[integerResults[T]], I shoal.Mem
 	return c2.Call()
 }
 
-var shoalDecl_integersByScalar = shoalFile_nextOne.Decl("integersByScalar", "integersByScalar", "89 25 26 27 1 2 87 88")
+var shoalDecl_integersByScalar = shoalFile_scan.Decl("integersByScalar", "integersByScalar", "95 7 8 9 1 2 93 94")
 
 type shoalArgs_integersByScalar[T integer] struct {
 	_   [0]*T
@@ -818,7 +940,7 @@ func integersAsConstantsCall[T integer, O shoal.Mem[[10]integerResults[T]]](out 
 	return c2.Call()
 }
 
-var shoalDecl_integersAsConstants = shoalFile_nextOne.Decl("integersAsConstants", "integersAsConstants", "90 25 26 27 1 2 87 88")
+var shoalDecl_integersAsConstants = shoalFile_scan.Decl("integersAsConstants", "integersAsConstants", "96 7 8 9 1 2 93 94")
 
 type shoalArgs_integersAsConstants[T integer] struct {
 	_   [0]*T
@@ -839,7 +961,7 @@ func byConstantsCall[T integer, O shoal.Mem[[12][4]T], I shoal.Mem[T]](out O, in
 	return c2.Call()
 }
 
-var shoalDecl_byConstants = shoalFile_nextOne.Decl("byConstants", "byConstants", "91 25 26 27 1 2 92 14")
+var shoalDecl_byConstants = shoalFile_scan.Decl("byConstants", "byConstants", "97 7 8 9 1 2 98 23")
 
 type shoalArgs_byConstants[T integer] struct {
 	_   [0]*T
@@ -861,7 +983,7 @@ func integerConversionsCall[T integer, O shoal.Mem[[5]converted], I shoal.Mem[T]
 	return c2.Call()
 }
 
-var shoalDecl_integerConversions = shoalFile_nextOne.Decl("integerConversions", "integerConversions", "93 25 26 27 1 2 22 23 24 17 92")
+var shoalDecl_integerConversions = shoalFile_scan.Decl("integerConversions", "integerConversions", "99 7 8 9 1 2 31 32 33 26 98")
 
 type shoalArgs_integerConversions[T integer] struct {
 	_   [0]*T
@@ -883,7 +1005,7 @@ func integerPitfallsCall[O shoal.Mem[[2][16]int64], I shoal.Mem[[12]int64]](out 
 	return c2.Call()
 }
 
-var shoalDecl_integerPitfalls = shoalFile_nextOne.Decl("integerPitfalls", "integerPitfalls", "94 1 2 95 14 96")
+var shoalDecl_integerPitfalls = shoalFile_scan.Decl("integerPitfalls", "integerPitfalls", "100 1 2 101 23 102")
 
 type shoalArgs_integerPitfalls struct {
 	out [][2][16]int64
@@ -904,7 +1026,7 @@ func mixedShiftsCall[O shoal.Mem[[8]uint64], I shoal.Mem[uint64]](out O, in I) s
 	return c2.Call()
 }
 
-var shoalDecl_mixedShifts = shoalFile_nextOne.Decl("mixedShifts", "mixedShifts", "97 1 2")
+var shoalDecl_mixedShifts = shoalFile_scan.Decl("mixedShifts", "mixedShifts", "103 1 2")
 
 type shoalArgs_mixedShifts struct {
 	out [][8]uint64
@@ -926,7 +1048,7 @@ func cellArithmeticCall[O shoal.Mem[[10]int]](out O, base int, step int) shoal.C
 	return c2.Call()
 }
 
-var shoalDecl_cellArithmetic = shoalFile_nextOne.Decl("cellArithmetic", "cellArithmetic", "98 1 2 14")
+var shoalDecl_cellArithmetic = shoalFile_scan.Decl("cellArithmetic", "cellArithmetic", "104 1 2 23")
 
 type shoalArgs_cellArithmetic struct {
 	out  [][10]int
@@ -948,7 +1070,7 @@ func placesCall[O shoal.Mem[lanePlace], L shoal.Mem[int32]](out O, lanes L) shoa
 	return c2.Call()
 }
 
-var shoalDecl_places = shoalFile_nextOne.Decl("places", "places", "99 100 1 2 101 102")
+var shoalDecl_places = shoalFile_scan.Decl("places", "places", "105 106 1 2 107 108")
 
 type shoalArgs_places struct {
 	out   []lanePlace
@@ -972,7 +1094,7 @@ func groupSumsCall[O shoal.Mem[int64], I shoal.Mem[int32]](out O, in I) shoal.Ca
 	return c2.Call()
 }
 
-var shoalDecl_groupSums = shoalFile_nextOne.Decl("groupSums", "groupSums", "103 104 105 3")
+var shoalDecl_groupSums = shoalFile_scan.Decl("groupSums", "groupSums", "109 110 111 12")
 
 type shoalArgs_groupSums struct {
 	out []int64
@@ -999,7 +1121,7 @@ func tiledProductCall[S, A, B shoal.Mem[int32]](sum S, a A, b B, n int) shoal.Ca
 	return c2.Call()
 }
 
-var shoalDecl_tiledProduct = shoalFile_nextOne.Decl("tiledProduct", "tiledProduct", "106 104 107 108")
+var shoalDecl_tiledProduct = shoalFile_scan.Decl("tiledProduct", "tiledProduct", "112 110 113 114")
 
 type shoalArgs_tiledProduct struct {
 	sum []int32
@@ -1026,7 +1148,7 @@ func sharedTalliesCall[O shoal.Mem[[3]uint32], I shoal.Mem[uint8]](out O, in I) 
 	return c2.Call()
 }
 
-var shoalDecl_sharedTallies = shoalFile_nextOne.Decl("sharedTallies", "sharedTallies", "109 104")
+var shoalDecl_sharedTallies = shoalFile_scan.Decl("sharedTallies", "sharedTallies", "115 110")
 
 type shoalArgs_sharedTallies struct {
 	out [][3]uint32
@@ -1052,7 +1174,7 @@ func untilSettledCall[R, I shoal.Mem[int]](rounds R, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_untilSettled = shoalFile_nextOne.Decl("untilSettled", "untilSettled", "110 104 3")
+var shoalDecl_untilSettled = shoalFile_scan.Decl("untilSettled", "untilSettled", "116 110 12")
 
 type shoalArgs_untilSettled struct {
 	rounds []int
@@ -1077,7 +1199,7 @@ func subgroupsCall[T shoal.Number, O shoal.Mem[subgroupResults[T]], I shoal.Mem[
 	return c2.Call()
 }
 
-var shoalDecl_subgroups = shoalFile_nextOne.Decl("subgroups", "subgroups", "111 75 112 101 102 113 114")
+var shoalDecl_subgroups = shoalFile_scan.Decl("subgroups", "subgroups", "117 80 118 107 108 119 120")
 
 type shoalArgs_subgroups[T shoal.Number] struct {
 	_   [0]*T
@@ -1102,7 +1224,7 @@ func bitsFromBuffersCall[O shoal.Mem[bitResults], I shoal.Mem[uint64]](out O, in
 	return c2.Call()
 }
 
-var shoalDecl_bitsFromBuffers = shoalFile_nextOne.Decl("bitsFromBuffers", "bitsFromBuffers", "115 1 2 116 117 118")
+var shoalDecl_bitsFromBuffers = shoalFile_scan.Decl("bitsFromBuffers", "bitsFromBuffers", "121 1 2 122 123 124")
 
 type shoalArgs_bitsFromBuffers struct {
 	out []bitResults
@@ -1122,7 +1244,7 @@ func bitsAsConstantsCall[O shoal.Mem[[2]bitResults]](out O) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_bitsAsConstants = shoalFile_nextOne.Decl("bitsAsConstants", "bitsAsConstants", "119 1 2 116 117 118")
+var shoalDecl_bitsAsConstants = shoalFile_scan.Decl("bitsAsConstants", "bitsAsConstants", "125 1 2 122 123 124")
 
 type shoalArgs_bitsAsConstants struct {
 	out [][2]bitResults
@@ -1142,7 +1264,7 @@ func exactMathCall[O shoal.Mem[[24]float64], I shoal.Mem[float64]](out O, in I) 
 	return c2.Call()
 }
 
-var shoalDecl_exactMath = shoalFile_nextOne.Decl("exactMath", "exactMath", "120 1 2 14")
+var shoalDecl_exactMath = shoalFile_scan.Decl("exactMath", "exactMath", "126 1 2 23")
 
 type shoalArgs_exactMath struct {
 	out [][24]float64
@@ -1163,7 +1285,7 @@ func remaindersCall[O shoal.Mem[[2]float64], I shoal.Mem[float64]](out O, in I) 
 	return c2.Call()
 }
 
-var shoalDecl_remainders = shoalFile_nextOne.Decl("remainders", "remainders", "121 1 2")
+var shoalDecl_remainders = shoalFile_scan.Decl("remainders", "remainders", "127 1 2")
 
 type shoalArgs_remainders struct {
 	out [][2]float64
@@ -1184,7 +1306,7 @@ func exponentialsCall[O shoal.Mem[[14]float64], I shoal.Mem[float64]](out O, in 
 	return c2.Call()
 }
 
-var shoalDecl_exponentials = shoalFile_nextOne.Decl("exponentials", "exponentials", "122 1 2")
+var shoalDecl_exponentials = shoalFile_scan.Decl("exponentials", "exponentials", "128 1 2")
 
 type shoalArgs_exponentials struct {
 	out [][14]float64
@@ -1205,7 +1327,7 @@ func trigonometryCall[O shoal.Mem[[9]float64], I shoal.Mem[float64]](out O, in I
 	return c2.Call()
 }
 
-var shoalDecl_trigonometry = shoalFile_nextOne.Decl("trigonometry", "trigonometry", "123 1 2")
+var shoalDecl_trigonometry = shoalFile_scan.Decl("trigonometry", "trigonometry", "129 1 2")
 
 type shoalArgs_trigonometry struct {
 	out [][9]float64
@@ -1226,7 +1348,7 @@ func specialFunctionsCall[O shoal.Mem[[10]float64], I shoal.Mem[float64]](out O,
 	return c2.Call()
 }
 
-var shoalDecl_specialFunctions = shoalFile_nextOne.Decl("specialFunctions", "specialFunctions", "124 1 2")
+var shoalDecl_specialFunctions = shoalFile_scan.Decl("specialFunctions", "specialFunctions", "130 1 2")
 
 type shoalArgs_specialFunctions struct {
 	out [][10]float64
@@ -1247,7 +1369,7 @@ func complexFunctionsCall[O shoal.Mem[[10]complex128], I shoal.Mem[complex128]](
 	return c2.Call()
 }
 
-var shoalDecl_complexFunctions = shoalFile_nextOne.Decl("complexFunctions", "complexFunctions", "125 1 2 14")
+var shoalDecl_complexFunctions = shoalFile_scan.Decl("complexFunctions", "complexFunctions", "131 1 2 23")
 
 type shoalArgs_complexFunctions struct {
 	out [][10]complex128
@@ -1268,7 +1390,7 @@ func exactMath32Call[O shoal.Mem[[8]float32], I shoal.Mem[float32]](out O, in I)
 	return c2.Call()
 }
 
-var shoalDecl_exactMath32 = shoalFile_nextOne.Decl("exactMath32", "exactMath32", "126 1 2")
+var shoalDecl_exactMath32 = shoalFile_scan.Decl("exactMath32", "exactMath32", "132 1 2")
 
 type shoalArgs_exactMath32 struct {
 	out [][8]float32
@@ -1289,7 +1411,7 @@ func functions32Call[O shoal.Mem[[12]float32], I shoal.Mem[float32]](out O, in I
 	return c2.Call()
 }
 
-var shoalDecl_functions32 = shoalFile_nextOne.Decl("functions32", "functions32", "127 1 2")
+var shoalDecl_functions32 = shoalFile_scan.Decl("functions32", "functions32", "133 1 2")
 
 type shoalArgs_functions32 struct {
 	out [][12]float32
@@ -1311,7 +1433,7 @@ func addPairsCall[O, A, B shoal.Mem[int32]](out O, a A, b B) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_addPairs = shoalFile_nextOne.Decl("addPairs", "addPairs", "128 1 2")
+var shoalDecl_addPairs = shoalFile_scan.Decl("addPairs", "addPairs", "134 1 2")
 
 type shoalArgs_addPairs struct {
 	out []int32
@@ -1335,7 +1457,7 @@ func swapPairsCall[O, O2, A, B shoal.Mem[int32]](out0 O, out1 O2, a A, b B) shoa
 	return c2.Call()
 }
 
-var shoalDecl_swapPairs = shoalFile_nextOne.Decl("swapPairs", "swapPairs", "129 1 2")
+var shoalDecl_swapPairs = shoalFile_scan.Decl("swapPairs", "swapPairs", "135 1 2")
 
 type shoalArgs_swapPairs struct {
 	out0 []int32
@@ -1358,7 +1480,7 @@ func nextDifferenceCall[O, I shoal.Mem[int32]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_nextDifference = shoalFile_nextOne.Decl("nextDifference", "nextDifference", "130 1 2")
+var shoalDecl_nextDifference = shoalFile_scan.Decl("nextDifference", "nextDifference", "136 1 2")
 
 type shoalArgs_nextDifference struct {
 	out []int32
@@ -1381,7 +1503,7 @@ func storeThenLoadCall[O, T2, F shoal.Mem[int32]](out O, to T2, from F, turns in
 	return c2.Call()
 }
 
-var shoalDecl_storeThenLoad = shoalFile_nextOne.Decl("storeThenLoad", "storeThenLoad", "131 1 2")
+var shoalDecl_storeThenLoad = shoalFile_scan.Decl("storeThenLoad", "storeThenLoad", "137 1 2")
 
 type shoalArgs_storeThenLoad struct {
 	out   []int32
@@ -1403,7 +1525,7 @@ func chatterCall[I shoal.Mem[float64]](in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_chatter = shoalFile_nextOne.Decl("chatter", "chatter", "132 1 2")
+var shoalDecl_chatter = shoalFile_scan.Decl("chatter", "chatter", "138 1 2")
 
 type shoalArgs_chatter struct {
 	in []float64
@@ -1425,7 +1547,7 @@ func creepingCall[O shoal.Mem[[5]int], S shoal.Mem[int]](out O, seeds S, turns i
 	return c2.Call()
 }
 
-var shoalDecl_creeping = shoalFile_nextOne.Decl("creeping", "creeping", "133 1 2")
+var shoalDecl_creeping = shoalFile_scan.Decl("creeping", "creeping", "139 1 2")
 
 type shoalArgs_creeping struct {
 	out   [][5]int
@@ -1449,7 +1571,7 @@ func smallPartsCall[O shoal.Mem[[6]int]](out O, by int, n int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_smallParts = shoalFile_nextOne.Decl("smallParts", "smallParts", "134 1 2")
+var shoalDecl_smallParts = shoalFile_scan.Decl("smallParts", "smallParts", "140 1 2")
 
 type shoalArgs_smallParts struct {
 	out [][6]int
@@ -1471,7 +1593,7 @@ func clampsCall[T integer, O shoal.Mem[[6]uint8], I shoal.Mem[T]](out O, in I) s
 	return c2.Call()
 }
 
-var shoalDecl_clamps = shoalFile_nextOne.Decl("clamps", "clamps", "135 25 26 27 1 2 92")
+var shoalDecl_clamps = shoalFile_scan.Decl("clamps", "clamps", "141 7 8 9 1 2 98")
 
 type shoalArgs_clamps[T integer] struct {
 	_   [0]*T
@@ -1495,7 +1617,7 @@ func matmulCall[O, A, B shoal.Mem[float32]](out O, a A, b B, depth int) shoal.Ca
 	return c2.Call()
 }
 
-var shoalDecl_matmul = shoalFile_nextOne.Decl("matmul", "matmul", "136 1 2")
+var shoalDecl_matmul = shoalFile_scan.Decl("matmul", "matmul", "142 1 2")
 
 type shoalArgs_matmul struct {
 	out   []float32
@@ -1519,7 +1641,7 @@ func minPlusCall[O, D shoal.Mem[float32]](out O, d D, n int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_minPlus = shoalFile_nextOne.Decl("minPlus", "minPlus", "137 1 2")
+var shoalDecl_minPlus = shoalFile_scan.Decl("minPlus", "minPlus", "143 1 2")
 
 type shoalArgs_minPlus struct {
 	out []float32
@@ -1543,7 +1665,7 @@ func batchedProductCall[S shoal.Mem[int32], A shoal.Mem[int8], B shoal.Mem[uint8
 	return c2.Call()
 }
 
-var shoalDecl_batchedProduct = shoalFile_nextOne.Decl("batchedProduct", "batchedProduct", "138 1 2")
+var shoalDecl_batchedProduct = shoalFile_scan.Decl("batchedProduct", "batchedProduct", "144 1 2")
 
 type shoalArgs_batchedProduct struct {
 	sum   []int32
@@ -1567,7 +1689,7 @@ func matrixVectorCall[T number, S, M, V shoal.Mem[T]](sum S, m M, v V) shoal.Cal
 	return c2.Call()
 }
 
-var shoalDecl_matrixVector = shoalFile_nextOne.Decl("matrixVector", "matrixVector", "139 24 25 26 27 17 1 2")
+var shoalDecl_matrixVector = shoalFile_scan.Decl("matrixVector", "matrixVector", "145 33 7 8 9 26 1 2")
 
 type shoalArgs_matrixVector[T number] struct {
 	_   [0]*T
@@ -1592,7 +1714,7 @@ func rowStatisticsCall[W shoal.Mem[int], B, M shoal.Mem[int32]](where W, before 
 	return c2.Call()
 }
 
-var shoalDecl_rowStatistics = shoalFile_nextOne.Decl("rowStatistics", "rowStatistics", "140 1 2")
+var shoalDecl_rowStatistics = shoalFile_scan.Decl("rowStatistics", "rowStatistics", "146 1 2")
 
 type shoalArgs_rowStatistics struct {
 	where  []int
@@ -1617,7 +1739,7 @@ func nearestCentreCall[N shoal.Mem[int32], P, C shoal.Mem[float32]](nearest N, p
 	return c2.Call()
 }
 
-var shoalDecl_nearestCentre = shoalFile_nextOne.Decl("nearestCentre", "nearestCentre", "141 1 2")
+var shoalDecl_nearestCentre = shoalFile_scan.Decl("nearestCentre", "nearestCentre", "147 1 2")
 
 type shoalArgs_nearestCentre struct {
 	nearest []int32
@@ -1640,7 +1762,7 @@ func attractionCall[P shoal.Mem[[2]float32], B shoal.Mem[body]](pull P, bodies B
 	return c2.Call()
 }
 
-var shoalDecl_attraction = shoalFile_nextOne.Decl("attraction", "attraction", "142 1 2 143")
+var shoalDecl_attraction = shoalFile_scan.Decl("attraction", "attraction", "148 1 2 149")
 
 type shoalArgs_attraction struct {
 	pull   [][2]float32
@@ -1663,7 +1785,7 @@ func productInMemoryCall[C, A, B shoal.Mem[int32]](c C, a A, b B, n int) shoal.C
 	return c2.Call()
 }
 
-var shoalDecl_productInMemory = shoalFile_nextOne.Decl("productInMemory", "productInMemory", "144 1 2")
+var shoalDecl_productInMemory = shoalFile_scan.Decl("productInMemory", "productInMemory", "150 1 2")
 
 type shoalArgs_productInMemory struct {
 	c []int32
@@ -1686,7 +1808,7 @@ func runningSumsCall[M shoal.Mem[int32]](m M, width int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_runningSums = shoalFile_nextOne.Decl("runningSums", "runningSums", "145 1 2")
+var shoalDecl_runningSums = shoalFile_scan.Decl("runningSums", "runningSums", "151 1 2")
 
 type shoalArgs_runningSums struct {
 	m     []int32
@@ -1707,7 +1829,7 @@ func statementPitfallsCall[O shoal.Mem[[2]statementResults], I shoal.Mem[int]](o
 	return c2.Call()
 }
 
-var shoalDecl_statementPitfalls = shoalFile_nextOne.Decl("statementPitfalls", "statementPitfalls", "146 1 2 147 148 149 150 151 152 153 154 155 156 157")
+var shoalDecl_statementPitfalls = shoalFile_scan.Decl("statementPitfalls", "statementPitfalls", "152 1 2 153 154 155 156 157 158 159 160 161 162 163")
 
 type shoalArgs_statementPitfalls struct {
 	out [][2]statementResults
@@ -1728,7 +1850,7 @@ func collatzStepsCall[O shoal.Mem[[2]int], I shoal.Mem[int]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_collatzSteps = shoalFile_nextOne.Decl("collatzSteps", "collatzSteps", "158 1 2 159")
+var shoalDecl_collatzSteps = shoalFile_scan.Decl("collatzSteps", "collatzSteps", "164 1 2 165")
 
 type shoalArgs_collatzSteps struct {
 	out [][2]int
@@ -1749,7 +1871,7 @@ func countToCall[N, I shoal.Mem[int32]](n N, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_countTo = shoalFile_nextOne.Decl("countTo", "countTo", "160 1 2")
+var shoalDecl_countTo = shoalFile_scan.Decl("countTo", "countTo", "166 1 2")
 
 type shoalArgs_countTo struct {
 	n  []int32
@@ -1770,7 +1892,7 @@ func branchesCall[R shoal.Mem[[6]int], I shoal.Mem[int]](r R, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_branches = shoalFile_nextOne.Decl("branches", "branches", "161 1 2 153")
+var shoalDecl_branches = shoalFile_scan.Decl("branches", "branches", "167 1 2 159")
 
 type shoalArgs_branches struct {
 	r  [][6]int
@@ -1791,7 +1913,7 @@ func shortCircuitCall[O shoal.Mem[[4]int], I shoal.Mem[int]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_shortCircuit = shoalFile_nextOne.Decl("shortCircuit", "shortCircuit", "162 1 2 153 14")
+var shoalDecl_shortCircuit = shoalFile_scan.Decl("shortCircuit", "shortCircuit", "168 1 2 159 23")
 
 type shoalArgs_shortCircuit struct {
 	out [][4]int
@@ -1812,7 +1934,7 @@ func loopsFromBuffersCall[O shoal.Mem[loopResults], I shoal.Mem[int]](out O, in 
 	return c2.Call()
 }
 
-var shoalDecl_loopsFromBuffers = shoalFile_nextOne.Decl("loopsFromBuffers", "loopsFromBuffers", "163 1 2 164 165 65 25 26 27 166")
+var shoalDecl_loopsFromBuffers = shoalFile_scan.Decl("loopsFromBuffers", "loopsFromBuffers", "169 1 2 170 171 10 7 8 9 172")
 
 type shoalArgs_loopsFromBuffers struct {
 	out []loopResults
@@ -1833,7 +1955,7 @@ func loopsByScalarCall[O shoal.Mem[[2]loopResults]](out O, n int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_loopsByScalar = shoalFile_nextOne.Decl("loopsByScalar", "loopsByScalar", "167 1 2 164 165 65 25 26 27 166")
+var shoalDecl_loopsByScalar = shoalFile_scan.Decl("loopsByScalar", "loopsByScalar", "173 1 2 170 171 10 7 8 9 172")
 
 type shoalArgs_loopsByScalar struct {
 	out [][2]loopResults
@@ -1854,7 +1976,7 @@ func rangeOverFuncsCall[H shoal.Mem[uint64], I shoal.Mem[int]](h H, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_rangeOverFuncs = shoalFile_nextOne.Decl("rangeOverFuncs", "rangeOverFuncs", "168 1 2 169 170 171 65 25 26 27")
+var shoalDecl_rangeOverFuncs = shoalFile_scan.Decl("rangeOverFuncs", "rangeOverFuncs", "174 1 2 175 176 177 10 7 8 9")
 
 type shoalArgs_rangeOverFuncs struct {
 	h  []uint64
@@ -1875,7 +1997,7 @@ func assignmentsCall[O shoal.Mem[[12]int], I shoal.Mem[int]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_assignments = shoalFile_nextOne.Decl("assignments", "assignments", "172 1 2 153")
+var shoalDecl_assignments = shoalFile_scan.Decl("assignments", "assignments", "178 1 2 159")
 
 type shoalArgs_assignments struct {
 	out [][12]int
@@ -1898,7 +2020,7 @@ func convolveCall[S, I, W shoal.Mem[float32]](sum S, image I, weights W, radius 
 	return c2.Call()
 }
 
-var shoalDecl_convolve = shoalFile_nextOne.Decl("convolve", "convolve", "173 1 2 174")
+var shoalDecl_convolve = shoalFile_scan.Decl("convolve", "convolve", "179 1 2 180")
 
 type shoalArgs_convolve struct {
 	sum     []float32
@@ -1921,7 +2043,7 @@ func lifeCall[O, B shoal.Mem[uint8]](out O, board B) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_life = shoalFile_nextOne.Decl("life", "life", "175 1 2 14")
+var shoalDecl_life = shoalFile_scan.Decl("life", "life", "181 1 2 23")
 
 type shoalArgs_life struct {
 	out   []uint8
@@ -1943,7 +2065,7 @@ func heatCall[O, U shoal.Mem[float64]](out O, u U, rate float64) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_heat = shoalFile_nextOne.Decl("heat", "heat", "176 1 2 79")
+var shoalDecl_heat = shoalFile_scan.Decl("heat", "heat", "182 1 2 84")
 
 type shoalArgs_heat struct {
 	out  []float64
@@ -1965,7 +2087,7 @@ func neighboursCall[S, V shoal.Mem[int16]](sum S, v V) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_neighbours = shoalFile_nextOne.Decl("neighbours", "neighbours", "177 1 2 178")
+var shoalDecl_neighbours = shoalFile_scan.Decl("neighbours", "neighbours", "183 1 2 184")
 
 type shoalArgs_neighbours struct {
 	sum []int16
@@ -1987,7 +2109,7 @@ func windowCall[S, I shoal.Mem[int32]](sum S, in I, radius int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_window = shoalFile_nextOne.Decl("window", "window", "179 1 2")
+var shoalDecl_window = shoalFile_scan.Decl("window", "window", "185 1 2")
 
 type shoalArgs_window struct {
 	sum    []int32
@@ -2010,7 +2132,7 @@ func saxpyCall[X, Y shoal.Mem[float32]](alpha float32, x X, y Y) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_saxpy = shoalFile_nextOne.Decl("saxpy", "saxpy", "180 1 2 3")
+var shoalDecl_saxpy = shoalFile_scan.Decl("saxpy", "saxpy", "186 1 2 12")
 
 type shoalArgs_saxpy struct {
 	alpha float32
@@ -2033,7 +2155,7 @@ func brightenCall[T integer, O, I shoal.Mem[T]](out O, in I, by int) shoal.Call 
 	return c2.Call()
 }
 
-var shoalDecl_brighten = shoalFile_nextOne.Decl("brighten", "brighten", "181 25 26 27 1 2")
+var shoalDecl_brighten = shoalFile_scan.Decl("brighten", "brighten", "187 7 8 9 1 2")
 
 type shoalArgs_brighten[T integer] struct {
 	_   [0]*T
@@ -2060,7 +2182,7 @@ func mixedWidthsCall[O shoal.Mem[rgb], O2 shoal.Mem[bool], O3 shoal.Mem[float64]
 	return c2.Call()
 }
 
-var shoalDecl_mixedWidths = shoalFile_nextOne.Decl("mixedWidths", "mixedWidths", "182 1 2 183")
+var shoalDecl_mixedWidths = shoalFile_scan.Decl("mixedWidths", "mixedWidths", "188 1 2 189")
 
 type shoalArgs_mixedWidths struct {
 	out0   []rgb
@@ -2085,7 +2207,7 @@ func sparseStoresCall[O, I shoal.Mem[uint8]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_sparseStores = shoalFile_nextOne.Decl("sparseStores", "sparseStores", "184 1 2")
+var shoalDecl_sparseStores = shoalFile_scan.Decl("sparseStores", "sparseStores", "190 1 2")
 
 type shoalArgs_sparseStores struct {
 	out []uint8
@@ -2107,7 +2229,7 @@ func fillBelowCall[O shoal.Mem[int32]](out O, limit int, turns int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_fillBelow = shoalFile_nextOne.Decl("fillBelow", "fillBelow", "185 1 2")
+var shoalDecl_fillBelow = shoalFile_scan.Decl("fillBelow", "fillBelow", "191 1 2")
 
 type shoalArgs_fillBelow struct {
 	out   []int32
@@ -2129,7 +2251,7 @@ func transposeCall[T any, O, I shoal.Mem[T]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_transpose = shoalFile_nextOne.Decl("transpose", "transpose", "186 1 2")
+var shoalDecl_transpose = shoalFile_scan.Decl("transpose", "transpose", "192 1 2")
 
 type shoalArgs_transpose[T any] struct {
 	_   [0]*T
@@ -2154,7 +2276,7 @@ func broadcastCall[O, X, Y, Z, A shoal.Mem[int32]](out O, xs X, ys Y, zs Z, all 
 	return c2.Call()
 }
 
-var shoalDecl_broadcast = shoalFile_nextOne.Decl("broadcast", "broadcast", "187 1 2")
+var shoalDecl_broadcast = shoalFile_scan.Decl("broadcast", "broadcast", "193 1 2")
 
 type shoalArgs_broadcast struct {
 	out []int32
@@ -2179,7 +2301,7 @@ func flatTransposeCall[O, I shoal.Mem[int32]](out O, in I, width int) shoal.Call
 	return c2.Call()
 }
 
-var shoalDecl_flatTranspose = shoalFile_nextOne.Decl("flatTranspose", "flatTranspose", "188 1 2")
+var shoalDecl_flatTranspose = shoalFile_scan.Decl("flatTranspose", "flatTranspose", "194 1 2")
 
 type shoalArgs_flatTranspose struct {
 	out   []int32
@@ -2201,7 +2323,7 @@ func escapeTimeCall[O shoal.Mem[int32]](out O, limit int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_escapeTime = shoalFile_nextOne.Decl("escapeTime", "escapeTime", "189 1 2")
+var shoalDecl_escapeTime = shoalFile_scan.Decl("escapeTime", "escapeTime", "195 1 2")
 
 type shoalArgs_escapeTime struct {
 	out   []int32
@@ -2221,7 +2343,7 @@ func flipFieldCall[P shoal.Mem[padded]](p P) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_flipField = shoalFile_nextOne.Decl("flipField", "flipField", "190 1 2 191")
+var shoalDecl_flipField = shoalFile_scan.Decl("flipField", "flipField", "196 1 2 197")
 
 type shoalArgs_flipField struct {
 	p []padded
@@ -2243,7 +2365,7 @@ func copyStructsCall[O shoal.Mem[padded], O2 shoal.Mem[bool], I shoal.Mem[padded
 	return c2.Call()
 }
 
-var shoalDecl_copyStructs = shoalFile_nextOne.Decl("copyStructs", "copyStructs", "192 1 2 191")
+var shoalDecl_copyStructs = shoalFile_scan.Decl("copyStructs", "copyStructs", "198 1 2 197")
 
 type shoalArgs_copyStructs struct {
 	out0  []padded
@@ -2266,7 +2388,7 @@ func elementStoresCall[O shoal.Mem[int32], P shoal.Mem[point]](out O, p P) shoal
 	return c2.Call()
 }
 
-var shoalDecl_elementStores = shoalFile_nextOne.Decl("elementStores", "elementStores", "193 1 2 6")
+var shoalDecl_elementStores = shoalFile_scan.Decl("elementStores", "elementStores", "199 1 2 15")
 
 type shoalArgs_elementStores struct {
 	out []int32
@@ -2287,7 +2409,7 @@ func nestedValuesCall[S shoal.Mem[scene], I shoal.Mem[int]](s S, in I) shoal.Cal
 	return c2.Call()
 }
 
-var shoalDecl_nestedValues = shoalFile_nextOne.Decl("nestedValues", "nestedValues", "194 1 2 195 196 6 45 44 14")
+var shoalDecl_nestedValues = shoalFile_scan.Decl("nestedValues", "nestedValues", "200 1 2 201 202 15 51 50 23")
 
 type shoalArgs_nestedValues struct {
 	s  []scene
@@ -2308,7 +2430,7 @@ func localArraysCall[S shoal.Mem[[9]uint8], I shoal.Mem[uint32]](sorted S, in I)
 	return c2.Call()
 }
 
-var shoalDecl_localArrays = shoalFile_nextOne.Decl("localArrays", "localArrays", "197 1 2")
+var shoalDecl_localArrays = shoalFile_scan.Decl("localArrays", "localArrays", "203 1 2")
 
 type shoalArgs_localArrays struct {
 	sorted [][9]uint8
@@ -2329,7 +2451,7 @@ func pointersCall[O shoal.Mem[[8]int32], I shoal.Mem[int32]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_pointers = shoalFile_nextOne.Decl("pointers", "pointers", "198 1 2 6 45 14")
+var shoalDecl_pointers = shoalFile_scan.Decl("pointers", "pointers", "204 1 2 15 51 23")
 
 type shoalArgs_pointers struct {
 	out [][8]int32
@@ -2351,7 +2473,7 @@ func largeValuesCall[O shoal.Mem[ledger], O2 shoal.Mem[[4]int16], I shoal.Mem[le
 	return c2.Call()
 }
 
-var shoalDecl_largeValues = shoalFile_nextOne.Decl("largeValues", "largeValues", "199 1 2 200 201 14")
+var shoalDecl_largeValues = shoalFile_scan.Decl("largeValues", "largeValues", "205 1 2 206 207 23")
 
 type shoalArgs_largeValues struct {
 	out0 []ledger
@@ -2373,7 +2495,7 @@ func pointerTablesCall[O shoal.Mem[[6]int32], I shoal.Mem[int32]](out O, in I) s
 	return c2.Call()
 }
 
-var shoalDecl_pointerTables = shoalFile_nextOne.Decl("pointerTables", "pointerTables", "202 1 2 203 24 25 26 27 17 14")
+var shoalDecl_pointerTables = shoalFile_scan.Decl("pointerTables", "pointerTables", "208 1 2 209 33 7 8 9 26 23")
 
 type shoalArgs_pointerTables struct {
 	out [][6]int32
@@ -2394,7 +2516,7 @@ func slicingCall[O shoal.Mem[[14]int], I shoal.Mem[int]](out O, in I) shoal.Call
 	return c2.Call()
 }
 
-var shoalDecl_slicing = shoalFile_nextOne.Decl("slicing", "slicing", "204 1 2 203 24 25 26 27 17 14")
+var shoalDecl_slicing = shoalFile_scan.Decl("slicing", "slicing", "210 1 2 209 33 7 8 9 26 23")
 
 type shoalArgs_slicing struct {
 	out [][14]int
@@ -2415,7 +2537,7 @@ func copyAndClearCall[L shoal.Mem[[8]int16], R shoal.Mem[int16]](local L, rows R
 	return c2.Call()
 }
 
-var shoalDecl_copyAndClear = shoalFile_nextOne.Decl("copyAndClear", "copyAndClear", "205 1 2")
+var shoalDecl_copyAndClear = shoalFile_scan.Decl("copyAndClear", "copyAndClear", "211 1 2")
 
 type shoalArgs_copyAndClear struct {
 	local [][8]int16
@@ -2436,7 +2558,7 @@ func constantsCall[R shoal.Mem[[12]int], I shoal.Mem[uint8]](r R, in I) shoal.Ca
 	return c2.Call()
 }
 
-var shoalDecl_constants = shoalFile_nextOne.Decl("constants", "constants", "206 1 2 8 7 207 208 209 210 6 211 212 213")
+var shoalDecl_constants = shoalFile_scan.Decl("constants", "constants", "212 1 2 17 16 213 214 215 216 15 217 218 219")
 
 type shoalArgs_constants struct {
 	r  [][12]int
@@ -2466,7 +2588,7 @@ func echoScalarsCall[O shoal.Mem[scalars], O2 shoal.Mem[int64]](out0 O, out1 O2,
 	return c2.Call()
 }
 
-var shoalDecl_echoScalars = shoalFile_nextOne.Decl("echoScalars", "echoScalars", "214 1 2 209 6 215")
+var shoalDecl_echoScalars = shoalFile_scan.Decl("echoScalars", "echoScalars", "220 1 2 215 15 221")
 
 type shoalArgs_echoScalars struct {
 	out0 []scalars
@@ -2496,7 +2618,7 @@ func bigArrayCall[O shoal.Mem[float32]](out O, table [10000]float32) shoal.Call 
 	return c2.Call()
 }
 
-var shoalDecl_bigArray = shoalFile_nextOne.Decl("bigArray", "bigArray", "216 1 2")
+var shoalDecl_bigArray = shoalFile_scan.Decl("bigArray", "bigArray", "222 1 2")
 
 type shoalArgs_bigArray struct {
 	out   []float32
@@ -2528,7 +2650,7 @@ func twelveSlicesCall[O, A, B, C, D, E, F, G, H, I, J, K, L shoal.Mem[int32]](ou
 	return c2.Call()
 }
 
-var shoalDecl_twelveSlices = shoalFile_nextOne.Decl("twelveSlices", "twelveSlices", "217 1 2")
+var shoalDecl_twelveSlices = shoalFile_scan.Decl("twelveSlices", "twelveSlices", "223 1 2")
 
 type shoalArgs_twelveSlices struct {
 	out []int32
@@ -2562,7 +2684,7 @@ func transposeMatrixCall(to matrix, from matrix, offset *point, total *int32) sh
 	return c2.Call()
 }
 
-var shoalDecl_transposeMatrix = shoalFile_nextOne.Decl("transposeMatrix", "transposeMatrix", "218 1 2 219 6 220")
+var shoalDecl_transposeMatrix = shoalFile_scan.Decl("transposeMatrix", "transposeMatrix", "224 1 2 225 15 226")
 
 type shoalArgs_transposeMatrix struct {
 	to     matrix
@@ -2581,6 +2703,14 @@ func (args *shoalArgs_transposeMatrix) Run(work *shoalimpl.Work) {
 func _() {
 	var same [1]struct{}
 	const is64Bit = int(unsafe.Sizeof(uintptr(0))) / 8
+	{
+		var v2 node
+		_ = same[is64Bit*(int(unsafe.Sizeof(v2))-16)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Threshold))-0)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Feature))-4)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Left))-8)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Right))-12)]
+	}
 	{
 		var v2 converted
 		_ = same[is64Bit*(int(unsafe.Sizeof(v2))-48)]
@@ -2752,12 +2882,552 @@ const (
 	_ = shoalimpl.EnforceVersion(shoalimpl.MaxVersion - 1)
 )
 
-var shoalFile_nextOne = shoalimpl.NewFile(`shoal 1
+var shoalFile_scan = shoalimpl.NewFile(`shoal 1
 global "github.com/shoal/shoal/internal/conformance.squares" [8]u16 "00000100040009001000190024003100"
 global "github.com/shoal/shoal/internal/conformance/other.primes" [8]i32 "020000000300000005000000070000000b0000000d0000001100000013000000"
 global "github.com/shoal/shoal/internal/conformance.faces" [6]{i64 i64 i64} "ffffffffffffffff000000000000000000000000000000000100000000000000000000000000000000000000000000000000000000000000ffffffffffffffff000000000000000000000000000000000100000000000000000000000000000000000000000000000000000000000000ffffffffffffffff000000000000000000000000000000000100000000000000"
 global "github.com/shoal/shoal/internal/conformance.corners" [2]{i32 i32} "010000000200000000000000fcffffff"
 global "github.com/shoal/shoal/internal/conformance.gravity" f32 "c3f51c41"
+func "scan" (%0:[]u8 %1:[]u8 %2:[]i32 %3:i64) (i32) {
+	%4:i64 = cell
+	%5:i64 = cell #1
+	%6:i64 = cell #2
+	%7:i64 = size
+	%8:i64 = size #1
+	%9:i64 = size #2
+	%10:{i64 i64 i64} = make %7 %8 %9
+	%11:{i64 i64 i64 {i64 i64 i64}} = make %4 %5 %6 %10
+	%12:i32 = call "github.com/shoal/shoal/internal/conformance.scan" %11 %0 %1 %2 %3 @"github.com/shoal/shoal/internal/conformance/branch_test.go":13:6
+	return %12
+}
+func "github.com/shoal/shoal/internal/conformance.scan" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]u8 %2:[]u8 %3:[]i32 %4:i64) (i32) {
+	%5:*i32 = var @"github.com/shoal/shoal/internal/conformance/branch_test.go":13:77
+	%6:bool = const #0
+	%7:*bool = var @14:2
+	set %7 %6 @14:2
+	block ^0 @15:2 {
+		%8:i64 = zero
+		for ^1 #1 %8 %4 @15:2 (%9:i64) {
+			block ^2 @15:6 {
+				%10:i64 = extract %0
+				%11:i64 = mul %10 %4
+				%12:i64 = add %11 %9
+				%13:*u8 = index %1 %12 @17:12
+				%14:u8 = get %13 @17:12
+				%15:u8 = const #0
+				%16:bool = eq %14 %15 @19:10
+				if ^3 %16 @19:10 {
+					%17:i32 = get %5 @20:12
+					%18:i32 = neg %17
+					set %5 %18 @20:4
+					%19:i32 = get %5 @20:4
+					return %19
+				} {
+					%20:u8 = const #4
+					%21:bool = lt %14 %20
+					if ^4 %21 @21:10 {
+						%22:bool = get %7 @22:14
+						%23:bool = not %22
+						set %7 %23 @22:4
+						exit ^2
+					} {
+						%24:bool = get %7 @24:8
+						%25:bool = if ^5 %24 @24:15 {
+							%26:u8 = const #1
+							%27:u8 = and %14 %26
+							%28:u8 = const #0
+							%29:bool = eq %27 %28 @24:22
+							exit ^5 %29
+						} {
+							exit ^5 %24
+						}
+						if ^6 %25 @24:15 {
+							%30:i32 = get %5 @25:4
+							%31:i64 = const #1
+							%32:u8 = rsh %14 %31 @25:22
+							%33:*i32 = index %3 %32 @25:20
+							%34:i32 = get %33 @25:20
+							%35:i32 = add %30 %34
+							set %5 %35 @25:10
+							%36:u8 = const #1
+							%37:*u8 = index %2 %12 @26:9
+							set %37 %36 @26:4
+							exit ^6
+						} {
+							%38:bool = get %7 @27:8
+							if ^7 %38 @27:8 {
+								%39:i32 = get %5 @28:4
+								%40:i64 = const #2
+								%41:u8 = rsh %14 %40 @28:22
+								%42:*i32 = index %3 %41 @28:20
+								%43:i32 = get %42 @28:20
+								%44:i32 = sub %39 %43
+								set %5 %44 @28:10
+								%45:*u8 = index %2 %12 @29:9
+								set %45 %14 @29:4
+								exit ^7
+							} {
+								%46:u8 = const #60
+								%47:bool = lt %46 %14
+								if ^8 %47 @30:10 {
+									%48:i32 = get %5 @31:4
+									%49:i32 = const #3
+									%50:i32 = mul %48 %49
+									set %5 %50 @31:10
+									exit ^8
+								} {
+									exit ^8
+								}
+								exit ^7
+							}
+							exit ^6
+						}
+						exit ^4
+					}
+					exit ^3
+				}
+				%51:u8 = const #17
+				%52:bool = eq %14 %51 @33:8
+				if ^9 %52 @33:3 {
+					exit ^0
+				} {
+					exit ^9
+				}
+				%53:i32 = get %5 @36:3
+				%54:i32 = const #1
+				%55:i32 = add %53 %54
+				set %5 %55 @36:3
+				exit ^2
+			}
+			continue ^1
+		}
+		exit ^0
+	}
+	%56:i32 = get %5 @38:9
+	set %5 %56 @38:2
+	%57:i32 = get %5 @38:2
+	return %57
+}
+func "mergeRuns" (%0:[]i16 %1:[]i16 %2:i64) () {
+	%3:i64 = cell
+	%4:i64 = cell #1
+	%5:i64 = cell #2
+	%6:i64 = size
+	%7:i64 = size #1
+	%8:i64 = size #2
+	%9:{i64 i64 i64} = make %6 %7 %8
+	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
+	call "github.com/shoal/shoal/internal/conformance.mergeRuns" %10 %0 %1 %2 @"github.com/shoal/shoal/internal/conformance/branch_test.go":56:6
+	return
+}
+func "github.com/shoal/shoal/internal/conformance.mergeRuns" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i16 %2:[]i16 %3:i64) () {
+	%4:i64 = const #2
+	%5:i64 = extract %0
+	%6:i64 = mul %4 %5
+	%7:i64 = mul %6 %3
+	%8:i64 = const #2
+	%9:i64 = extract %0
+	%10:i64 = mul %8 %9
+	%11:i64 = const #1
+	%12:i64 = add %10 %11
+	%13:i64 = mul %12 %3
+	%14:i64 = const #2
+	%15:i64 = extract %0
+	%16:i64 = mul %14 %15
+	%17:i64 = const #2
+	%18:i64 = add %16 %17
+	%19:i64 = mul %18 %3
+	%20:*i64 = var @"github.com/shoal/shoal/internal/conformance/branch_test.go":57:2
+	set %20 %7 @57:2
+	%21:*i64 = var @57:5
+	set %21 %13 @57:5
+	%22:i64 = get %20 @58:19
+	%23:i64 = get %21 @58:22
+	%24:*i64 = var @58:6
+	set %24 %22 @58:6
+	loop ^0 @58:2 {
+		%25:i64 = get %24 @58:25
+		%26:bool = lt %25 %19
+		if ^1 %26 @58:2 {
+			exit ^1
+		} {
+			exit ^0
+		}
+		%27:i64 = get %21 @59:6
+		%28:bool = eq %27 %19 @59:8
+		%29:bool = if ^2 %28 @59:15 {
+			exit ^2 %28
+		} {
+			%30:i64 = get %20 @59:18
+			%31:bool = lt %30 %23
+			%32:bool = if ^3 %31 @59:29 {
+				%33:i64 = get %20 @59:35
+				%34:*i16 = index %2 %33 @59:34
+				%35:i16 = get %34 @59:34
+				%36:i64 = get %21 @59:44
+				%37:*i16 = index %2 %36 @59:43
+				%38:i16 = get %37 @59:43
+				%39:bool = le %35 %38
+				exit ^3 %39
+			} {
+				exit ^3 %31
+			}
+			exit ^2 %32
+		}
+		if ^4 %29 @59:3 {
+			%40:i64 = get %20 @60:16
+			%41:*i16 = index %2 %40 @60:15
+			%42:i16 = get %41 @60:15
+			%43:i64 = get %24 @60:8
+			%44:*i16 = index %1 %43 @60:7
+			set %44 %42 @60:4
+			%45:i64 = get %20 @61:4
+			%46:i64 = const #1
+			%47:i64 = add %45 %46
+			set %20 %47 @61:4
+			exit ^4
+		} {
+			%48:i64 = get %21 @63:16
+			%49:*i16 = index %2 %48 @63:15
+			%50:i16 = get %49 @63:15
+			%51:i64 = get %24 @63:8
+			%52:*i16 = index %1 %51 @63:7
+			set %52 %50 @63:4
+			%53:i64 = get %21 @64:4
+			%54:i64 = const #1
+			%55:i64 = add %53 %54
+			set %21 %55 @64:4
+			exit ^4
+		}
+		%56:i64 = get %24 @58:34
+		%57:i64 = const #1
+		%58:i64 = add %56 %57
+		set %24 %58 @58:34
+		continue ^0
+	}
+	return
+}
+func "descend" (%0:[]{f32 i32 u32 u32} %1:[]f32) ({f32 i32 u32 u32} u8) {
+	%2:i64 = cell
+	%3:i64 = cell #1
+	%4:i64 = cell #2
+	%5:i64 = size
+	%6:i64 = size #1
+	%7:i64 = size #2
+	%8:{i64 i64 i64} = make %5 %6 %7
+	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
+	%10:{f32 i32 u32 u32} %11:u8 = call "github.com/shoal/shoal/internal/conformance.descend" %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/branch_test.go":86:6
+	return %10 %11
+}
+func "github.com/shoal/shoal/internal/conformance.descend" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]{f32 i32 u32 u32} %2:[]f32) ({f32 i32 u32 u32} u8) {
+	%3:i64 = const #0
+	%4:*{f32 i32 u32 u32} = index %1 %3 @"github.com/shoal/shoal/internal/conformance/branch_test.go":87:11
+	%5:{f32 i32 u32 u32} = get %4 @87:11
+	%6:*{f32 i32 u32 u32} = var @87:2
+	set %6 %5 @87:2
+	loop ^0 @88:2 {
+		%7:*u32 = field #2 %6 @88:8
+		%8:u32 = get %7 @88:8
+		%9:u32 = const #0
+		%10:bool = ne %8 %9 @88:13
+		if ^1 %10 @88:2 {
+			exit ^1
+		} {
+			exit ^0
+		}
+		%11:i64 = extract %0
+		%12:i64 = const #4
+		%13:i64 = mul %11 %12
+		%14:*i32 = field #1 %6 @89:26
+		%15:i32 = get %14 @89:26
+		%16:i64 = conv %15
+		%17:i64 = add %13 %16
+		%18:*f32 = index %2 %17 @89:13
+		%19:f32 = get %18 @89:13
+		%20:*f32 = field %6 @89:40
+		%21:f32 = get %20 @89:40
+		%22:bool = lt %19 %21
+		if ^2 %22 @89:3 {
+			%23:*u32 = field #2 %6 @90:15
+			%24:u32 = get %23 @90:15
+			%25:*{f32 i32 u32 u32} = index %1 %24 @90:12
+			%26:{f32 i32 u32 u32} = get %25 @90:12
+			set %6 %26 @90:4
+			exit ^2
+		} {
+			%27:*u32 = field #3 %6 @92:15
+			%28:u32 = get %27 @92:15
+			%29:*{f32 i32 u32 u32} = index %1 %28 @92:12
+			%30:{f32 i32 u32 u32} = get %29 @92:12
+			set %6 %30 @92:4
+			exit ^2
+		}
+		continue ^0
+	}
+	%31:*f32 = field %6 @95:24
+	%32:f32 = get %31 @95:24
+	%33:f32 = const #1120403456
+	%34:f32 = mul %32 %33
+	%35:i64 = conv %34
+	%36:i64 = const #0
+	%37:bool = lt %35 %36
+	if ^3 %37 @96:13 {
+		%38:{f32 i32 u32 u32} = get %6 @97:10
+		%39:u8 = const #0
+		return %38 %39
+	} {
+		%40:i64 = const #255
+		%41:bool = lt %40 %35
+		if ^4 %41 @98:13 {
+			%42:{f32 i32 u32 u32} = get %6 @99:10
+			%43:u8 = const #255
+			return %42 %43
+		} {
+			%44:{f32 i32 u32 u32} = get %6 @101:10
+			%45:u8 = conv %35
+			return %44 %45
+		}
+		exit ^3
+	}
+	unreachable
+}
+func "loopsAtLimits" <1> (%0:$0 %1:i64) ([5]u64) {
+	%2:i64 = cell
+	%3:i64 = cell #1
+	%4:i64 = cell #2
+	%5:i64 = size
+	%6:i64 = size #1
+	%7:i64 = size #2
+	%8:{i64 i64 i64} = make %5 %6 %7
+	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
+	%10:[5]u64 = call "github.com/shoal/shoal/internal/conformance.loopsAtLimits" <$0> %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/branch_test.go":121:6
+	return %10
+}
+func "github.com/shoal/shoal/internal/conformance.loopsAtLimits" <1> (%0:{i64 i64 i64 {i64 i64 i64}} %1:$0 %2:i64) ([5]u64) {
+	%3:*[5]u64 = var @"github.com/shoal/shoal/internal/conformance/branch_test.go":121:66
+	%4:i64 = extract %0
+	%5:$0 = conv %4
+	%6:$0 = add %1 %5
+	%7:$0 = conv %2
+	%8:$0 = add %6 %7
+	%9:$0 = conv %2
+	%10:$0 = sub %6 %9
+	%11:i64 = const #0
+	%12:*$0 = var @125:6
+	set %12 %6 @125:6
+	%13:*i64 = var @125:9
+	set %13 %11 @125:9
+	loop ^0 @125:2 {
+		%14:$0 = get %12 @125:23
+		%15:bool = le %14 %8
+		%16:bool = if ^1 %15 @125:31 {
+			%17:i64 = get %13 @125:34
+			%18:i64 = const #12
+			%19:bool = lt %17 %18
+			exit ^1 %19
+		} {
+			exit ^1 %15
+		}
+		if ^2 %16 @125:2 {
+			exit ^2
+		} {
+			exit ^0
+		}
+		%20:i64 = const #0
+		%21:*u64 = index %3 %20 @126:15
+		%22:u64 = get %21 @126:15
+		%23:u64 = const #1
+		%24:u64 = add %22 %23
+		%25:$0 = get %12 @126:22
+		%26:i64 = const #3
+		%27:$0 = conv %26
+		%28:$0 = quo %25 %27 @126:23
+		%29:u64 = call "github.com/shoal/shoal/internal/conformance.mix" <$0> %24 %28 @126:13
+		%30:i64 = const #0
+		%31:*u64 = index %3 %30 @126:4
+		set %31 %29 @126:3
+		%32:$0 = get %12 @125:51
+		%33:i64 = const #1
+		%34:$0 = conv %33
+		%35:$0 = add %32 %34
+		%36:i64 = get %13 @125:56
+		%37:i64 = const #1
+		%38:i64 = add %36 %37
+		set %12 %35 @125:44
+		set %13 %38 @125:47
+		continue ^0
+	}
+	%39:i64 = const #0
+	%40:*$0 = var @128:6
+	set %40 %6 @128:6
+	%41:*i64 = var @128:9
+	set %41 %39 @128:9
+	loop ^3 @128:2 {
+		%42:$0 = get %40 @128:23
+		%43:bool = lt %42 %8
+		%44:bool = if ^4 %43 @128:30 {
+			%45:i64 = get %41 @128:33
+			%46:i64 = const #12
+			%47:bool = lt %45 %46
+			exit ^4 %47
+		} {
+			exit ^4 %43
+		}
+		if ^5 %44 @128:2 {
+			exit ^5
+		} {
+			exit ^3
+		}
+		%48:i64 = const #1
+		%49:*u64 = index %3 %48 @129:15
+		%50:u64 = get %49 @129:15
+		%51:u64 = const #1
+		%52:u64 = add %50 %51
+		%53:$0 = get %40 @129:22
+		%54:i64 = const #1
+		%55:$0 = rsh %53 %54 @129:23
+		%56:u64 = call "github.com/shoal/shoal/internal/conformance.mix" <$0> %52 %55 @129:13
+		%57:i64 = const #1
+		%58:*u64 = index %3 %57 @129:4
+		set %58 %56 @129:3
+		%59:$0 = get %40 @128:50
+		%60:i64 = const #3
+		%61:$0 = conv %60
+		%62:$0 = add %59 %61
+		%63:i64 = get %41 @128:55
+		%64:i64 = const #1
+		%65:i64 = add %63 %64
+		set %40 %62 @128:43
+		set %41 %65 @128:46
+		continue ^3
+	}
+	%66:i64 = const #0
+	%67:*$0 = var @131:6
+	set %67 %6 @131:6
+	%68:*i64 = var @131:9
+	set %68 %66 @131:9
+	loop ^6 @131:2 {
+		%69:$0 = get %67 @131:23
+		%70:bool = le %10 %69
+		%71:bool = if ^7 %70 @131:33 {
+			%72:i64 = get %68 @131:36
+			%73:i64 = const #12
+			%74:bool = lt %72 %73
+			exit ^7 %74
+		} {
+			exit ^7 %70
+		}
+		if ^8 %71 @131:2 {
+			exit ^8
+		} {
+			exit ^6
+		}
+		%75:i64 = const #2
+		%76:*u64 = index %3 %75 @132:15
+		%77:u64 = get %76 @132:15
+		%78:u64 = const #1
+		%79:u64 = add %77 %78
+		%80:$0 = get %67 @132:22
+		%81:i64 = const #5
+		%82:$0 = conv %81
+		%83:$0 = mod %80 %82 @132:23
+		%84:u64 = call "github.com/shoal/shoal/internal/conformance.mix" <$0> %79 %83 @132:13
+		%85:i64 = const #2
+		%86:*u64 = index %3 %85 @132:4
+		set %86 %84 @132:3
+		%87:$0 = get %67 @131:53
+		%88:i64 = const #1
+		%89:$0 = conv %88
+		%90:$0 = sub %87 %89
+		%91:i64 = get %68 @131:58
+		%92:i64 = const #1
+		%93:i64 = add %91 %92
+		set %67 %90 @131:46
+		set %68 %93 @131:49
+		continue ^6
+	}
+	%94:i64 = const #0
+	%95:*$0 = var @134:6
+	set %95 %6 @134:6
+	%96:*i64 = var @134:9
+	set %96 %94 @134:9
+	loop ^9 @134:2 {
+		%97:$0 = get %95 @134:23
+		%98:bool = lt %10 %97
+		%99:bool = if ^10 %98 @134:32 {
+			%100:i64 = get %96 @134:35
+			%101:i64 = const #12
+			%102:bool = lt %100 %101
+			exit ^10 %102
+		} {
+			exit ^10 %98
+		}
+		if ^11 %99 @134:2 {
+			exit ^11
+		} {
+			exit ^9
+		}
+		%103:$0 = get %95 @135:26
+		%104:$0 = min %103 %1
+		%105:i64 = const #3
+		%106:*u64 = index %3 %105 @135:15
+		%107:u64 = get %106 @135:15
+		%108:u64 = const #1
+		%109:u64 = add %107 %108
+		%110:u64 = call "github.com/shoal/shoal/internal/conformance.mix" <$0> %109 %104 @135:13
+		%111:i64 = const #3
+		%112:*u64 = index %3 %111 @135:4
+		set %112 %110 @135:3
+		%113:$0 = get %95 @134:52
+		%114:i64 = const #2
+		%115:$0 = conv %114
+		%116:$0 = sub %113 %115
+		%117:i64 = get %96 @134:57
+		%118:i64 = const #1
+		%119:i64 = add %117 %118
+		set %95 %116 @134:45
+		set %96 %119 @134:48
+		continue ^9
+	}
+	%120:*$0 = var @137:6
+	set %120 %6 @137:6
+	loop ^12 @137:2 {
+		%121:$0 = get %120 @137:17
+		%122:bool = lt %121 %8
+		if ^13 %122 @137:2 {
+			exit ^13
+		} {
+			exit ^12
+		}
+		%123:i64 = const #4
+		%124:*u64 = index %3 %123 @138:15
+		%125:u64 = get %124 @138:15
+		%126:u64 = const #1
+		%127:u64 = add %125 %126
+		%128:$0 = get %120 @138:22
+		%129:u64 = call "github.com/shoal/shoal/internal/conformance.mix" <$0> %127 %128 @138:13
+		%130:i64 = const #4
+		%131:*u64 = index %3 %130 @138:4
+		set %131 %129 @138:3
+		%132:$0 = get %120 @137:25
+		%133:i64 = const #1
+		%134:$0 = conv %133
+		%135:$0 = add %132 %134
+		set %120 %135 @137:25
+		continue ^12
+	}
+	%136:[5]u64 = get %3 @140:9
+	set %3 %136 @140:2
+	%137:[5]u64 = get %3 @140:2
+	return %137
+}
+func "github.com/shoal/shoal/internal/conformance.mix" <1> (%0:u64 %1:$0) (u64) {
+	%2:u64 = conv %1
+	%3:u64 = xor %0 %2
+	%4:u64 = const #1099511628211
+	%5:u64 = mul %3 %4
+	return %5
+}
 func "nextOne" (%0:[]f32) (f32) {
 	%1:i64 = cell
 	%2:i64 = cell #1
@@ -2779,8 +3449,8 @@ func "github.com/shoal/shoal/internal/conformance.nextOne" (%0:{i64 i64 
 	return %6
 }
 func "github.com/shoal/shoal/internal/conformance.at" (%0:[]f32 %1:i64) (f32) {
-	%2:*f32 = index %0 %1 @"github.com/shoal/shoal/internal/conformance/suite_test.go":181:42
-	%3:f32 = get %2 @181:42
+	%2:*f32 = index %0 %1 @"github.com/shoal/shoal/internal/conformance/suite_test.go":197:42
+	%3:f32 = get %2 @197:42
 	return %3
 }
 func "riskyFromBuffers" (%0:[]i32 %1:[][2]i64) (i32) {
@@ -3500,7 +4170,7 @@ func "github.com/shoal/shoal/internal/conformance.unreached" (%0:{i64 i6
 	return %50
 }
 func "github.com/shoal/shoal/internal/conformance.bit" (%0:bool) (u8) {
-	if ^0 %0 @"github.com/shoal/shoal/internal/conformance/suite_test.go":171:2 {
+	if ^0 %0 @"github.com/shoal/shoal/internal/conformance/suite_test.go":187:2 {
 		%1:u8 = const #1
 		return %1
 	} {
@@ -4602,12 +5272,12 @@ func "github.com/shoal/shoal/internal/conformance.otherPackages.func" (%
 	}
 	%10:i32 = call "github.com/shoal/shoal/internal/conformance.point.norm" %2 @167:20
 	%11:u64 = get %1 @167:11
-	%12:u64 = call "github.com/shoal/shoal/internal/conformance.mix" %11 %10 @167:10
+	%12:u64 = call "github.com/shoal/shoal/internal/conformance.mix#2" %11 %10 @167:10
 	set %1 %12 @167:3
 	%13:bool = const #1
 	return %13
 }
-func "github.com/shoal/shoal/internal/conformance.mix" (%0:u64 %1:i32) (u64) {
+func "github.com/shoal/shoal/internal/conformance.mix#2" (%0:u64 %1:i32) (u64) {
 	%2:u64 = conv %1
 	%3:u64 = xor %0 %2
 	%4:u64 = const #1099511628211
@@ -4847,17 +5517,17 @@ func "scatter" (%0:[]i16 %1:[]i64) () {
 	%7:i64 = size #2
 	%8:{i64 i64 i64} = make %5 %6 %7
 	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
-	call "github.com/shoal/shoal/internal/conformance.scatter" %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/gather_test.go":52:6
+	call "github.com/shoal/shoal/internal/conformance.scatter" %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/gather_test.go":56:6
 	return
 }
 func "github.com/shoal/shoal/internal/conformance.scatter" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i16 %2:[]i64) () {
 	%3:i64 = extract %0
 	%4:i16 = conv %3
 	%5:i64 = extract %0
-	%6:*i64 = index %2 %5 @"github.com/shoal/shoal/internal/conformance/gather_test.go":52:69
-	%7:i64 = get %6 @52:69
-	%8:*i16 = index %1 %7 @52:62
-	set %8 %4 @52:59
+	%6:*i64 = index %2 %5 @"github.com/shoal/shoal/internal/conformance/gather_test.go":56:69
+	%7:i64 = get %6 @56:69
+	%8:*i16 = index %1 %7 @56:62
+	set %8 %4 @56:59
 	return
 }
 func "chase" (%0:[]u32) (u8) {
@@ -4869,37 +5539,37 @@ func "chase" (%0:[]u32) (u8) {
 	%6:i64 = size #2
 	%7:{i64 i64 i64} = make %4 %5 %6
 	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
-	%9:u8 = call "github.com/shoal/shoal/internal/conformance.chase" %8 %0 @"github.com/shoal/shoal/internal/conformance/gather_test.go":55:6
+	%9:u8 = call "github.com/shoal/shoal/internal/conformance.chase" %8 %0 @"github.com/shoal/shoal/internal/conformance/gather_test.go":59:6
 	return %9
 }
 func "github.com/shoal/shoal/internal/conformance.chase" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]u32) (u8) {
-	%2:*u8 = var @"github.com/shoal/shoal/internal/conformance/gather_test.go":55:44
+	%2:*u8 = var @"github.com/shoal/shoal/internal/conformance/gather_test.go":59:44
 	%3:i64 = extract %0
 	%4:u32 = conv %3
-	%5:*u32 = var @56:6
-	set %5 %4 @56:6
-	loop ^0 @56:2 {
-		%6:u32 = get %5 @56:24
+	%5:*u32 = var @60:6
+	set %5 %4 @60:6
+	loop ^0 @60:2 {
+		%6:u32 = get %5 @60:24
 		%7:u32 = const #0
-		%8:bool = ne %6 %7 @56:26
-		if ^1 %8 @56:2 {
+		%8:bool = ne %6 %7 @60:26
+		if ^1 %8 @60:2 {
 			exit ^1
 		} {
 			exit ^0
 		}
-		%9:u8 = get %2 @57:3
+		%9:u8 = get %2 @61:3
 		%10:u8 = const #1
 		%11:u8 = add %9 %10
-		set %2 %11 @57:3
-		%12:u32 = get %5 @56:41
-		%13:*u32 = index %1 %12 @56:40
-		%14:u32 = get %13 @56:40
-		set %5 %14 @56:32
+		set %2 %11 @61:3
+		%12:u32 = get %5 @60:41
+		%13:*u32 = index %1 %12 @60:40
+		%14:u32 = get %13 @60:40
+		set %5 %14 @60:32
 		continue ^0
 	}
-	%15:u8 = get %2 @59:9
-	set %2 %15 @59:2
-	%16:u8 = get %2 @59:2
+	%15:u8 = get %2 @63:9
+	set %2 %15 @63:2
+	%16:u8 = get %2 @63:2
 	return %16
 }
 func "walkOwnRow" (%0:[]i32 %1:i64) (i32) {
@@ -4911,56 +5581,56 @@ func "walkOwnRow" (%0:[]i32 %1:i64) (i32) {
 	%7:i64 = size #2
 	%8:{i64 i64 i64} = make %5 %6 %7
 	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
-	%10:i32 = call "github.com/shoal/shoal/internal/conformance.walkOwnRow" %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/gather_test.go":78:6
+	%10:i32 = call "github.com/shoal/shoal/internal/conformance.walkOwnRow" %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/gather_test.go":82:6
 	return %10
 }
 func "github.com/shoal/shoal/internal/conformance.walkOwnRow" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:i64) (i32) {
-	%3:*i32 = var @"github.com/shoal/shoal/internal/conformance/gather_test.go":78:59
+	%3:*i32 = var @"github.com/shoal/shoal/internal/conformance/gather_test.go":82:59
 	%4:i64 = extract %0
 	%5:i64 = const #12
 	%6:i64 = mul %4 %5
-	%7:[]i32 = slice #1 %1 %6 @79:13
+	%7:[]i32 = slice #1 %1 %6 @83:13
 	%8:i64 = const #12
 	%9:i64 = const #12
-	%10:[]i32 = slice #2 %7 %9 @79:22
+	%10:[]i32 = slice #2 %7 %9 @83:22
 	%11:[12]i32 = zero
-	%12:*[12]i32 = var @80:6
+	%12:*[12]i32 = var @84:6
 	%13:i64 = extract %0
 	%14:i64 = const #12
-	%15:i64 = mod %13 %14 @81:18
+	%15:i64 = mod %13 %14 @85:18
 	%16:i32 = conv %15
-	%17:*i32 = var @81:2
-	set %17 %16 @81:2
+	%17:*i32 = var @85:2
+	set %17 %16 @85:2
 	%18:i64 = zero
-	for ^0 #1 %18 %2 @82:2 (%19:i64) {
-		%20:i32 = get %17 @83:12
-		%21:*i32 = index %10 %20 @83:11
-		%22:i32 = get %21 @83:11
-		set %17 %22 @83:3
-		%23:i32 = get %17 @84:17
+	for ^0 #1 %18 %2 @86:2 (%19:i64) {
+		%20:i32 = get %17 @87:12
+		%21:*i32 = index %10 %20 @87:11
+		%22:i32 = get %21 @87:11
+		set %17 %22 @87:3
+		%23:i32 = get %17 @88:17
 		%24:u32 = conv %23
 		%25:u32 = const #12
-		%26:u32 = mod %24 %25 @84:20
-		%27:*i32 = index %12 %26 @84:9
-		%28:i32 = get %27 @84:9
+		%26:u32 = mod %24 %25 @88:20
+		%27:*i32 = index %12 %26 @88:9
+		%28:i32 = get %27 @88:9
 		%29:i32 = const #1
 		%30:i32 = add %28 %29
-		set %27 %30 @84:9
-		%31:i32 = get %3 @85:3
-		%32:i32 = get %17 @85:12
+		set %27 %30 @88:9
+		%31:i32 = get %3 @89:3
+		%32:i32 = get %17 @89:12
 		%33:i64 = extract %0
 		%34:i64 = const #12
-		%35:i64 = mod %33 %34 @85:27
-		%36:*i32 = index %12 %35 @85:23
-		%37:i32 = get %36 @85:23
+		%35:i64 = mod %33 %34 @89:27
+		%36:*i32 = index %12 %35 @89:23
+		%37:i32 = get %36 @89:23
 		%38:i32 = mul %32 %37
 		%39:i32 = add %31 %38
-		set %3 %39 @85:9
+		set %3 %39 @89:9
 		continue ^0
 	}
-	%40:i32 = get %3 @87:9
-	set %3 %40 @87:2
-	%41:i32 = get %3 @87:2
+	%40:i32 = get %3 @91:9
+	set %3 %40 @91:2
+	%41:i32 = get %3 @91:2
 	return %41
 }
 func "farOffsets" (%0:[]u8) (u8) {
@@ -4972,7 +5642,7 @@ func "farOffsets" (%0:[]u8) (u8) {
 	%6:i64 = size #2
 	%7:{i64 i64 i64} = make %4 %5 %6
 	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
-	%9:u8 = call "github.com/shoal/shoal/internal/conformance.farOffsets" %8 %0 @"github.com/shoal/shoal/internal/conformance/gather_test.go":104:6
+	%9:u8 = call "github.com/shoal/shoal/internal/conformance.farOffsets" %8 %0 @"github.com/shoal/shoal/internal/conformance/gather_test.go":109:6
 	return %9
 }
 func "github.com/shoal/shoal/internal/conformance.farOffsets" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]u8) (u8) {
@@ -4981,17 +5651,17 @@ func "github.com/shoal/shoal/internal/conformance.farOffsets" (%0:{i64 i
 	%4:i64 = add %2 %3
 	%5:i64 = const #3
 	%6:i64 = add %4 %5
-	%7:*u8 = index %1 %6 @"github.com/shoal/shoal/internal/conformance/gather_test.go":105:11
-	%8:u8 = get %7 @105:11
+	%7:*u8 = index %1 %6 @"github.com/shoal/shoal/internal/conformance/gather_test.go":110:11
+	%8:u8 = get %7 @110:11
 	%9:i64 = const #16777316
 	%10:i64 = extract %0
 	%11:i64 = sub %9 %10
-	%12:*u8 = index %1 %11 @105:29
-	%13:u8 = get %12 @105:29
+	%12:*u8 = index %1 %11 @110:29
+	%13:u8 = get %12 @110:29
 	%14:u8 = sub %8 %13
 	%15:i64 = extract %0
-	%16:*u8 = index %1 %15 @105:49
-	%17:u8 = get %16 @105:49
+	%16:*u8 = index %1 %15 @110:49
+	%17:u8 = get %16 @110:49
 	%18:u8 = add %14 %17
 	return %18
 }
@@ -5004,17 +5674,17 @@ func "histogram" <1> (%0:[]$0 %1:[]u16) () {
 	%7:i64 = size #2
 	%8:{i64 i64 i64} = make %5 %6 %7
 	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
-	call "github.com/shoal/shoal/internal/conformance.histogram" <$0> %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/gather_test.go":117:6
+	call "github.com/shoal/shoal/internal/conformance.histogram" <$0> %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/gather_test.go":122:6
 	return
 }
 func "github.com/shoal/shoal/internal/conformance.histogram" <1> (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]$0 %2:[]u16) () {
 	%3:i64 = extract %0
-	%4:*u16 = index %2 %3 @"github.com/shoal/shoal/internal/conformance/gather_test.go":118:26
-	%5:u16 = get %4 @118:26
-	%6:*$0 = index %1 %5 @118:23
+	%4:*u16 = index %2 %3 @"github.com/shoal/shoal/internal/conformance/gather_test.go":123:26
+	%5:u16 = get %4 @123:26
+	%6:*$0 = index %1 %5 @123:23
 	%7:i64 = const #1
 	%8:$0 = conv %7
-	%9:$0 = sync #3 %6 %8 @118:17
+	%9:$0 = sync #3 %6 %8 @123:17
 	%10:$0 = add %9 %8
 	return
 }
@@ -5027,24 +5697,24 @@ func "extremes" <1> (%0:[]$0 %1:[]$0 %2:[]$0) () {
 	%8:i64 = size #2
 	%9:{i64 i64 i64} = make %6 %7 %8
 	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
-	call "github.com/shoal/shoal/internal/conformance.extremes" <$0> %10 %0 %1 %2 @"github.com/shoal/shoal/internal/conformance/gather_test.go":139:6
+	call "github.com/shoal/shoal/internal/conformance.extremes" <$0> %10 %0 %1 %2 @"github.com/shoal/shoal/internal/conformance/gather_test.go":145:6
 	return
 }
 func "github.com/shoal/shoal/internal/conformance.extremes" <1> (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]$0 %2:[]$0 %3:[]$0) () {
 	%4:i64 = extract %0
-	%5:*$0 = index %3 %4 @"github.com/shoal/shoal/internal/conformance/gather_test.go":140:9
-	%6:$0 = get %5 @140:9
+	%5:*$0 = index %3 %4 @"github.com/shoal/shoal/internal/conformance/gather_test.go":146:9
+	%6:$0 = get %5 @146:9
 	%7:i64 = len %1
 	%8:i64 = extract %0
-	%9:i64 = mod %8 %7 @141:28
-	%10:*$0 = index %1 %9 @141:24
-	%11:$0 = sync #4 %10 %6 @141:17
+	%9:i64 = mod %8 %7 @147:28
+	%10:*$0 = index %1 %9 @147:24
+	%11:$0 = sync #4 %10 %6 @147:17
 	%12:$0 = min %11 %6
 	%13:i64 = len %2
 	%14:i64 = extract %0
-	%15:i64 = mod %14 %13 @142:27
-	%16:*$0 = index %2 %15 @142:23
-	%17:$0 = sync #5 %16 %6 @142:17
+	%15:i64 = mod %14 %13 @148:27
+	%16:*$0 = index %2 %15 @148:23
+	%17:$0 = sync #5 %16 %6 @148:17
 	%18:$0 = max %17 %6
 	return
 }
@@ -5057,33 +5727,33 @@ func "countByRetrying" <1> (%0:[]$0) () {
 	%6:i64 = size #2
 	%7:{i64 i64 i64} = make %4 %5 %6
 	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
-	call "github.com/shoal/shoal/internal/conformance.countByRetrying" <$0> %8 %0 @"github.com/shoal/shoal/internal/conformance/gather_test.go":146:6
+	call "github.com/shoal/shoal/internal/conformance.countByRetrying" <$0> %8 %0 @"github.com/shoal/shoal/internal/conformance/gather_test.go":152:6
 	return
 }
 func "github.com/shoal/shoal/internal/conformance.countByRetrying" <1> (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]$0) () {
-	loop ^0 @"github.com/shoal/shoal/internal/conformance/gather_test.go":147:2 {
+	loop ^0 @"github.com/shoal/shoal/internal/conformance/gather_test.go":153:2 {
 		%2:i64 = const #0
-		%3:*$0 = index %1 %2 @148:33
+		%3:*$0 = index %1 %2 @154:33
 		%4:i64 = const #0
 		%5:$0 = conv %4
-		%6:$0 = sync #3 %3 %5 @148:25
+		%6:$0 = sync #3 %3 %5 @154:25
 		%7:$0 = add %6 %5
 		%8:i64 = const #0
-		%9:*$0 = index %1 %8 @149:40
+		%9:*$0 = index %1 %8 @155:40
 		%10:i64 = const #2
 		%11:$0 = conv %10
 		%12:$0 = add %7 %11
-		%13:$0 = sync #2 %9 %7 %12 @149:32
+		%13:$0 = sync #2 %9 %7 %12 @155:32
 		%14:f64 = conv %13
-		%15:u64 = call "math.Float64bits" %14 @149:32
+		%15:u64 = call "math.Float64bits" %14 @155:32
 		%16:f64 = conv %7
-		%17:u64 = call "math.Float64bits" %16 @149:32
-		%18:bool = eq %15 %17 @149:32
-		%19:bool = ne %13 %13 @149:32
-		%20:bool = eq %13 %7 @149:32
+		%17:u64 = call "math.Float64bits" %16 @155:32
+		%18:bool = eq %15 %17 @155:32
+		%19:bool = ne %13 %13 @155:32
+		%20:bool = eq %13 %7 @155:32
 		%21:bool = or %20 %19
 		%22:bool = and %18 %21
-		if ^1 %22 @149:3 {
+		if ^1 %22 @155:3 {
 			exit ^0
 		} {
 			exit ^1
@@ -5101,92 +5771,92 @@ func "ownAtomics" <1> (%0:[]$0 %1:[]$0) ([5]$0) {
 	%7:i64 = size #2
 	%8:{i64 i64 i64} = make %5 %6 %7
 	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
-	%10:[5]$0 = call "github.com/shoal/shoal/internal/conformance.ownAtomics" <$0> %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/gather_test.go":158:6
+	%10:[5]$0 = call "github.com/shoal/shoal/internal/conformance.ownAtomics" <$0> %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/gather_test.go":164:6
 	return %10
 }
 func "github.com/shoal/shoal/internal/conformance.ownAtomics" <1> (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]$0 %2:[]$0) ([5]$0) {
-	%3:*[5]$0 = var @"github.com/shoal/shoal/internal/conformance/gather_test.go":158:65
-	%4:i64 = call "github.com/shoal/shoal/internal/conformance.cellIndex" %0 @159:26
-	%5:*$0 = index %1 %4 @159:16
+	%3:*[5]$0 = var @"github.com/shoal/shoal/internal/conformance/gather_test.go":164:65
+	%4:i64 = call "github.com/shoal/shoal/internal/conformance.cellIndex" %0 @165:26
+	%5:*$0 = index %1 %4 @165:16
 	%6:i64 = extract #1 %0
-	%7:*$0 = index %2 %6 @159:34
-	%8:$0 = get %7 @159:34
+	%7:*$0 = index %2 %6 @165:34
+	%8:$0 = get %7 @165:34
 	%9:i64 = extract %0
-	%10:*$0 = index %2 %9 @160:9
-	%11:$0 = get %10 @160:9
-	set %5 %11 @160:2
-	%12:$0 = sync #4 %5 %8 @161:24
+	%10:*$0 = index %2 %9 @166:9
+	%11:$0 = get %10 @166:9
+	set %5 %11 @166:2
+	%12:$0 = sync #4 %5 %8 @167:24
 	%13:$0 = min %12 %8
 	%14:i64 = const #0
-	%15:*$0 = index %3 %14 @161:3
-	set %15 %13 @161:2
+	%15:*$0 = index %3 %14 @167:3
+	set %15 %13 @167:2
 	%16:i64 = extract %0
-	%17:*$0 = index %2 %16 @162:9
-	%18:$0 = get %17 @162:9
-	set %5 %18 @162:2
-	%19:$0 = sync #5 %5 %8 @163:24
+	%17:*$0 = index %2 %16 @168:9
+	%18:$0 = get %17 @168:9
+	set %5 %18 @168:2
+	%19:$0 = sync #5 %5 %8 @169:24
 	%20:$0 = max %19 %8
 	%21:i64 = const #1
-	%22:*$0 = index %3 %21 @163:3
-	set %22 %20 @163:2
+	%22:*$0 = index %3 %21 @169:3
+	set %22 %20 @169:2
 	%23:i64 = extract %0
-	%24:*$0 = index %2 %23 @164:9
-	%25:$0 = get %24 @164:9
-	set %5 %25 @164:2
+	%24:*$0 = index %2 %23 @170:9
+	%25:$0 = get %24 @170:9
+	set %5 %25 @170:2
 	%26:i64 = const #1
 	%27:$0 = conv %26
-	%28:$0 = sync #2 %5 %27 %8 @165:41
+	%28:$0 = sync #2 %5 %27 %8 @171:41
 	%29:f64 = conv %28
-	%30:u64 = call "math.Float64bits" %29 @165:41
+	%30:u64 = call "math.Float64bits" %29 @171:41
 	%31:f64 = conv %27
-	%32:u64 = call "math.Float64bits" %31 @165:41
-	%33:bool = eq %30 %32 @165:41
-	%34:bool = ne %28 %28 @165:41
-	%35:bool = eq %28 %27 @165:41
+	%32:u64 = call "math.Float64bits" %31 @171:41
+	%33:bool = eq %30 %32 @171:41
+	%34:bool = ne %28 %28 @171:41
+	%35:bool = eq %28 %27 @171:41
 	%36:bool = or %35 %34
 	%37:bool = and %33 %36
-	%38:u8 = call "github.com/shoal/shoal/internal/conformance.bit" %37 @165:14
+	%38:u8 = call "github.com/shoal/shoal/internal/conformance.bit" %37 @171:14
 	%39:$0 = conv %38
 	%40:i64 = const #2
-	%41:*$0 = index %3 %40 @165:3
-	set %41 %39 @165:2
-	%42:$0 = sync #3 %5 %8 @166:24
+	%41:*$0 = index %3 %40 @171:3
+	set %41 %39 @171:2
+	%42:$0 = sync #3 %5 %8 @172:24
 	%43:$0 = add %42 %8
 	%44:i64 = const #3
-	%45:*$0 = index %3 %44 @166:3
-	set %45 %43 @166:2
-	%46:*$0 = var @167:2
-	set %46 %8 @167:2
+	%45:*$0 = index %3 %44 @172:3
+	set %45 %43 @172:2
+	%46:*$0 = var @173:2
+	set %46 %8 @173:2
 	%47:i64 = const #1
 	%48:$0 = conv %47
 	%49:i64 = const #7
 	%50:$0 = conv %49
-	%51:$0 = sync #2 %46 %48 %50 @168:28
+	%51:$0 = sync #2 %46 %48 %50 @174:28
 	%52:f64 = conv %51
-	%53:u64 = call "math.Float64bits" %52 @168:28
+	%53:u64 = call "math.Float64bits" %52 @174:28
 	%54:f64 = conv %48
-	%55:u64 = call "math.Float64bits" %54 @168:28
-	%56:bool = eq %53 %55 @168:28
-	%57:bool = ne %51 %51 @168:28
-	%58:bool = eq %51 %48 @168:28
+	%55:u64 = call "math.Float64bits" %54 @174:28
+	%56:bool = eq %53 %55 @174:28
+	%57:bool = ne %51 %51 @174:28
+	%58:bool = eq %51 %48 @174:28
 	%59:bool = or %58 %57
 	%60:bool = and %56 %59
 	%61:i64 = const #1
 	%62:$0 = conv %61
-	%63:$0 = sync #3 %46 %62 @169:24
+	%63:$0 = sync #3 %46 %62 @175:24
 	%64:$0 = add %63 %62
 	%65:i64 = const #4
-	%66:*$0 = index %3 %65 @169:3
-	set %66 %64 @169:2
+	%66:*$0 = index %3 %65 @175:3
+	set %66 %64 @175:2
 	%67:i64 = const #4
-	%68:*$0 = index %3 %67 @170:3
-	%69:$0 = get %68 @170:3
-	%70:$0 = get %46 @170:10
+	%68:*$0 = index %3 %67 @176:3
+	%69:$0 = get %68 @176:3
+	%70:$0 = get %46 @176:10
 	%71:$0 = add %69 %70
-	set %68 %71 @170:7
-	%72:[5]$0 = get %3 @171:9
-	set %3 %72 @171:2
-	%73:[5]$0 = get %3 @171:2
+	set %68 %71 @176:7
+	%72:[5]$0 = get %3 @177:9
+	set %3 %72 @177:2
+	%73:[5]$0 = get %3 @177:2
 	return %73
 }
 func "github.com/shoal/shoal/internal/conformance.cellIndex" (%0:{i64 i64 i64 {i64 i64 i64}}) (i64) {
@@ -5212,17 +5882,54 @@ func "subnormalSums" (%0:[]f32) () {
 	%6:i64 = size #2
 	%7:{i64 i64 i64} = make %4 %5 %6
 	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
-	call "github.com/shoal/shoal/internal/conformance.subnormalSums" %8 %0 @"github.com/shoal/shoal/internal/conformance/gather_test.go":203:6
+	call "github.com/shoal/shoal/internal/conformance.subnormalSums" %8 %0 @"github.com/shoal/shoal/internal/conformance/gather_test.go":210:6
 	return
 }
 func "github.com/shoal/shoal/internal/conformance.subnormalSums" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]f32) () {
 	%2:i64 = extract %0
 	%3:i64 = const #1
 	%4:i64 = and %2 %3
-	%5:*f32 = index %1 %4 @"github.com/shoal/shoal/internal/conformance/gather_test.go":203:79
+	%5:*f32 = index %1 %4 @"github.com/shoal/shoal/internal/conformance/gather_test.go":210:79
 	%6:f32 = const #1
-	%7:f32 = sync #3 %5 %6 @203:71
+	%7:f32 = sync #3 %5 %6 @210:71
 	%8:f32 = add %7 %6
+	return
+}
+func "bitSets" (%0:[]u64 %1:[]u32 %2:[]u16) () {
+	%3:i64 = cell
+	%4:i64 = cell #1
+	%5:i64 = cell #2
+	%6:i64 = size
+	%7:i64 = size #1
+	%8:i64 = size #2
+	%9:{i64 i64 i64} = make %6 %7 %8
+	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
+	call "github.com/shoal/shoal/internal/conformance.bitSets" %10 %0 %1 %2 @"github.com/shoal/shoal/internal/conformance/gather_test.go":213:6
+	return
+}
+func "github.com/shoal/shoal/internal/conformance.bitSets" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]u64 %2:[]u32 %3:[]u16) () {
+	%4:i64 = extract %0
+	%5:*u16 = index %3 %4 @"github.com/shoal/shoal/internal/conformance/gather_test.go":214:9
+	%6:u16 = get %5 @214:9
+	%7:u16 = const #5
+	%8:u16 = mod %6 %7 @215:25
+	%9:*u64 = index %1 %8 @215:23
+	%10:u64 = const #1
+	%11:i64 = const #3
+	%12:u16 = rsh %6 %11 @215:35
+	%13:u16 = const #61
+	%14:u16 = mod %12 %13 @215:38
+	%15:u64 = lsh %10 %14 @215:31
+	%16:u64 = sync #7 %9 %15 @215:17
+	%17:u16 = const #7
+	%18:u16 = mod %6 %17 @216:25
+	%19:*u32 = index %2 %18 @216:23
+	%20:u32 = const #1
+	%21:i64 = const #12
+	%22:u16 = rsh %6 %21 @216:48
+	%23:u32 = lsh %20 %22 @216:42
+	%24:u32 = not %23
+	%25:u32 = sync #6 %19 %24 @216:18
 	return
 }
 func "syncAtomics" (%0:[]{i32 u32 u32 i64} %1:[]u64 %2:[]u8) ([3]u64) {
@@ -5234,66 +5941,66 @@ func "syncAtomics" (%0:[]{i32 u32 u32 i64} %1:[]u64 %2:[]u8) ([3]u64) {
 	%8:i64 = size #2
 	%9:{i64 i64 i64} = make %6 %7 %8
 	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
-	%11:[3]u64 = call "github.com/shoal/shoal/internal/conformance.syncAtomics" %10 %0 %1 %2 @"github.com/shoal/shoal/internal/conformance/gather_test.go":212:6
+	%11:[3]u64 = call "github.com/shoal/shoal/internal/conformance.syncAtomics" %10 %0 %1 %2 @"github.com/shoal/shoal/internal/conformance/gather_test.go":234:6
 	return %11
 }
 func "github.com/shoal/shoal/internal/conformance.syncAtomics" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]{i32 u32 u32 i64} %2:[]u64 %3:[]u8) ([3]u64) {
 	%4:i64 = const #0
-	%5:*{i32 u32 u32 i64} = index %1 %4 @"github.com/shoal/shoal/internal/conformance/gather_test.go":213:30
-	%6:*i32 = field %5 @213:34
+	%5:*{i32 u32 u32 i64} = index %1 %4 @"github.com/shoal/shoal/internal/conformance/gather_test.go":235:30
+	%6:*i32 = field %5 @235:34
 	%7:i32 = const #1
-	%8:i32 = sync #3 %6 %7 @213:25
+	%8:i32 = sync #3 %6 %7 @235:25
 	%9:i32 = add %8 %7
 	%10:i32 = const #1
 	%11:i32 = sub %9 %10
-	%12:*u8 = index %3 %11 @213:9
-	%13:u8 = get %12 @213:9
+	%12:*u8 = index %3 %11 @235:9
+	%13:u8 = get %12 @235:9
 	%14:u8 = const #1
 	%15:u8 = add %13 %14
-	set %12 %15 @213:9
+	set %12 %15 @235:9
 	%16:i64 = const #0
-	%17:*{i32 u32 u32 i64} = index %1 %16 @214:22
-	%18:*i64 = field #3 %17 @214:26
+	%17:*{i32 u32 u32 i64} = index %1 %16 @236:22
+	%18:*i64 = field #3 %17 @236:26
 	%19:i64 = extract %0
 	%20:i64 = const #30
-	%21:i64 = lsh %19 %20 @214:41
-	%22:i64 = sync #3 %18 %21 @214:17
+	%21:i64 = lsh %19 %20 @236:41
+	%22:i64 = sync #3 %18 %21 @236:17
 	%23:i64 = add %22 %21
 	%24:i64 = const #0
-	%25:*{i32 u32 u32 i64} = index %1 %24 @215:22
-	%26:*u32 = field #1 %25 @215:26
+	%25:*{i32 u32 u32 i64} = index %1 %24 @237:22
+	%26:*u32 = field #1 %25 @237:26
 	%27:u32 = const #1
 	%28:i64 = extract %0
 	%29:i64 = const #20
-	%30:i64 = mod %28 %29 @215:38
-	%31:u32 = lsh %27 %30 @215:32
-	%32:u32 = sync #7 %26 %31 @215:17
+	%30:i64 = mod %28 %29 @237:38
+	%31:u32 = lsh %27 %30 @237:32
+	%32:u32 = sync #7 %26 %31 @237:17
 	%33:i64 = const #0
-	%34:*{i32 u32 u32 i64} = index %1 %33 @216:23
-	%35:*u32 = field #2 %34 @216:27
+	%34:*{i32 u32 u32 i64} = index %1 %33 @238:23
+	%35:*u32 = field #2 %34 @238:27
 	%36:u32 = const #1
 	%37:i64 = extract %0
 	%38:i64 = const #9
-	%39:i64 = mod %37 %38 @216:53
-	%40:u32 = lsh %36 %39 @216:45
+	%39:i64 = mod %37 %38 @238:53
+	%40:u32 = lsh %36 %39 @238:45
 	%41:u32 = not %40
-	%42:u32 = sync #6 %35 %41 @216:18
+	%42:u32 = sync #6 %35 %41 @238:18
 	%43:i64 = extract %0
-	%44:*u64 = index %2 %43 @218:11
+	%44:*u64 = index %2 %43 @240:11
 	%45:u64 = const #5
-	%46:u64 = sync #1 %44 %45 @219:26
+	%46:u64 = sync #1 %44 %45 @241:26
 	%47:i64 = extract %0
 	%48:i64 = const #7
 	%49:i64 = and %47 %48
 	%50:u64 = conv %49
 	%51:u64 = const #9
-	%52:u64 = sync #2 %44 %50 %51 @220:40
-	%53:bool = eq %52 %50 @220:40
-	%54:u64 = sync %44 @221:29
+	%52:u64 = sync #2 %44 %50 %51 @242:40
+	%53:bool = eq %52 %50 @242:40
+	%54:u64 = sync %44 @243:29
 	%55:u64 = const #1
 	%56:u64 = add %46 %55
-	%57:u64 = sync #1 %44 %56 @222:20
-	%58:u8 = call "github.com/shoal/shoal/internal/conformance.bit" %53 @223:36
+	%57:u64 = sync #1 %44 %56 @244:20
+	%58:u8 = call "github.com/shoal/shoal/internal/conformance.bit" %53 @245:36
 	%59:u64 = conv %58
 	%60:[3]u64 = make %46 %59 %54
 	return %60
@@ -6480,8 +7187,8 @@ func "github.com/shoal/shoal/internal/conformance.groupSums" (%0:{{i64 i
 	return %45
 }
 func "github.com/shoal/shoal/internal/conformance.at#2" (%0:[]i32 %1:i64) (i32) {
-	%2:*i32 = index %0 %1 @"github.com/shoal/shoal/internal/conformance/suite_test.go":181:42
-	%3:i32 = get %2 @181:42
+	%2:*i32 = index %0 %1 @"github.com/shoal/shoal/internal/conformance/suite_test.go":197:42
+	%3:i32 = get %2 @197:42
 	return %3
 }
 func "tiledProduct" group 8 8 1 (%0:[]i32 %1:[]i32 %2:i64) (i32) {
@@ -6756,8 +7463,8 @@ func "github.com/shoal/shoal/internal/conformance.untilSettled" (%0:{{i6
 	unreachable
 }
 func "github.com/shoal/shoal/internal/conformance.at#3" (%0:[]i64 %1:i64) (i64) {
-	%2:*i64 = index %0 %1 @"github.com/shoal/shoal/internal/conformance/suite_test.go":181:42
-	%3:i64 = get %2 @181:42
+	%2:*i64 = index %0 %1 @"github.com/shoal/shoal/internal/conformance/suite_test.go":197:42
+	%3:i64 = get %2 @197:42
 	return %3
 }
 func "subgroups" <1> group 64 1 1 (%0:[]$0) ({$0 $0 $0 $0 u32 i64}) {
@@ -7960,32 +8667,32 @@ func "matmul" (%0:[]f32 %1:[]f32 %2:i64) (f32) {
 	%8:i64 = size #2
 	%9:{i64 i64 i64} = make %6 %7 %8
 	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
-	%11:f32 = call "github.com/shoal/shoal/internal/conformance.matmul" %10 %0 %1 %2 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":12:6
+	%11:f32 = call "github.com/shoal/shoal/internal/conformance.matmul" %10 %0 %1 %2 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":13:6
 	return %11
 }
 func "github.com/shoal/shoal/internal/conformance.matmul" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]f32 %2:[]f32 %3:i64) (f32) {
 	%4:f32 = zero
-	%5:*f32 = var @"github.com/shoal/shoal/internal/conformance/reduce_test.go":13:6
+	%5:*f32 = var @"github.com/shoal/shoal/internal/conformance/reduce_test.go":14:6
 	%6:i64 = zero
-	for ^0 #1 %6 %3 @14:2 (%7:i64) {
-		%8:f32 = get %5 @15:3
+	for ^0 #1 %6 %3 @15:2 (%7:i64) {
+		%8:f32 = get %5 @16:3
 		%9:i64 = extract #1 %0
 		%10:i64 = mul %9 %3
 		%11:i64 = add %10 %7
-		%12:*f32 = index %1 %11 @15:11
-		%13:f32 = get %12 @15:11
+		%12:*f32 = index %1 %11 @16:11
+		%13:f32 = get %12 @16:11
 		%14:{i64 i64 i64} = extract #3 %0
 		%15:i64 = extract %14
 		%16:i64 = mul %7 %15
 		%17:i64 = extract %0
 		%18:i64 = add %16 %17
-		%19:*f32 = index %2 %18 @15:28
-		%20:f32 = get %19 @15:28
+		%19:*f32 = index %2 %18 @16:28
+		%20:f32 = get %19 @16:28
 		%21:f32 = muladd %13 %20 %8
-		set %5 %21 @15:7
+		set %5 %21 @16:7
 		continue ^0
 	}
-	%22:f32 = get %5 @17:9
+	%22:f32 = get %5 @18:9
 	return %22
 }
 func "minPlus" (%0:[]f32 %1:i64) (f32) {
@@ -7997,34 +8704,34 @@ func "minPlus" (%0:[]f32 %1:i64) (f32) {
 	%7:i64 = size #2
 	%8:{i64 i64 i64} = make %5 %6 %7
 	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
-	%10:f32 = call "github.com/shoal/shoal/internal/conformance.minPlus" %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":58:6
+	%10:f32 = call "github.com/shoal/shoal/internal/conformance.minPlus" %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":62:6
 	return %10
 }
 func "github.com/shoal/shoal/internal/conformance.minPlus" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]f32 %2:i64) (f32) {
 	%3:f32 = const #2139095039
-	%4:*f32 = var @"github.com/shoal/shoal/internal/conformance/reduce_test.go":59:2
-	set %4 %3 @59:2
+	%4:*f32 = var @"github.com/shoal/shoal/internal/conformance/reduce_test.go":63:2
+	set %4 %3 @63:2
 	%5:i64 = zero
-	for ^0 #1 %5 %2 @60:2 (%6:i64) {
-		%7:f32 = get %4 @61:14
+	for ^0 #1 %5 %2 @64:2 (%6:i64) {
+		%7:f32 = get %4 @65:14
 		%8:i64 = extract #1 %0
 		%9:i64 = mul %8 %2
 		%10:i64 = add %9 %6
-		%11:*f32 = index %1 %10 @61:21
-		%12:f32 = get %11 @61:21
+		%11:*f32 = index %1 %10 @65:21
+		%12:f32 = get %11 @65:21
 		%13:i64 = mul %6 %2
 		%14:i64 = extract %0
 		%15:i64 = add %13 %14
-		%16:*f32 = index %1 %15 @61:32
-		%17:f32 = get %16 @61:32
+		%16:*f32 = index %1 %15 @65:32
+		%17:f32 = get %16 @65:32
 		%18:f32 = add %12 %17
 		%19:f32 = const #1120403456
 		%20:f32 = add %18 %19
 		%21:f32 = min %7 %20
-		set %4 %21 @61:3
+		set %4 %21 @65:3
 		continue ^0
 	}
-	%22:f32 = get %4 @63:9
+	%22:f32 = get %4 @67:9
 	return %22
 }
 func "batchedProduct" (%0:[]i8 %1:[]u8 %2:i64) (i32) {
@@ -8036,11 +8743,11 @@ func "batchedProduct" (%0:[]i8 %1:[]u8 %2:i64) (i32) {
 	%8:i64 = size #2
 	%9:{i64 i64 i64} = make %6 %7 %8
 	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
-	%11:i32 = call "github.com/shoal/shoal/internal/conformance.batchedProduct" %10 %0 %1 %2 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":77:6
+	%11:i32 = call "github.com/shoal/shoal/internal/conformance.batchedProduct" %10 %0 %1 %2 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":84:6
 	return %11
 }
 func "github.com/shoal/shoal/internal/conformance.batchedProduct" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i8 %2:[]u8 %3:i64) (i32) {
-	%4:*i32 = var @"github.com/shoal/shoal/internal/conformance/reduce_test.go":77:70
+	%4:*i32 = var @"github.com/shoal/shoal/internal/conformance/reduce_test.go":84:70
 	%5:i64 = extract #2 %0
 	%6:{i64 i64 i64} = extract #3 %0
 	%7:i64 = extract #1 %6
@@ -8048,45 +8755,45 @@ func "github.com/shoal/shoal/internal/conformance.batchedProduct" (%0:{i
 	%9:i64 = extract #1 %0
 	%10:i64 = add %8 %9
 	%11:i64 = mul %10 %3
-	%12:[]i8 = slice #1 %1 %11 @78:10
-	%13:[]i8 = slice #2 %12 %3 @78:37
+	%12:[]i8 = slice #1 %1 %11 @85:10
+	%13:[]i8 = slice #2 %12 %3 @85:37
 	%14:i64 = const #1
-	%15:*i64 = var @79:6
-	set %15 %14 @79:6
-	loop ^0 @79:2 {
-		%16:i64 = get %15 @79:14
+	%15:*i64 = var @86:6
+	set %15 %14 @86:6
+	loop ^0 @86:2 {
+		%16:i64 = get %15 @86:14
 		%17:bool = lt %16 %3
-		if ^1 %17 @79:2 {
+		if ^1 %17 @86:2 {
 			exit ^1
 		} {
 			exit ^0
 		}
-		%18:i32 = get %4 @80:9
+		%18:i32 = get %4 @87:9
 		%19:i32 = const #3
 		%20:i32 = mul %18 %19
-		%21:i64 = get %15 @80:27
-		%22:*i8 = index %13 %21 @80:26
-		%23:i8 = get %22 @80:26
+		%21:i64 = get %15 @87:27
+		%22:*i8 = index %13 %21 @87:26
+		%23:i8 = get %22 @87:26
 		%24:i32 = conv %23
 		%25:i64 = extract %0
 		%26:i64 = mul %25 %3
-		%27:i64 = get %15 @80:49
+		%27:i64 = get %15 @87:49
 		%28:i64 = add %26 %27
-		%29:*u8 = index %2 %28 @80:38
-		%30:u8 = get %29 @80:38
+		%29:*u8 = index %2 %28 @87:38
+		%30:u8 = get %29 @87:38
 		%31:i32 = conv %30
 		%32:i32 = mul %24 %31
 		%33:i32 = add %20 %32
-		set %4 %33 @80:3
-		%34:i64 = get %15 @79:25
+		set %4 %33 @87:3
+		%34:i64 = get %15 @86:25
 		%35:i64 = const #1
 		%36:i64 = add %34 %35
-		set %15 %36 @79:25
+		set %15 %36 @86:25
 		continue ^0
 	}
-	%37:i32 = get %4 @82:9
-	set %4 %37 @82:2
-	%38:i32 = get %4 @82:2
+	%37:i32 = get %4 @89:9
+	set %4 %37 @89:2
+	%38:i32 = get %4 @89:2
 	return %38
 }
 func "matrixVector" <1> (%0:[]$0 %1:[]$0) ($0) {
@@ -8098,31 +8805,31 @@ func "matrixVector" <1> (%0:[]$0 %1:[]$0) ($0) {
 	%7:i64 = size #2
 	%8:{i64 i64 i64} = make %5 %6 %7
 	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
-	%10:$0 = call "github.com/shoal/shoal/internal/conformance.matrixVector" <$0> %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":96:6
+	%10:$0 = call "github.com/shoal/shoal/internal/conformance.matrixVector" <$0> %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":103:6
 	return %10
 }
 func "github.com/shoal/shoal/internal/conformance.matrixVector" <1> (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]$0 %2:[]$0) ($0) {
-	%3:*$0 = var @"github.com/shoal/shoal/internal/conformance/reduce_test.go":96:56
+	%3:*$0 = var @"github.com/shoal/shoal/internal/conformance/reduce_test.go":103:56
 	%4:i64 = len %2
 	%5:i64 = zero
-	for ^0 #1 %5 %4 @97:2 (%6:i64) {
-		%7:*$0 = index %2 %6 @97:2
-		%8:$0 = get %7 @97:2
+	for ^0 #1 %5 %4 @104:2 (%6:i64) {
+		%7:*$0 = index %2 %6 @104:2
+		%8:$0 = get %7 @104:2
 		%9:i64 = len %2
-		%10:$0 = get %3 @98:3
+		%10:$0 = get %3 @105:3
 		%11:i64 = extract %0
 		%12:i64 = mul %11 %9
 		%13:i64 = add %12 %6
-		%14:*$0 = index %1 %13 @98:13
-		%15:$0 = get %14 @98:13
+		%14:*$0 = index %1 %13 @105:13
+		%15:$0 = get %14 @105:13
 		%16:$0 = mul %15 %8
 		%17:$0 = add %10 %16
-		set %3 %17 @98:7
+		set %3 %17 @105:7
 		continue ^0
 	}
-	%18:$0 = get %3 @100:9
-	set %3 %18 @100:2
-	%19:$0 = get %3 @100:2
+	%18:$0 = get %3 @107:9
+	set %3 %18 @107:2
+	%19:$0 = get %3 @107:2
 	return %19
 }
 func "rowStatistics" (%0:[]i32 %1:i64) (i64 i32) {
@@ -8134,30 +8841,30 @@ func "rowStatistics" (%0:[]i32 %1:i64) (i64 i32) {
 	%7:i64 = size #2
 	%8:{i64 i64 i64} = make %5 %6 %7
 	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
-	%10:i64 %11:i32 = call "github.com/shoal/shoal/internal/conformance.rowStatistics" %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":130:6
+	%10:i64 %11:i32 = call "github.com/shoal/shoal/internal/conformance.rowStatistics" %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":138:6
 	return %10 %11
 }
 func "github.com/shoal/shoal/internal/conformance.rowStatistics" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:i64) (i64 i32) {
-	%3:*i64 = var @"github.com/shoal/shoal/internal/conformance/reduce_test.go":130:59
-	%4:*i32 = var @130:70
+	%3:*i64 = var @"github.com/shoal/shoal/internal/conformance/reduce_test.go":138:59
+	%4:*i32 = var @138:70
 	%5:i64 = extract %0
 	%6:i64 = mul %5 %2
 	%7:i64 = extract %0
 	%8:i64 = const #1
 	%9:i64 = add %7 %8
 	%10:i64 = mul %9 %2
-	%11:[]i32 = slice #3 %1 %6 %10 @131:10
+	%11:[]i32 = slice #3 %1 %6 %10 @139:10
 	%12:i64 = len %11
 	%13:i64 = zero
-	for ^0 #1 %13 %12 @132:2 (%14:i64) {
-		%15:*i32 = index %11 %14 @132:2
-		%16:i32 = get %15 @132:2
-		%17:i64 = get %3 @133:14
-		%18:*i32 = index %11 %17 @133:13
-		%19:i32 = get %18 @133:13
+	for ^0 #1 %13 %12 @140:2 (%14:i64) {
+		%15:*i32 = index %11 %14 @140:2
+		%16:i32 = get %15 @140:2
+		%17:i64 = get %3 @141:14
+		%18:*i32 = index %11 %17 @141:13
+		%19:i32 = get %18 @141:13
 		%20:bool = lt %19 %16
-		if ^1 %20 @133:3 {
-			set %3 %14 @134:4
+		if ^1 %20 @141:3 {
+			set %3 %14 @142:4
 			exit ^1
 		} {
 			exit ^1
@@ -8166,47 +8873,47 @@ func "github.com/shoal/shoal/internal/conformance.rowStatistics" (%0:{i6
 	}
 	%21:i64 = const #1
 	%22:i64 = sub %2 %21
-	%23:*i64 = var @137:6
-	set %23 %22 @137:6
-	loop ^2 @137:2 {
-		%24:i64 = get %23 @137:22
+	%23:*i64 = var @145:6
+	set %23 %22 @145:6
+	loop ^2 @145:2 {
+		%24:i64 = get %23 @145:22
 		%25:i64 = const #0
 		%26:bool = le %25 %24
-		if ^3 %26 @137:2 {
+		if ^3 %26 @145:2 {
 			exit ^3
 		} {
 			exit ^2
 		}
-		%27:i64 = get %23 @138:10
-		%28:*i32 = index %11 %27 @138:9
-		%29:i32 = get %28 @138:9
+		%27:i64 = get %23 @146:10
+		%28:*i32 = index %11 %27 @146:9
+		%29:i32 = get %28 @146:9
 		%30:i32 = const #15
 		%31:i32 = and %29 %30
 		%32:i32 = const #0
-		%33:bool = eq %31 %32 @138:16
-		if ^4 %33 @138:3 {
+		%33:bool = eq %31 %32 @146:16
+		if ^4 %33 @146:3 {
 			exit ^2
 		} {
 			exit ^4
 		}
-		%34:i32 = get %4 @141:3
-		%35:i64 = get %23 @141:17
-		%36:*i32 = index %11 %35 @141:16
-		%37:i32 = get %36 @141:16
+		%34:i32 = get %4 @149:3
+		%35:i64 = get %23 @149:17
+		%36:*i32 = index %11 %35 @149:16
+		%37:i32 = get %36 @149:16
 		%38:i32 = add %34 %37
-		set %4 %38 @141:10
-		%39:i64 = get %23 @137:30
+		set %4 %38 @149:10
+		%39:i64 = get %23 @145:30
 		%40:i64 = const #2
 		%41:i64 = sub %39 %40
-		set %23 %41 @137:32
+		set %23 %41 @145:32
 		continue ^2
 	}
-	%42:i64 = get %3 @143:9
-	%43:i32 = get %4 @143:16
-	set %3 %42 @143:2
-	set %4 %43 @143:2
-	%44:i64 = get %3 @143:2
-	%45:i32 = get %4 @143:2
+	%42:i64 = get %3 @151:9
+	%43:i32 = get %4 @151:16
+	set %3 %42 @151:2
+	set %4 %43 @151:2
+	%44:i64 = get %3 @151:2
+	%45:i32 = get %4 @151:2
 	return %44 %45
 }
 func "nearestCentre" (%0:[]f32 %1:[]f32 %2:i64) (i32) {
@@ -8218,54 +8925,54 @@ func "nearestCentre" (%0:[]f32 %1:[]f32 %2:i64) (i32) {
 	%8:i64 = size #2
 	%9:{i64 i64 i64} = make %6 %7 %8
 	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
-	%11:i32 = call "github.com/shoal/shoal/internal/conformance.nearestCentre" %10 %0 %1 %2 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":156:6
+	%11:i32 = call "github.com/shoal/shoal/internal/conformance.nearestCentre" %10 %0 %1 %2 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":164:6
 	return %11
 }
 func "github.com/shoal/shoal/internal/conformance.nearestCentre" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]f32 %2:[]f32 %3:i64) (i32) {
-	%4:*i32 = var @"github.com/shoal/shoal/internal/conformance/reduce_test.go":156:74
+	%4:*i32 = var @"github.com/shoal/shoal/internal/conformance/reduce_test.go":164:74
 	%5:f32 = const #2139095039
-	%6:*f32 = var @157:2
-	set %6 %5 @157:2
+	%6:*f32 = var @165:2
+	set %6 %5 @165:2
 	%7:i64 = len %2
-	%8:i64 = quo %7 %3 @158:30
+	%8:i64 = quo %7 %3 @166:30
 	%9:i64 = zero
-	for ^0 #1 %9 %8 @158:2 (%10:i64) {
+	for ^0 #1 %9 %8 @166:2 (%10:i64) {
 		%11:f32 = zero
-		%12:*f32 = var @159:7
+		%12:*f32 = var @167:7
 		%13:i64 = zero
-		for ^1 #1 %13 %3 @160:3 (%14:i64) {
+		for ^1 #1 %13 %3 @168:3 (%14:i64) {
 			%15:i64 = extract %0
 			%16:i64 = mul %15 %3
 			%17:i64 = add %16 %14
-			%18:*f32 = index %1 %17 @161:15
-			%19:f32 = get %18 @161:15
+			%18:*f32 = index %1 %17 @169:15
+			%19:f32 = get %18 @169:15
 			%20:i64 = mul %10 %3
 			%21:i64 = add %20 %14
-			%22:*f32 = index %2 %21 @161:37
-			%23:f32 = get %22 @161:37
+			%22:*f32 = index %2 %21 @169:37
+			%23:f32 = get %22 @169:37
 			%24:f32 = sub %19 %23
-			%25:f32 = get %12 @162:4
+			%25:f32 = get %12 @170:4
 			%26:f32 = muladd %24 %24 %25
-			set %12 %26 @162:13
+			set %12 %26 @170:13
 			continue ^1
 		}
-		%27:f32 = get %12 @164:6
-		%28:f32 = get %6 @164:17
+		%27:f32 = get %12 @172:6
+		%28:f32 = get %6 @172:17
 		%29:bool = lt %27 %28
-		if ^2 %29 @164:3 {
-			%30:f32 = get %12 @165:20
+		if ^2 %29 @172:3 {
+			%30:f32 = get %12 @173:20
 			%31:i32 = conv %10
-			set %6 %30 @165:4
-			set %4 %31 @165:10
+			set %6 %30 @173:4
+			set %4 %31 @173:10
 			exit ^2
 		} {
 			exit ^2
 		}
 		continue ^0
 	}
-	%32:i32 = get %4 @168:9
-	set %4 %32 @168:2
-	%33:i32 = get %4 @168:2
+	%32:i32 = get %4 @176:9
+	set %4 %32 @176:2
+	%33:i32 = get %4 @176:2
 	return %33
 }
 func "attraction" (%0:[]{f32 f32 f32 f32}) ([2]f32) {
@@ -8277,23 +8984,23 @@ func "attraction" (%0:[]{f32 f32 f32 f32}) ([2]f32) {
 	%6:i64 = size #2
 	%7:{i64 i64 i64} = make %4 %5 %6
 	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
-	%9:[2]f32 = call "github.com/shoal/shoal/internal/conformance.attraction" %8 %0 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":186:6
+	%9:[2]f32 = call "github.com/shoal/shoal/internal/conformance.attraction" %8 %0 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":194:6
 	return %9
 }
 func "github.com/shoal/shoal/internal/conformance.attraction" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]{f32 f32 f32 f32}) ([2]f32) {
-	%2:*[2]f32 = var @"github.com/shoal/shoal/internal/conformance/reduce_test.go":186:49
+	%2:*[2]f32 = var @"github.com/shoal/shoal/internal/conformance/reduce_test.go":194:49
 	%3:i64 = extract %0
-	%4:*{f32 f32 f32 f32} = index %1 %3 @187:14
-	%5:{f32 f32 f32 f32} = get %4 @187:14
+	%4:*{f32 f32 f32 f32} = index %1 %3 @195:14
+	%5:{f32 f32 f32 f32} = get %4 @195:14
 	%6:i64 = len %1
 	%7:i64 = zero
-	for ^0 #1 %7 %6 @188:2 (%8:i64) {
-		%9:*{f32 f32 f32 f32} = index %1 %8 @188:2
-		%10:{f32 f32 f32 f32} = get %9 @188:2
-		block ^1 @188:9 {
+	for ^0 #1 %7 %6 @196:2 (%8:i64) {
+		%9:*{f32 f32 f32 f32} = index %1 %8 @196:2
+		%10:{f32 f32 f32 f32} = get %9 @196:2
+		block ^1 @196:9 {
 			%11:i64 = extract %0
-			%12:bool = eq %8 %11 @189:8
-			if ^2 %12 @189:3 {
+			%12:bool = eq %8 %11 @197:8
+			if ^2 %12 @197:3 {
 				exit ^1
 			} {
 				exit ^2
@@ -8309,24 +9016,24 @@ func "github.com/shoal/shoal/internal/conformance.attraction" (%0:{i64 i
 			%21:f32 = muladd %15 %15 %20
 			%22:f32 = const #1008981770
 			%23:f32 = add %21 %22
-			%24:f32 = quo %19 %23 @193:20
+			%24:f32 = quo %19 %23 @201:20
 			%25:i64 = const #0
-			%26:*f32 = index %2 %25 @194:7
-			%27:f32 = get %26 @194:7
+			%26:*f32 = index %2 %25 @202:7
+			%27:f32 = get %26 @202:7
 			%28:f32 = muladd %15 %24 %27
-			set %26 %28 @194:11
+			set %26 %28 @202:11
 			%29:i64 = const #1
-			%30:*f32 = index %2 %29 @195:7
-			%31:f32 = get %30 @195:7
+			%30:*f32 = index %2 %29 @203:7
+			%31:f32 = get %30 @203:7
 			%32:f32 = muladd %18 %24 %31
-			set %30 %32 @195:11
+			set %30 %32 @203:11
 			exit ^1
 		}
 		continue ^0
 	}
-	%33:[2]f32 = get %2 @197:9
-	set %2 %33 @197:2
-	%34:[2]f32 = get %2 @197:2
+	%33:[2]f32 = get %2 @205:9
+	set %2 %33 @205:2
+	%34:[2]f32 = get %2 @205:2
 	return %34
 }
 func "productInMemory" (%0:[]i32 %1:[]i32 %2:[]i32 %3:i64) () {
@@ -8338,31 +9045,31 @@ func "productInMemory" (%0:[]i32 %1:[]i32 %2:[]i32 %3:i64) () {
 	%9:i64 = size #2
 	%10:{i64 i64 i64} = make %7 %8 %9
 	%11:{i64 i64 i64 {i64 i64 i64}} = make %4 %5 %6 %10
-	call "github.com/shoal/shoal/internal/conformance.productInMemory" %11 %0 %1 %2 %3 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":211:6
+	call "github.com/shoal/shoal/internal/conformance.productInMemory" %11 %0 %1 %2 %3 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":221:6
 	return
 }
 func "github.com/shoal/shoal/internal/conformance.productInMemory" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:[]i32 %3:[]i32 %4:i64) () {
 	%5:i64 = extract %0
 	%6:bool = le %4 %5
-	%7:bool = if ^0 %6 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":212:14 {
+	%7:bool = if ^0 %6 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":222:14 {
 		exit ^0 %6
 	} {
 		%8:i64 = extract #1 %0
 		%9:bool = le %4 %8
 		exit ^0 %9
 	}
-	if ^1 %7 @212:2 {
+	if ^1 %7 @222:2 {
 		return
 	} {
 		exit ^1
 	}
 	%10:i64 = extract #1 %0
-	%11:*i64 = var @215:6
-	set %11 %10 @215:6
-	loop ^2 @215:2 {
-		%12:i64 = get %11 @215:16
+	%11:*i64 = var @225:6
+	set %11 %10 @225:6
+	loop ^2 @225:2 {
+		%12:i64 = get %11 @225:16
 		%13:bool = lt %12 %4
-		if ^3 %13 @215:2 {
+		if ^3 %13 @225:2 {
 			exit ^3
 		} {
 			exit ^2
@@ -8371,27 +9078,27 @@ func "github.com/shoal/shoal/internal/conformance.productInMemory" (%0:{
 		%15:i64 = mul %14 %4
 		%16:i64 = extract %0
 		%17:i64 = add %15 %16
-		%18:*i32 = index %1 %17 @216:4
-		%19:i32 = get %18 @216:4
+		%18:*i32 = index %1 %17 @226:4
+		%19:i32 = get %18 @226:4
 		%20:i64 = extract #1 %0
 		%21:i64 = mul %20 %4
-		%22:i64 = get %11 @216:27
+		%22:i64 = get %11 @226:27
 		%23:i64 = add %21 %22
-		%24:*i32 = index %2 %23 @216:20
-		%25:i32 = get %24 @216:20
-		%26:i64 = get %11 @216:34
+		%24:*i32 = index %2 %23 @226:20
+		%25:i32 = get %24 @226:20
+		%26:i64 = get %11 @226:34
 		%27:i64 = mul %26 %4
 		%28:i64 = extract %0
 		%29:i64 = add %27 %28
-		%30:*i32 = index %3 %29 @216:33
-		%31:i32 = get %30 @216:33
+		%30:*i32 = index %3 %29 @226:33
+		%31:i32 = get %30 @226:33
 		%32:i32 = mul %25 %31
 		%33:i32 = add %19 %32
-		set %18 %33 @216:16
-		%34:i64 = get %11 @215:23
+		set %18 %33 @226:16
+		%34:i64 = get %11 @225:23
 		%35:i64 = const #1
 		%36:i64 = add %34 %35
-		set %11 %36 @215:23
+		set %11 %36 @225:23
 		continue ^2
 	}
 	return
@@ -8405,41 +9112,41 @@ func "runningSums" (%0:[]i32 %1:i64) () {
 	%7:i64 = size #2
 	%8:{i64 i64 i64} = make %5 %6 %7
 	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
-	call "github.com/shoal/shoal/internal/conformance.runningSums" %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":223:6
+	call "github.com/shoal/shoal/internal/conformance.runningSums" %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":233:6
 	return
 }
 func "github.com/shoal/shoal/internal/conformance.runningSums" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:i64) () {
 	%3:i64 = const #1
-	%4:*i64 = var @"github.com/shoal/shoal/internal/conformance/reduce_test.go":224:6
-	set %4 %3 @224:6
-	loop ^0 @224:2 {
-		%5:i64 = get %4 @224:14
+	%4:*i64 = var @"github.com/shoal/shoal/internal/conformance/reduce_test.go":234:6
+	set %4 %3 @234:6
+	loop ^0 @234:2 {
+		%5:i64 = get %4 @234:14
 		%6:bool = lt %5 %2
-		if ^1 %6 @224:2 {
+		if ^1 %6 @234:2 {
 			exit ^1
 		} {
 			exit ^0
 		}
 		%7:i64 = extract %0
 		%8:i64 = mul %7 %2
-		%9:i64 = get %4 @225:15
+		%9:i64 = get %4 @235:15
 		%10:i64 = add %8 %9
-		%11:*i32 = index %1 %10 @225:4
-		%12:i32 = get %11 @225:4
+		%11:*i32 = index %1 %10 @235:4
+		%12:i32 = get %11 @235:4
 		%13:i64 = extract %0
 		%14:i64 = mul %13 %2
-		%15:i64 = get %4 @225:33
+		%15:i64 = get %4 @235:33
 		%16:i64 = add %14 %15
 		%17:i64 = const #1
 		%18:i64 = sub %16 %17
-		%19:*i32 = index %1 %18 @225:22
-		%20:i32 = get %19 @225:22
+		%19:*i32 = index %1 %18 @235:22
+		%20:i32 = get %19 @235:22
 		%21:i32 = add %12 %20
-		set %11 %21 @225:18
-		%22:i64 = get %4 @224:25
+		set %11 %21 @235:18
+		%22:i64 = get %4 @234:25
 		%23:i64 = const #1
 		%24:i64 = add %22 %23
-		set %4 %24 @224:25
+		set %4 %24 @234:25
 		continue ^0
 	}
 	return
@@ -9171,7 +9878,7 @@ func "github.com/shoal/shoal/internal/conformance.threeClauseLoops" (%0:
 		%9:u64 = const #1
 		%10:u64 = add %8 %9
 		%11:i64 = get %3 @213:22
-		%12:u64 = call "github.com/shoal/shoal/internal/conformance.mix#2" %10 %11 @213:13
+		%12:u64 = call "github.com/shoal/shoal/internal/conformance.mix#3" %10 %11 @213:13
 		%13:i64 = const #0
 		%14:*u64 = index %1 %13 @213:4
 		set %14 %12 @213:3
@@ -9198,7 +9905,7 @@ func "github.com/shoal/shoal/internal/conformance.threeClauseLoops" (%0:
 		%25:u64 = const #1
 		%26:u64 = add %24 %25
 		%27:i64 = get %18 @216:22
-		%28:u64 = call "github.com/shoal/shoal/internal/conformance.mix#2" %26 %27 @216:13
+		%28:u64 = call "github.com/shoal/shoal/internal/conformance.mix#3" %26 %27 @216:13
 		%29:i64 = const #1
 		%30:*u64 = index %1 %29 @216:4
 		set %30 %28 @216:3
@@ -9234,7 +9941,7 @@ func "github.com/shoal/shoal/internal/conformance.threeClauseLoops" (%0:
 			%44:*u64 = index %1 %43 @222:15
 			%45:u64 = get %44 @222:15
 			%46:i64 = get %35 @222:20
-			%47:u64 = call "github.com/shoal/shoal/internal/conformance.mix#2" %45 %46 @222:13
+			%47:u64 = call "github.com/shoal/shoal/internal/conformance.mix#3" %45 %46 @222:13
 			%48:i64 = const #2
 			%49:*u64 = index %1 %48 @222:4
 			set %49 %47 @222:3
@@ -9268,7 +9975,7 @@ func "github.com/shoal/shoal/internal/conformance.threeClauseLoops" (%0:
 		%64:i64 = mul %62 %63
 		%65:i64 = const #1
 		%66:i64 = add %64 %65
-		%67:u64 = call "github.com/shoal/shoal/internal/conformance.mix#2" %61 %66 @225:13
+		%67:u64 = call "github.com/shoal/shoal/internal/conformance.mix#3" %61 %66 @225:13
 		%68:i64 = const #3
 		%69:*u64 = index %1 %68 @225:4
 		set %69 %67 @225:3
@@ -9297,7 +10004,7 @@ func "github.com/shoal/shoal/internal/conformance.threeClauseLoops" (%0:
 		%81:*u64 = index %1 %80 @228:15
 		%82:u64 = get %81 @228:15
 		%83:i64 = get %77 @228:20
-		%84:u64 = call "github.com/shoal/shoal/internal/conformance.mix#2" %82 %83 @228:13
+		%84:u64 = call "github.com/shoal/shoal/internal/conformance.mix#3" %82 %83 @228:13
 		%85:i64 = const #4
 		%86:*u64 = index %1 %85 @228:4
 		set %86 %84 @228:3
@@ -9324,7 +10031,7 @@ func "github.com/shoal/shoal/internal/conformance.threeClauseLoops" (%0:
 		%97:u64 = const #1
 		%98:u64 = add %96 %97
 		%99:i64 = get %91 @231:22
-		%100:u64 = call "github.com/shoal/shoal/internal/conformance.mix#2" %98 %99 @231:13
+		%100:u64 = call "github.com/shoal/shoal/internal/conformance.mix#3" %98 %99 @231:13
 		%101:i64 = const #5
 		%102:*u64 = index %1 %101 @231:4
 		set %102 %100 @231:3
@@ -9364,7 +10071,7 @@ func "github.com/shoal/shoal/internal/conformance.threeClauseLoops" (%0:
 		%123:*u64 = index %1 %122 @237:15
 		%124:u64 = get %123 @237:15
 		%125:i64 = get %111 @237:20
-		%126:u64 = call "github.com/shoal/shoal/internal/conformance.mix#2" %124 %125 @237:13
+		%126:u64 = call "github.com/shoal/shoal/internal/conformance.mix#3" %124 %125 @237:13
 		%127:i64 = const #6
 		%128:*u64 = index %1 %127 @237:4
 		set %128 %126 @237:3
@@ -9392,7 +10099,7 @@ func "github.com/shoal/shoal/internal/conformance.threeClauseLoops" (%0:
 		%140:*u64 = index %1 %139 @240:15
 		%141:u64 = get %140 @240:15
 		%142:u8 = get %133 @240:20
-		%143:u64 = call "github.com/shoal/shoal/internal/conformance.mix#3" %141 %142 @240:13
+		%143:u64 = call "github.com/shoal/shoal/internal/conformance.mix#4" %141 %142 @240:13
 		%144:i64 = const #7
 		%145:*u64 = index %1 %144 @240:4
 		set %145 %143 @240:3
@@ -9445,7 +10152,7 @@ func "github.com/shoal/shoal/internal/conformance.threeClauseLoops" (%0:
 		%171:*u64 = index %1 %170 @246:15
 		%172:u64 = get %171 @246:15
 		%173:i64 = get %166 @246:20
-		%174:u64 = call "github.com/shoal/shoal/internal/conformance.mix#2" %172 %173 @246:13
+		%174:u64 = call "github.com/shoal/shoal/internal/conformance.mix#3" %172 %173 @246:13
 		%175:i64 = const #9
 		%176:*u64 = index %1 %175 @246:4
 		set %176 %174 @246:3
@@ -9503,14 +10210,14 @@ func "github.com/shoal/shoal/internal/conformance.threeClauseLoops" (%0:
 	%203:[12]u64 = get %1 @258:2
 	return %203
 }
-func "github.com/shoal/shoal/internal/conformance.mix#2" (%0:u64 %1:i64) (u64) {
+func "github.com/shoal/shoal/internal/conformance.mix#3" (%0:u64 %1:i64) (u64) {
 	%2:u64 = conv %1
 	%3:u64 = xor %0 %2
 	%4:u64 = const #1099511628211
 	%5:u64 = mul %3 %4
 	return %5
 }
-func "github.com/shoal/shoal/internal/conformance.mix#3" (%0:u64 %1:u8) (u64) {
+func "github.com/shoal/shoal/internal/conformance.mix#4" (%0:u64 %1:u8) (u64) {
 	%2:u64 = conv %1
 	%3:u64 = xor %0 %2
 	%4:u64 = const #1099511628211
@@ -9540,7 +10247,7 @@ func "github.com/shoal/shoal/internal/conformance.rangeLoops" (%0:i64) (
 		%16:u64 = const #1
 		%17:u64 = add %15 %16
 		%18:i64 = get %6 @266:22
-		%19:u64 = call "github.com/shoal/shoal/internal/conformance.mix#2" %17 %18 @266:13
+		%19:u64 = call "github.com/shoal/shoal/internal/conformance.mix#3" %17 %18 @266:13
 		%20:i64 = const #0
 		%21:*u64 = index %1 %20 @266:4
 		set %21 %19 @266:3
@@ -9556,7 +10263,7 @@ func "github.com/shoal/shoal/internal/conformance.rangeLoops" (%0:i64) (
 		%29:u64 = get %28 @269:15
 		%30:u8 = const #3
 		%31:u8 = sub %26 %30
-		%32:u64 = call "github.com/shoal/shoal/internal/conformance.mix#3" %29 %31 @269:13
+		%32:u64 = call "github.com/shoal/shoal/internal/conformance.mix#4" %29 %31 @269:13
 		%33:i64 = const #1
 		%34:*u64 = index %1 %33 @269:4
 		set %34 %32 @269:3
@@ -9585,7 +10292,7 @@ func "github.com/shoal/shoal/internal/conformance.rangeLoops" (%0:i64) (
 		%53:i64 = const #2
 		%54:*u64 = index %1 %53 @274:15
 		%55:u64 = get %54 @274:15
-		%56:u64 = call "github.com/shoal/shoal/internal/conformance.mix#2" %55 %45 @274:13
+		%56:u64 = call "github.com/shoal/shoal/internal/conformance.mix#3" %55 %45 @274:13
 		%57:i64 = const #2
 		%58:*u64 = index %1 %57 @274:4
 		set %58 %56 @274:3
@@ -9607,7 +10314,7 @@ func "github.com/shoal/shoal/internal/conformance.rangeLoops" (%0:i64) (
 		%71:i64 = const #3
 		%72:*u64 = index %1 %71 @278:15
 		%73:u64 = get %72 @278:15
-		%74:u64 = call "github.com/shoal/shoal/internal/conformance.mix#2" %73 %63 @278:13
+		%74:u64 = call "github.com/shoal/shoal/internal/conformance.mix#3" %73 %63 @278:13
 		%75:i64 = const #3
 		%76:*u64 = index %1 %75 @278:4
 		set %76 %74 @278:3
@@ -9637,7 +10344,7 @@ func "github.com/shoal/shoal/internal/conformance.rangeLoops" (%0:i64) (
 		%95:i64 = const #4
 		%96:*u64 = index %1 %95 @284:15
 		%97:u64 = get %96 @284:15
-		%98:u64 = call "github.com/shoal/shoal/internal/conformance.mix#2" %97 %86 @284:13
+		%98:u64 = call "github.com/shoal/shoal/internal/conformance.mix#3" %97 %86 @284:13
 		%99:i64 = const #4
 		%100:*u64 = index %1 %99 @284:4
 		set %100 %98 @284:3
@@ -9677,7 +10384,7 @@ func "github.com/shoal/shoal/internal/conformance.rangeLoops" (%0:i64) (
 	%118:i64 = get %103 @292:20
 	%119:u64 = conv %118
 	%120:i64 = get %104 @292:27
-	%121:u64 = call "github.com/shoal/shoal/internal/conformance.mix#2" %119 %120 @292:12
+	%121:u64 = call "github.com/shoal/shoal/internal/conformance.mix#3" %119 %120 @292:12
 	%122:i64 = const #5
 	%123:*u64 = index %1 %122 @292:3
 	set %123 %121 @292:2
@@ -9733,7 +10440,7 @@ func "github.com/shoal/shoal/internal/conformance.rangeLoops" (%0:i64) (
 		%157:u64 = const #1
 		%158:u64 = add %156 %157
 		%159:i64 = get %149 @303:22
-		%160:u64 = call "github.com/shoal/shoal/internal/conformance.mix#2" %158 %159 @303:13
+		%160:u64 = call "github.com/shoal/shoal/internal/conformance.mix#3" %158 %159 @303:13
 		%161:i64 = const #8
 		%162:*u64 = index %1 %161 @303:4
 		set %162 %160 @303:3
@@ -10090,7 +10797,7 @@ func "github.com/shoal/shoal/internal/conformance.rangeOverFuncs.func#2.
 		}
 		%42:u64 = get %2 @374:12
 		%43:i64 = add %6 %1
-		%44:u64 = call "github.com/shoal/shoal/internal/conformance.mix#2" %42 %43 @374:11
+		%44:u64 = call "github.com/shoal/shoal/internal/conformance.mix#3" %42 %43 @374:11
 		set %2 %44 @374:4
 		exit ^2
 	}
@@ -10453,34 +11160,34 @@ func "heat" (%0:[]f64 %1:f64) (f64) {
 	%7:i64 = size #2
 	%8:{i64 i64 i64} = make %5 %6 %7
 	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
-	%10:f64 = call "github.com/shoal/shoal/internal/conformance.heat" %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/stencil_test.go":58:6
+	%10:f64 = call "github.com/shoal/shoal/internal/conformance.heat" %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/stencil_test.go":60:6
 	return %10
 }
 func "github.com/shoal/shoal/internal/conformance.heat" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]f64 %2:f64) (f64) {
-	%3:i64 = call "github.com/shoal/shoal/internal/conformance.cellIndex" %0 @"github.com/shoal/shoal/internal/conformance/stencil_test.go":59:29
+	%3:i64 = call "github.com/shoal/shoal/internal/conformance.cellIndex" %0 @"github.com/shoal/shoal/internal/conformance/stencil_test.go":61:29
 	%4:{i64 i64 i64} = extract #3 %0
 	%5:i64 = extract %4
 	%6:i64 = extract %0
 	%7:i64 = const #0
-	%8:bool = eq %6 %7 @60:9
-	%9:bool = if ^0 %8 @60:14 {
+	%8:bool = eq %6 %7 @62:9
+	%9:bool = if ^0 %8 @62:14 {
 		exit ^0 %8
 	} {
 		%10:i64 = extract #1 %0
 		%11:i64 = const #0
-		%12:bool = eq %10 %11 @60:21
+		%12:bool = eq %10 %11 @62:21
 		exit ^0 %12
 	}
-	%13:bool = if ^1 %9 @60:26 {
+	%13:bool = if ^1 %9 @62:26 {
 		exit ^1 %9
 	} {
 		%14:i64 = extract %0
 		%15:i64 = const #1
 		%16:i64 = sub %5 %15
-		%17:bool = eq %14 %16 @60:33
+		%17:bool = eq %14 %16 @62:33
 		exit ^1 %17
 	}
-	%18:bool = if ^2 %13 @60:40 {
+	%18:bool = if ^2 %13 @62:40 {
 		exit ^2 %13
 	} {
 		%19:i64 = extract #1 %0
@@ -10488,38 +11195,38 @@ func "github.com/shoal/shoal/internal/conformance.heat" (%0:{i64 i64 i64
 		%21:i64 = extract #1 %20
 		%22:i64 = const #1
 		%23:i64 = sub %21 %22
-		%24:bool = eq %19 %23 @60:47
+		%24:bool = eq %19 %23 @62:47
 		exit ^2 %24
 	}
-	if ^3 %18 @60:2 {
-		%25:*f64 = index %1 %3 @61:11
-		%26:f64 = get %25 @61:11
+	if ^3 %18 @62:2 {
+		%25:*f64 = index %1 %3 @63:11
+		%26:f64 = get %25 @63:11
 		return %26
 	} {
 		exit ^3
 	}
-	%27:*f64 = index %1 %3 @63:10
-	%28:f64 = get %27 @63:10
+	%27:*f64 = index %1 %3 @65:10
+	%28:f64 = get %27 @65:10
 	%29:i64 = const #1
 	%30:i64 = sub %3 %29
-	%31:*f64 = index %1 %30 @63:23
-	%32:f64 = get %31 @63:23
+	%31:*f64 = index %1 %30 @65:23
+	%32:f64 = get %31 @65:23
 	%33:i64 = const #1
 	%34:i64 = add %3 %33
-	%35:*f64 = index %1 %34 @63:30
-	%36:f64 = get %35 @63:30
+	%35:*f64 = index %1 %34 @65:30
+	%36:f64 = get %35 @65:30
 	%37:f64 = add %32 %36
 	%38:i64 = sub %3 %5
-	%39:*f64 = index %1 %38 @63:37
-	%40:f64 = get %39 @63:37
+	%39:*f64 = index %1 %38 @65:37
+	%40:f64 = get %39 @65:37
 	%41:f64 = add %37 %40
 	%42:i64 = add %3 %5
-	%43:*f64 = index %1 %42 @63:44
-	%44:f64 = get %43 @63:44
+	%43:*f64 = index %1 %42 @65:44
+	%44:f64 = get %43 @65:44
 	%45:f64 = add %41 %44
 	%46:f64 = const #4616189618054758400
-	%47:*f64 = index %1 %3 @63:53
-	%48:f64 = get %47 @63:53
+	%47:*f64 = index %1 %3 @65:53
+	%48:f64 = get %47 @65:53
 	%49:f64 = neg %46
 	%50:f64 = muladd %49 %48 %45
 	%51:f64 = muladd %2 %50 %28
@@ -10534,18 +11241,18 @@ func "neighbours" (%0:[]i16) (i16) {
 	%6:i64 = size #2
 	%7:{i64 i64 i64} = make %4 %5 %6
 	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
-	%9:i16 = call "github.com/shoal/shoal/internal/conformance.neighbours" %8 %0 @"github.com/shoal/shoal/internal/conformance/stencil_test.go":76:6
+	%9:i16 = call "github.com/shoal/shoal/internal/conformance.neighbours" %8 %0 @"github.com/shoal/shoal/internal/conformance/stencil_test.go":78:6
 	return %9
 }
 func "github.com/shoal/shoal/internal/conformance.neighbours" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i16) (i16) {
-	%2:*i16 = var @"github.com/shoal/shoal/internal/conformance/stencil_test.go":76:45
+	%2:*i16 = var @"github.com/shoal/shoal/internal/conformance/stencil_test.go":78:45
 	%3:*[6]{i64 i64 i64} = global "github.com/shoal/shoal/internal/conformance.faces"
 	%4:i64 = const #6
 	%5:i64 = zero
-	for ^0 #1 %5 %4 @77:2 (%6:i64) {
-		%7:*{i64 i64 i64} = index %3 %6 @77:2
-		%8:{i64 i64 i64} = get %7 @77:2
-		block ^1 @77:9 {
+	for ^0 #1 %5 %4 @79:2 (%6:i64) {
+		%7:*{i64 i64 i64} = index %3 %6 @79:2
+		%8:{i64 i64 i64} = get %7 @79:2
+		block ^1 @79:9 {
 			%9:i64 = extract %0
 			%10:i64 = extract %8
 			%11:i64 = add %9 %10
@@ -10557,7 +11264,7 @@ func "github.com/shoal/shoal/internal/conformance.neighbours" (%0:{i64 i
 			%17:i64 = add %15 %16
 			%18:i64 = const #0
 			%19:bool = lt %11 %18
-			%20:bool = if ^2 %19 @79:12 {
+			%20:bool = if ^2 %19 @81:12 {
 				exit ^2 %19
 			} {
 				%21:{i64 i64 i64} = extract #3 %0
@@ -10565,7 +11272,7 @@ func "github.com/shoal/shoal/internal/conformance.neighbours" (%0:{i64 i
 				%23:bool = le %22 %11
 				exit ^2 %23
 			}
-			%24:bool = if ^3 %20 @79:29 {
+			%24:bool = if ^3 %20 @81:29 {
 				exit ^3 %20
 			} {
 				%25:u64 = conv %14
@@ -10575,14 +11282,14 @@ func "github.com/shoal/shoal/internal/conformance.neighbours" (%0:{i64 i
 				%29:bool = le %28 %25
 				exit ^3 %29
 			}
-			%30:bool = if ^4 %24 @79:58 {
+			%30:bool = if ^4 %24 @81:58 {
 				exit ^4 %24
 			} {
 				%31:i64 = const #0
 				%32:bool = lt %17 %31
 				exit ^4 %32
 			}
-			%33:bool = if ^5 %30 @79:67 {
+			%33:bool = if ^5 %30 @81:67 {
 				exit ^5 %30
 			} {
 				%34:{i64 i64 i64} = extract #3 %0
@@ -10592,12 +11299,12 @@ func "github.com/shoal/shoal/internal/conformance.neighbours" (%0:{i64 i
 				%38:bool = lt %37 %17
 				exit ^5 %38
 			}
-			if ^6 %33 @79:3 {
+			if ^6 %33 @81:3 {
 				exit ^1
 			} {
 				exit ^6
 			}
-			%39:i16 = get %2 @82:9
+			%39:i16 = get %2 @84:9
 			%40:i16 = const #3
 			%41:i16 = mul %39 %40
 			%42:{i64 i64 i64} = extract #3 %0
@@ -10608,17 +11315,17 @@ func "github.com/shoal/shoal/internal/conformance.neighbours" (%0:{i64 i
 			%47:i64 = extract %46
 			%48:i64 = mul %45 %47
 			%49:i64 = add %48 %11
-			%50:*i16 = index %1 %49 @82:18
-			%51:i16 = get %50 @82:18
+			%50:*i16 = index %1 %49 @84:18
+			%51:i16 = get %50 @84:18
 			%52:i16 = add %41 %51
-			set %2 %52 @82:3
+			set %2 %52 @84:3
 			exit ^1
 		}
 		continue ^0
 	}
-	%53:i16 = get %2 @84:9
-	set %2 %53 @84:2
-	%54:i16 = get %2 @84:2
+	%53:i16 = get %2 @86:9
+	set %2 %53 @86:2
+	%54:i16 = get %2 @86:2
 	return %54
 }
 func "window" (%0:[]i32 %1:i64) (i32) {
@@ -10630,16 +11337,16 @@ func "window" (%0:[]i32 %1:i64) (i32) {
 	%7:i64 = size #2
 	%8:{i64 i64 i64} = make %5 %6 %7
 	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
-	%10:i32 = call "github.com/shoal/shoal/internal/conformance.window" %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/stencil_test.go":97:6
+	%10:i32 = call "github.com/shoal/shoal/internal/conformance.window" %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/stencil_test.go":99:6
 	return %10
 }
 func "github.com/shoal/shoal/internal/conformance.window" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:i64) (i32) {
-	%3:*i32 = var @"github.com/shoal/shoal/internal/conformance/stencil_test.go":97:54
+	%3:*i32 = var @"github.com/shoal/shoal/internal/conformance/stencil_test.go":99:54
 	%4:i64 = extract %0
 	%5:i64 = sub %4 %2
-	%6:*i64 = var @98:6
-	set %6 %5 @98:6
-	loop ^0 @98:2 {
+	%6:*i64 = var @100:6
+	set %6 %5 @100:6
+	loop ^0 @100:2 {
 		%7:i64 = extract %0
 		%8:i64 = add %7 %2
 		%9:i64 = const #1
@@ -10647,49 +11354,49 @@ func "github.com/shoal/shoal/internal/conformance.window" (%0:{i64 i64 i
 		%11:{i64 i64 i64} = extract #3 %0
 		%12:i64 = extract %11
 		%13:i64 = min %10 %12
-		%14:i64 = get %6 @98:25
+		%14:i64 = get %6 @100:25
 		%15:bool = lt %14 %13
-		if ^1 %15 @98:2 {
+		if ^1 %15 @100:2 {
 			exit ^1
 		} {
 			exit ^0
 		}
-		%16:i64 = get %6 @99:8
-		%17:*i64 = var @99:3
-		set %17 %16 @99:3
-		%18:i64 = get %17 @100:6
+		%16:i64 = get %6 @101:8
+		%17:*i64 = var @101:3
+		set %17 %16 @101:3
+		%18:i64 = get %17 @102:6
 		%19:i64 = const #0
 		%20:bool = lt %18 %19
-		if ^2 %20 @100:3 {
-			%21:i64 = get %17 @101:13
+		if ^2 %20 @102:3 {
+			%21:i64 = get %17 @103:13
 			%22:i64 = neg %21
 			%23:{i64 i64 i64} = extract #3 %0
 			%24:i64 = extract %23
 			%25:i64 = const #1
 			%26:i64 = sub %24 %25
 			%27:i64 = min %22 %26
-			set %17 %27 @101:4
+			set %17 %27 @103:4
 			exit ^2
 		} {
 			exit ^2
 		}
-		%28:i32 = get %3 @103:9
+		%28:i32 = get %3 @105:9
 		%29:i32 = const #5
 		%30:i32 = mul %28 %29
-		%31:i64 = get %17 @103:20
-		%32:*i32 = index %1 %31 @103:19
-		%33:i32 = get %32 @103:19
+		%31:i64 = get %17 @105:20
+		%32:*i32 = index %1 %31 @105:19
+		%33:i32 = get %32 @105:19
 		%34:i32 = add %30 %33
-		set %3 %34 @103:3
-		%35:i64 = get %6 @98:58
+		set %3 %34 @105:3
+		%35:i64 = get %6 @100:58
 		%36:i64 = const #1
 		%37:i64 = add %35 %36
-		set %6 %37 @98:58
+		set %6 %37 @100:58
 		continue ^0
 	}
-	%38:i32 = get %3 @105:9
-	set %3 %38 @105:2
-	%39:i32 = get %3 @105:2
+	%38:i32 = get %3 @107:9
+	set %3 %38 @107:2
+	%39:i32 = get %3 @107:2
 	return %39
 }
 func "saxpy" (%0:f32 %1:[]f32 %2:[]f32) () {
@@ -12367,13 +13074,25 @@ func "github.com/shoal/shoal/internal/conformance.matrix.at" (%0:{i64 []
 	%7:*i32 = index %3 %6 @"github.com/shoal/shoal/internal/conformance/type_test.go":361:53
 	return %7
 }
-`, `file "github.com/shoal/shoal/internal/conformance/check_test.go" "check_test.go"
-nextOne ff0267122c9c48ed 11 1 31
+`, `file "github.com/shoal/shoal/internal/conformance/branch_test.go" "branch_test.go"
+scan 862896a5369496d8 12 1 28 4 6 10 7 2 5 4 5 5 2 9 9 7 3 9 7 5 4 2 5 2 2 3 2 3 1
 file "github.com/shoal/shoal/thread.go" "../../thread.go"
 Thread 02776693ae10775f 0
 Dim 239ee978d5e20b96 0
+file "github.com/shoal/shoal/internal/conformance/branch_test.go" "branch_test.go"
+mergeRuns 91ac7377d21bd403 55 1 19 38 16 19 10 3 3 10 3 2 2 1
+descend 31e211bd0c2a40be 85 1 24 7 7 21 9 3 9 2 2 13 5 5 5 5 2 8 2 1
+node b02a3d75ecee2d27 0
+loopsAtLimits d34671c3179ba1c7 120 1 26 5 11 18 29 19 2 29 19 2 29 19 2 29 22 2 12 17 2 3 1
 file "github.com/shoal/shoal/internal/conformance/suite_test.go" "suite_test.go"
-at 3941f47ed884c2e8 181 23
+integer 383477f5bc1adadb 0
+signed 82dac68cba1576b8 0
+unsigned 7bce66c017884c18 0
+mix e95cb3950ed03463 194 27
+file "github.com/shoal/shoal/internal/conformance/check_test.go" "check_test.go"
+nextOne ff0267122c9c48ed 11 1 31
+file "github.com/shoal/shoal/internal/conformance/suite_test.go" "suite_test.go"
+at 3941f47ed884c2e8 197 23
 file "github.com/shoal/shoal/internal/conformance/fault_test.go" "fault_test.go"
 riskyFromBuffers 117d35bf2a6fa4ab 88 1 23 26 1
 risky 918cda4081ca3d96 11 16 16 3 3 6 3 7 3 6 3 9 3 9 3 9 3 13 3 13 3 14 3 13 3 15 3 15 3 16 3 15 3 18 3 8 3 11 3 6 3 5 3 11 3 5 5 7 2 5 3 5 5 2 3 5 5 2 3 7 3 9 3 11 3 13 3 5 8 2 3 5 10 2 2 3 1
@@ -12388,7 +13107,7 @@ firstOfSeveral 5984e461ca46bea2 168 1 18 9 6 9 12 14 2 9 1
 endless ee769b79ef85394a 181 1 18 2 17 3 2 5 3 2 2 1
 unreached 237ec85827e50b7b 195 1 21 11 14 2 8 8 2 2 7 2 10 15 2 20 1
 file "github.com/shoal/shoal/internal/conformance/suite_test.go" "suite_test.go"
-bit 9ae18f5d9a0611fa 170 8 3 3 2 3 1
+bit 9ae18f5d9a0611fa 186 8 3 3 2 3 1
 file "github.com/shoal/shoal/internal/conformance/fault_test.go" "fault_test.go"
 strided 7ce1a56ee5c282fc 227 1 32
 file "github.com/shoal/shoal/internal/conformance/float_test.go" "float_test.go"
@@ -12405,9 +13124,6 @@ converted bef5ca0994adcb64 0
 convert df06f9741a434d0c 95 12 54 1
 file "github.com/shoal/shoal/internal/conformance/suite_test.go" "suite_test.go"
 number 1f6bb42097deea05 0
-integer 383477f5bc1adadb 0
-signed 82dac68cba1576b8 0
-unsigned 7bce66c017884c18 0
 file "github.com/shoal/shoal/internal/conformance/float_test.go" "float_test.go"
 fusedProducts c138baf00473e245 106 1 25 36 9 6 6 17 45 1
 unfusedProducts 4098338260e062d3 127 1 25 36 6 17 38 1
@@ -12450,31 +13166,29 @@ primes ded72c20b4d1a726 0 0
 Scale e697d9e0c1d99a04 0
 Ring.Put 574152e59398a3f0 43 15 13 5 1
 Ring.All 8ed35ba11ff53940 49 19 11 25 14 2 2 2 2 1
-file "github.com/shoal/shoal/internal/conformance/suite_test.go" "suite_test.go"
-mix e95cb3950ed03463 178 27
-file "github.com/shoal/shoal/internal/conformance/other/other.go" "other/other.go"
 Counter.Mean 81e8f2a9ec9e5c6c 34 22
 file "github.com/shoal/shoal/internal/conformance/function_test.go" "function_test.go"
 farther 681a378b7719bf65 173 1 18
 quotient 335856688f604ce9 176 1 15
 file "github.com/shoal/shoal/internal/conformance/gather_test.go" "gather_test.go"
 sparseProduct 55d1db0a15be517b 12 1 27 24 18 2 3 1
-scatter d6bc62ec655a1464 51 1 36
-chase ae3823dc083e653c 54 1 18 21 3 2 3 1
-walkOwnRow 3638096c5cdd354b 77 1 21 16 7 11 4 7 11 13 2 3 1
-farOffsets 03c54e748545b097 103 1 15 34 1
-histogram a7bb9c22e968f4ea 116 1 25 18 1
+scatter d6bc62ec655a1464 55 1 36
+chase ae3823dc083e653c 58 1 18 21 3 2 3 1
+walkOwnRow 3638096c5cdd354b 81 1 21 16 7 11 4 7 11 13 2 3 1
+farOffsets 03c54e748545b097 108 1 15 34 1
+histogram a7bb9c22e968f4ea 121 1 25 18 1
 file "github.com/shoal/shoal/atomic.go" "../../atomic.go"
 Number cfc9e17b88bb4196 0
 file "github.com/shoal/shoal/internal/conformance/gather_test.go" "gather_test.go"
-extremes 83ee028223d93996 138 1 24 9 20 20 1
-countByRetrying 044ec90c04425184 145 1 20 2 15 18 2 2 2 1
-ownAtomics e4f6cb6380a99964 157 1 29 20 10 14 10 14 10 22 14 4 12 15 7 3 1
+extremes 83ee028223d93996 144 1 24 9 20 20 1
+countByRetrying 044ec90c04425184 151 1 20 2 15 18 2 2 2 1
+ownAtomics e4f6cb6380a99964 163 1 29 20 10 14 10 14 10 22 14 4 12 15 7 3 1
 file "github.com/shoal/shoal/internal/conformance/grid_test.go" "grid_test.go"
 cellIndex c43e97d00f3fc7cf 12 37
 file "github.com/shoal/shoal/internal/conformance/gather_test.go" "gather_test.go"
-subnormalSums 41c0b339ebbe1f50 202 1 31
-syncAtomics bd296159dfd54393 211 1 28 21 22 23 29 0 10 11 20 9 11 19 1
+subnormalSums 41c0b339ebbe1f50 209 1 31
+bitSets b242aa15629a3865 212 1 24 9 23 27 1
+syncAtomics bd296159dfd54393 233 1 28 21 22 23 29 0 10 11 20 9 11 19 1
 tally cf1f52f939fdca02 0
 file "github.com/shoal/shoal/internal/conformance/grid_test.go" "grid_test.go"
 increment 94abc4327fa5ea5f 14 1 23
@@ -12542,16 +13256,16 @@ creeping fadb555de560df16 12 1 23 7 8 9 9 2 9 6 4 2 4 6 32 10 4 3 3 2 34 2 38 1
 smallParts a13729079639bd61 45 1 18 8 47 1
 clamps 37078132beaf9278 60 1 25 9 12 3 3 2 6 2 12 61 1
 file "github.com/shoal/shoal/internal/conformance/reduce_test.go" "reduce_test.go"
-matmul 352d540aa7d9ff7a 11 1 20 4 6 28 2 3 1
-minPlus 5596bcb6ff170a9e 57 1 18 9 6 31 2 3 1
-batchedProduct e7337a8c7c4cdc65 76 1 26 28 12 28 2 3 1
-matrixVector e7a89f9839ec6e8c 95 1 24 8 21 2 3 1
-rowStatistics fcc7747ee9cc17ac 129 1 24 21 8 8 4 2 2 15 10 2 2 7 2 5 1
-nearestCentre 9b92b989227ac795 155 1 23 9 11 4 6 22 6 2 5 11 2 2 3 1
-attraction c6f6eaad4711a955 185 1 21 9 8 7 2 2 20 18 9 9 2 3 1
+matmul 352d540aa7d9ff7a 12 1 20 4 6 28 2 3 1
+minPlus 5596bcb6ff170a9e 61 1 18 9 6 31 2 3 1
+batchedProduct e7337a8c7c4cdc65 83 1 26 28 12 28 2 3 1
+matrixVector e7a89f9839ec6e8c 102 1 24 8 21 2 3 1
+rowStatistics fcc7747ee9cc17ac 137 1 24 21 8 8 4 2 2 15 10 2 2 7 2 5 1
+nearestCentre 9b92b989227ac795 163 1 23 9 11 4 6 22 6 2 5 11 2 2 3 1
+attraction c6f6eaad4711a955 193 1 21 9 8 7 2 2 20 18 9 9 2 3 1
 body 10588e1631120090 0
-productInMemory 3d652d2f0a306ab4 210 1 21 13 2 2 14 35 2 1
-runningSums cdae4e56500dbc10 222 1 17 12 24 2 1
+productInMemory 3d652d2f0a306ab4 220 1 21 13 2 2 14 35 2 1
+runningSums cdae4e56500dbc10 232 1 17 12 24 2 1
 file "github.com/shoal/shoal/internal/conformance/statement_test.go" "statement_test.go"
 statementPitfalls 67bdcc877e216cda 100 1 18 22 1
 statementResults 05e6a0084829e030 0
@@ -12584,10 +13298,10 @@ file "github.com/shoal/shoal/internal/conformance/stencil_test.go" "sten
 convolve 23adfbf0d3b72340 11 1 23 16 13 13 50 2 2 3 1
 clamp 4e49f992da59c3eb 9 25
 life cb649ca520bbe361 38 1 15 16 4 13 13 31 2 2 27 1
-heat fe834195c6c686ab 57 1 18 15 33 6 2 45 1
-neighbours 1d3943f2b872eafa 75 1 18 8 30 41 2 2 29 2 3 1
+heat fe834195c6c686ab 59 1 18 15 33 6 2 45 1
+neighbours 1d3943f2b872eafa 77 1 18 8 30 41 2 2 29 2 3 1
 faces 7b9bcbe1f1bc703d 0 0
-window 067396212caf4bf8 96 1 21 31 4 5 16 2 11 2 3 1
+window 067396212caf4bf8 98 1 21 31 4 5 16 2 11 2 3 1
 file "github.com/shoal/shoal/internal/conformance/tile_test.go" "tile_test.go"
 saxpy ef9d6b850831cb22 41 1 37
 brighten 2b772bc365d71bfd 55 1 43

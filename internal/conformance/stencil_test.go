@@ -48,7 +48,9 @@ func life(t shoal.Thread, board []uint8) uint8 {
 }
 
 func TestWrappedStencil(t *testing.T) {
-	start(t).shapes(planes, func(grid shoal.Dim, short int) Case {
+	s := start(t)
+	defer s.reached("edges apart")
+	s.shapes(planes, func(grid shoal.Dim, short int) Case {
 		board := below[uint8](volume(grid)-short, 2)
 		return Case{Go: life, Call: func(a *Args) shoal.Call { return lifeCall(Dest[uint8](a), In(a, board)) }}
 	})
@@ -119,12 +121,12 @@ func TestMirroredWindow(t *testing.T) {
 // launches. None of that may show.
 func TestRepeatedLaunches(t *testing.T) {
 	s, in := start(t), noise[int32](3000)
-	for launch := range 60 {
+	for launch := range 120 {
 		radius, n := 2, len(in)
 		if launch >= 30 {
-			radius, n = launch%7, len(in)-launch*37
+			radius, n = launch%7, len(in)-launch*23
 		}
-		c := Case{Grid: shoal.Grid(n), Skew: launch / 50, Go: window, Call: func(a *Args) shoal.Call {
+		c := Case{Grid: shoal.Grid(n), Skew: launch / 40, Go: window, Call: func(a *Args) shoal.Call {
 			return windowCall(Dest[int32](a), In(a, in[:n-int(bit(launch%13 == 12))]), Value(a, radius))
 		}}
 		if err := s.rig.CheckTuned(&c); err != nil {

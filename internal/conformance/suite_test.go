@@ -7,6 +7,8 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/shoal/shoal"
@@ -62,6 +64,20 @@ func (s suite) check(c Case, faults bool) {
 	}
 	if err != nil {
 		s.Errorf("grid %v, skew %d:\n%v", c.Grid, c.Skew, err)
+	}
+}
+
+// reached fails unless the test has run a variant with each of these words in
+// its name, and so has tried the optimisations that it is shaped for.
+func (s suite) reached(words ...string) {
+	s.Helper()
+	for _, d := range s.rig.devices {
+		names := strings.Join(slices.Compact(slices.Sorted(slices.Values(d.ran))), "\n")
+		for _, word := range words {
+			if d.name == interpreter && !strings.Contains(names, word) {
+				s.Errorf("no variant was %q, of:\n%s", word, names)
+			}
+		}
 	}
 }
 

@@ -96,7 +96,7 @@ func (g *generator) coordinate(r risk) (at, size ranged) {
 		shifted = plus(at, pick(g, g.counters...))
 	}
 	last := minus(size, g.number(1))
-	switch g.IntN(14) {
+	switch g.IntN(16) {
 	case 0, 1:
 		above := combine("max($, $)", shifted, g.number(0), func(x, y int) int { return max(x, y) })
 		at = combine("min($, $)", above, last, func(x, y int) int { return min(x, y) })
@@ -115,6 +115,11 @@ func (g *generator) coordinate(r risk) (at, size ranged) {
 		}
 	case 7:
 		at = shifted
+	case 11:
+		at = combine("($>>$)", plus(at, g.number(g.IntN(3))), g.number(1+g.IntN(2)), func(x, y int) int { return x >> y })
+	case 12:
+		size = g.number(pick(g, 2, 4, 8))
+		at = ranged{node: code("($&($-1))", shifted.node, size.node), hi: minus(size, g.number(1)).hi}
 	case 8, 9, 10:
 		at, size = g.varying(), g.uniform()
 	}

@@ -164,7 +164,11 @@ func (g *generator) chooseLaunches() {
 		case 3:
 			grid = shoal.Grid(pick(g, 1+g.IntN(18), 8), 1+g.IntN(5), 1+g.IntN(4))
 		}
-		l := batch.Launch{Grid: grid, Seed: g.Uint32(), Edges: g.chance(2), N: pick(g, 1+g.IntN(9), 1+g.IntN(40), 4, 16, 32, 64, 70), M: 1 + g.IntN(5)}
+		l := batch.Launch{Grid: grid, Seed: g.Uint32(), Edges: g.chance(2), N: pick(g, 1+g.IntN(9), 1+g.IntN(40), 4, 16, 32, 65+g.IntN(70), 80, 128), M: 1 + g.IntN(5)}
+		// Leave room for a loop of N turns.
+		for l.Cells()*l.N > workLimit {
+			l.Grid.X /= 2
+		}
 		l.Lengths = [...]int{1, 1, 1, 1, l.Cells() * g.ownCount, 1}
 		if g.chance(4) {
 			l.Skew = 1

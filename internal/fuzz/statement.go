@@ -11,11 +11,12 @@ import (
 func (g *generator) chooseStatements(regular bool) {
 	g.statements = []func() *node{g.assign, g.assign}
 	if g.bounded {
-		g.statements = append(g.statements, g.ifElse, g.guardedLoad, g.typedLoop, g.loop, g.jump)
+		g.statements = append(g.statements, g.ifElse, g.guardedLoad, g.typedLoop, g.loop, g.jump, g.clamp, g.tally)
 	}
 	optional := []func() *node{
 		func() *node { return g.reduction(pick(g, g.places...)) },
 		g.ifElse, g.guardedLoad, g.storeOwn, g.updateBins, g.jump, g.multiplyAdd, g.declareSlice,
+		g.clamp, g.twins, g.sparseRow, g.tally,
 	}
 	if !regular {
 		optional = append(optional,

@@ -60,3 +60,6 @@ func Count(lo, hi int) func(func(int) bool) {
 		}
 	}
 }
+
+// Same hides from Go's type checker that v is a constant.
+func Same[T any](v T) T { return v }
