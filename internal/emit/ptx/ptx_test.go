@@ -36,6 +36,8 @@ func TestInstructionChoice(t *testing.T) {
 		{"a for that polls counts no turns", loopStart + " %901 %1 (%2:i32) {\npoll #1\ncontinue ^0\n}", `budget,`, 1},
 		{"a loop polls in its own branch", "loop ^0 {\npoll #1\ncontinue ^0\n}", `setp\.gt\.and`, 1},
 		{"checks that share a branch share a call", "%1:bool = param #8\nif ^0 %1 {\nexit ^0\n} {\n" + check + check + "unreachable\n}", `call`, 1},
+		{"a shuffled byte stays a byte", "%1:u8 = conv %901\n%2:i64 = param #8\n%3:u8 = shuffle %1 %2", `shfl.*\n\tand.*255`, 1},
+		{"no loop holds a volatile load", "loop ^0 {\npoll #1\ncontinue ^0\n}", `(?s)\.entry.*volatile`, 0},
 		{"each failure exits by itself", check + check, `call fault.*\n\texit`, 2},
 		{"an unused atomic returns nothing", count, `\tred\.`, 1},
 		{"an unused atomic orders nothing", count + read, `fence`, 0},

@@ -207,8 +207,8 @@ func (e *emitter) rotate(v *ir.Value, n string) string {
 
 func (e *emitter) shuffle(v *ir.Value, lane string) string {
 	word := func(x string) string { return e.calc(ir.U32, "shfl.sync.idx.b32", x, lane, "31", allLanes) }
-	if v.Type.Size < 8 {
-		return word(e.register(v))
+	if v.Type.Size < 8 { // a lane that is gone gives any bits, and proofs rely on the type's range
+		return e.normalize(v.Type, word(e.register(v)))
 	}
 	lo, hi := e.halves(e.register(v))
 	return e.calc(v.Type, "mov.b64", vector(word(lo), word(hi)))
