@@ -41,6 +41,7 @@ func Main() {
 	part := flag.Int("part", 0, "check only this part of the batch, counting from 0")
 	parts := flag.Int("parts", 1, "the number of parts")
 	quick := flag.Bool("quick", false, "make one launch of each program, and do not verify the IR after each pass")
+	limit := flag.Duration("for", 0, "start no program after this long")
 	flag.Parse()
 	opt.Verifying = !*quick
 
@@ -63,6 +64,9 @@ func Main() {
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
 			for p := range queue {
+				if *limit > 0 && time.Since(began) > *limit {
+					return
+				}
 				report, err := p.check()
 				mu.Lock()
 				launches += report.Launches
