@@ -10490,76 +10490,76 @@ func "rangeOverFuncs" (%0:[]i64) (u64) {
 	%6:i64 = size #2
 	%7:{i64 i64 i64} = make %4 %5 %6
 	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
-	%9:u64 = call "github.com/shoal/shoal/internal/conformance.rangeOverFuncs" %8 %0 @"github.com/shoal/shoal/internal/conformance/statement_test.go":354:6
+	%9:u64 = call "github.com/shoal/shoal/internal/conformance.rangeOverFuncs" %8 %0 @"github.com/shoal/shoal/internal/conformance/statement_test.go":358:6
 	return %9
 }
 func "github.com/shoal/shoal/internal/conformance.rangeOverFuncs" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i64) (u64) {
-	%2:*u64 = var @"github.com/shoal/shoal/internal/conformance/statement_test.go":354:48
-	%3:func(func()(bool))() = closure "github.com/shoal/shoal/internal/conformance.twice" @355:12
-	%4:*i64 = var @355:2
-	%5:func()(bool) = closure "github.com/shoal/shoal/internal/conformance.rangeOverFuncs.func" %4 %2 @355:2
-	apply %3 %5 @355:2
-	%6:i64 = get %4 @355:2
+	%2:*u64 = var @"github.com/shoal/shoal/internal/conformance/statement_test.go":358:48
+	%3:func(func()(bool))() = closure "github.com/shoal/shoal/internal/conformance.twice" @359:12
+	%4:*i64 = var @359:2
+	%5:func()(bool) = closure "github.com/shoal/shoal/internal/conformance.rangeOverFuncs.func" %4 %2 @359:2
+	apply %3 %5 @359:2
+	%6:i64 = get %4 @359:2
 	%7:i64 = const #-1
-	set %4 %7 @355:2
+	set %4 %7 @359:2
 	%8:i64 = extract %0
-	%9:*i64 = index %1 %8 @359:49
-	%10:i64 = get %9 @359:49
-	%11:func(func(i64)(bool))() = call "github.com/shoal/shoal/internal/conformance.countdown" %10 @359:46
-	%12:func(func(i64 i64)(bool))() = call "github.com/shoal/shoal/internal/conformance.withSquares" %11 @359:36
-	%13:*i64 = var @359:2
-	%14:func(i64 i64)(bool) = closure "github.com/shoal/shoal/internal/conformance.rangeOverFuncs.func#2" %13 %2 %1 %0 @359:2
-	apply %12 %14 @359:2
-	%15:i64 = get %13 @359:2
+	%9:*i64 = index %1 %8 @363:49
+	%10:i64 = get %9 @363:49
+	%11:func(func(i64)(bool))() = call "github.com/shoal/shoal/internal/conformance.countdown" %10 @363:46
+	%12:func(func(i64 i64)(bool))() = call "github.com/shoal/shoal/internal/conformance.withSquares" %11 @363:36
+	%13:*i64 = var @363:2
+	%14:func(i64 i64)(bool) = closure "github.com/shoal/shoal/internal/conformance.rangeOverFuncs.func#2" %13 %2 %1 %0 @363:2
+	apply %12 %14 @363:2
+	%15:i64 = get %13 @363:2
 	%16:i64 = const #-1
-	set %13 %16 @359:2
+	set %13 %16 @363:2
 	%17:i64 = const #1
-	%18:bool = eq %15 %17 @359:2
-	if ^0 %18 @359:2 {
-		%19:u64 = get %2 @359:2
+	%18:bool = eq %15 %17 @363:2
+	if ^0 %18 @363:2 {
+		%19:u64 = get %2 @363:2
 		return %19
 	} {
 		exit ^0
 	}
-	%20:u64 = get %2 @378:9
-	set %2 %20 @378:2
-	%21:u64 = get %2 @378:2
+	%20:u64 = get %2 @382:9
+	set %2 %20 @382:2
+	%21:u64 = get %2 @382:2
 	return %21
 }
 func "github.com/shoal/shoal/internal/conformance.twice" (%0:func()(bool)) () {
-	%1:bool = apply %0 @"github.com/shoal/shoal/internal/conformance/statement_test.go":351:42
-	%2:bool = if ^0 %1 @351:45 {
-		%3:bool = apply %0 @351:53
-		exit ^0 %3
+	%1:bool = apply %0 @"github.com/shoal/shoal/internal/conformance/statement_test.go":352:10
+	if ^0 %1 @352:2 {
+		%2:bool = apply %0 @353:8
+		exit ^0
 	} {
-		exit ^0 %1
+		exit ^0
 	}
 	return
 }
 func "github.com/shoal/shoal/internal/conformance.rangeOverFuncs.func" (%0:*i64 %1:*u64) (bool) {
-	%2:i64 = get %0 @"github.com/shoal/shoal/internal/conformance/statement_test.go":355:2
+	%2:i64 = get %0 @"github.com/shoal/shoal/internal/conformance/statement_test.go":359:2
 	%3:i64 = const #0
-	%4:bool = eq %2 %3 @355:2
-	if ^0 %4 @355:2 {
+	%4:bool = eq %2 %3 @359:2
+	if ^0 %4 @359:2 {
 		exit ^0
 	} {
 		%5:i64 = const #-1
-		%6:bool = eq %2 %5 @355:2
-		if ^1 %6 @355:2 {
+		%6:bool = eq %2 %5 @359:2
+		if ^1 %6 @359:2 {
 			%7:string = const "range function continued iteration after whole loop exit"
-			panic %7 @355:2
+			panic %7 @359:2
 			unreachable
 		} {
 			exit ^1
 		}
 		%8:string = const "range function continued iteration after function for loop body returned false"
-		panic %8 @355:2
+		panic %8 @359:2
 		unreachable
 	}
-	%9:u64 = get %1 @356:3
+	%9:u64 = get %1 @360:3
 	%10:u64 = const #7
 	%11:u64 = add %9 %10
-	set %1 %11 @356:5
+	set %1 %11 @360:5
 	%12:bool = const #1
 	return %12
 }
@@ -10649,131 +10649,131 @@ func "github.com/shoal/shoal/internal/conformance.withSquares.func.func"
 	return %15
 }
 func "github.com/shoal/shoal/internal/conformance.rangeOverFuncs.func#2" (%0:*i64 %1:*u64 %2:[]i64 %3:{i64 i64 i64 {i64 i64 i64}} %4:i64 %5:i64) (bool) {
-	%6:i64 = get %0 @"github.com/shoal/shoal/internal/conformance/statement_test.go":359:2
+	%6:i64 = get %0 @"github.com/shoal/shoal/internal/conformance/statement_test.go":363:2
 	%7:i64 = const #0
-	%8:bool = eq %6 %7 @359:2
-	if ^0 %8 @359:2 {
+	%8:bool = eq %6 %7 @363:2
+	if ^0 %8 @363:2 {
 		exit ^0
 	} {
 		%9:i64 = const #-1
-		%10:bool = eq %6 %9 @359:2
-		if ^1 %10 @359:2 {
+		%10:bool = eq %6 %9 @363:2
+		if ^1 %10 @363:2 {
 			%11:string = const "range function continued iteration after whole loop exit"
-			panic %11 @359:2
+			panic %11 @363:2
 			unreachable
 		} {
 			exit ^1
 		}
 		%12:string = const "range function continued iteration after function for loop body returned false"
-		panic %12 @359:2
+		panic %12 @363:2
 		unreachable
 	}
-	block ^2 @359:9 {
-		%13:func(func(i64)(bool))() = call "github.com/shoal/shoal/internal/conformance.countdown" %4 @360:27
-		%14:*i64 = var @360:3
-		%15:func(i64)(bool) = closure "github.com/shoal/shoal/internal/conformance.rangeOverFuncs.func#2.func" %14 %5 %1 %4 %2 %3 @360:3
-		apply %13 %15 @360:3
-		%16:i64 = get %14 @360:3
+	block ^2 @363:9 {
+		%13:func(func(i64)(bool))() = call "github.com/shoal/shoal/internal/conformance.countdown" %4 @364:27
+		%14:*i64 = var @364:3
+		%15:func(i64)(bool) = closure "github.com/shoal/shoal/internal/conformance.rangeOverFuncs.func#2.func" %14 %5 %1 %4 %2 %3 @364:3
+		apply %13 %15 @364:3
+		%16:i64 = get %14 @364:3
 		%17:i64 = const #-1
-		set %14 %17 @360:3
+		set %14 %17 @364:3
 		%18:i64 = const #1
-		%19:bool = eq %16 %18 @360:3
-		if ^3 %19 @360:3 {
+		%19:bool = eq %16 %18 @364:3
+		if ^3 %19 @364:3 {
 			%20:i64 = const #1
-			set %0 %20 @360:3
+			set %0 %20 @364:3
 			%21:bool = const #0
 			return %21
 		} {
 			exit ^3
 		}
 		%22:i64 = const #2
-		%23:bool = eq %16 %22 @360:3
-		if ^4 %23 @360:3 {
+		%23:bool = eq %16 %22 @364:3
+		if ^4 %23 @364:3 {
 			exit ^2
 		} {
 			exit ^4
 		}
 		%24:i64 = const #3
-		%25:bool = eq %16 %24 @360:3
-		if ^5 %25 @360:3 {
+		%25:bool = eq %16 %24 @364:3
+		if ^5 %25 @364:3 {
 			%26:i64 = const #2
-			set %0 %26 @360:3
+			set %0 %26 @364:3
 			%27:bool = const #0
 			return %27
 		} {
 			exit ^5
 		}
-		%28:u64 = get %1 @376:3
+		%28:u64 = get %1 @380:3
 		%29:u64 = const #1
 		%30:u64 = add %28 %29
-		set %1 %30 @376:3
+		set %1 %30 @380:3
 		exit ^2
 	}
 	%31:bool = const #1
 	return %31
 }
 func "github.com/shoal/shoal/internal/conformance.rangeOverFuncs.func#2.func" (%0:*i64 %1:i64 %2:*u64 %3:i64 %4:[]i64 %5:{i64 i64 i64 {i64 i64 i64}} %6:i64) (bool) {
-	%7:i64 = get %0 @"github.com/shoal/shoal/internal/conformance/statement_test.go":360:3
+	%7:i64 = get %0 @"github.com/shoal/shoal/internal/conformance/statement_test.go":364:3
 	%8:i64 = const #0
-	%9:bool = eq %7 %8 @360:3
-	if ^0 %9 @360:3 {
+	%9:bool = eq %7 %8 @364:3
+	if ^0 %9 @364:3 {
 		exit ^0
 	} {
 		%10:i64 = const #-1
-		%11:bool = eq %7 %10 @360:3
-		if ^1 %11 @360:3 {
+		%11:bool = eq %7 %10 @364:3
+		if ^1 %11 @364:3 {
 			%12:string = const "range function continued iteration after whole loop exit"
-			panic %12 @360:3
+			panic %12 @364:3
 			unreachable
 		} {
 			exit ^1
 		}
 		%13:string = const "range function continued iteration after function for loop body returned false"
-		panic %13 @360:3
+		panic %13 @364:3
 		unreachable
 	}
-	block ^2 @360:7 {
+	block ^2 @364:7 {
 		%14:i64 = const #121
-		%15:bool = eq %1 %14 @362:16
-		if ^3 %15 @362:16 {
-			%16:u64 = get %2 @363:12
+		%15:bool = eq %1 %14 @366:16
+		if ^3 %15 @366:16 {
+			%16:u64 = get %2 @367:12
 			%17:u64 = const #1
 			%18:u64 = add %16 %17
-			set %2 %18 @363:5
+			set %2 %18 @367:5
 			%19:i64 = const #1
-			set %0 %19 @363:5
+			set %0 %19 @367:5
 			%20:bool = const #0
 			return %20
 		} {
 			%21:i64 = const #8
-			%22:bool = eq %6 %21 @364:11
-			if ^4 %22 @364:11 {
+			%22:bool = eq %6 %21 @368:11
+			if ^4 %22 @368:11 {
 				%23:i64 = const #2
-				set %0 %23 @365:5
+				set %0 %23 @369:5
 				%24:bool = const #0
 				return %24
 			} {
 				%25:i64 = const #2
-				%26:bool = eq %3 %25 @366:11
-				%27:bool = if ^5 %26 @366:16 {
+				%26:bool = eq %3 %25 @370:11
+				%27:bool = if ^5 %26 @370:16 {
 					%28:i64 = extract %5
-					%29:*i64 = index %4 %28 @366:21
-					%30:i64 = get %29 @366:21
+					%29:*i64 = index %4 %28 @370:21
+					%30:i64 = get %29 @370:21
 					%31:i64 = const #4
 					%32:bool = lt %31 %30
 					exit ^5 %32
 				} {
 					exit ^5 %26
 				}
-				if ^6 %27 @366:16 {
+				if ^6 %27 @370:16 {
 					%33:i64 = const #3
-					set %0 %33 @367:5
+					set %0 %33 @371:5
 					%34:bool = const #0
 					return %34
 				} {
 					%35:i64 = const #3
-					%36:bool = eq %6 %35 @368:11
-					if ^7 %36 @368:11 {
+					%36:bool = eq %6 %35 @372:11
+					if ^7 %36 @372:11 {
 						exit ^2
 					} {
 						exit ^7
@@ -10786,19 +10786,19 @@ func "github.com/shoal/shoal/internal/conformance.rangeOverFuncs.func#2.
 		}
 		%37:i64 = add %6 %3
 		%38:i64 = const #9
-		%39:bool = eq %37 %38 @371:11
-		if ^8 %39 @371:4 {
+		%39:bool = eq %37 %38 @375:11
+		if ^8 %39 @375:4 {
 			%40:i64 = const #4
-			set %0 %40 @372:5
+			set %0 %40 @376:5
 			%41:bool = const #0
 			return %41
 		} {
 			exit ^8
 		}
-		%42:u64 = get %2 @374:12
+		%42:u64 = get %2 @378:12
 		%43:i64 = add %6 %1
-		%44:u64 = call "github.com/shoal/shoal/internal/conformance.mix#3" %42 %43 @374:11
-		set %2 %44 @374:4
+		%44:u64 = call "github.com/shoal/shoal/internal/conformance.mix#3" %42 %43 @378:11
+		set %2 %44 @378:4
 		exit ^2
 	}
 	%45:bool = const #1
@@ -10813,149 +10813,149 @@ func "assignments" (%0:[]i64) ([12]i64) {
 	%6:i64 = size #2
 	%7:{i64 i64 i64} = make %4 %5 %6
 	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
-	%9:[12]i64 = call "github.com/shoal/shoal/internal/conformance.assignments" %8 %0 @"github.com/shoal/shoal/internal/conformance/statement_test.go":386:6
+	%9:[12]i64 = call "github.com/shoal/shoal/internal/conformance.assignments" %8 %0 @"github.com/shoal/shoal/internal/conformance/statement_test.go":390:6
 	return %9
 }
 func "github.com/shoal/shoal/internal/conformance.assignments" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i64) ([12]i64) {
 	%2:i64 = extract %0
-	%3:*i64 = index %1 %2 @"github.com/shoal/shoal/internal/conformance/statement_test.go":387:9
-	%4:i64 = get %3 @387:9
+	%3:*i64 = index %1 %2 @"github.com/shoal/shoal/internal/conformance/statement_test.go":391:9
+	%4:i64 = get %3 @391:9
 	%5:i64 = const #1
 	%6:i64 = const #2
 	%7:i64 = const #3
 	%8:i64 = const #4
 	%9:[4]i64 = make %5 %6 %7 %8
-	%10:*[4]i64 = var @388:2
-	set %10 %9 @388:2
+	%10:*[4]i64 = var @392:2
+	set %10 %9 @392:2
 	%11:i64 = const #3
 	%12:i64 = and %4 %11
 	%13:i64 = const #2
-	%14:i64 = rsh %4 %13 @389:16
+	%14:i64 = rsh %4 %13 @393:16
 	%15:i64 = const #3
 	%16:i64 = and %14 %15
-	%17:*i64 = var @389:2
-	set %17 %12 @389:2
-	%18:i64 = get %17 @390:4
-	%19:*i64 = index %10 %16 @390:16
-	%20:i64 = get %19 @390:16
-	%21:i64 = get %17 @390:23
-	%22:*i64 = index %10 %21 @390:22
-	%23:i64 = get %22 @390:22
-	%24:*i64 = index %10 %18 @390:3
-	set %24 %20 @390:3
-	%25:*i64 = index %10 %16 @390:9
-	set %25 %23 @390:9
-	%26:i64 = get %17 @391:4
+	%17:*i64 = var @393:2
+	set %17 %12 @393:2
+	%18:i64 = get %17 @394:4
+	%19:*i64 = index %10 %16 @394:16
+	%20:i64 = get %19 @394:16
+	%21:i64 = get %17 @394:23
+	%22:*i64 = index %10 %21 @394:22
+	%23:i64 = get %22 @394:22
+	%24:*i64 = index %10 %18 @394:3
+	set %24 %20 @394:3
+	%25:*i64 = index %10 %16 @394:9
+	set %25 %23 @394:9
+	%26:i64 = get %17 @395:4
 	%27:i64 = const #10
 	%28:i64 = const #20
-	%29:*i64 = index %10 %26 @391:3
-	set %29 %27 @391:3
-	%30:*i64 = index %10 %16 @391:9
-	set %30 %28 @391:9
-	set %17 %16 @391:14
+	%29:*i64 = index %10 %26 @395:3
+	set %29 %27 @395:3
+	%30:*i64 = index %10 %16 @395:9
+	set %30 %28 @395:9
+	set %17 %16 @395:14
 	%31:i64 = const #0
-	%32:*i64 = index %10 %31 @392:12
+	%32:*i64 = index %10 %31 @396:12
 	%33:i64 = const #1
-	%34:*i64 = index %10 %33 @392:19
-	%35:**i64 = var @392:2
-	set %35 %32 @392:2
-	%36:*i64 = get %35 @393:6
+	%34:*i64 = index %10 %33 @396:19
+	%35:**i64 = var @396:2
+	set %35 %32 @396:2
+	%36:*i64 = get %35 @397:6
 	%37:i64 = const #30
-	set %35 %34 @393:2
-	set %36 %37 @393:5
-	%38:*i64 = get %35 @394:3
-	%39:i64 = get %38 @394:2
+	set %35 %34 @397:2
+	set %36 %37 @397:5
+	%38:*i64 = get %35 @398:3
+	%39:i64 = get %38 @398:2
 	%40:i64 = const #1
 	%41:i64 = add %39 %40
-	set %38 %41 @394:2
+	set %38 %41 @398:2
 	%42:i64 = const #5
 	%43:{i64 i64} = make %4 %42
-	%44:*{i64 i64} = var @395:2
-	set %44 %43 @395:2
-	%45:*i64 = field #1 %44 @396:24
-	%46:i64 = get %45 @396:24
-	%47:*i64 = field %44 @396:32
-	%48:i64 = get %47 @396:32
-	%49:*i64 = field %44 @396:7
-	set %49 %46 @396:7
-	%50:*i64 = field #1 %44 @396:15
-	set %50 %48 @396:15
-	%51:*i64 = field #1 %44 @397:33
-	%52:i64 = get %51 @397:33
-	%53:*i64 = field %44 @397:41
-	%54:i64 = get %53 @397:41
+	%44:*{i64 i64} = var @399:2
+	set %44 %43 @399:2
+	%45:*i64 = field #1 %44 @400:24
+	%46:i64 = get %45 @400:24
+	%47:*i64 = field %44 @400:32
+	%48:i64 = get %47 @400:32
+	%49:*i64 = field %44 @400:7
+	set %49 %46 @400:7
+	%50:*i64 = field #1 %44 @400:15
+	set %50 %48 @400:15
+	%51:*i64 = field #1 %44 @401:33
+	%52:i64 = get %51 @401:33
+	%53:*i64 = field %44 @401:41
+	%54:i64 = get %53 @401:41
 	%55:i64 = const #1
 	%56:i64 = add %54 %55
 	%57:{i64 i64} = make %52 %56
-	set %44 %57 @397:2
-	%58:[4]i64 = get %10 @398:7
-	%59:*[4]i64 = var @398:2
-	set %59 %58 @398:2
+	set %44 %57 @401:2
+	%58:[4]i64 = get %10 @402:7
+	%59:*[4]i64 = var @402:2
+	set %59 %58 @402:2
 	%60:i64 = const #3
-	%61:*i64 = index %59 %60 @399:14
-	%62:i64 = get %61 @399:14
+	%61:*i64 = index %59 %60 @403:14
+	%62:i64 = get %61 @403:14
 	%63:i64 = const #2
-	%64:*i64 = index %59 %63 @399:20
-	%65:i64 = get %64 @399:20
+	%64:*i64 = index %59 %63 @403:20
+	%65:i64 = get %64 @403:20
 	%66:i64 = const #1
-	%67:*i64 = index %59 %66 @399:26
-	%68:i64 = get %67 @399:26
+	%67:*i64 = index %59 %66 @403:26
+	%68:i64 = get %67 @403:26
 	%69:i64 = const #0
-	%70:*i64 = index %59 %69 @399:32
-	%71:i64 = get %70 @399:32
+	%70:*i64 = index %59 %69 @403:32
+	%71:i64 = get %70 @403:32
 	%72:[4]i64 = make %62 %65 %68 %71
-	set %59 %72 @399:2
+	set %59 %72 @403:2
 	%73:i64 = const #1
 	%74:i64 = add %4 %73
 	%75:i64 = const #2
 	%76:i64 = add %4 %75
-	%77:*i64 = var @400:6
-	set %77 %74 @400:6
-	%78:i64 = get %77 @401:13
-	set %77 %76 @401:2
-	%79:i64 = get %77 @402:9
+	%77:*i64 = var @404:6
+	set %77 %74 @404:6
+	%78:i64 = get %77 @405:13
+	set %77 %76 @405:2
+	%79:i64 = get %77 @406:9
 	%80:i64 = const #0
-	%81:*i64 = var @403:2
-	set %81 %80 @403:2
-	%82:i64 = call "github.com/shoal/shoal/internal/conformance.bump" %81 @404:22
-	%83:i64 = call "github.com/shoal/shoal/internal/conformance.bump" %81 @404:36
-	%84:i64 = call "github.com/shoal/shoal/internal/conformance.bump" %81 @404:55
+	%81:*i64 = var @407:2
+	set %81 %80 @407:2
+	%82:i64 = call "github.com/shoal/shoal/internal/conformance.bump" %81 @408:22
+	%83:i64 = call "github.com/shoal/shoal/internal/conformance.bump" %81 @408:36
+	%84:i64 = call "github.com/shoal/shoal/internal/conformance.bump" %81 @408:55
 	%85:i64 = const #10
 	%86:i64 = mul %83 %85
 	%87:i64 = const #100
 	%88:i64 = mul %84 %87
 	%89:[3]i64 = make %82 %86 %88
 	%90:i64 = const #0
-	%91:*i64 = index %10 %90 @405:19
-	%92:i64 = get %91 @405:19
+	%91:*i64 = index %10 %90 @409:19
+	%92:i64 = get %91 @409:19
 	%93:i64 = const #1
-	%94:*i64 = index %10 %93 @405:25
-	%95:i64 = get %94 @405:25
+	%94:*i64 = index %10 %93 @409:25
+	%95:i64 = get %94 @409:25
 	%96:i64 = const #2
-	%97:*i64 = index %10 %96 @405:31
-	%98:i64 = get %97 @405:31
+	%97:*i64 = index %10 %96 @409:31
+	%98:i64 = get %97 @409:31
 	%99:i64 = const #3
-	%100:*i64 = index %10 %99 @405:37
-	%101:i64 = get %100 @405:37
+	%100:*i64 = index %10 %99 @409:37
+	%101:i64 = get %100 @409:37
 	%102:i64 = const #0
-	%103:*i64 = index %59 %102 @405:43
-	%104:i64 = get %103 @405:43
+	%103:*i64 = index %59 %102 @409:43
+	%104:i64 = get %103 @409:43
 	%105:i64 = const #3
-	%106:*i64 = index %59 %105 @405:49
-	%107:i64 = get %106 @405:49
-	%108:*i64 = field %44 @405:59
-	%109:i64 = get %108 @405:59
-	%110:*i64 = field #1 %44 @405:67
-	%111:i64 = get %110 @405:67
-	%112:i64 = get %77 @405:70
-	%113:i64 = get %17 @405:76
+	%106:*i64 = index %59 %105 @409:49
+	%107:i64 = get %106 @409:49
+	%108:*i64 = field %44 @409:59
+	%109:i64 = get %108 @409:59
+	%110:*i64 = field #1 %44 @409:67
+	%111:i64 = get %110 @409:67
+	%112:i64 = get %77 @409:70
+	%113:i64 = get %17 @409:76
 	%114:i64 = const #0
-	%115:i64 = elem %89 %114 @405:84
+	%115:i64 = elem %89 %114 @409:84
 	%116:i64 = const #1
-	%117:i64 = elem %89 %116 @405:95
+	%117:i64 = elem %89 %116 @409:95
 	%118:i64 = add %115 %117
 	%119:i64 = const #2
-	%120:i64 = elem %89 %119 @405:106
+	%120:i64 = elem %89 %119 @409:106
 	%121:i64 = add %118 %120
 	%122:[12]i64 = make %92 %95 %98 %101 %104 %107 %109 %111 %112 %78 %113 %121
 	return %122
@@ -13289,11 +13289,11 @@ loopResults 3bd7b5d58050ad40 0
 threeClauseLoops 9fdcaea41f1877b1 211 14 13 17 2 13 17 2 13 7 2 2 15 2 25 19 2 13 15 2 12 17 6 2 4 12 6 15 2 20 15 2 16 6 2 20 15 2 4 10 2 10 2 9 2 2 6 2 3 1
 rangeLoops b3fb629997dd533b 261 14 4 6 3 4 17 2 11 17 2 18 8 13 15 2 9 13 15 2 10 8 8 6 15 2 10 14 7 2 2 2 15 9 2 13 8 6 10 2 12 5 7 17 2 3 1
 loopsByScalar 7bd6f55286a7cc25 318 1 16 31 1
-rangeOverFuncs e9787ae50e6ad8a6 353 1 18 4 4 2 2 19 9 2 5 5 5 3 14 3 5 2 2 7 2 2 11 2 3 2 3 1
-twice dddf9a4f7c74f76c 351 20
+rangeOverFuncs e9787ae50e6ad8a6 357 1 18 4 4 2 2 19 9 2 5 5 5 3 14 3 5 2 2 7 2 2 11 2 3 2 3 1
+twice 95f3bc87f873ecc1 351 10 5 4 2 1
 withSquares 4a18a45c8ce653d3 341 24 13 6 11 2 2 2 2 1
 countdown b8ce485ed964054f 333 15 11 10 3 2 2 1
-assignments 01f028f1c9abacb5 385 1 18 9 16 14 20 18 16 9 4 15 16 21 4 28 13 8 8 4 30 66 1
+assignments 01f028f1c9abacb5 389 1 18 9 16 14 20 18 16 9 4 15 16 21 4 28 13 8 8 4 30 66 1
 file "github.com/shoal/shoal/internal/conformance/stencil_test.go" "stencil_test.go"
 convolve 23adfbf0d3b72340 11 1 23 16 13 13 50 2 2 3 1
 clamp 4e49f992da59c3eb 9 25

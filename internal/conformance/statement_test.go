@@ -348,7 +348,11 @@ func withSquares(seq func(func(int) bool)) func(func(int, int) bool) {
 	}
 }
 
-func twice(yield func() bool) { _ = yield() && yield() }
+func twice(yield func() bool) {
+	if yield() {
+		yield()
+	}
+}
 
 //shoal:kernel
 func rangeOverFuncs(t shoal.Thread, in []int) (h uint64) {
