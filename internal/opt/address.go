@@ -155,6 +155,31 @@ func canonicalAddresses(f *ir.Func) *ir.Func {
 	})
 }
 
+// cancel rewrites differences in which nearly all cancels, such as the length of
+// a[i*n : (i+1)*n], so that they no longer seem to depend on what does.
+func cancel(f *ir.Func) *ir.Func {
+	ps := polynomials{}
+	return rewrite(f, func(c *copier, in *ir.Instr) bool {
+		if in.Op != ir.OpSub || !in.Result().Type.IsInteger() {
+			return false
+		}
+		t := in.Result().Type
+		p, ok := ps.cancelled(in.Args[0], in.Args[1])
+		if ok {
+			c.bind(in.Results, c.sum(p.terms, p.constant, t, c.get))
+		}
+		return ok
+	})
+}
+
+// cancelled returns x - y, if some of their terms cancel and at most one is left.
+func (ps polynomials) cancelled(x, y *ir.Value) (polynomial, bool) {
+	t := x.Type.Signed()
+	p, q := ps.of(x, t), ps.of(y, t)
+	d := p.plus(q.times(polynomial{constant: -1}, t), t)
+	return d, len(d.terms) <= 1 && len(d.terms) < len(p.terms)+len(q.terms)-1
+}
+
 // sum builds a polynomial, given the new value of each factor.
 func (b *builder) sum(terms []term, constant int64, t *ir.Type, factor func(*ir.Value) *ir.Value) *ir.Value {
 	sum := b.constant(t, 0)

@@ -21,7 +21,7 @@ const (
 	// float fit an i32, or a for's counter does.
 	Narrow
 	// Natural: a div or rem has operands below 2³¹, and neither is negative nor
-	// the second zero.
+	// the second zero; or a for's bounds are in order and less than 2³⁰ apart.
 	Natural
 	// WrapsOnce: a Natural rem's quotient is 0 or 1.
 	WrapsOnce
@@ -184,7 +184,13 @@ func (c *copier) provedFor(in *ir.Instr, args []*ir.Value, fact Fact) {
 	if fact&Narrow != 0 {
 		span.lo, span.hi = c.conv(ir.I32, span.lo), c.conv(ir.I32, span.hi)
 	}
+	// Cells that take equally many turns from different starts can take them together.
+	start := c.constant(span.lo.Type, 0)
+	if length, ok := (polynomials{}).cancelled(span.hi, span.lo); ok && fact&Natural != 0 {
+		start, span.lo = span.lo, start
+		span.hi = c.sum(length.terms, length.constant, start.Type, func(v *ir.Value) *ir.Value { return v })
+	}
 	c.bind(in.Results, c.repeat(span, args[2:], func(i *ir.Value, carried []*ir.Value) []*ir.Value {
-		return c.turn(in, c.conv(t, i), carried)
+		return c.turn(in, c.conv(t, c.add(start, i)), carried)
 	})...)
 }

@@ -20,6 +20,8 @@ type Shape struct {
 	// Chunk, if not zero, is how many turns of a loop have their loads staged
 	// through shared memory at a time.
 	Chunk int
+	// Prefetch stages even loads that neither share nor stride, to have many in flight.
+	Prefetch bool
 	// Persistent, if not zero, is how many groups share all the work, each with
 	// its own copy of the small memories that atomics update.
 	Persistent int
@@ -57,6 +59,9 @@ func (s Shape) String() string {
 	}
 	if s.Chunk > 0 {
 		text += fmt.Sprintf(", staged by %d", s.Chunk)
+	}
+	if s.Prefetch {
+		text += ", prefetched"
 	}
 	if s.Persistent > 0 {
 		text += fmt.Sprintf(", %d persistent groups", s.Persistent)

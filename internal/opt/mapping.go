@@ -11,6 +11,8 @@ type mapper struct {
 	first int      // the first parameter of the geometry
 	t     *ir.Type // of coordinates
 
+	width *ir.Value // as in Program
+
 	cell, local, group [3]*ir.Value
 
 	origin  [3]*ir.Value // the group's first cell
@@ -18,13 +20,14 @@ type mapper struct {
 	active  *ir.Value    // false in a thread that only helps to stage; nil without staging
 
 	stages   map[*ir.Instr][]*stagedLoad
+	room     []*ir.Mem                      // for the panels
 	staged   map[*ir.Instr]func() *ir.Value // reads what a load staged
 	copies   map[*ir.Mem]*ir.Value          // the group's copy of a memory
 	replicas int64                          // of each element in a copy
 }
 
 func newMapper(b *builder, f *ir.Func, p *Program, spec *Spec) *mapper {
-	m := &mapper{spec: spec, shape: spec.Shape, first: p.NumParams(), t: ir.I32}
+	m := &mapper{spec: spec, shape: spec.Shape, first: p.NumParams(), width: p.width, t: ir.I32}
 	m.copier = newCopier(b, f, m.rule)
 	if spec.Huge {
 		m.t = ir.I64
@@ -140,7 +143,7 @@ func (m *mapper) box(f *ir.Func, group *ir.Value) {
 	m.group = m.unravel(group, m.spec.Rank, func(axis int) *ir.Value { return m.geometry(boxGroups + axis) })
 	m.local = m.unravel(m.thread(), threadRank, func(axis int) *ir.Value { return m.constant(ir.I32, int64(m.shape.Threads[axis])) })
 	if m.shape.Chunk > 0 {
-		m.stages = stagesOf(f, m.shape.axes())
+		m.stages = stagesOf(f, m.shape.axes(), m.shape.Prefetch)
 	}
 	inside := m.yes()
 	for axis := range 3 {
@@ -222,6 +225,9 @@ func (m *mapper) rule(_ *copier, in *ir.Instr) bool {
 				cell = m.add(m.opN(ir.OpMul, m.group[axis], int64(m.f.Group[axis])), m.conv(m.t, m.local[axis]))
 			}
 			args = append(args, m.conv(m.t, cell))
+		}
+		if at := args[4:]; m.width != nil {
+			at[0], at[1] = m.add(m.mul(m.cell[1], m.formula(m.width)), m.cell[0]), m.i64(0)
 		}
 		m.emit(in, args)
 	case m.stages[in] != nil:

@@ -50,6 +50,7 @@ func forGPU(run func(*ir.Func) *ir.Func) func(*ir.Func, *path) *ir.Func {
 // passes run in this order. Each also folds, shares and removes dead code.
 var passes = []pass{
 	{"simplify", linking, always(simplify)},
+	{"cancel", linking, always(cancel)},
 	{"nest exits", linking, always(nestExits)},
 	{"selects", linking, always(func(f *ir.Func) *ir.Func { return flattenBranches(f, toSelects) })},
 	{"hoist", linking, always(hoist)},

@@ -12,24 +12,25 @@ type Prelude []*ir.Value
 
 // Append returns params with the prelude's values after them.
 func (p Prelude) Append(params []uint64) []uint64 {
-	var eval func(v *ir.Value) int64
-	eval = func(v *ir.Value) int64 {
-		switch v.Op() {
-		case ir.OpConst:
-			return v.Def.Int
-		case ir.OpParam:
-			return ir.Canonical(v.Type, int64(params[v.Def.Int]))
-		}
-		var x [3]int64
-		for i, arg := range v.Def.Args {
-			x[i] = eval(arg)
-		}
-		return ir.Eval(v.Def, x[0], x[1], x[2])
-	}
 	for _, v := range p {
-		params = append(params, uint64(eval(v)))
+		params = append(params, uint64(evaluate(v, params)))
 	}
 	return params
+}
+
+// evaluate returns the bits of a launch constant.
+func evaluate(v *ir.Value, params []uint64) int64 {
+	switch v.Op() {
+	case ir.OpConst:
+		return v.Def.Int
+	case ir.OpParam:
+		return ir.Canonical(v.Type, int64(params[v.Def.Int]))
+	}
+	var x [3]int64
+	for i, arg := range v.Def.Args {
+		x[i] = evaluate(arg, params)
+	}
+	return ir.Eval(v.Def, x[0], x[1], x[2])
 }
 
 // InPrelude reports whether op is costly enough for the host to compute it.

@@ -1,7 +1,6 @@
 package opt
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/shoal/shoal/internal/ir"
@@ -27,13 +26,16 @@ type Profile struct {
 	Product   bool // loads that the cells of a row or of a column share
 	Rows      bool // loads that walk a row for each cell
 	Broadcast bool // loads that all cells share
+	Columns   bool // loads that walk down a column for each cell
 
 	Branchy      bool  // cells take different arms inside a loop
-	Tabular      bool  // much is computed from few possible inputs
 	Ragged       bool  // a loop walks memory from a place that may not be aligned
 	ScratchBytes int64 // of the arrays that it indexes by data
 
 	Tallies []int // the memories that it only accumulates into, as in Program.Memories
+
+	// WithTables is the profile once look-ups replace what they can, if that is anything.
+	WithTables *Profile
 
 	f *ir.Func
 }
@@ -41,6 +43,16 @@ type Profile struct {
 // ProfileOf examines a program under what is known of a launch.
 func ProfileOf(p *Program, known Knowledge, facts Facts) *Profile {
 	f := specialize(p, known, facts, &path{})
+	pr := profile(f, p, known)
+	if flat := flattenBranches(f, toFlat); len(tablesOf(flat)) > 0 {
+		if g := tabulate(flat); len(g.Mems()) > len(flat.Mems()) {
+			pr.WithTables = profile(g, p, known)
+		}
+	}
+	return pr
+}
+
+func profile(f *ir.Func, p *Program, known Knowledge) *Profile {
 	pr := &Profile{f: f, Aligned: true, Tallies: mapped(talliesOf(f), func(t *ir.Instr) int { return p.MemoryIndex(memOf(t.Args[0])) })}
 	v, aligns, ps := varianceOf(f, byOp(ir.OpCell)), alignmentsOf(f), polynomials{}
 	var cells [3]*ir.Value
@@ -112,14 +124,16 @@ func ProfileOf(p *Program, known Knowledge, facts Facts) *Profile {
 			pr.Shared |= 1 << axis
 		}
 	}
-	stages := func(axes Axes, test func(*stagedLoad) bool) bool {
-		return slices.ContainsFunc(slices.Concat(slices.Collect(maps.Values(stagesOf(f, axes)))...), test)
+	for _, loads := range stagesOf(f, 3, false) {
+		pr.Product = pr.Product || known.Rank > 1 && slices.ContainsFunc(loads, func(l *stagedLoad) bool { return l.axis >= 0 })
 	}
-	byCell := func(l *stagedLoad) bool { return l.axis >= 0 }
-	pr.Product, pr.Rows = known.Rank > 1 && stages(3, byCell), stages(1, byCell)
-	pr.Broadcast = stages(1, func(l *stagedLoad) bool { return !byCell(l) })
-	flat := flattenBranches(f, toFlat)
-	pr.Tabular = slices.ContainsFunc(tablesOf(flat), func(t *table) bool { return t.fill(flat) })
+	for _, loads := range stagesOf(f, 1, true) {
+		for _, l := range loads {
+			pr.Broadcast = pr.Broadcast || l.axis < 0
+			pr.Rows = pr.Rows || l.axis >= 0 && l.alongLoop
+			pr.Columns = pr.Columns || !l.strided
+		}
+	}
 	pr.Branchy = hasBranchyLoop(f, v)
 	_, pr.ScratchBytes = interleavable(copyWindows(f, p))
 	return pr
@@ -127,13 +141,17 @@ func ProfileOf(p *Program, known Knowledge, facts Facts) *Profile {
 
 // Stages reports whether a shape has loads to stage, and room for them.
 func (pr *Profile) Stages(s Shape) bool {
-	stages := stagesOf(pr.f, s.axes())
-	registers := 0 // that hold the next chunk
+	stages := stagesOf(pr.f, s.axes(), s.Prefetch)
 	for _, loads := range stages {
+		registers := pr.Carried * s.Cells() // and those that hold the next chunk
 		for _, l := range loads {
 			words := int(scalarOf(l.load).Size+3) / 4
 			registers += words * s.panel(l).cells * s.Chunk / s.GroupSize()
 		}
+		if registers > 160 {
+			return false
+		}
 	}
-	return len(stages) > 0 && s.sharedBytes(stages) <= MaxSharedBytes && registers+pr.Carried*s.Cells() <= 160
+	_, bytes := s.room(stages)
+	return len(stages) > 0 && bytes <= MaxSharedBytes
 }

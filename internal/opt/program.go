@@ -24,6 +24,8 @@ type Program struct {
 	Scalars  []Scalar
 	Memories []Memory
 	Messages
+
+	width *ir.Value // of the rows, in a result of InRows
 }
 
 // A Scalar is a number or bool inside one of a call's arguments. Destinations

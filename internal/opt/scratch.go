@@ -77,12 +77,10 @@ func copyWindows(f *ir.Func, p *Program) *ir.Func {
 		}
 		return copies[in] != nil
 	})
-	var early func(v *ir.Value) *ir.Value
-	early = func(v *ir.Value) *ir.Value { return c.emit(v.Def, mapped(v.Def.Args, early))[0] }
 	made := map[expr]*ir.Value{}
 	for _, w := range windowsOf(f) {
-		t, source := scalarOf(w.load), early(w.load.Args[0])
-		start := c.sum(w.start.terms, w.start.constant, ir.I32, early)
+		t, source := scalarOf(w.load), c.formula(w.load.Args[0])
+		start := c.sum(w.start.terms, w.start.constant, ir.I32, c.formula)
 		key := exprOf(ir.OpLoad, t, w.length, source, start)
 		if made[key] == nil {
 			made[key] = c.mem(&ir.Mem{Space: ir.SpacePrivate, Size: w.length * t.Size, Align: ir.MaxVectorBytes})

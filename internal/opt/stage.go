@@ -22,8 +22,8 @@ type stagedLoad struct {
 }
 
 // stagesOf finds the loads that can be staged, by loop, for groups that have
-// several cells along the given axes.
-func stagesOf(f *ir.Func, axes Axes) map[*ir.Instr][]*stagedLoad {
+// several cells along the given axes. prefetch is as in Shape.
+func stagesOf(f *ir.Func, axes Axes, prefetch bool) map[*ir.Instr][]*stagedLoad {
 	// Spare threads repeat another's work with their stores turned off. That must
 	// not count twice, nor go astray on what the other thread has stored.
 	readsWritten := holds(f.Body.All(), func(in *ir.Instr) bool {
@@ -33,7 +33,7 @@ func stagesOf(f *ir.Func, axes Axes) map[*ir.Instr][]*stagedLoad {
 	if holds(f.Body.All(), isOp(ir.OpAtomic)) || readsWritten && holds(f.Body.All(), risky) {
 		return nil
 	}
-	s := &stageFinder{f: f, axes: axes, variance: varianceOf(f, byOp(ir.OpCell)), alignments: alignmentsOf(f),
+	s := &stageFinder{f: f, axes: axes, prefetch: prefetch, variance: varianceOf(f, byOp(ir.OpCell)), alignments: alignmentsOf(f),
 		polynomials: polynomials{}, found: map[*ir.Instr][]*stagedLoad{}}
 	for in := range f.Body.All() {
 		if in.Op == ir.OpCheck {
@@ -47,6 +47,7 @@ func stagesOf(f *ir.Func, axes Axes) map[*ir.Instr][]*stagedLoad {
 type stageFinder struct {
 	f           *ir.Func
 	axes        Axes
+	prefetch    bool
 	variance    *variance
 	alignments  alignments
 	polynomials polynomials
@@ -86,7 +87,9 @@ func (s *stageFinder) loop(loop *ir.Instr) {
 		}
 	}
 	// A load that belongs to one cell, beside its neighbour's, is best left alone.
-	loads = slices.DeleteFunc(loads, func(l *stagedLoad) bool { return l.axis >= 0 && s.axes == 1<<l.axis && !(l.strided && l.alongLoop) })
+	loads = slices.DeleteFunc(loads, func(l *stagedLoad) bool {
+		return !s.prefetch && l.axis >= 0 && s.axes == 1<<l.axis && !(l.strided && l.alongLoop)
+	})
 	if len(loads) > 0 {
 		s.found[loop] = loads
 	}
@@ -168,14 +171,21 @@ func (s Shape) panel(l *stagedLoad) *panel {
 	return p
 }
 
-// sharedBytes returns the size of one buffer for every panel.
-func (s Shape) sharedBytes(stages map[*ir.Instr][]*stagedLoad) (bytes int64) {
+// room returns the bytes of one buffer for each loop's first panel, for its
+// second and so on, and their sum. Loops run in turn, so they share that memory.
+func (s Shape) room(stages map[*ir.Instr][]*stagedLoad) (each []int64, total int64) {
 	for _, loads := range stages {
-		for _, l := range loads {
-			bytes += int64(s.panel(l).scalars)*scalarOf(l.load).Size + ir.MaxVectorBytes
+		for i, l := range loads {
+			if i == len(each) {
+				each = append(each, 0)
+			}
+			each[i] = max(each[i], int64(s.panel(l).scalars)*scalarOf(l.load).Size)
 		}
 	}
-	return bytes
+	for _, bytes := range each {
+		total += bytes + ir.MaxVectorBytes
+	}
+	return each, total
 }
 
 // at returns the place of a thread's cell at a turn. Where a thread has more
@@ -294,11 +304,16 @@ func (p *panel) put(buffer *ir.Value, values []*ir.Value) []*ir.Value {
 // With room for two buffers, one barrier a chunk is enough.
 func (m *mapper) stage(loop *ir.Instr) {
 	chunk, args := int64(m.shape.Chunk), m.all(loop.Args)
-	buffers := min(2, MaxSharedBytes/m.shape.sharedBytes(m.stages))
+	room, total := m.shape.room(m.stages)
+	buffers := min(2, MaxSharedBytes/total)
+	if m.room == nil {
+		m.room = mapped(room, func(bytes int64) *ir.Mem {
+			return &ir.Mem{Space: ir.SpaceShared, Size: buffers * bytes, Align: ir.MaxVectorBytes}
+		})
+	}
 	panels := mapped(m.stages[loop], m.shape.panel)
-	for _, p := range panels {
-		size := buffers * int64(p.scalars) * scalarOf(p.load).Size
-		p.m, p.ref = m, m.mem(&ir.Mem{Space: ir.SpaceShared, Size: size, Align: ir.MaxVectorBytes})
+	for i, p := range panels {
+		p.m, p.ref = m, m.mem(m.room[i])
 	}
 	fetch := func(start *ir.Value) []*ir.Value {
 		return slices.Concat(mapped(panels, func(p *panel) []*ir.Value { return p.fetch(loop, start) })...)
@@ -322,7 +337,7 @@ func (m *mapper) stage(loop *ir.Instr) {
 			next := fetch(m.op(ir.OpMin, m.opN(ir.OpAdd, start, chunk), m.opN(ir.OpSub, end, chunk)))
 			return slices.Concat(m.stagedTurns(loop, panels, buffer, start, carried[:n]), []*ir.Value{m.opN(ir.OpXor, buffer, buffers-1)}, next)
 		})
-		m.barrier() // an outer loop may come back to fill the panels again
+		m.barrier() // another loop may come to fill the panels again
 		return results[:n]
 	})
 	m.bind(loop.Results, m.remainder(loop, end, args[1], chunk, carried)...)

@@ -84,6 +84,8 @@ type base struct {
 	leaves map[*ir.Instr]bool // a jump inside it goes beyond it
 	hash   func() [sha256.Size]byte
 
+	rows func() *base // for the grid cut into rows, or nil
+
 	// By parameter:
 	types    []*ir.Type // nil if it is unused
 	decisive []bool     // it may change what is proved
@@ -98,8 +100,12 @@ func (k *Kernel) link(same []int) (b *base, err error) {
 	if err != nil {
 		return nil, err
 	}
+	return newBase(p), nil
+}
+
+func newBase(p *opt.Program) *base {
 	f := p.Func
-	b = &base{Program: p, order: opt.Order(f), jumps: opt.Jumps(f), leaves: map[*ir.Instr]bool{},
+	b := &base{Program: p, order: opt.Order(f), jumps: opt.Jumps(f), leaves: map[*ir.Instr]bool{},
 		types: make([]*ir.Type, p.NumParams()), sizes: slices.Repeat([]int64{8}, len(p.Memories)),
 		hash: sync.OnceValue(func() [sha256.Size]byte { return sha256.Sum256([]byte(f.String())) })}
 	var decisive, indexes, bounds, shaping []*ir.Value
@@ -134,7 +140,13 @@ func (k *Kernel) link(same []int) (b *base, err error) {
 	b.decisive = b.paramsOf(slices.Concat(decisive, indexes, bounds))
 	b.indexing = b.paramsOf(slices.Concat(indexes, bounds))
 	b.shaping = b.paramsOf(slices.Concat(shaping, bounds))
-	return b, nil
+	b.rows = sync.OnceValue(func() *base {
+		if rows := opt.InRows(p); rows != nil {
+			return newBase(rows)
+		}
+		return nil
+	})
+	return b
 }
 
 // paramsOf marks the integer and bool parameters that roots are computed from

@@ -68,7 +68,10 @@ const (
 	// A launch of more work polls as each thread starts.
 	longLaunch = 1 << 40
 
+	// Rows shorter than this may keep their ends in the box.
 	shortRow = 2048
+	// A grid of one dimension is not cut into rows shorter than this.
+	narrowRow = 64
 
 	maxSpecialValues = 3  // that one parameter is specialised on
 	maxKnowledge     = 32 // sets of special values and alignments
@@ -90,6 +93,13 @@ func (pl *Planner) Plan(args *Args) (plan *Plan, err error) {
 	whole := prove(b, params, grid)
 	plan = &Plan{Work: (whole.work + 8) * float64(grid.Cells())}
 	hot := plan.Work >= hotWork || pl.Thorough
+	if rows := b.rows(); hot && rows != nil {
+		if size, ok := rows.Grid(params); ok && (size[0] >= narrowRow || pl.Thorough && size[0] >= 4) {
+			reshaped := *args
+			b, args, grid.Hi, reshaped.Grid = rows, &reshaped, size, size
+			whole = prove(b, params, grid)
+		}
+	}
 	known, facts := pl.know(b, args, params, hot), pl.settle(b, whole.facts)
 
 	add := func(shape opt.Shape, box opt.Box, inside opt.Facts, residue int) {
@@ -248,7 +258,8 @@ func (b *base) sameChecks(x, y opt.Facts) bool {
 
 // interior returns the box that is clear of the grid's edges, and what holds there.
 func (pl *Planner) interior(b *base, params []uint64, whole proof, facts opt.Facts) (opt.Box, opt.Facts) {
-	grid := opt.Box{Hi: [3]int64{int64(params[ir.ParamSize]), int64(params[ir.ParamSize+1]), int64(params[ir.ParamSize+2])}}
+	size, _ := b.Grid(params)
+	grid := opt.Box{Hi: size}
 	box, inside := grid, whole
 	// Settling one clamp can show the next.
 	for round := 0; round < 4 && inside.interior != box; round++ {

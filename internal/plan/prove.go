@@ -27,6 +27,7 @@ type prover struct {
 	base   *base
 	f      *ir.Func
 	params []uint64
+	grid   [3]int64
 	box    opt.Box
 	cells  [3]*ir.Value
 
@@ -68,7 +69,8 @@ func prove(b *base, params []uint64, box opt.Box) proof {
 
 func newProver(b *base, params []uint64, box opt.Box, limits map[int]interval) *prover {
 	n, mems := b.Func.NumValues(), len(b.Memories)
-	return &prover{base: b, f: b.Func, params: params, box: box, limits: limits, defined: make([]interval, n),
+	grid, _ := b.Grid(params)
+	return &prover{base: b, f: b.Func, grid: grid, params: params, box: box, limits: limits, defined: make([]interval, n),
 		knowledge: knowledge{forms: make([]form, n), ranges: make([]interval, n)},
 		proof:     proof{facts: make(opt.Facts, len(b.order)), interior: box, strays: make([]bool, mems), covered: make([]bool, mems)},
 		arrivals:  map[*ir.Instr]*arrival{}, passes: map[*ir.Instr]*arrival{}}
@@ -148,7 +150,7 @@ func (p *prover) effect(in *ir.Instr) {
 	rest, ok := p.forms[in.Args[1].ID], in.Op != ir.OpAtomic && p.f.Group == [3]int{}
 	stride := scalars
 	for axis, cell := range p.cells {
-		if size := int64(p.params[ir.ParamSize+axis]); size > 1 && ok {
+		if size := p.grid[axis]; size > 1 && ok {
 			if ok = cell != nil; ok {
 				rest, ok = rest.plus(p.forms[cell.ID], -stride)
 			}
@@ -325,6 +327,9 @@ func (p *prover) turnsOf(in *ir.Instr) (opt.Fact, int64) {
 	fact := verdict(length.lo > 0, length.hi <= 0)
 	if p.rangeOf(hi).hi <= math.MaxInt32-in.Int {
 		fact |= p.narrowFact(lo, hi)
+	}
+	if length.within(interval{0, 1 << 30}) && lo.Type.Size >= 4 {
+		fact |= opt.Natural
 	}
 	if length.hi == math.MaxInt64 {
 		return fact, length.hi

@@ -88,8 +88,13 @@ func shapesFor(p *opt.Profile, target Target, known opt.Knowledge, grid [3]int64
 	}
 	l.streams()
 	l.add(1, 1, 128, 128)
-	if p.Tabular {
-		l.twins(0, func(s *opt.Shape) { s.Tables = true })
+	if p.WithTables != nil {
+		tabled := shapesFor(p.WithTables, target, known, grid)
+		tabled = slices.DeleteFunc(tabled, func(s opt.Shape) bool { return s.Chunk > 0 || s.Scratch || s.Flat })
+		for _, s := range slices.Backward(tabled[:min(len(tabled), 4)]) {
+			s.Tables = true
+			l.shapes = slices.Insert(l.shapes, 0, s)
+		}
 	} else if p.Branchy {
 		l.twins(1, func(s *opt.Shape) { s.Flat = true })
 	}
@@ -169,17 +174,18 @@ func (l *shapeList) products() {
 	}
 }
 
-// rows lists shapes for loops in which each cell walks a row of its own.
+// rows lists shapes for loops in which each cell walks a row or a column of its own.
 func (l *shapeList) rows(target Target) {
 	shapes := []opt.Shape{{Threads: [3]int{128, 1, 1}, Chunk: 32}, {Threads: [3]int{64, 1, 1}, Chunk: 64},
 		{Threads: [3]int{32, 1, 1}, Chunk: 128}, {Threads: [3]int{64, 1, 1}, Chunk: 16}}
-	// With few rows, only long chunks keep enough loads in flight.
-	if (opt.Box{Hi: l.grid}).Cells() < int64(target.Units)*256 {
+	// With few cells, only long chunks keep enough loads in flight.
+	few := (opt.Box{Hi: l.grid}).Cells() < int64(target.Units)*256
+	if few {
 		slices.Reverse(shapes[:3])
 	}
 	for _, s := range shapes {
-		s.Tile = oneCell
-		if l.Rows && !l.Product {
+		s.Tile, s.Prefetch = oneCell, few && l.Columns
+		if (l.Rows || s.Prefetch) && !l.Product {
 			l.offer(s)
 		}
 	}

@@ -418,7 +418,7 @@ func (p *prover) noteEdgeAt(d form, ok bool) {
 			scale, rest = -scale, interval{-rest.hi, -rest.lo}
 		}
 		first, last := -floorDiv(rest.hi, scale), floorDiv(-rest.lo, scale)
-		if size := int64(p.params[ir.ParamSize+axis]); last < size/4 {
+		if size := p.grid[axis]; last < size/4 {
 			p.interior.Lo[axis] = max(p.interior.Lo[axis], last+1)
 		} else if first >= size-size/4 {
 			p.interior.Hi[axis] = min(p.interior.Hi[axis], first)
