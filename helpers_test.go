@@ -3,6 +3,7 @@ package shoal_test
 import (
 	"context"
 	"errors"
+	"os"
 	"runtime"
 	"slices"
 	"testing"
@@ -27,9 +28,17 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
+// devices lists those to test. OpenCL on the processor is slow to compile, so it is
+// among them only if SHOAL_DEVICE asks for it.
+func devices() []shoal.Info {
+	return slices.DeleteFunc(shoal.Devices(), func(info shoal.Info) bool {
+		return info.Backend == "opencl" && !info.GPU && os.Getenv("SHOAL_DEVICE") != "opencl"
+	})
+}
+
 // onEveryDevice runs test on each kind of device that this machine has.
 func onEveryDevice(t *testing.T, test func(*testing.T, *shoal.Device), opts ...shoal.Option) {
-	for _, info := range shoal.Devices() {
+	for _, info := range devices() {
 		if info.Backend == "cpu" && !info.StopsKernels {
 			continue // it is the go device
 		}

@@ -194,7 +194,7 @@ func TestForgottenQueuesAreRecycled(t *testing.T) {
 }
 
 func TestClosedDeviceIsCollected(t *testing.T) {
-	for _, info := range shoal.Devices() {
+	for _, info := range devices() {
 		dev := must(shoal.Open(shoal.Use(info.ID), shoal.CacheDir("")))
 		ok(t, exercise(t, dev))
 		dev.NewQueue().Launch(shoal.Grid(1), pokeCall([]int32{0}, 1))

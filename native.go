@@ -11,12 +11,14 @@ import (
 // Native is a buffer's memory as its back end knows it.
 type Native struct {
 	Backend string
-	Addr    uint64         // on cuda, a CUdeviceptr
+	Addr    uint64         // on cuda, a CUdeviceptr; on opencl, the offset in Handle
+	Handle  uintptr        // on opencl, a cl_mem
 	Host    unsafe.Pointer // on cpu and go, the memory itself
 	Size    int64          // in bytes
 
 	// On cuda, the CUcontext, which is the GPU's primary one, and a CUstream for
-	// the length of the call. Import ignores them.
+	// the length of the call; on opencl, the cl_context and such a cl_command_queue.
+	// Import ignores them.
 	Context, Stream uintptr
 }
 
@@ -28,7 +30,10 @@ type Native struct {
 // operation on this one.
 func (b *Buffer[T]) Control(f func(Native) error) error {
 	return b.core().Control(func(m driver.Memory, context, stream uintptr) error {
-		return f(Native{b.core().Device().Backend, m.Addr, m.Host, m.Size, context, stream})
+		if m.Handle != 0 {
+			m.Addr = m.Offset()
+		}
+		return f(Native{b.core().Device().Backend, m.Addr, m.Handle, m.Host, m.Size, context, stream})
 	})
 }
 
@@ -39,7 +44,7 @@ func Import[T any](d *Device, n Native, release func(), opts ...BufferOption) (*
 	if n.Backend != d.core.Backend {
 		return nil, fmt.Errorf("shoal: %w: memory of back end %q on %s", ErrWrongDevice, n.Backend, d.core.ID)
 	}
-	return typed[T](d.core.Import(driver.Memory{Addr: n.Addr, Size: n.Size, Host: n.Host}, elemOf[T](), release, bufferOptions(opts)))
+	return typed[T](d.core.Import(driver.Memory{Addr: n.Addr, Size: n.Size, Host: n.Host, Handle: n.Handle}, elemOf[T](), release, bufferOptions(opts)))
 }
 
 // Pinned is a host slice that a device transfers at the link's full speed, with no

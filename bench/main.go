@@ -1,5 +1,6 @@
 // Bench checks and times kernels written the obvious way. On an NVIDIA GPU it
-// runs the same kernels in CUDA C beside them, which needs NVRTC.
+// runs the same kernels in CUDA C beside them, which needs NVRTC. With -device
+// opencl it runs the suite beside the same source as OpenCL C.
 //
 // Usage:
 //

@@ -38,7 +38,7 @@ func (r report) markdown() string {
 	fmt.Fprintf(&b, "%s. Times are in milliseconds, the median of %d launches.\n", r.machine, runs)
 	for _, t := range r.tables {
 		fmt.Fprintf(&b, "\n### %s\n\n", t.title)
-		b.WriteString("| Kernel | Shoal | CUDA C | Speed-up | Target | First launch ÷ tuned | Other peers (Shoal's speed-up) |\n")
+		fmt.Fprintf(&b, "| Kernel | Shoal | %s | Speed-up | Target | First launch ÷ tuned | Other peers (Shoal's speed-up) |\n", t.results[0].language())
 		b.WriteString("|---|--:|--:|--:|--:|--:|---|\n")
 		for _, res := range t.results {
 			fmt.Fprintf(&b, "| %s |\n", strings.Join(res.cells(), " | "))
@@ -59,7 +59,10 @@ func (r result) cells() []string {
 		name += " (not in the mean)"
 	}
 	if r.cudaC > 0 {
-		cudaC, speedUp, target = formatTime(r.cudaC), formatRatio(r.speedUp()), fmt.Sprintf("%.3g×", r.target)
+		cudaC, speedUp = formatTime(r.cudaC), formatRatio(r.speedUp())
+	}
+	if r.cudaC > 0 && !r.inOpenCL {
+		target = fmt.Sprintf("%.3g×", r.target)
 		if r.speedUp() < r.target {
 			target += " missed"
 		}
@@ -99,7 +102,7 @@ func (t table) svg(machine string) string {
 	}
 	fmt.Fprintf(&b, "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 %d %d\" font-family=\"sans-serif\" font-size=\"13\">\n", width, bottom+32)
 	b.WriteString("<rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n")
-	text(16, 26, `font-size="16" font-weight="bold"`, "Shoal's speed-up over the same kernel in CUDA C")
+	text(16, 26, `font-size="16" font-weight="bold"`, "Shoal's speed-up over the same kernel in "+t.results[0].language())
 	text(16, 46, `fill="#555"`, t.title+". "+machine)
 	for power := lo; power <= hi; power++ {
 		ratio := math.Exp2(power)
@@ -124,7 +127,7 @@ func (t table) svg(machine string) string {
 func (r result) String() string {
 	s := fmt.Sprintf("%8.3f ms, first launch %8.3f", milliseconds(r.tuned), milliseconds(r.first))
 	if r.cudaC > 0 {
-		s += fmt.Sprintf(", CUDA C %8.3f in blocks of %v: %s", milliseconds(r.cudaC), r.block, formatRatio(r.speedUp()))
+		s += fmt.Sprintf(", %s %8.3f in blocks of %v: %s", r.language(), milliseconds(r.cudaC), r.block, formatRatio(r.speedUp()))
 	}
 	if r.variant != nil {
 		s += fmt.Sprintf("  %v", r.variant)

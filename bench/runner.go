@@ -26,9 +26,10 @@ const (
 // A runner checks and times benchmarks on one device.
 type runner struct {
 	options
-	dev *shoal.Device
-	gpu *gpu // nil unless the device is cuda
-	log io.Writer
+	dev    *shoal.Device
+	gpu    *gpu        // nil unless the device is cuda
+	openCL *openCLPeer // nil unless it is opencl
+	log    io.Writer
 
 	forced int // the candidate variant to run
 
@@ -51,11 +52,15 @@ func newRunner(o options, log io.Writer) (*runner, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.dev.Info().Backend == "cuda" {
-		if r.gpu, err = openGPU(r.dev); err != nil {
-			r.dev.Close()
-			return nil, err
-		}
+	switch r.dev.Info().Backend {
+	case "cuda":
+		r.gpu, err = openGPU(r.dev)
+	case "opencl":
+		r.openCL, err = openOpenCL(r.dev)
+	}
+	if err != nil {
+		r.dev.Close()
+		return nil, err
 	}
 	return r, nil
 }
@@ -76,12 +81,20 @@ func (r *runner) workspace(l layout) *workspace {
 // A result is a benchmark's times. Those that were not taken are zero.
 type result struct {
 	benchmark
-	tuned   time.Duration
-	first   time.Duration // of the variant that a first launch runs
-	cudaC   time.Duration
-	block   cudac.Int3 // CUDA C's best shape
-	others  []peerTime
-	variant *plan.Variant
+	tuned    time.Duration
+	first    time.Duration // of the variant that a first launch runs
+	cudaC    time.Duration
+	block    cudac.Int3 // CUDA C's best shape
+	inOpenCL bool       // that source was compiled as OpenCL C instead
+	others   []peerTime
+	variant  *plan.Variant
+}
+
+func (r result) language() string {
+	if r.inOpenCL {
+		return "OpenCL C"
+	}
+	return "CUDA C"
 }
 
 func (r result) speedUp() float64 { return r.cudaC.Seconds() / r.tuned.Seconds() }
@@ -109,6 +122,12 @@ func (r *runner) measure(s set, b benchmark, l layout) (res result, err error) {
 			return res, err
 		}
 		if res.cudaC, res.block, err = t.twin.measure(); err != nil {
+			return res, err
+		}
+	}
+	if r.openCL != nil && s.name == suite.name && l != unaligned {
+		res.inOpenCL = true
+		if res.cudaC, res.block, err = r.openCL.measure(b.name, t); err != nil {
 			return res, err
 		}
 	}
@@ -174,7 +193,7 @@ func (t trial) listVariants() error {
 func (t trial) run() error { return t.dev.Run(context.Background(), t.grid, t.call) }
 
 func (t trial) time() (time.Duration, error) {
-	if t.gpu == nil {
+	if t.gpu == nil && t.openCL == nil {
 		return wallClock(t.run)
 	}
 	done := t.dev.Launch(t.grid, t.call)

@@ -148,17 +148,11 @@ func blockShapes(size cudac.Int3) [][3]int {
 	return [][3]int{{32, 1, 1}, {64, 1, 1}, {128, 1, 1}, {256, 1, 1}, {512, 1, 1}, {1024, 1, 1}}
 }
 
-// measure returns the time at the best block shape, and leaves one launch's
-// results in the outputs.
-func (t *twin) measure() (elapsed time.Duration, best cudac.Int3, err error) {
-	timer := func(block cudac.Int3) timer {
-		return func() (time.Duration, error) {
-			return t.gpu.time(func() error { return t.kernel.Launch(t.size, block, t.args...) })
-		}
-	}
-	for _, shape := range blockShapes(t.size) {
+// bestBlock returns the quickest shape of at most limit threads, and its time.
+func bestBlock(size cudac.Int3, limit int, timer func(cudac.Int3) timer) (elapsed time.Duration, best cudac.Int3, err error) {
+	for _, shape := range blockShapes(size) {
 		block := cudac.Int3{X: shape[0], Y: shape[1], Z: shape[2]}
-		if block.X*block.Y*block.Z > t.kernel.MaxBlockSize {
+		if block.X*block.Y*block.Z > limit {
 			continue
 		}
 		d, err := timer(block).quick()
@@ -169,7 +163,19 @@ func (t *twin) measure() (elapsed time.Duration, best cudac.Int3, err error) {
 			elapsed, best = d, block
 		}
 	}
-	if elapsed, err = timer(best).median(); err != nil {
+	elapsed, err = timer(best).median()
+	return elapsed, best, err
+}
+
+// measure returns the time at the best block shape, and leaves one launch's
+// results in the outputs.
+func (t *twin) measure() (elapsed time.Duration, best cudac.Int3, err error) {
+	timer := func(block cudac.Int3) timer {
+		return func() (time.Duration, error) {
+			return t.gpu.time(func() error { return t.kernel.Launch(t.size, block, t.args...) })
+		}
+	}
+	if elapsed, best, err = bestBlock(t.size, t.kernel.MaxBlockSize, timer); err != nil {
 		return 0, best, err
 	}
 	if err := resetOutputs(t.gpu, t.outputs); err != nil {

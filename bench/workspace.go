@@ -69,6 +69,7 @@ type memory interface {
 	hostSlice() reflect.Value
 	read(i int) (reflect.Value, error)
 	zero() error
+	native() (shoal.Native, error)
 	address() (cudac.Address, error)
 	// sibling returns a new array of the same type, length and role.
 	sibling(*workspace) memory
@@ -86,12 +87,17 @@ func (a *array[T]) read(i int) (reflect.Value, error) {
 	return reflect.ValueOf(v[0]), err
 }
 
-func (a *array[T]) address() (address cudac.Address, err error) {
+func (a *array[T]) native() (native shoal.Native, err error) {
 	err = a.buffer.Control(func(n shoal.Native) error {
-		address = cudac.Address(n.Addr)
+		native = n
 		return nil
 	})
-	return address, err
+	return native, err
+}
+
+func (a *array[T]) address() (cudac.Address, error) {
+	n, err := a.native()
+	return cudac.Address(n.Addr), err
 }
 
 func (a *array[T]) sibling(w *workspace) memory { return newArray[T](w, a.len(), a.is) }

@@ -154,7 +154,7 @@ func (e *engine) prepareStatus(l *launch) error {
 			return err
 		}
 		e.stopID = e.records.Slice(queueLength*plan.RecordBytes, 4)
-		if err := e.need(&e.stop, 4, driver.OnDevice); err != nil {
+		if err := e.need(&e.stop, 4, driver.Watched); err != nil {
 			return err
 		}
 		if err := e.zero(e.stop); err != nil {

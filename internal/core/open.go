@@ -10,6 +10,7 @@ import (
 	"github.com/shoal/shoal/internal/driver"
 	"github.com/shoal/shoal/internal/driver/cuda"
 	"github.com/shoal/shoal/internal/driver/host"
+	"github.com/shoal/shoal/internal/driver/opencl"
 	"github.com/shoal/shoal/internal/tune"
 )
 
@@ -34,6 +35,7 @@ func WithTuning(options tune.Options) func(*Config) {
 func backends() []driver.Backend {
 	return append([]driver.Backend{
 		{Name: "cuda", Driver: cuda.Driver{}},
+		{Name: "opencl", Driver: opencl.Driver{}, NoGPU: opencl.NoGPU},
 		{Name: "cpu", Driver: host.Driver{Note: "acts as the go device: no machine code is made for this processor"}},
 		{Name: "go", Driver: host.Driver{}},
 	}, driver.Registered()...)
@@ -54,7 +56,7 @@ func devicesOf(b driver.Backend) ([]Info, error) {
 	var infos []Info
 	for i, info := range found {
 		id := b.Name
-		if info.GPU {
+		if info.GPU || info.Software {
 			id += ":" + strconv.Itoa(i)
 		}
 		infos = append(infos, Info{Info: info, Backend: b.Name, ID: id, driver: b.Driver, index: i})
@@ -71,7 +73,8 @@ func Survey() (devices []Info, absent map[string]error) {
 			absent[b.Name] = err
 		}
 	}
-	return devices, absent
+	software := slices.DeleteFunc(slices.Clone(devices), func(i Info) bool { return !i.Software })
+	return append(slices.DeleteFunc(devices, func(i Info) bool { return i.Software }), software...), absent
 }
 
 // Open opens the first device that answers to c.Name and works. It loads no
@@ -88,7 +91,7 @@ func Open(c Config) (*Device, error) {
 	var names []string
 	var absences, failures []error
 	for _, b := range c.Backends {
-		if names = append(names, b.Name); !anyBackend && b.Name != name {
+		if names = append(names, b.Name); !anyBackend && b.Name != name || c.Name == "" && b.NoGPU != nil && b.NoGPU() {
 			continue
 		}
 		infos, err := devicesOf(b)
@@ -98,7 +101,7 @@ func Open(c Config) (*Device, error) {
 			absences = append(absences, fmt.Errorf("%s has devices 0 to %d", b.Name, len(infos)-1))
 		}
 		for _, info := range infos {
-			if c.Name == "gpu" && !info.GPU || numbered && number != strconv.Itoa(info.index) {
+			if anyBackend && info.Software || c.Name == "gpu" && !info.GPU || numbered && number != strconv.Itoa(info.index) {
 				continue
 			}
 			opened, err := info.driver.Open(info.index, c.Exact)

@@ -39,6 +39,12 @@ type Info struct {
 	GPU    bool
 	Note   string // how the device departs from what its back end's name suggests
 
+	// Software devices are a GPU interface on the host's processor. They are opened
+	// only by name.
+	Software bool
+	// Unstoppable devices may run a kernel to its end before an urgent stream's copy.
+	Unstoppable bool
+
 	// Unified devices address the Go heap, return zeroed memory from Alloc, and
 	// finish each command before its method returns.
 	Unified bool
@@ -84,6 +90,7 @@ const (
 	OnDevice Kind = iota
 	Mapped        // on the host; kernels and copies can address it
 	Pinned        // in the Go heap; copies can address it
+	Watched       // as OnDevice, and a running kernel sees what an urgent stream copies there
 )
 
 // Memory is a range of bytes.
@@ -91,7 +98,17 @@ type Memory struct {
 	Addr uint64 // for the device
 	Size int64
 	Host unsafe.Pointer // for the host, unless it is OnDevice and the device is not Unified
+
+	// Handle names the allocation where the back end has no addresses. Addr is then
+	// made up, and its bits below OffsetBits count from the allocation's start.
+	Handle uintptr
 }
+
+// OffsetBits bounds the size of an allocation that has a Handle.
+const OffsetBits = 40
+
+// Offset returns where m starts in the allocation that its Handle names.
+func (m Memory) Offset() uint64 { return m.Addr & (1<<OffsetBits - 1) }
 
 // HostMemory describes n bytes of the Go heap.
 func HostMemory(p unsafe.Pointer, n int64) Memory {
@@ -160,7 +177,8 @@ type Stream interface {
 type Marker interface {
 	// Reached reports whether the commands before the marker have finished.
 	Reached() (bool, error)
-	// Since returns the device's time between two markers that it has reached.
+	// Since returns the device's time for the one dispatch between two markers that
+	// it has reached.
 	Since(start Marker) (time.Duration, error)
 	Close() error
 }

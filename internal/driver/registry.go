@@ -9,6 +9,10 @@ import (
 type Backend struct {
 	Name   string
 	Driver Driver
+
+	// NoGPU, if it is set, may tell without loading the back end that it has at most
+	// Software devices.
+	NoGPU func() bool
 }
 
 var registry struct {
@@ -20,7 +24,7 @@ var registry struct {
 func Register(name string, d Driver) {
 	registry.Lock()
 	defer registry.Unlock()
-	registry.backends = append(registry.backends, Backend{name, d})
+	registry.backends = append(registry.backends, Backend{Name: name, Driver: d})
 }
 
 // Registered lists what Register added.

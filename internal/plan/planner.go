@@ -21,6 +21,8 @@ type Target struct {
 
 	// A CPU has so many vector registers, of so many 32-bit lanes. Both are zero for a GPU.
 	Registers, Lanes int
+
+	Lacks opt.Features // which its variants do without
 }
 
 // A Planner plans the launches of one kernel on one device. It remembers what
@@ -60,6 +62,8 @@ type Candidate struct {
 	spec opt.Spec
 	grid [3]int64
 	box  opt.Box
+
+	lacks opt.Features
 }
 
 const (
@@ -103,7 +107,7 @@ func (pl *Planner) Plan(args *Args) (plan *Plan, err error) {
 	known, facts := pl.know(b, args, params, hot), pl.settle(b, whole.facts)
 
 	add := func(shape opt.Shape, box opt.Box, inside opt.Facts, residue int) {
-		c := &Candidate{base: b, grid: args.Grid, box: box,
+		c := &Candidate{base: b, grid: args.Grid, box: box, lacks: pl.target.Lacks,
 			spec: opt.Spec{Knowledge: known, Shape: shape, Interior: inside, Polls: plan.Work > longLaunch}}
 		if shape.Tile[0] > 1 && !shape.Spread {
 			c.spec.Residue = residue % shape.Tile[0]
@@ -113,7 +117,7 @@ func (pl *Planner) Plan(args *Args) (plan *Plan, err error) {
 		}
 		c.spec.Huge = shape.IsHuge(args.Grid, c.box)
 		c.Key = fmt.Sprintf("%p %v %v %s %s", b, known, []any{shape, c.spec.Residue, c.spec.Huge, c.spec.Polls}, inside, c.spec.Frame)
-		fits := !c.spec.Huge || shape.Chunk == 0 && shape.Persistent == 0
+		fits := shape.GroupSize() <= pl.target.MaxGroupSize && (!c.spec.Huge || shape.Chunk == 0 && shape.Persistent == 0)
 		if fits && (c.box.Cells() > grid.Cells()/2 || pl.Thorough) &&
 			!slices.ContainsFunc(plan.Candidates, func(other *Candidate) bool { return other.Key == c.Key }) {
 			plan.Candidates = append(plan.Candidates, c)

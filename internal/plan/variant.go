@@ -14,6 +14,7 @@ type Variant struct {
 	Lanes     int // as in opt.Shape
 
 	name     string
+	checks   []int
 	prelude  opt.Prelude
 	messages *opt.Messages
 }
@@ -22,8 +23,9 @@ type Variant struct {
 func (c *Candidate) Compile() (v *Variant, err error) {
 	defer guard(c.base.Func.Name, &err)
 	f, prelude := opt.Compile(c.base.Program, &c.spec)
-	return &Variant{Func: f, GroupSize: c.spec.Shape.GroupSize(), Lanes: c.spec.Shape.Lanes, name: c.String(),
-		prelude: prelude, messages: &c.base.Messages}, nil
+	size := c.spec.Shape.GroupSize()
+	return &Variant{Func: opt.Emulate(f, c.lacks, size), GroupSize: size, Lanes: c.spec.Shape.Lanes, name: c.String(),
+		checks: opt.Checks(f), prelude: prelude, messages: &c.base.Messages}, nil
 }
 
 // Place appends the rest of a launch's parameters to those of
@@ -46,7 +48,7 @@ func (v *Variant) String() string { return v.name }
 // Checks returns the checks that could not be proved, and are made on the device.
 func (v *Variant) Checks() []opt.Site {
 	var sites []opt.Site
-	for _, i := range opt.Checks(v.Func) {
+	for _, i := range v.checks {
 		sites = append(sites, v.messages.Sites[i])
 	}
 	return sites

@@ -8,65 +8,52 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/ebitengine/purego"
-
 	"github.com/shoal/shoal/internal/driver"
+	"github.com/shoal/shoal/internal/driver/clib"
 )
 
-// A function is an entry point of the driver API.
-type function struct {
-	name string
-	addr uintptr
-}
-
-var functions []*function
-
-func declare(name string) *function {
-	f := &function{name: name}
-	functions = append(functions, f)
-	return f
-}
+var library clib.Library
 
 var (
-	cuInit                      = declare("cuInit")
-	cuGetErrorString            = declare("cuGetErrorString")
-	cuDriverGetVersion          = declare("cuDriverGetVersion")
-	cuDeviceGet                 = declare("cuDeviceGet")
-	cuDeviceGetCount            = declare("cuDeviceGetCount")
-	cuDeviceGetName             = declare("cuDeviceGetName")
-	cuDeviceGetAttribute        = declare("cuDeviceGetAttribute")
-	cuDeviceTotalMem            = declare("cuDeviceTotalMem_v2")
-	cuDevicePrimaryCtxRetain    = declare("cuDevicePrimaryCtxRetain")
-	cuDevicePrimaryCtxRelease   = declare("cuDevicePrimaryCtxRelease_v2")
-	cuCtxGetCurrent             = declare("cuCtxGetCurrent")
-	cuCtxSetCurrent             = declare("cuCtxSetCurrent")
-	cuCtxPushCurrent            = declare("cuCtxPushCurrent_v2")
-	cuCtxPopCurrent             = declare("cuCtxPopCurrent_v2")
-	cuCtxGetStreamPriorityRange = declare("cuCtxGetStreamPriorityRange")
-	cuMemAlloc                  = declare("cuMemAlloc_v2")
-	cuMemFree                   = declare("cuMemFree_v2")
-	cuMemHostAlloc              = declare("cuMemHostAlloc")
-	cuMemFreeHost               = declare("cuMemFreeHost")
-	cuMemHostRegister           = declare("cuMemHostRegister_v2")
-	cuMemHostUnregister         = declare("cuMemHostUnregister")
-	cuPointerGetAttribute       = declare("cuPointerGetAttribute")
-	cuMemcpyAsync               = declare("cuMemcpyAsync")
-	cuMemsetD8Async             = declare("cuMemsetD8Async")
-	cuMemsetD16Async            = declare("cuMemsetD16Async")
-	cuMemsetD32Async            = declare("cuMemsetD32Async")
-	cuModuleLoadDataEx          = declare("cuModuleLoadDataEx")
-	cuModuleGetFunction         = declare("cuModuleGetFunction")
-	cuModuleUnload              = declare("cuModuleUnload")
-	cuLaunchKernel              = declare("cuLaunchKernel")
-	cuStreamCreateWithPriority  = declare("cuStreamCreateWithPriority")
-	cuStreamQuery               = declare("cuStreamQuery")
-	cuStreamSynchronize         = declare("cuStreamSynchronize")
-	cuStreamDestroy             = declare("cuStreamDestroy_v2")
-	cuEventCreate               = declare("cuEventCreate")
-	cuEventRecord               = declare("cuEventRecord")
-	cuEventQuery                = declare("cuEventQuery")
-	cuEventElapsedTime          = declare("cuEventElapsedTime")
-	cuEventDestroy              = declare("cuEventDestroy_v2")
+	cuInit                      = library.Declare("cuInit")
+	cuGetErrorString            = library.Declare("cuGetErrorString")
+	cuDriverGetVersion          = library.Declare("cuDriverGetVersion")
+	cuDeviceGet                 = library.Declare("cuDeviceGet")
+	cuDeviceGetCount            = library.Declare("cuDeviceGetCount")
+	cuDeviceGetName             = library.Declare("cuDeviceGetName")
+	cuDeviceGetAttribute        = library.Declare("cuDeviceGetAttribute")
+	cuDeviceTotalMem            = library.Declare("cuDeviceTotalMem_v2")
+	cuDevicePrimaryCtxRetain    = library.Declare("cuDevicePrimaryCtxRetain")
+	cuDevicePrimaryCtxRelease   = library.Declare("cuDevicePrimaryCtxRelease_v2")
+	cuCtxGetCurrent             = library.Declare("cuCtxGetCurrent")
+	cuCtxSetCurrent             = library.Declare("cuCtxSetCurrent")
+	cuCtxPushCurrent            = library.Declare("cuCtxPushCurrent_v2")
+	cuCtxPopCurrent             = library.Declare("cuCtxPopCurrent_v2")
+	cuCtxGetStreamPriorityRange = library.Declare("cuCtxGetStreamPriorityRange")
+	cuMemAlloc                  = library.Declare("cuMemAlloc_v2")
+	cuMemFree                   = library.Declare("cuMemFree_v2")
+	cuMemHostAlloc              = library.Declare("cuMemHostAlloc")
+	cuMemFreeHost               = library.Declare("cuMemFreeHost")
+	cuMemHostRegister           = library.Declare("cuMemHostRegister_v2")
+	cuMemHostUnregister         = library.Declare("cuMemHostUnregister")
+	cuPointerGetAttribute       = library.Declare("cuPointerGetAttribute")
+	cuMemcpyAsync               = library.Declare("cuMemcpyAsync")
+	cuMemsetD8Async             = library.Declare("cuMemsetD8Async")
+	cuMemsetD16Async            = library.Declare("cuMemsetD16Async")
+	cuMemsetD32Async            = library.Declare("cuMemsetD32Async")
+	cuModuleLoadDataEx          = library.Declare("cuModuleLoadDataEx")
+	cuModuleGetFunction         = library.Declare("cuModuleGetFunction")
+	cuModuleUnload              = library.Declare("cuModuleUnload")
+	cuLaunchKernel              = library.Declare("cuLaunchKernel")
+	cuStreamCreateWithPriority  = library.Declare("cuStreamCreateWithPriority")
+	cuStreamQuery               = library.Declare("cuStreamQuery")
+	cuStreamSynchronize         = library.Declare("cuStreamSynchronize")
+	cuStreamDestroy             = library.Declare("cuStreamDestroy_v2")
+	cuEventCreate               = library.Declare("cuEventCreate")
+	cuEventRecord               = library.Declare("cuEventRecord")
+	cuEventQuery                = library.Declare("cuEventQuery")
+	cuEventElapsedTime          = library.Declare("cuEventElapsedTime")
+	cuEventDestroy              = library.Declare("cuEventDestroy_v2")
 )
 
 // Constants of cuda.h.
@@ -96,14 +83,12 @@ const (
 
 // initialize loads the library, once for the process.
 var initialize = sync.OnceValue(func() error {
-	library, err := openLibrary()
-	if err != nil {
-		return fmt.Errorf("no NVIDIA driver: %w", err)
+	file := "libcuda.so.1"
+	if runtime.GOOS == "windows" {
+		file = "nvcuda.dll"
 	}
-	for _, f := range functions {
-		if f.addr, err = lookUp(library, f.name); err != nil {
-			return fmt.Errorf("the NVIDIA driver is too old: it lacks %s", f.name)
-		}
+	if err := library.Load(file); err != nil {
+		return fmt.Errorf("no NVIDIA driver: %w", err)
 	}
 	s := new(session)
 	s.call(cuInit, 0)
@@ -186,19 +171,18 @@ func (s *session) out(i int) uintptr {
 // pointer returns the first output, an address outside the Go heap.
 func (s *session) pointer() unsafe.Pointer { return *(*unsafe.Pointer)(unsafe.Pointer(&s.outputs[0])) }
 
-func (s *session) status(f *function, args ...uintptr) uint32 {
-	result, _, _ := purego.SyscallN(f.addr, s.args[:copy(s.args[:], args)]...)
-	return uint32(result)
+func (s *session) status(f *clib.Func, args ...uintptr) uint32 {
+	return uint32(f.Call(s.args[:copy(s.args[:], args)]...))
 }
 
-func (s *session) call(f *function, args ...uintptr) {
+func (s *session) call(f *clib.Func, args ...uintptr) {
 	if s.err == nil {
 		s.check(f, s.status(f, args...))
 	}
 }
 
 // get calls a function whose first parameter is its result.
-func (s *session) get(f *function, args ...uintptr) uintptr {
+func (s *session) get(f *clib.Func, args ...uintptr) uintptr {
 	all := [len(s.args)]uintptr{s.out(0)}
 	s.call(f, all[:1+copy(all[1:], args)]...)
 	if s.err != nil {
@@ -208,7 +192,7 @@ func (s *session) get(f *function, args ...uintptr) uintptr {
 }
 
 // ready calls a function that asks whether work has finished.
-func (s *session) ready(f *function, handle uintptr) bool {
+func (s *session) ready(f *clib.Func, handle uintptr) bool {
 	if s.err != nil {
 		return false
 	}
@@ -219,23 +203,15 @@ func (s *session) ready(f *function, handle uintptr) bool {
 	return status == 0
 }
 
-func (s *session) check(f *function, status uint32) {
+func (s *session) check(f *clib.Func, status uint32) {
 	if status == 0 {
 		return
 	}
 	text := "unknown error"
 	if s.status(cuGetErrorString, uintptr(status), s.out(0)) == 0 {
-		text = goString(s.pointer())
+		text = clib.String(s.pointer())
 	}
-	s.err = &statusError{f.name, status, text}
-}
-
-func goString(p unsafe.Pointer) string {
-	var text []byte
-	for ; *(*byte)(p) != 0; p = unsafe.Add(p, 1) {
-		text = append(text, *(*byte)(p))
-	}
-	return string(text)
+	s.err = &statusError{f.Name, status, text}
 }
 
 // address pins the first element of s and returns its address.

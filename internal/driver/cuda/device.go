@@ -12,6 +12,7 @@ import (
 	"unsafe"
 
 	"github.com/shoal/shoal/internal/driver"
+	"github.com/shoal/shoal/internal/driver/clib"
 	"github.com/shoal/shoal/internal/emit/ptx"
 	"github.com/shoal/shoal/internal/plan"
 )
@@ -59,7 +60,7 @@ func describe(s *session, ordinal, version uintptr) (g gpu, usable bool) {
 	defer pins.Unpin()
 	text := make([]byte, 256)
 	s.call(cuDeviceGetName, address(&pins, text), uintptr(len(text)-1), g.handle)
-	name := goString(unsafe.Pointer(&text[0]))
+	name := clib.String(unsafe.Pointer(&text[0]))
 
 	g.sm = 10*attribute(attrCapabilityMajor) + attribute(attrCapabilityMinor)
 	g.info = driver.Info{
@@ -112,13 +113,13 @@ type device struct {
 }
 
 // call makes a session of one call.
-func (d *device) call(f *function, args ...uintptr) error {
+func (d *device) call(f *clib.Func, args ...uintptr) error {
 	s := enter(d.context)
 	s.call(f, args...)
 	return s.leave()
 }
 
-func (d *device) ready(f *function, handle uintptr) (bool, error) {
+func (d *device) ready(f *clib.Func, handle uintptr) (bool, error) {
 	s := enter(d.context)
 	ready := s.ready(f, handle)
 	return ready, s.leave()
@@ -127,7 +128,7 @@ func (d *device) ready(f *function, handle uintptr) (bool, error) {
 func (d *device) Alloc(size int64, kind driver.Kind) (driver.Memory, error) {
 	s := enter(d.context)
 	m := driver.Memory{Size: size}
-	if kind == driver.OnDevice {
+	if kind != driver.Mapped {
 		m.Addr = uint64(s.get(cuMemAlloc, uintptr(size)))
 	} else if m.Addr = uint64(s.get(cuMemHostAlloc, uintptr(size), hostDeviceMap)); s.err == nil {
 		m.Host = s.pointer() // with unified addressing, one address serves both sides
@@ -141,7 +142,7 @@ func (d *device) Pin(pages []byte) (driver.Memory, error) {
 }
 
 func (d *device) Free(m driver.Memory, kind driver.Kind) error {
-	free := [...]*function{driver.OnDevice: cuMemFree, driver.Mapped: cuMemFreeHost, driver.Pinned: cuMemHostUnregister}
+	free := [...]*clib.Func{driver.OnDevice: cuMemFree, driver.Watched: cuMemFree, driver.Mapped: cuMemFreeHost, driver.Pinned: cuMemHostUnregister}
 	defer runtime.KeepAlive(m.Host)
 	return d.call(free[kind], uintptr(m.Addr))
 }
@@ -181,7 +182,7 @@ func (d *device) Load(v *plan.Variant) (driver.Code, error) {
 	entry := s.get(cuModuleGetFunction, module, address(&pins, []byte("kernel\x00")))
 	err := s.leave()
 	if err != nil && log[0] != 0 {
-		err = fmt.Errorf("%w: %s", err, goString(unsafe.Pointer(&log[0])))
+		err = fmt.Errorf("%w: %s", err, clib.String(unsafe.Pointer(&log[0])))
 	}
 	return kernel(entry), err
 }

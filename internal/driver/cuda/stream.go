@@ -9,6 +9,7 @@ import (
 	"unsafe"
 
 	"github.com/shoal/shoal/internal/driver"
+	"github.com/shoal/shoal/internal/driver/clib"
 )
 
 type stream struct {
@@ -38,7 +39,7 @@ func (st *stream) Copy(dst, src driver.Memory) error {
 }
 
 func (st *stream) Fill(m driver.Memory, pattern []byte) error {
-	memset := [...]*function{1: cuMemsetD8Async, 2: cuMemsetD16Async, 4: cuMemsetD32Async}[len(pattern)]
+	memset := [...]*clib.Func{1: cuMemsetD8Async, 2: cuMemsetD16Async, 4: cuMemsetD32Async}[len(pattern)]
 	var word [4]byte
 	copy(word[:], pattern)
 	return st.device.call(memset, uintptr(m.Addr), uintptr(binary.LittleEndian.Uint32(word[:])), uintptr(m.Size)/uintptr(len(pattern)), st.handle)

@@ -139,7 +139,7 @@ type device struct {
 	real driver.Device
 }
 
-var memoryNames = [...]string{driver.OnDevice: "device memory", driver.Mapped: "mapped memory", driver.Pinned: "pinned memory"}
+var memoryNames = [...]string{driver.OnDevice: "device memory", driver.Watched: "watched memory", driver.Mapped: "mapped memory", driver.Pinned: "pinned memory"}
 
 // reserve changes the device memory in use, unless it would pass the capacity.
 func (d device) reserve(kind driver.Kind, size int64) bool {

@@ -1,48 +1,18 @@
 package ptx
 
-import "github.com/shoal/shoal/internal/ir"
-
-// The scopes of a fence.
-const (
-	scopeGroup  = ".cta"
-	scopeDevice = ".gpu"
+import (
+	"github.com/shoal/shoal/internal/emit"
+	"github.com/shoal/shoal/internal/ir"
 )
 
-// planFences returns the scope of the fences around each memory's atomics.
-//
-// Go's atomics order plain accesses and PTX's do not. A thread can tell only if
-// it looks at an atomic's result and also reads what other threads may write, so
-// counters, histograms and sums go without.
-func planFences(f *ir.Func, uses []use) map[*ir.Mem]string {
-	observed := map[*ir.Mem]bool{}
-	read := map[ir.Space]bool{}
-	for in := range f.Body.All() {
-		switch {
-		case in.Op == ir.OpAtomic && uses[in.Result().ID] != unused:
-			observed[memOf(in)] = true
-		case in.Op == ir.OpLoad && !memOf(in).ReadOnly:
-			read[memOf(in).Space] = true
-		}
-	}
-	scopes := map[*ir.Mem]string{}
-	for m := range observed {
-		switch {
-		case m.Space == ir.SpacePrivate:
-		case m.Space == ir.SpaceGlobal && read[ir.SpaceGlobal]:
-			scopes[m] = scopeDevice
-		case read[ir.SpaceGlobal] || read[ir.SpaceShared]:
-			scopes[m] = scopeGroup
-		}
-	}
-	return scopes
-}
+var scopes = [...]string{emit.GroupFence: ".cta", emit.DeviceFence: ".gpu"}
 
-func (e *emitter) fence(scope string) {
+func (e *emitter) fence(scope emit.Scope) {
 	switch {
-	case scope == "":
+	case scope == emit.NoFence:
 	case e.sm >= smFence:
-		e.op("fence.acq_rel" + scope)
-	case scope == scopeDevice:
+		e.op("fence.acq_rel" + scopes[scope])
+	case scope == emit.DeviceFence:
 		e.op("membar.gl")
 	default:
 		e.op("membar.cta")
@@ -62,7 +32,7 @@ type update struct {
 func (e *emitter) atomic(in *ir.Instr) {
 	m, result := memOf(in), in.Result()
 	u := update{op: ir.AtomicOp(in.Int), t: result.Type, space: e.mems[m].space, address: e.address(in, 0),
-		old: e.name(result), observed: e.uses[result.ID] != unused}
+		old: e.name(result), observed: e.uses[result.ID] != emit.Unused}
 	for _, v := range in.Args[3:] {
 		u.operands = append(u.operands, e.register(v))
 	}
@@ -94,7 +64,7 @@ func (e *emitter) atomic(in *ir.Instr) {
 
 func (e *emitter) peek(u update) {
 	if e.sm >= smFence {
-		e.op("ld.relaxed"+scopeDevice+u.space+stored(u.t), u.old, u.address)
+		e.op("ld.relaxed.gpu"+u.space+stored(u.t), u.old, u.address)
 	} else {
 		e.op("ld.volatile"+u.space+stored(u.t), u.old, u.address)
 	}

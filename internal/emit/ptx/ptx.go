@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/shoal/shoal/internal/emit"
 	"github.com/shoal/shoal/internal/ir"
 )
 
@@ -20,11 +21,11 @@ import (
 func Emit(f *ir.Func, groupSize, sm int) string {
 	e := &emitter{
 		sm: sm, out: new(strings.Builder), params: ir.ParamArgs,
-		names: make([]string, f.NumValues()), uses: findUses(f), unextended: map[extension]string{},
+		names: make([]string, f.NumValues()), uses: emit.Uses(f), unextended: map[extension]string{},
 		mems: map[*ir.Mem]memory{}, addresses: map[addressKey]string{},
 		exits: map[*ir.Instr]string{}, turns: map[*ir.Instr]string{}, loops: map[*ir.Instr]*loop{},
 	}
-	e.fences = planFences(f, e.uses)
+	e.fences = emit.Fences(f, e.uses)
 	e.op("mov.pred", "%true", "1")
 	e.op("mov.pred", "%false", "0")
 	e.op("mov.b32", "%budget", number(ir.PollInterval))
@@ -88,15 +89,15 @@ type emitter struct {
 	params    int64 // how many the kernel takes
 	registers [len(classes)]int
 	labels    int
-	names     []string // by value ID
-	uses      []use    // by value ID
+	names     []string   // by value ID
+	uses      []emit.Use // by value ID
 
 	unextended map[extension]string // what each was made from, which is all that a store needs
 
 	mems      map[*ir.Mem]memory
 	addresses map[addressKey]string // those computed on every path to here
 	computed  []addressKey          // the same, oldest first
-	fences    map[*ir.Mem]string
+	fences    map[*ir.Mem]emit.Scope
 
 	exits, turns map[*ir.Instr]string
 	loops        map[*ir.Instr]*loop
@@ -108,31 +109,6 @@ type emitter struct {
 type extension struct {
 	register string
 	size     int64
-}
-
-// A use says how much of a value matters.
-type use uint8
-
-const (
-	unused   use = iota
-	asNumber     // one NaN is as good as another
-	asBits
-)
-
-func findUses(f *ir.Func) []use {
-	uses := make([]use, f.NumValues())
-	for in := range f.Body.All() {
-		u := asBits
-		switch in.Op {
-		case ir.OpAdd, ir.OpSub, ir.OpMul, ir.OpDiv, ir.OpFMA, ir.OpMin, ir.OpMax, ir.OpEq, ir.OpNe, ir.OpLt, ir.OpLe,
-			ir.OpConv, ir.OpSqrt, ir.OpFloor, ir.OpCeil, ir.OpTrunc, ir.OpRound, ir.OpApprox:
-			u = asNumber
-		}
-		for _, v := range in.Args {
-			uses[v.ID] = max(uses[v.ID], u)
-		}
-	}
-	return uses
 }
 
 var classes = [...]struct{ prefix, suffix string }{{"%p", "pred"}, {"%r", "b32"}, {"%d", "b64"}}

@@ -3,6 +3,7 @@ package ptx
 import (
 	"math"
 
+	"github.com/shoal/shoal/internal/emit"
 	"github.com/shoal/shoal/internal/ir"
 )
 
@@ -109,7 +110,7 @@ func (e *emitter) float(in *ir.Instr, args []string) string {
 	case ir.OpNeg, ir.OpAbs:
 		// PTX's own neg and abs are free as part of the next instruction, but give
 		// any NaN for a NaN.
-		if e.uses[in.Result().ID] == asBits {
+		if e.uses[in.Result().ID] == emit.AsBits {
 			opcode, mask := "xor", int64(1)<<(t.Bits()-1)
 			if in.Op == ir.OpAbs {
 				opcode, mask = "and", mask-1

@@ -21,6 +21,17 @@ type Program struct {
 
 	Before, After []int64
 	Record        [ir.RecordWords]int64
+
+	faultsAtBarrier bool // it writes nothing before a barrier that a thread fails to reach
+}
+
+// LeavingTogether returns p with its result on a device where a fault ends the whole
+// group at the next barrier.
+func (p Program) LeavingTogether() Program {
+	if p.faultsAtBarrier {
+		p.After = p.Before
+	}
+	return p
 }
 
 // LaunchID is the number that Programs must be launched with.
@@ -91,7 +102,7 @@ func (p Program) yields(n int, word func(i int64) int64) Program {
 
 // Programs returns programs for the instructions that [ir.Eval] does not cover.
 func Programs(t testing.TB) []Program {
-	return []Program{jumps(t), polls(t), grid(t), collectives(t), memories(t), vectors(t), atomics(t), floatAtomics(t), fault(t), firstFault(t)}
+	return []Program{jumps(t), polls(t), grid(t), collectives(t), memories(t), vectors(t), atomics(t), floatAtomics(t), fault(t), firstFault(t), steeringFault(t)}
 }
 
 func jumps(t testing.TB) Program {
@@ -371,7 +382,7 @@ func fault(t testing.TB) Program {
 			poll #100
 			continue ^0
 		}`).yields(64, func(int64) int64 { return 1 })
-	p.After[37] = 0
+	p.After[37], p.faultsAtBarrier = 0, true
 	p.Record = [...]int64{9, -2, 1<<32 - 1, 37, -37, 1 << 40}
 	return p
 }
@@ -395,5 +406,31 @@ func firstFault(t testing.TB) Program {
 		%5:i64 = const #1
 		store %900 %901 %902 %5`).yields(8, func(i int64) int64 { return 1 - i/7 })
 	p.Record = [...]int64{3, -7, 7, 7, 0, 7}
+	return p
+}
+
+// steeringFault has one thread fail, in the third turn of a loop with a barrier, before
+// it has loaded the number that tells the group whether to go on.
+func steeringFault(t testing.TB) Program {
+	p := NewProgram(t, "steering fault", 1+ir.SubgroupSize, "", `
+		%2:i32 = const #132
+		%3:i32 = const #50
+		loop ^0 %903 (%4:i32) {
+			poll #3000
+			barrier
+			%5:i32 = add %4 %901
+			%6:bool = ne %5 %2
+			check #0 %6 %900 %4 %903 %901 %903 %903
+			%7:i32 = load %900 %903 %902
+			%8:bool = lt %4 %7
+			if ^1 %8 {
+				%9:i32 = add %4 %3
+				continue ^0 %9
+			} {
+				exit ^0
+			}
+			unreachable
+		}`).yields(1, func(int64) int64 { return 1000 })
+	p.Before, p.Record = p.After, [...]int64{1, 100, 0, 32, 0, 0}
 	return p
 }

@@ -1,6 +1,6 @@
 //go:build !shoal_nogpu && (amd64 || arm64)
 
-package cuda
+package clib
 
 import (
 	"fmt"
@@ -8,10 +8,10 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-func openLibrary() (uintptr, error) {
-	library, err := windows.LoadLibraryEx("nvcuda.dll", 0, windows.LOAD_LIBRARY_SEARCH_SYSTEM32)
+func open(file string) (uintptr, error) {
+	library, err := windows.LoadLibraryEx(file, 0, windows.LOAD_LIBRARY_SEARCH_SYSTEM32)
 	if err != nil {
-		return 0, fmt.Errorf("nvcuda.dll: %w", err)
+		return 0, fmt.Errorf("%s: %w", file, err)
 	}
 	return uintptr(library), nil
 }

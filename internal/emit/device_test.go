@@ -1,8 +1,9 @@
-package ptx_test
+package emit_test
 
 import (
 	"errors"
 	"math"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -10,19 +11,36 @@ import (
 
 	"github.com/shoal/shoal/internal/driver"
 	"github.com/shoal/shoal/internal/driver/cuda"
+	"github.com/shoal/shoal/internal/driver/opencl"
 	"github.com/shoal/shoal/internal/ir"
 	"github.com/shoal/shoal/internal/ir/interp"
 	"github.com/shoal/shoal/internal/ir/irtest"
+	"github.com/shoal/shoal/internal/opt"
 	"github.com/shoal/shoal/internal/plan"
 )
 
-func openGPU(t *testing.T) driver.Device {
-	if _, err := (cuda.Driver{}).Devices(); err != nil {
-		t.Skip(err)
+// A device is one that runs what an emitter prints.
+type device struct {
+	driver.Device
+	lacks opt.Features
+}
+
+// onDevices runs test on each back end's fastest GPU, or on the back end that
+// SHOAL_DEVICE names.
+func onDevices(t *testing.T, test func(*testing.T, device)) {
+	for _, b := range []driver.Backend{{Name: "cuda", Driver: cuda.Driver{}}, {Name: "opencl", Driver: opencl.Driver{}}} {
+		t.Run(b.Name, func(t *testing.T) {
+			infos, err := b.Driver.Devices()
+			if os.Getenv("SHOAL_DEVICE") == b.Name {
+				must(infos, err)(t)
+			} else if err != nil || !infos[0].GPU {
+				t.Skip("no GPU: ", err)
+			}
+			opened := must(b.Driver.Open(0, false))(t)
+			defer opened.Close()
+			test(t, device{opened, infos[0].Target.Lacks})
+		})
 	}
-	device := must(cuda.Driver{}.Open(0, false))(t)
-	t.Cleanup(func() { device.Close() })
-	return device
 }
 
 func must[T any](v T, err error) func(*testing.T) T {
@@ -36,23 +54,28 @@ func must[T any](v T, err error) func(*testing.T) T {
 }
 
 // runOn returns p's image after a launch.
-func runOn(t *testing.T, device driver.Device, p irtest.Program) []byte {
+func runOn(t *testing.T, device device, p irtest.Program) []byte {
 	image := p.Image()
 	host := driver.HostMemory(unsafe.Pointer(&image[0]), int64(len(image)))
-	code := must(device.Load(&plan.Variant{Func: p.Func, GroupSize: p.GroupSize}))(t)
+	code := must(device.Load(&plan.Variant{Func: opt.Emulate(p.Func, device.lacks, p.GroupSize), GroupSize: p.GroupSize}))(t)
 	memory := must(device.Alloc(host.Size, driver.OnDevice))(t)
 	stream := must(device.NewStream(false))(t)
 	err := errors.Join(stream.Copy(memory, host),
-		stream.Dispatch(&driver.Dispatch{Code: code, Groups: p.Groups, GroupSize: p.GroupSize, Params: irtest.Params(memory.Addr)}),
+		stream.Dispatch(&driver.Dispatch{Code: code, Groups: p.Groups, GroupSize: p.GroupSize,
+			Params: irtest.Params(memory.Addr), Memories: []driver.Memory{memory}}),
 		stream.Copy(host, memory), stream.Wait(), stream.Close(), device.Free(memory, driver.OnDevice))
 	return must(image, err)(t)
 }
 
-func TestProgramsOnGPU(t *testing.T) {
-	device := openGPU(t)
-	for _, p := range irtest.Programs(t) {
-		t.Run(p.Name, func(t *testing.T) { p.Check(t, runOn(t, device, p)) })
-	}
+func TestProgramsOnDevices(t *testing.T) {
+	onDevices(t, func(t *testing.T, device device) {
+		for _, p := range irtest.Programs(t) {
+			if device.lacks&opt.Exits != 0 {
+				p = p.LeavingTogether()
+			}
+			t.Run(p.Name, func(t *testing.T) { p.Check(t, runOn(t, device, p)) })
+		}
+	})
 }
 
 // edgeSlots is the length of each type's table of operands, and the side of the grid.
@@ -145,8 +168,10 @@ func (p probe) accepts(got, want, second int64) bool {
 	return irtest.Same(p.Result, got, want)
 }
 
-func TestEveryFormOnGPU(t *testing.T) {
-	device, forms := openGPU(t), irtest.Forms()
+func TestEveryFormOnDevices(t *testing.T) { onDevices(t, testEveryForm) }
+
+func testEveryForm(t *testing.T, device device) {
+	forms := irtest.Forms()
 	for op := ir.OpAdd; op <= ir.OpPoll; op++ {
 		probes := probesOf(op, forms)
 		if len(probes) == 0 {
