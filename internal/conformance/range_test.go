@@ -75,3 +75,28 @@ func TestClamps(t *testing.T) {
 	s.agree(each(clamps[int], clampsCall[int], append(integerEdges[int](), count[int](103)...)))
 	s.agree(each(clamps[uint8], clampsCall[uint8], count[uint8](256)))
 }
+
+//shoal:kernel
+func smallSums[T integer](t shoal.Thread, in []T) (out [4]int) {
+	sum, hash, seen := in[t.X], T(1), 0
+	for i, v := range in {
+		if v > sum {
+			sum += v
+		} else if i%3 == 0 {
+			sum -= 77
+		}
+		hash = hash*31 + sum<<1 - v>>1
+		seen += int(hash) + int(uint16(sum))
+	}
+	for i := T(0); i < sum&7; i++ {
+		hash++
+	}
+	return [...]int{int(sum), int(hash / 3), seen, int(float32(sum))}
+}
+
+func TestSmallSums(t *testing.T) {
+	s := start(t)
+	s.agree(each(smallSums[uint8], smallSumsCall[uint8], noise[uint8](70)))
+	s.agree(each(smallSums[int8], smallSumsCall[int8], noise[int8](70)))
+	s.agree(each(smallSums[int16], smallSumsCall[int16], noise[int16](70)))
+}

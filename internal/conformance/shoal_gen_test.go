@@ -1607,6 +1607,28 @@ func (args *shoalArgs_clamps[T]) Run(work *shoalimpl.Work) {
 	}
 }
 
+// smallSumsCall binds the kernel smallSums to its arguments, ready to launch.
+func smallSumsCall[T integer, O shoal.Mem[[4]int], I shoal.Mem[T]](out O, in I) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_smallSums[T]](shoalDecl_smallSums)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	shoalimpl.SetMem(c2, &c2.Args.in, in)
+	return c2.Call()
+}
+
+var shoalDecl_smallSums = shoalFile_scan.Decl("smallSums", "smallSums", "142 7 8 9 1 2")
+
+type shoalArgs_smallSums[T integer] struct {
+	_   [0]*T
+	out [][4]int
+	in  []T
+}
+
+func (args *shoalArgs_smallSums[T]) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = smallSums[T](work.Thread(x2), args.in)
+	}
+}
+
 // matmulCall binds the kernel matmul to its arguments, ready to launch.
 func matmulCall[O, A, B shoal.Mem[float32]](out O, a A, b B, depth int) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_matmul](shoalDecl_matmul)
@@ -1617,7 +1639,7 @@ func matmulCall[O, A, B shoal.Mem[float32]](out O, a A, b B, depth int) shoal.Ca
 	return c2.Call()
 }
 
-var shoalDecl_matmul = shoalFile_scan.Decl("matmul", "matmul", "142 1 2")
+var shoalDecl_matmul = shoalFile_scan.Decl("matmul", "matmul", "143 1 2")
 
 type shoalArgs_matmul struct {
 	out   []float32
@@ -1641,7 +1663,7 @@ func minPlusCall[O, D shoal.Mem[float32]](out O, d D, n int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_minPlus = shoalFile_scan.Decl("minPlus", "minPlus", "143 1 2")
+var shoalDecl_minPlus = shoalFile_scan.Decl("minPlus", "minPlus", "144 1 2")
 
 type shoalArgs_minPlus struct {
 	out []float32
@@ -1665,7 +1687,7 @@ func batchedProductCall[S shoal.Mem[int32], A shoal.Mem[int8], B shoal.Mem[uint8
 	return c2.Call()
 }
 
-var shoalDecl_batchedProduct = shoalFile_scan.Decl("batchedProduct", "batchedProduct", "144 1 2")
+var shoalDecl_batchedProduct = shoalFile_scan.Decl("batchedProduct", "batchedProduct", "145 1 2")
 
 type shoalArgs_batchedProduct struct {
 	sum   []int32
@@ -1689,7 +1711,7 @@ func matrixVectorCall[T number, S, M, V shoal.Mem[T]](sum S, m M, v V) shoal.Cal
 	return c2.Call()
 }
 
-var shoalDecl_matrixVector = shoalFile_scan.Decl("matrixVector", "matrixVector", "145 33 7 8 9 26 1 2")
+var shoalDecl_matrixVector = shoalFile_scan.Decl("matrixVector", "matrixVector", "146 33 7 8 9 26 1 2")
 
 type shoalArgs_matrixVector[T number] struct {
 	_   [0]*T
@@ -1714,7 +1736,7 @@ func rowStatisticsCall[W shoal.Mem[int], B, M shoal.Mem[int32]](where W, before 
 	return c2.Call()
 }
 
-var shoalDecl_rowStatistics = shoalFile_scan.Decl("rowStatistics", "rowStatistics", "146 1 2")
+var shoalDecl_rowStatistics = shoalFile_scan.Decl("rowStatistics", "rowStatistics", "147 1 2")
 
 type shoalArgs_rowStatistics struct {
 	where  []int
@@ -1739,7 +1761,7 @@ func nearestCentreCall[N shoal.Mem[int32], P, C shoal.Mem[float32]](nearest N, p
 	return c2.Call()
 }
 
-var shoalDecl_nearestCentre = shoalFile_scan.Decl("nearestCentre", "nearestCentre", "147 1 2")
+var shoalDecl_nearestCentre = shoalFile_scan.Decl("nearestCentre", "nearestCentre", "148 1 2")
 
 type shoalArgs_nearestCentre struct {
 	nearest []int32
@@ -1762,7 +1784,7 @@ func attractionCall[P shoal.Mem[[2]float32], B shoal.Mem[body]](pull P, bodies B
 	return c2.Call()
 }
 
-var shoalDecl_attraction = shoalFile_scan.Decl("attraction", "attraction", "148 1 2 149")
+var shoalDecl_attraction = shoalFile_scan.Decl("attraction", "attraction", "149 1 2 150")
 
 type shoalArgs_attraction struct {
 	pull   [][2]float32
@@ -1785,7 +1807,7 @@ func productInMemoryCall[C, A, B shoal.Mem[int32]](c C, a A, b B, n int) shoal.C
 	return c2.Call()
 }
 
-var shoalDecl_productInMemory = shoalFile_scan.Decl("productInMemory", "productInMemory", "150 1 2")
+var shoalDecl_productInMemory = shoalFile_scan.Decl("productInMemory", "productInMemory", "151 1 2")
 
 type shoalArgs_productInMemory struct {
 	c []int32
@@ -1808,7 +1830,7 @@ func runningSumsCall[M shoal.Mem[int32]](m M, width int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_runningSums = shoalFile_scan.Decl("runningSums", "runningSums", "151 1 2")
+var shoalDecl_runningSums = shoalFile_scan.Decl("runningSums", "runningSums", "152 1 2")
 
 type shoalArgs_runningSums struct {
 	m     []int32
@@ -1829,7 +1851,7 @@ func statementPitfallsCall[O shoal.Mem[[2]statementResults], I shoal.Mem[int]](o
 	return c2.Call()
 }
 
-var shoalDecl_statementPitfalls = shoalFile_scan.Decl("statementPitfalls", "statementPitfalls", "152 1 2 153 154 155 156 157 158 159 160 161 162 163")
+var shoalDecl_statementPitfalls = shoalFile_scan.Decl("statementPitfalls", "statementPitfalls", "153 1 2 154 155 156 157 158 159 160 161 162 163 164")
 
 type shoalArgs_statementPitfalls struct {
 	out [][2]statementResults
@@ -1850,7 +1872,7 @@ func collatzStepsCall[O shoal.Mem[[2]int], I shoal.Mem[int]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_collatzSteps = shoalFile_scan.Decl("collatzSteps", "collatzSteps", "164 1 2 165")
+var shoalDecl_collatzSteps = shoalFile_scan.Decl("collatzSteps", "collatzSteps", "165 1 2 166")
 
 type shoalArgs_collatzSteps struct {
 	out [][2]int
@@ -1871,7 +1893,7 @@ func countToCall[N, I shoal.Mem[int32]](n N, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_countTo = shoalFile_scan.Decl("countTo", "countTo", "166 1 2")
+var shoalDecl_countTo = shoalFile_scan.Decl("countTo", "countTo", "167 1 2")
 
 type shoalArgs_countTo struct {
 	n  []int32
@@ -1892,7 +1914,7 @@ func branchesCall[R shoal.Mem[[6]int], I shoal.Mem[int]](r R, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_branches = shoalFile_scan.Decl("branches", "branches", "167 1 2 159")
+var shoalDecl_branches = shoalFile_scan.Decl("branches", "branches", "168 1 2 160")
 
 type shoalArgs_branches struct {
 	r  [][6]int
@@ -1913,7 +1935,7 @@ func shortCircuitCall[O shoal.Mem[[4]int], I shoal.Mem[int]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_shortCircuit = shoalFile_scan.Decl("shortCircuit", "shortCircuit", "168 1 2 159 23")
+var shoalDecl_shortCircuit = shoalFile_scan.Decl("shortCircuit", "shortCircuit", "169 1 2 160 23")
 
 type shoalArgs_shortCircuit struct {
 	out [][4]int
@@ -1934,7 +1956,7 @@ func loopsFromBuffersCall[O shoal.Mem[loopResults], I shoal.Mem[int]](out O, in 
 	return c2.Call()
 }
 
-var shoalDecl_loopsFromBuffers = shoalFile_scan.Decl("loopsFromBuffers", "loopsFromBuffers", "169 1 2 170 171 10 7 8 9 172")
+var shoalDecl_loopsFromBuffers = shoalFile_scan.Decl("loopsFromBuffers", "loopsFromBuffers", "170 1 2 171 172 10 7 8 9 173")
 
 type shoalArgs_loopsFromBuffers struct {
 	out []loopResults
@@ -1955,7 +1977,7 @@ func loopsByScalarCall[O shoal.Mem[[2]loopResults]](out O, n int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_loopsByScalar = shoalFile_scan.Decl("loopsByScalar", "loopsByScalar", "173 1 2 170 171 10 7 8 9 172")
+var shoalDecl_loopsByScalar = shoalFile_scan.Decl("loopsByScalar", "loopsByScalar", "174 1 2 171 172 10 7 8 9 173")
 
 type shoalArgs_loopsByScalar struct {
 	out [][2]loopResults
@@ -1976,7 +1998,7 @@ func rangeOverFuncsCall[H shoal.Mem[uint64], I shoal.Mem[int]](h H, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_rangeOverFuncs = shoalFile_scan.Decl("rangeOverFuncs", "rangeOverFuncs", "174 1 2 175 176 177 10 7 8 9")
+var shoalDecl_rangeOverFuncs = shoalFile_scan.Decl("rangeOverFuncs", "rangeOverFuncs", "175 1 2 176 177 178 10 7 8 9")
 
 type shoalArgs_rangeOverFuncs struct {
 	h  []uint64
@@ -1997,7 +2019,7 @@ func assignmentsCall[O shoal.Mem[[12]int], I shoal.Mem[int]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_assignments = shoalFile_scan.Decl("assignments", "assignments", "178 1 2 159")
+var shoalDecl_assignments = shoalFile_scan.Decl("assignments", "assignments", "179 1 2 160")
 
 type shoalArgs_assignments struct {
 	out [][12]int
@@ -2020,7 +2042,7 @@ func convolveCall[S, I, W shoal.Mem[float32]](sum S, image I, weights W, radius 
 	return c2.Call()
 }
 
-var shoalDecl_convolve = shoalFile_scan.Decl("convolve", "convolve", "179 1 2 180")
+var shoalDecl_convolve = shoalFile_scan.Decl("convolve", "convolve", "180 1 2 181")
 
 type shoalArgs_convolve struct {
 	sum     []float32
@@ -2043,7 +2065,7 @@ func lifeCall[O, B shoal.Mem[uint8]](out O, board B) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_life = shoalFile_scan.Decl("life", "life", "181 1 2 23")
+var shoalDecl_life = shoalFile_scan.Decl("life", "life", "182 1 2 23")
 
 type shoalArgs_life struct {
 	out   []uint8
@@ -2065,7 +2087,7 @@ func heatCall[O, U shoal.Mem[float64]](out O, u U, rate float64) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_heat = shoalFile_scan.Decl("heat", "heat", "182 1 2 84")
+var shoalDecl_heat = shoalFile_scan.Decl("heat", "heat", "183 1 2 84")
 
 type shoalArgs_heat struct {
 	out  []float64
@@ -2087,7 +2109,7 @@ func neighboursCall[S, V shoal.Mem[int16]](sum S, v V) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_neighbours = shoalFile_scan.Decl("neighbours", "neighbours", "183 1 2 184")
+var shoalDecl_neighbours = shoalFile_scan.Decl("neighbours", "neighbours", "184 1 2 185")
 
 type shoalArgs_neighbours struct {
 	sum []int16
@@ -2109,7 +2131,7 @@ func windowCall[S, I shoal.Mem[int32]](sum S, in I, radius int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_window = shoalFile_scan.Decl("window", "window", "185 1 2")
+var shoalDecl_window = shoalFile_scan.Decl("window", "window", "186 1 2")
 
 type shoalArgs_window struct {
 	sum    []int32
@@ -2132,7 +2154,7 @@ func saxpyCall[X, Y shoal.Mem[float32]](alpha float32, x X, y Y) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_saxpy = shoalFile_scan.Decl("saxpy", "saxpy", "186 1 2 12")
+var shoalDecl_saxpy = shoalFile_scan.Decl("saxpy", "saxpy", "187 1 2 12")
 
 type shoalArgs_saxpy struct {
 	alpha float32
@@ -2155,7 +2177,7 @@ func brightenCall[T integer, O, I shoal.Mem[T]](out O, in I, by int) shoal.Call 
 	return c2.Call()
 }
 
-var shoalDecl_brighten = shoalFile_scan.Decl("brighten", "brighten", "187 7 8 9 1 2")
+var shoalDecl_brighten = shoalFile_scan.Decl("brighten", "brighten", "188 7 8 9 1 2")
 
 type shoalArgs_brighten[T integer] struct {
 	_   [0]*T
@@ -2182,7 +2204,7 @@ func mixedWidthsCall[O shoal.Mem[rgb], O2 shoal.Mem[bool], O3 shoal.Mem[float64]
 	return c2.Call()
 }
 
-var shoalDecl_mixedWidths = shoalFile_scan.Decl("mixedWidths", "mixedWidths", "188 1 2 189")
+var shoalDecl_mixedWidths = shoalFile_scan.Decl("mixedWidths", "mixedWidths", "189 1 2 190")
 
 type shoalArgs_mixedWidths struct {
 	out0   []rgb
@@ -2207,7 +2229,7 @@ func sparseStoresCall[O, I shoal.Mem[uint8]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_sparseStores = shoalFile_scan.Decl("sparseStores", "sparseStores", "190 1 2")
+var shoalDecl_sparseStores = shoalFile_scan.Decl("sparseStores", "sparseStores", "191 1 2")
 
 type shoalArgs_sparseStores struct {
 	out []uint8
@@ -2229,7 +2251,7 @@ func fillBelowCall[O shoal.Mem[int32]](out O, limit int, turns int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_fillBelow = shoalFile_scan.Decl("fillBelow", "fillBelow", "191 1 2")
+var shoalDecl_fillBelow = shoalFile_scan.Decl("fillBelow", "fillBelow", "192 1 2")
 
 type shoalArgs_fillBelow struct {
 	out   []int32
@@ -2251,7 +2273,7 @@ func transposeCall[T any, O, I shoal.Mem[T]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_transpose = shoalFile_scan.Decl("transpose", "transpose", "192 1 2")
+var shoalDecl_transpose = shoalFile_scan.Decl("transpose", "transpose", "193 1 2")
 
 type shoalArgs_transpose[T any] struct {
 	_   [0]*T
@@ -2276,7 +2298,7 @@ func broadcastCall[O, X, Y, Z, A shoal.Mem[int32]](out O, xs X, ys Y, zs Z, all 
 	return c2.Call()
 }
 
-var shoalDecl_broadcast = shoalFile_scan.Decl("broadcast", "broadcast", "193 1 2")
+var shoalDecl_broadcast = shoalFile_scan.Decl("broadcast", "broadcast", "194 1 2")
 
 type shoalArgs_broadcast struct {
 	out []int32
@@ -2301,7 +2323,7 @@ func flatTransposeCall[O, I shoal.Mem[int32]](out O, in I, width int) shoal.Call
 	return c2.Call()
 }
 
-var shoalDecl_flatTranspose = shoalFile_scan.Decl("flatTranspose", "flatTranspose", "194 1 2")
+var shoalDecl_flatTranspose = shoalFile_scan.Decl("flatTranspose", "flatTranspose", "195 1 2")
 
 type shoalArgs_flatTranspose struct {
 	out   []int32
@@ -2323,7 +2345,7 @@ func escapeTimeCall[O shoal.Mem[int32]](out O, limit int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_escapeTime = shoalFile_scan.Decl("escapeTime", "escapeTime", "195 1 2")
+var shoalDecl_escapeTime = shoalFile_scan.Decl("escapeTime", "escapeTime", "196 1 2")
 
 type shoalArgs_escapeTime struct {
 	out   []int32
@@ -2343,7 +2365,7 @@ func flipFieldCall[P shoal.Mem[padded]](p P) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_flipField = shoalFile_scan.Decl("flipField", "flipField", "196 1 2 197")
+var shoalDecl_flipField = shoalFile_scan.Decl("flipField", "flipField", "197 1 2 198")
 
 type shoalArgs_flipField struct {
 	p []padded
@@ -2365,7 +2387,7 @@ func copyStructsCall[O shoal.Mem[padded], O2 shoal.Mem[bool], I shoal.Mem[padded
 	return c2.Call()
 }
 
-var shoalDecl_copyStructs = shoalFile_scan.Decl("copyStructs", "copyStructs", "198 1 2 197")
+var shoalDecl_copyStructs = shoalFile_scan.Decl("copyStructs", "copyStructs", "199 1 2 198")
 
 type shoalArgs_copyStructs struct {
 	out0  []padded
@@ -2388,7 +2410,7 @@ func elementStoresCall[O shoal.Mem[int32], P shoal.Mem[point]](out O, p P) shoal
 	return c2.Call()
 }
 
-var shoalDecl_elementStores = shoalFile_scan.Decl("elementStores", "elementStores", "199 1 2 15")
+var shoalDecl_elementStores = shoalFile_scan.Decl("elementStores", "elementStores", "200 1 2 15")
 
 type shoalArgs_elementStores struct {
 	out []int32
@@ -2409,7 +2431,7 @@ func nestedValuesCall[S shoal.Mem[scene], I shoal.Mem[int]](s S, in I) shoal.Cal
 	return c2.Call()
 }
 
-var shoalDecl_nestedValues = shoalFile_scan.Decl("nestedValues", "nestedValues", "200 1 2 201 202 15 51 50 23")
+var shoalDecl_nestedValues = shoalFile_scan.Decl("nestedValues", "nestedValues", "201 1 2 202 203 15 51 50 23")
 
 type shoalArgs_nestedValues struct {
 	s  []scene
@@ -2430,7 +2452,7 @@ func localArraysCall[S shoal.Mem[[9]uint8], I shoal.Mem[uint32]](sorted S, in I)
 	return c2.Call()
 }
 
-var shoalDecl_localArrays = shoalFile_scan.Decl("localArrays", "localArrays", "203 1 2")
+var shoalDecl_localArrays = shoalFile_scan.Decl("localArrays", "localArrays", "204 1 2")
 
 type shoalArgs_localArrays struct {
 	sorted [][9]uint8
@@ -2451,7 +2473,7 @@ func pointersCall[O shoal.Mem[[8]int32], I shoal.Mem[int32]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_pointers = shoalFile_scan.Decl("pointers", "pointers", "204 1 2 15 51 23")
+var shoalDecl_pointers = shoalFile_scan.Decl("pointers", "pointers", "205 1 2 15 51 23")
 
 type shoalArgs_pointers struct {
 	out [][8]int32
@@ -2473,7 +2495,7 @@ func largeValuesCall[O shoal.Mem[ledger], O2 shoal.Mem[[4]int16], I shoal.Mem[le
 	return c2.Call()
 }
 
-var shoalDecl_largeValues = shoalFile_scan.Decl("largeValues", "largeValues", "205 1 2 206 207 23")
+var shoalDecl_largeValues = shoalFile_scan.Decl("largeValues", "largeValues", "206 1 2 207 208 23")
 
 type shoalArgs_largeValues struct {
 	out0 []ledger
@@ -2495,7 +2517,7 @@ func pointerTablesCall[O shoal.Mem[[6]int32], I shoal.Mem[int32]](out O, in I) s
 	return c2.Call()
 }
 
-var shoalDecl_pointerTables = shoalFile_scan.Decl("pointerTables", "pointerTables", "208 1 2 209 33 7 8 9 26 23")
+var shoalDecl_pointerTables = shoalFile_scan.Decl("pointerTables", "pointerTables", "209 1 2 210 33 7 8 9 26 23")
 
 type shoalArgs_pointerTables struct {
 	out [][6]int32
@@ -2516,7 +2538,7 @@ func slicingCall[O shoal.Mem[[14]int], I shoal.Mem[int]](out O, in I) shoal.Call
 	return c2.Call()
 }
 
-var shoalDecl_slicing = shoalFile_scan.Decl("slicing", "slicing", "210 1 2 209 33 7 8 9 26 23")
+var shoalDecl_slicing = shoalFile_scan.Decl("slicing", "slicing", "211 1 2 210 33 7 8 9 26 23")
 
 type shoalArgs_slicing struct {
 	out [][14]int
@@ -2537,7 +2559,7 @@ func copyAndClearCall[L shoal.Mem[[8]int16], R shoal.Mem[int16]](local L, rows R
 	return c2.Call()
 }
 
-var shoalDecl_copyAndClear = shoalFile_scan.Decl("copyAndClear", "copyAndClear", "211 1 2")
+var shoalDecl_copyAndClear = shoalFile_scan.Decl("copyAndClear", "copyAndClear", "212 1 2")
 
 type shoalArgs_copyAndClear struct {
 	local [][8]int16
@@ -2558,7 +2580,7 @@ func constantsCall[R shoal.Mem[[12]int], I shoal.Mem[uint8]](r R, in I) shoal.Ca
 	return c2.Call()
 }
 
-var shoalDecl_constants = shoalFile_scan.Decl("constants", "constants", "212 1 2 17 16 213 214 215 216 15 217 218 219")
+var shoalDecl_constants = shoalFile_scan.Decl("constants", "constants", "213 1 2 17 16 214 215 216 217 15 218 219 220")
 
 type shoalArgs_constants struct {
 	r  [][12]int
@@ -2588,7 +2610,7 @@ func echoScalarsCall[O shoal.Mem[scalars], O2 shoal.Mem[int64]](out0 O, out1 O2,
 	return c2.Call()
 }
 
-var shoalDecl_echoScalars = shoalFile_scan.Decl("echoScalars", "echoScalars", "220 1 2 215 15 221")
+var shoalDecl_echoScalars = shoalFile_scan.Decl("echoScalars", "echoScalars", "221 1 2 216 15 222")
 
 type shoalArgs_echoScalars struct {
 	out0 []scalars
@@ -2618,7 +2640,7 @@ func bigArrayCall[O shoal.Mem[float32]](out O, table [10000]float32) shoal.Call 
 	return c2.Call()
 }
 
-var shoalDecl_bigArray = shoalFile_scan.Decl("bigArray", "bigArray", "222 1 2")
+var shoalDecl_bigArray = shoalFile_scan.Decl("bigArray", "bigArray", "223 1 2")
 
 type shoalArgs_bigArray struct {
 	out   []float32
@@ -2650,7 +2672,7 @@ func twelveSlicesCall[O, A, B, C, D, E, F, G, H, I, J, K, L shoal.Mem[int32]](ou
 	return c2.Call()
 }
 
-var shoalDecl_twelveSlices = shoalFile_scan.Decl("twelveSlices", "twelveSlices", "223 1 2")
+var shoalDecl_twelveSlices = shoalFile_scan.Decl("twelveSlices", "twelveSlices", "224 1 2")
 
 type shoalArgs_twelveSlices struct {
 	out []int32
@@ -2684,7 +2706,7 @@ func transposeMatrixCall(to matrix, from matrix, offset *point, total *int32) sh
 	return c2.Call()
 }
 
-var shoalDecl_transposeMatrix = shoalFile_scan.Decl("transposeMatrix", "transposeMatrix", "224 1 2 225 15 226")
+var shoalDecl_transposeMatrix = shoalFile_scan.Decl("transposeMatrix", "transposeMatrix", "225 1 2 226 15 227")
 
 type shoalArgs_transposeMatrix struct {
 	to     matrix
@@ -8658,6 +8680,127 @@ func "github.com/shoal/shoal/internal/conformance.wrap#3" <1> (%0:i64) (
 	%1:$0 = conv %0
 	return %1
 }
+func "smallSums" <1> (%0:[]$0) ([4]i64) {
+	%1:i64 = cell
+	%2:i64 = cell #1
+	%3:i64 = cell #2
+	%4:i64 = size
+	%5:i64 = size #1
+	%6:i64 = size #2
+	%7:{i64 i64 i64} = make %4 %5 %6
+	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
+	%9:[4]i64 = call "github.com/shoal/shoal/internal/conformance.smallSums" <$0> %8 %0 @"github.com/shoal/shoal/internal/conformance/range_test.go":80:6
+	return %9
+}
+func "github.com/shoal/shoal/internal/conformance.smallSums" <1> (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]$0) ([4]i64) {
+	%2:*[4]i64 = var @"github.com/shoal/shoal/internal/conformance/range_test.go":80:52
+	%3:i64 = extract %0
+	%4:*$0 = index %1 %3 @81:23
+	%5:$0 = get %4 @81:23
+	%6:i64 = const #1
+	%7:$0 = conv %6
+	%8:i64 = const #0
+	%9:*$0 = var @81:2
+	set %9 %5 @81:2
+	%10:*$0 = var @81:7
+	set %10 %7 @81:7
+	%11:*i64 = var @81:13
+	set %11 %8 @81:13
+	%12:i64 = len %1
+	%13:i64 = zero
+	for ^0 #1 %13 %12 @82:2 (%14:i64) {
+		%15:*$0 = index %1 %14 @82:2
+		%16:$0 = get %15 @82:2
+		%17:$0 = get %9 @83:10
+		%18:bool = lt %17 %16
+		if ^1 %18 @83:3 {
+			%19:$0 = get %9 @84:4
+			%20:$0 = add %19 %16
+			set %9 %20 @84:8
+			exit ^1
+		} {
+			%21:i64 = const #3
+			%22:i64 = mod %14 %21 @85:14
+			%23:i64 = const #0
+			%24:bool = eq %22 %23 @85:17
+			if ^2 %24 @85:10 {
+				%25:$0 = get %9 @86:4
+				%26:i64 = const #77
+				%27:$0 = conv %26
+				%28:$0 = sub %25 %27
+				set %9 %28 @86:8
+				exit ^2
+			} {
+				exit ^2
+			}
+			exit ^1
+		}
+		%29:$0 = get %10 @88:10
+		%30:i64 = const #31
+		%31:$0 = conv %30
+		%32:$0 = get %9 @88:20
+		%33:i64 = const #1
+		%34:$0 = lsh %32 %33 @88:23
+		%35:$0 = muladd %29 %31 %34
+		%36:i64 = const #1
+		%37:$0 = rsh %16 %36 @88:30
+		%38:$0 = sub %35 %37
+		set %10 %38 @88:3
+		%39:i64 = get %11 @89:3
+		%40:$0 = get %10 @89:15
+		%41:i64 = conv %40
+		%42:$0 = get %9 @89:34
+		%43:u16 = conv %42
+		%44:i64 = conv %43
+		%45:i64 = add %41 %44
+		%46:i64 = add %39 %45
+		set %11 %46 @89:8
+		continue ^0
+	}
+	%47:i64 = const #0
+	%48:$0 = conv %47
+	%49:*$0 = var @91:6
+	set %49 %48 @91:6
+	loop ^3 @91:2 {
+		%50:$0 = get %49 @91:17
+		%51:$0 = get %9 @91:21
+		%52:i64 = const #7
+		%53:$0 = conv %52
+		%54:$0 = and %51 %53
+		%55:bool = lt %50 %54
+		if ^4 %55 @91:2 {
+			exit ^4
+		} {
+			exit ^3
+		}
+		%56:$0 = get %10 @92:3
+		%57:i64 = const #1
+		%58:$0 = conv %57
+		%59:$0 = add %56 %58
+		set %10 %59 @92:3
+		%60:$0 = get %49 @91:28
+		%61:i64 = const #1
+		%62:$0 = conv %61
+		%63:$0 = add %60 %62
+		set %49 %63 @91:28
+		continue ^3
+	}
+	%64:$0 = get %9 @94:22
+	%65:i64 = conv %64
+	%66:$0 = get %10 @94:32
+	%67:i64 = const #3
+	%68:$0 = conv %67
+	%69:$0 = quo %66 %68 @94:37
+	%70:i64 = conv %69
+	%71:i64 = get %11 @94:43
+	%72:$0 = get %9 @94:61
+	%73:f32 = conv %72
+	%74:i64 = conv %73
+	%75:[4]i64 = make %65 %70 %71 %74
+	set %2 %75 @94:2
+	%76:[4]i64 = get %2 @94:2
+	return %76
+}
 func "matmul" (%0:[]f32 %1:[]f32 %2:i64) (f32) {
 	%3:i64 = cell
 	%4:i64 = cell #1
@@ -13255,6 +13398,7 @@ file "github.com/shoal/shoal/internal/conformance/range_test.go" "range_
 creeping fadb555de560df16 12 1 23 7 8 9 9 2 9 6 4 2 4 6 32 10 4 3 3 2 34 2 38 1
 smallParts a13729079639bd61 45 1 18 8 47 1
 clamps 37078132beaf9278 60 1 25 9 12 3 3 2 6 2 12 61 1
+smallSums 3a01f31377fae320 79 1 25 20 8 5 4 9 4 2 14 15 2 17 3 2 29 1
 file "github.com/shoal/shoal/internal/conformance/reduce_test.go" "reduce_test.go"
 matmul 352d540aa7d9ff7a 12 1 20 4 6 28 2 3 1
 minPlus 5596bcb6ff170a9e 61 1 18 9 6 31 2 3 1

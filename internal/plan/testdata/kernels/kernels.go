@@ -238,3 +238,16 @@ func bestRuns(t shoal.Thread, text []uint8, step int) int32 {
 	}
 	return int32(runs[0])
 }
+
+// launch 1048576 text=1000
+// lacks :u8 = add
+//
+//shoal:kernel
+func occurrences(t shoal.Thread, text []uint8) (n uint8) {
+	for _, c := range text {
+		if c == uint8(t.X) {
+			n += 3
+		}
+	}
+	return n
+}
