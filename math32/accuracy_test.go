@@ -89,7 +89,7 @@ var functions = []function{
 	unary("Acosh", math32.Acosh, math.Acosh, 3),
 	unary("Asin", math32.Asin, math.Asin, 3),
 	unary("Asinh", math32.Asinh, math.Asinh, 3),
-	unary("Atan", math32.Atan, math.Atan, 2),
+	unary("Atan", math32.Atan, math.Atan, 3),
 	binary("Atan2", math32.Atan2, math.Atan2, 3),
 	unary("Atanh", math32.Atanh, math.Atanh, 3),
 	unary("Cbrt", math32.Cbrt, math.Cbrt, 1),
@@ -117,7 +117,7 @@ var functions = []function{
 	unary("Sin", math32.Sin, math.Sin, 2),
 	unary("Sinh", math32.Sinh, math.Sinh, 4),
 	unary("Tan", math32.Tan, math.Tan, 4),
-	unary("Tanh", math32.Tanh, math.Tanh, 2),
+	unary("Tanh", math32.Tanh, math.Tanh, 3),
 	unary("Y0", math32.Y0, math.Y0, 8).withFloor(envelope(0)),
 	unary("Y1", math32.Y1, math.Y1, 8).withFloor(envelope(0)),
 
