@@ -134,6 +134,10 @@ type Spec struct {
 	// is the whole grid.
 	Interior, Frame Facts
 
+	// Loose marks the program's parameters that the prelude may not use, since they
+	// differ between the launches that share its values.
+	Loose []bool
+
 	Residue int  // the box starts this far past a multiple of the tile along x
 	Huge    bool // the grid needs 64-bit coordinates
 	Polls   bool // each thread looks at the stop word as it starts
@@ -173,7 +177,7 @@ func Compile(p *Program, spec *Spec) (*ir.Func, Prelude) {
 		frame := lower(spec.Frame, &path{shape: Shape{Tile: [3]int{1, 1, 1}, Lanes: spec.Shape.Lanes}, frame: true})
 		f = checked("join", joinPaths(frame, f, p, spec))
 	}
-	f, prelude := computeOnHost(f, p.NumParams()+spec.geometryParams())
+	f, prelude := computeOnHost(f, p.NumParams()+spec.geometryParams(), spec.Loose)
 	f.Resident = spec.Shape.Resident
 	return checked("prelude", f), prelude
 }

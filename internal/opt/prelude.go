@@ -38,10 +38,14 @@ func InPrelude(op ir.Op) bool { return op == ir.OpDiv || op == ir.OpRem || op ==
 
 const maxPrelude = 32
 
-func computeOnHost(f *ir.Func, firstParam int) (*ir.Func, Prelude) {
+func computeOnHost(f *ir.Func, firstParam int, loose []bool) (*ir.Func, Prelude) {
 	var prelude Prelude
+	var usesLoose func(v *ir.Value) bool
+	usesLoose = func(v *ir.Value) bool {
+		return v.Op() == ir.OpParam && int(v.Def.Int) < len(loose) && loose[v.Def.Int] || slices.ContainsFunc(v.Def.Args, usesLoose)
+	}
 	f = rewrite(f, func(c *copier, in *ir.Instr) bool {
-		if !InPrelude(in.Op) || len(prelude) == maxPrelude || !isLaunchConstant(in.Result()) {
+		if !InPrelude(in.Op) || len(prelude) == maxPrelude || !isLaunchConstant(in.Result()) || usesLoose(in.Result()) {
 			return false
 		}
 		c.bind(in.Results, c.param(in.Result().Type, firstParam+len(prelude)))

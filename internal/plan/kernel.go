@@ -89,6 +89,7 @@ type base struct {
 	// By parameter:
 	types    []*ir.Type // nil if it is unused
 	decisive []bool     // it may change what is proved
+	loose    []bool     // it may not, so it is no part of a signature
 	indexing []bool     // its alignment may change that of an access
 	shaping  []bool     // it bounds a loop, scales an index or divides
 	sizes    []int64    // of the smallest scalar accessed, by index in Memories
@@ -140,6 +141,9 @@ func newBase(p *opt.Program) *base {
 	b.decisive = b.paramsOf(slices.Concat(decisive, indexes, bounds))
 	b.indexing = b.paramsOf(slices.Concat(indexes, bounds))
 	b.shaping = b.paramsOf(slices.Concat(shaping, bounds))
+	for _, decisive := range b.decisive {
+		b.loose = append(b.loose, !decisive)
+	}
 	b.rows = sync.OnceValue(func() *base {
 		if rows := opt.InRows(p); rows != nil {
 			return newBase(rows)

@@ -108,7 +108,7 @@ func (pl *Planner) Plan(args *Args) (plan *Plan, err error) {
 
 	add := func(shape opt.Shape, box opt.Box, inside opt.Facts, residue int) {
 		c := &Candidate{base: b, grid: args.Grid, box: box, lacks: pl.target.Lacks,
-			spec: opt.Spec{Knowledge: known, Shape: shape, Interior: inside, Polls: plan.Work > longLaunch}}
+			spec: opt.Spec{Knowledge: known, Shape: shape, Interior: inside, Loose: b.loose, Polls: plan.Work > longLaunch}}
 		if shape.Tile[0] > 1 && !shape.Spread {
 			c.spec.Residue = residue % shape.Tile[0]
 		}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/shoal/shoal/internal/ir"
+	"github.com/shoal/shoal/internal/ir/interp"
 	"github.com/shoal/shoal/internal/plan"
 )
 
@@ -34,15 +35,20 @@ type rig struct {
 	refuse  func(name string) bool
 }
 
-func newRig(t *testing.T, opts Options) *rig {
-	module, err := ir.Parse(double)
+func link(t *testing.T, text, entry string) *plan.Kernel {
+	module, err := ir.Parse(text)
 	if err != nil {
 		t.Fatal(err)
 	}
-	r := &rig{T: t}
-	if r.kernel, err = plan.Link(plan.Source{Module: module, Entry: "double"}, false); err != nil {
+	k, err := plan.Link(plan.Source{Module: module, Entry: entry}, false)
+	if err != nil {
 		t.Fatal(err)
 	}
+	return k
+}
+
+func newRig(t *testing.T, opts Options) *rig {
+	r := &rig{T: t, kernel: link(t, double, "double")}
 	opts.Selected = func(_ *plan.Variant, settled bool) { r.settled = settled }
 	r.Tuner = New(target, func(v *plan.Variant) (string, error) {
 		r.loads.Add(1)
@@ -169,5 +175,39 @@ func TestKnownSignatureDoesNotAllocate(t *testing.T) {
 	args, params := argsFor(1<<24), make([]uint64, 0, 128)
 	if n := testing.AllocsPerRun(100, func() { r.Select(r.kernel, args, params) }); n != 0 {
 		t.Errorf("%v allocations", n)
+	}
+}
+
+// The divisor reaches its division through an array, which only unrolling removes.
+const hiddenDivisor = `shoal 1
+func "f" (%0:i64) (i64) {
+	%1:i64 = const #0
+	%2:i64 = const #1
+	%3:i64 = const #2
+	%4:i64 = const #1000
+	%5:[2]i64 = make %2 %0
+	%6:i64 = for ^0 #1 %1 %3 %1 (%7:i64 %8:i64) {
+		%9:i64 = elem %5 %7 @"a.go":1:1
+		%10:i64 = quo %4 %9 @1:1
+		continue ^0 %10
+	}
+	return %6
+}`
+
+func TestLaunchesOfOneSignatureKeepTheirOwnScalars(t *testing.T) {
+	r := newRig(t, Options{})
+	k := link(t, hiddenDivisor, "f")
+	for _, divisor := range []uint64{7, 9, 200} {
+		args := &plan.Args{Grid: [3]int64{1, 1, 1}, Scalars: []uint64{divisor}, Mems: []plan.Mem{{Addr: 256, Len: 1}}}
+		c, err := r.Select(k, args, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		out := make([]byte, 8)
+		err = interp.Run(c.Variant.Func, interp.Launch{Groups: c.Groups, GroupSize: c.Variant.GroupSize, Params: c.Params,
+			Memory: func(uint64) []byte { return out }})
+		if got := ir.Decode(ir.I64, out); err != nil || got != int64(1000/divisor) {
+			t.Errorf("1000 / %d = %d, %v", divisor, got, err)
+		}
 	}
 }
