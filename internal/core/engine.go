@@ -157,7 +157,8 @@ func (e *engine) prepareStatus(l *launch) error {
 		if err := e.need(&e.stop, 4, driver.Watched); err != nil {
 			return err
 		}
-		if err := e.zero(e.stop); err != nil {
+		// Wait, or a request to stop could arrive first and be wiped.
+		if err := e.finish(e.zero(e.stop)); err != nil {
 			return err
 		}
 	}
