@@ -6,7 +6,7 @@
 #
 # The default is every part in the folder but sanitize, which runs the
 # conformance suite under NVIDIA's compute-sanitizer. JOBS is the number of
-# processes, and FUZZ_TIME, such as 30s, cuts the fuzzer's batch short.
+# processes, and FUZZ_FLAGS, such as -sample or -for=30s, go to the fuzzer.
 set -u
 cd "$(dirname "$0")" || exit
 export SHOAL_DEVICE="${SHOAL_DEVICE:-gpu}"
@@ -24,7 +24,7 @@ suite() {
 sanitize() { suite compute-sanitizer --error-exitcode 1; }
 
 fuzz() {
-	seq 0 $((jobs - 1)) | CUDA_CACHE_DISABLE=1 GOMAXPROCS=2 xargs -n 1 -P "$jobs" ./fuzz -for "${FUZZ_TIME:-0}" -quick -parts "$jobs" -part
+	seq 0 $((jobs - 1)) | CUDA_CACHE_DISABLE=1 GOMAXPROCS=2 xargs -n 1 -P "$jobs" ./fuzz -quick ${FUZZ_FLAGS-} -parts "$jobs" -part
 }
 
 tests() {

@@ -31,6 +31,8 @@ type Case struct {
 	// Compiled leaves out the devices that run gc's code, for results that the
 	// Go specification leaves open and Shoal does not.
 	Compiled bool
+	// Only, if positive, runs just the variant with this index modulo their number.
+	Only int
 }
 
 // Args binds a case's arguments to one device.

@@ -91,7 +91,7 @@ func (t *trial) onDevice(d *device) error {
 
 func (t *trial) inEveryVariant(d *device, dev *shoal.Device, want **outcome) error {
 	var first *outcome
-	for variant, variants := 0, 1; variant < variants; variant++ {
+	for variant, variants := t.Only, t.Only+1; variant < variants; variant++ {
 		got, err := t.run(d, dev, variant, want)
 		variants = d.variants
 		if first == nil {
@@ -101,7 +101,9 @@ func (t *trial) inEveryVariant(d *device, dev *shoal.Device, want **outcome) err
 			err = compare(t.regions, got, first, Tolerance{})
 		}
 		if err != nil {
-			return fmt.Errorf("variant %d of %d: %w", variant, variants, err)
+			return fmt.Errorf("variant %d of %d: %w", variant%variants, variants, err)
+		} else if t.Only > 0 {
+			break
 		}
 	}
 	return nil

@@ -125,7 +125,10 @@ func (r *Rig) close() (err error) {
 func (d *device) open() (err error) {
 	tuning := tune.Options{Force: func(candidates int) int {
 		d.variants = candidates
-		return d.variant
+		if d.variant == tunersChoice {
+			return tunersChoice
+		}
+		return d.variant % candidates
 	}}
 	if d.name == interpreter {
 		tuning.Selected = func(v *plan.Variant, _ bool) { d.ran = append(d.ran, v.String()) }

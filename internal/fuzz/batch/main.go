@@ -42,6 +42,7 @@ func Main() {
 	parts := flag.Int("parts", 1, "the number of parts")
 	quick := flag.Bool("quick", false, "make one launch of each program, and do not verify the IR after each pass")
 	limit := flag.Duration("for", 0, "start no program after this long")
+	sample := flag.Bool("sample", false, "run one variant of each launch, not all")
 	flag.Parse()
 	opt.Verifying = !*quick
 
@@ -67,7 +68,7 @@ func Main() {
 				if *limit > 0 && time.Since(began) > *limit {
 					return
 				}
-				report, err := p.check()
+				report, err := p.check(*sample)
 				mu.Lock()
 				launches += report.Launches
 				if err != nil {
@@ -91,7 +92,7 @@ func Main() {
 	}
 }
 
-func (p program) check() (total conformance.Report, err error) {
+func (p program) check(sample bool) (total conformance.Report, err error) {
 	rig, err := conformance.Borrow()
 	if err != nil {
 		log.Fatal(err)
@@ -105,10 +106,14 @@ func (p program) check() (total conformance.Report, err error) {
 	}()
 	for i := range p.launches {
 		l := &p.launches[i]
-		report, failure := rig.Check(&conformance.Case{
+		c := &conformance.Case{
 			Grid: l.Grid, Skew: l.Skew, Go: p.kernel, Fuses: p.fused != nil, Fused: p.fused,
 			Call: func(a *conformance.Args) shoal.Call { return p.call(a, l) },
-		})
+		}
+		if sample {
+			c.Only = 1 + int(l.Seed>>1)
+		}
+		report, failure := rig.Check(c)
 		l.forget()
 		total.Faults = total.Faults || report.Faults
 		total.Launches += report.Launches
