@@ -28,10 +28,11 @@ type Rig struct {
 // A device is one of DeviceNames, open once for each way of treating products.
 type device struct {
 	name         string
-	fused, exact *shoal.Device         // exact is nil if the device runs gc's code
-	variant      int                   // what the next launch must use, or tunersChoice
-	variants     int                   // how many the last launch had to choose from
-	ran          []string              // the names of the variants that the interpreter has run since Borrow
+	fused, exact *shoal.Device // exact is nil if the device runs gc's code
+	variant      int           // what the next launch must use, or tunersChoice
+	variants     int           // how many the last launch had to choose from
+	ran          []string      // the names of the variants that the interpreter has run since Borrow
+	lost         bool
 	rejected     atomic.Pointer[error] // what the assembler said of a variant
 }
 
@@ -90,9 +91,14 @@ func Borrow() (*Rig, error) {
 	return r, nil
 }
 
-// Return keeps r, and what it has compiled, for the next Borrow.
+// Return keeps r, and what it has compiled, for the next Borrow, unless one of
+// its devices is lost: that must not fail other checks too.
 func (r *Rig) Return() {
 	for _, d := range r.devices {
+		if d.lost {
+			r.close()
+			return
+		}
 		d.ran = nil
 	}
 	idle.Lock()
@@ -167,6 +173,7 @@ func (d *device) launch(dev *shoal.Device, c *Case, variant int) (*outcome, erro
 	if f, ok := errors.AsType[*shoal.Fault](err); ok {
 		out.faults = map[shoal.Dim]fault{f.Thread: {path.Base(f.File), f.Line, f.Msg}}
 	} else if err != nil {
+		d.lost = errors.Is(err, shoal.ErrDeviceLost)
 		return nil, err
 	}
 	if rejected := d.rejected.Swap(nil); rejected != nil {
