@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/shoal/shoal/internal/driver"
+	"github.com/shoal/shoal/internal/driver/cpu"
 	"github.com/shoal/shoal/internal/driver/cuda"
 	"github.com/shoal/shoal/internal/driver/host"
 	"github.com/shoal/shoal/internal/driver/opencl"
@@ -36,7 +37,7 @@ func backends() []driver.Backend {
 	return append([]driver.Backend{
 		{Name: "cuda", Driver: cuda.Driver{}},
 		{Name: "opencl", Driver: opencl.Driver{}, NoGPU: opencl.NoGPU},
-		{Name: "cpu", Driver: host.Driver{Note: "acts as the go device: no machine code is made for this processor"}},
+		{Name: "cpu", Driver: cpu.Driver{}},
 		{Name: "go", Driver: host.Driver{}},
 	}, driver.Registered()...)
 }

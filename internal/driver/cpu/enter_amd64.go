@@ -1,0 +1,4 @@
+package cpu
+
+// enter runs code from where a frame left off, and returns the frame that it stops in.
+func enter(code *byte, frame uintptr) uintptr

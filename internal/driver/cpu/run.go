@@ -1,0 +1,180 @@
+package cpu
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/shoal/shoal/internal/driver"
+	"github.com/shoal/shoal/internal/driver/host"
+	"github.com/shoal/shoal/internal/emit/simd"
+	"github.com/shoal/shoal/internal/ir"
+)
+
+// Budgets, in instructions. Go cannot interrupt machine code, so the code pauses
+// when its budget is spent, and the garbage collector waits no longer than that.
+const (
+	// A launch that ends within this stays on the calling goroutine.
+	soloBudget  = 100_000
+	sliceBudget = 500_000
+)
+
+// A stream runs one launch at a time, to its end.
+type stream struct {
+	host.Stream
+	own worker
+
+	kernel  *kernel
+	params  []uint64
+	ctx     context.Context
+	row     int64 // groups along axis 0
+	groups  int64
+	workers int64
+
+	claimed atomic.Int64 // groups
+	stopped atomic.Bool
+	fault   atomic.Pointer[[ir.RecordWords]int64]
+	helpers sync.WaitGroup
+}
+
+func (s *stream) Dispatch(d *driver.Dispatch) error {
+	s.kernel, s.params, s.ctx = d.Code.(*kernel), d.Params, d.Context
+	s.row, s.groups, s.workers = int64(d.Groups[0]), int64(d.Groups[0])*int64(d.Groups[1]), 0
+	s.claimed.Store(0)
+	s.work(&s.own, true)
+	if s.workers > 1 {
+		s.helpers.Wait()
+	}
+	if s.params, s.ctx = nil, nil; !s.stopped.Load() {
+		return nil
+	}
+	s.stopped.Store(false)
+	fault := s.fault.Swap(nil)
+	if fault == nil {
+		return d.Context.Err()
+	}
+	for _, m := range d.Memories {
+		if at := d.Params[ir.ParamRecord] - m.Addr; at < uint64(m.Size) {
+			*(*[ir.RecordWords]int64)(unsafe.Add(m.Host, at)) = *fault
+		}
+	}
+	return nil
+}
+
+var idleWorkers = sync.Pool{New: func() any { return new(worker) }}
+
+func (s *stream) recruit() {
+	s.workers = min(int64(s.kernel.device.workers()), 1+max(s.groups-s.claimed.Load(), 0))
+	for range s.workers - 1 {
+		s.helpers.Go(func() {
+			w := idleWorkers.Get().(*worker)
+			defer idleWorkers.Put(w)
+			s.work(w, false)
+		})
+	}
+}
+
+// claim returns the next groups to run, all in one row. Shares shrink towards
+// the end, so that workers finish together.
+func (s *stream) claim(alone bool) (from, to int64) {
+	for {
+		from = s.claimed.Load()
+		shares := int64(64)
+		if !alone {
+			shares = 8 * s.workers
+		}
+		to = min(from+1+(s.groups-from)/shares, s.groups)
+		if s.groups > s.row {
+			to = min(to, (from/s.row+1)*s.row)
+		}
+		if from == to || s.claimed.CompareAndSwap(from, to) {
+			return from, to
+		}
+	}
+}
+
+// work runs groups until there are none left or the launch stops.
+func (s *stream) work(w *worker, alone bool) {
+	k := s.kernel
+	budget := int64(sliceBudget)
+	if alone {
+		budget = soloBudget
+	}
+	w.prepare(k, s.params, budget)
+	for !s.stopped.Load() {
+		from, to := s.claim(alone)
+		if from == to {
+			return
+		}
+		for state := w.start(k, from, to, s.row); ; {
+			state = w.stateAt(enter(&k.Code[0], uintptr(unsafe.Pointer(state))))
+			if state.Record[ir.RecordSite] != 0 {
+				record := state.Record
+				s.fault.CompareAndSwap(nil, &record)
+				s.stopped.Store(true)
+				return
+			}
+			if state.Budget != 0 {
+				break
+			}
+			if s.interrupted() {
+				return
+			}
+			if state.Budget = sliceBudget / int64(k.Frames); alone {
+				alone = false
+				s.recruit()
+			}
+		}
+	}
+}
+
+// interrupted is also where the runtime can preempt the goroutine.
+//
+//go:noinline
+func (s *stream) interrupted() bool {
+	if s.ctx.Err() != nil {
+		s.stopped.Store(true)
+	}
+	return s.stopped.Load()
+}
+
+// A worker is the memory for one group at a time: its frames, then what they share.
+type worker struct{ memory []byte }
+
+func (w *worker) state(k *kernel, frame int) *simd.State {
+	return (*simd.State)(unsafe.Pointer(&w.memory[int64(frame)*k.FrameBytes]))
+}
+
+func (w *worker) address() uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(w.memory))) }
+
+func (w *worker) stateAt(address uintptr) *simd.State {
+	return (*simd.State)(unsafe.Pointer(&w.memory[address-w.address()]))
+}
+
+func (w *worker) prepare(k *kernel, params []uint64, budget int64) {
+	frames := int64(k.Frames) * k.FrameBytes
+	if size := frames + k.SharedBytes; int64(len(w.memory)) < size {
+		w.memory = make([]byte, size+simd.FrameAlign)
+		w.memory = w.memory[-w.address()%simd.FrameAlign:]
+	}
+	for i := range k.Frames {
+		state := w.state(k, i)
+		*state = simd.State{Next: uintptr(unsafe.Pointer(w.state(k, (i+1)%k.Frames))), Shared: w.address() + uintptr(frames),
+			Thread: int64(i * k.Lanes), Budget: budget / int64(k.Frames)}
+		copy(unsafe.Slice((*uint64)(unsafe.Add(unsafe.Pointer(state), simd.ParamsAt)), k.Params), params)
+	}
+}
+
+// start points the frames at some groups, and returns the one to enter.
+func (w *worker) start(k *kernel, from, to, row int64) *simd.State {
+	var y int64
+	if from >= row {
+		y = from / row
+	}
+	for i := range k.Frames {
+		state := w.state(k, i)
+		state.Resume, state.From, state.To, state.Row = uintptr(unsafe.Pointer(&k.Code[k.Start])), from-y*row, to-y*row, y
+	}
+	return w.state(k, 0)
+}

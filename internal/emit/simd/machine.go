@@ -1,0 +1,139 @@
+// Package simd lays the threads of finished kernel IR on the lanes of a
+// processor's vector registers. It knows no instruction set: a Machine chooses
+// the instructions.
+//
+// The code runs a pack of threads at a time, which may fill several registers.
+// What the pack agrees on stays scalar and branches as usual. Where its threads
+// part ways, each path runs under a mask, and only if the mask is not empty.
+//
+// The code keeps all its state in a frame, and none on the stack, so it can
+// pause anywhere and return to Go. In a kernel with barriers each pack of a
+// group has a frame, and a barrier passes the processor to the next.
+package simd
+
+import (
+	"github.com/shoal/shoal/internal/emit/regalloc"
+	"github.com/shoal/shoal/internal/ir"
+)
+
+// A Reg is a virtual register. A scalar of up to 32 bits is in the low half of
+// one, extended to 32 bits; a float is its bits, and a bool is 0 or 1.
+type Reg = regalloc.Reg
+
+// A Vec has Machine.Lanes values. Those of 64 bits take both registers, and
+// narrower ones are extended to 32 bits. The zero Vec is no value or, as a mask,
+// all lanes.
+type Vec [2]Reg
+
+// An Addr is Base + Index×Scale + Offset. Index has 64 bits, and may be absent.
+type Addr struct {
+	Base, Index Reg
+	Scale       int64
+	Offset      int64
+}
+
+// A Machine adds instructions to a regalloc.Code. Its arithmetic is on bools and
+// on numbers of 32 and 64 bits; only its accesses know narrower types. A method
+// that has no instructions for its operands returns zero and adds nothing.
+type Machine interface {
+	// Lanes returns the number of values in a Vec.
+	Lanes() int
+	// Frame returns the register that points to the frame.
+	Frame() Reg
+	// Constant returns a register that holds n.
+	Constant(n int64) Reg
+	// Data returns a register that points to a copy of data.
+	Data(data []byte) Reg
+	// Param returns a register that holds a word of the frame that never changes.
+	Param(offset int64) Reg
+
+	// Scalar applies a pure op to operands of type from, giving a t. Of the ops
+	// on floats it needs only conversions from and to 64-bit integers.
+	Scalar(op ir.Op, t, from *ir.Type, args ...Reg) Reg
+	// Vector is Scalar for each lane. A shift's count has the width of its operand.
+	Vector(op ir.Op, t, from *ir.Type, args ...Vec) Vec
+	// Without returns the lanes of the mask x that are not in y.
+	Without(x, y Vec) Vec
+
+	// NewVec returns registers that are yet to be written.
+	NewVec(t *ir.Type) Vec
+	// Literal returns constants.
+	Literal(t *ir.Type, lane func(int) int64) Vec
+	// Splat returns x in every lane.
+	Splat(t *ir.Type, x Reg) Vec
+	// First returns lane 0.
+	First(t *ir.Type, v Vec) Reg
+	// Bits returns a mask as a 64-bit number.
+	Bits(mask Vec) Reg
+
+	Load(t *ir.Type, a Addr) Reg
+	Store(t *ir.Type, a Addr, x Reg)
+	// LoadSplat reads one float into every lane.
+	LoadSplat(t *ir.Type, a Addr) Vec
+	// LoadVector reads neighbouring elements. Lanes outside the mask read nothing, and are zero.
+	LoadVector(t *ir.Type, a Addr, mask Vec) Vec
+	// StoreVector writes neighbouring elements.
+	StoreVector(t *ir.Type, a Addr, v, mask Vec)
+	// Masks reports whether LoadVector and StoreVector take a mask for t.
+	Masks(t *ir.Type) bool
+	// Gather is LoadVector for the elements at these 32-bit indexes.
+	Gather(t *ir.Type, a Addr, index, mask Vec) Vec
+	// LoadRows reads four 32-bit elements at each lane's address, and returns
+	// the firsts, the seconds and so on.
+	LoadRows(row func(lane int) Addr) [4]Vec
+	// FetchAdd adds atomically, and returns the old value.
+	FetchAdd(t *ir.Type, a Addr, x Reg) Reg
+	// CompareAndSwap returns the old value.
+	CompareAndSwap(t *ir.Type, a Addr, expected, x Reg) Reg
+
+	// Branch goes to l if the comparison of two integers has this truth.
+	Branch(op ir.Op, t *ir.Type, x, y Reg, truth bool, l regalloc.Label)
+	// BranchAny goes to l if "the mask has a lane" has this truth.
+	BranchAny(mask Vec, truth bool, l regalloc.Label)
+	// Pause returns to Go, which may resume the frame.
+	Pause()
+	// Switch resumes the frame State.Next.
+	Switch()
+	// Return returns to Go for good.
+	Return()
+}
+
+// State is the start of a frame.
+type State struct {
+	Resume uintptr // the instruction to go on from
+	Next   uintptr // the frame of the group's next pack
+	Shared uintptr // the group's memory
+
+	From, To int64 // the groups to run, along axis 0
+	Row      int64 // their place along axis 1
+	Thread   int64 // the pack's first, if each pack has a frame
+
+	// Budget is the work, in instructions, to do before pausing. What is left
+	// is put back when the groups are done, and zero at a pause.
+	Budget int64
+	Record [ir.RecordWords]int64 // set if a check failed
+}
+
+// The places in a frame, which is aligned to FrameAlign.
+const (
+	FrameAlign = 64
+	SavedAt    = 128            // the machine's registers
+	buffersAt  = SavedAt + 2304 // through which vectors are taken apart
+	ParamsAt   = buffersAt + numBuffers*bufferBytes
+)
+
+// MaxLanes is the most threads in a pack.
+const MaxLanes = 64
+
+const numBuffers, bufferBytes = 4, 8 * MaxLanes
+
+// A Layout says what memory a kernel's code needs.
+type Layout struct {
+	Frames      int // for one group
+	Lanes       int // of a pack
+	Params      int // that are read
+	FrameBytes  int64
+	SharedBytes int64
+}
+
+func roundUp(n int64) int64 { return (n + FrameAlign - 1) &^ (FrameAlign - 1) }

@@ -1,0 +1,323 @@
+package simd
+
+import (
+	"unsafe"
+
+	"github.com/shoal/shoal/internal/ir"
+)
+
+// A place says where a memory is.
+type place struct {
+	number int64 // what refs to it hold
+	base   Reg
+	offset int64
+	// A private memory that is accessed in one size has the lanes' elements side
+	// by side. Otherwise each lane has this many bytes in a row.
+	laneBytes int64
+}
+
+// layOut places the parameters and the memories, and finds the memories' addresses.
+func (l *lowerer) layOut(f *ir.Func) {
+	sizes, mixed := map[*ir.Mem]int64{}, map[*ir.Mem]bool{}
+	for in := range f.Body.All() {
+		switch {
+		case in.Op == ir.OpParam:
+			l.layout.Params = max(l.layout.Params, int(in.Int)+1)
+		case in.Op == ir.OpMem && in.Mem.Space == ir.SpaceGlobal:
+			l.layout.Params = max(l.layout.Params, in.Mem.Param+1)
+		case in.Op.IsAccess():
+			t, _ := in.Accessed()
+			m := in.Args[0].Def.Mem
+			mixed[m], sizes[m] = mixed[m] || sizes[m] != 0 && sizes[m] != t.Size, t.Size
+		}
+	}
+	l.layout.FrameBytes, l.places = roundUp(ParamsAt+8*int64(l.layout.Params)), map[*ir.Mem]place{}
+	shared := l.m.Param(int64(unsafe.Offsetof(State{}.Shared)))
+	for i, m := range f.Mems() {
+		p := place{number: int64(i + 1)}
+		switch m.Space {
+		case ir.SpaceGlobal:
+			p.base = l.m.Param(ParamsAt + 8*int64(m.Param))
+		case ir.SpaceConst:
+			p.base = l.m.Data(m.Data)
+		case ir.SpaceShared:
+			p.base, p.offset = shared, l.layout.SharedBytes
+			l.layout.SharedBytes += roundUp(m.Size)
+		case ir.SpacePrivate:
+			bytes := (m.Size + 7) &^ 7
+			if p.base, p.offset = l.m.Frame(), l.layout.FrameBytes; mixed[m] {
+				p.laneBytes = bytes
+			}
+			l.layout.FrameBytes += roundUp(bytes * l.lanes)
+		}
+		l.places[m] = p
+	}
+}
+
+// stored returns the type that stands for t in memory.
+func stored(t *ir.Type) *ir.Type {
+	switch t {
+	case ir.Bool:
+		return ir.U8
+	case ir.Ref:
+		return ir.U32
+	}
+	return t
+}
+
+func (l *lowerer) encode(v *value) *value {
+	if v.t == ir.Bool {
+		return l.choose(v, l.constant(ir.U8, 1), l.constant(ir.U8, 0))
+	}
+	return l.as(stored(v.t), v)
+}
+
+func (l *lowerer) decode(t *ir.Type, v *value) *value {
+	if t == ir.Bool {
+		return l.opN(ir.OpNe, v, 0)
+	}
+	return l.as(t, v)
+}
+
+func (l *lowerer) isContiguous(in *ir.Instr) bool {
+	return in.Op.IsAccess() && l.of(in.Args[1]) == consecutive
+}
+
+// An access is where the lanes of a load, store or atomic go.
+type access struct {
+	t     *ir.Type
+	start Addr // of element 0
+	index *value
+	step  int64  // bytes from one of a lane's elements to its next
+	mask  *value // the lanes that take part, perhaps none; nil for all
+}
+
+func (l *lowerer) accessOf(in *ir.Instr) access {
+	t, _ := in.Accessed()
+	m := in.Args[0].Def.Mem
+	p := l.places[m]
+	a := access{t: stored(t), start: Addr{Base: p.base, Offset: p.offset}, index: l.get(in.Args[1]), step: t.Size, mask: l.mask}
+	if m.Space == ir.SpacePrivate {
+		a.index = l.conv(ir.I32, a.index)
+		stride := p.laneBytes / t.Size
+		if stride == 0 {
+			a.index, a.step, stride = l.opN(ir.OpMul, a.index, l.lanes), a.step*l.lanes, 1
+		}
+		if allUniform(a.index) {
+			a.index = l.strided(a.index, shape{stride: stride})
+		} else {
+			a.index = l.op(ir.OpAdd, a.index, l.strided(l.constant(ir.I32, 0), shape{stride: stride}))
+		}
+	}
+	if in.Op != ir.OpAtomic {
+		a.start.Offset += in.Int * a.step
+	}
+	if far := a.start.Offset; max(far, -far) > 1<<30 { // more than an instruction can hold
+		a.start = Addr{Base: l.m.Scalar(ir.OpAdd, ir.I64, ir.I64, p.base, l.m.Constant(far))}
+	}
+	if guard := l.get(in.Args[2]); !allUniform(guard) {
+		a.mask = l.within(l.mask, guard)
+	}
+	return a
+}
+
+// at returns the address of an element, or of lane 0's.
+func (l *lowerer) at(a access, index *value) Addr {
+	addr := a.start
+	if index.constant && max(index.bits, -index.bits) < 1<<24 && index.bits != -1<<63 {
+		addr.Offset += index.bits * a.t.Size
+	} else {
+		addr.Index, addr.Scale = l.indexOf(index), a.t.Size
+	}
+	return addr
+}
+
+// guarded runs add unless the access's guard is false in the whole pack. If it
+// is, the results are zero.
+func (l *lowerer) guarded(in *ir.Instr, a access, add func() []*value) []*value {
+	guard := l.get(in.Args[2])
+	if guard.is(1) || !allUniform(guard) && !allUniform(a.index) {
+		return add()
+	}
+	skip, done := l.NewLabel(), l.NewLabel()
+	if allUniform(guard) {
+		l.branch(in.Args[2], false, skip)
+	} else {
+		l.branchAny(a.mask, false, skip)
+	}
+	results := add()
+	for i, v := range results {
+		results[i] = l.variable(v.t, v.shape)
+		l.assign(results[i], v)
+	}
+	l.Jump(done)
+	l.Place(skip)
+	for _, v := range results {
+		l.assign(v, l.constant(v.t, 0))
+	}
+	l.Place(done)
+	for i, v := range results {
+		if results[i] = l.read(v); !allUniform(guard) && allUniform(v) {
+			results[i] = l.choose(guard, results[i], l.constant(v.t, 0))
+		}
+	}
+	return results
+}
+
+func (l *lowerer) maskParts(mask *value) []Vec {
+	if mask == nil {
+		return make([]Vec, l.parts)
+	}
+	return l.vecsOf(mask)
+}
+
+func (l *lowerer) load(in *ir.Instr) {
+	a := l.accessOf(in)
+	results := l.guarded(in, a, func() (results []*value) {
+		if len(in.Results) == 4 && a.t.Size == 4 && a.step == 4 && a.mask == nil && !allUniform(a.index) {
+			return l.loadRows(a)
+		}
+		for range in.Results {
+			results = append(results, l.loadOne(a))
+			a.start.Offset += a.step
+		}
+		return results
+	})
+	for i, v := range in.Results {
+		l.values[v.ID] = l.decode(v.Type, results[i])
+	}
+}
+
+// loadRows reads four neighbouring elements for each lane, which beats four gathers.
+func (l *lowerer) loadRows(a access) []*value {
+	index := l.takeApart(0, a.index)
+	rows := make([][4]Vec, l.parts)
+	for part := range rows {
+		rows[part] = l.m.LoadRows(func(lane int) Addr {
+			n := int64(part*l.m.Lanes() + lane)
+			if a.index.varying {
+				return l.at(a, index(l.constant(ir.I64, n)))
+			}
+			return l.at(a, l.opN(ir.OpAdd, l.first(a.index), n*a.index.stride))
+		})
+	}
+	results := make([]*value, 4)
+	for i := range results {
+		results[i] = l.ofParts(a.t, func(part int) Vec { return rows[part][i] })
+	}
+	return results
+}
+
+func (l *lowerer) loadOne(a access) *value {
+	t := a.t
+	scalar := func(args []*value) *value { return l.ofScalar(t, l.m.Load(t, l.at(a, args[0]))) }
+	byLane := func() *value { return l.eachLane(t, a.mask, []*value{a.index}, scalar) }
+	contiguous := func(mask *value) *value {
+		addr, masks := l.at(a, a.index), l.maskParts(mask)
+		return l.ofParts(t, func(i int) Vec { return l.m.LoadVector(t, l.partAt(addr, t, i), masks[i]) })
+	}
+	switch {
+	case allUniform(a.index) && t.IsFloat():
+		return l.ofSplat(t, l.m.LoadSplat(t, l.at(a, a.index)))
+	case allUniform(a.index):
+		return scalar([]*value{a.index})
+	case a.index.shape == consecutive && (a.mask == nil || l.m.Masks(t)):
+		return contiguous(a.mask)
+	case a.index.shape == consecutive:
+		result := l.variable(t, varying)
+		l.ifFull(a.mask, func() { l.assign(result, contiguous(nil)) }, func() { l.assign(result, byLane()) })
+		return result
+	case t.Size >= 4 && a.index.t == ir.I32:
+		index, masks := l.vecsOf(a.index), l.maskParts(a.mask)
+		return l.ofParts(t, func(i int) Vec { return l.m.Gather(t, a.start, index[i], masks[i]) })
+	}
+	return byLane()
+}
+
+func (l *lowerer) ifFull(mask *value, full, partial func()) {
+	otherwise, done := l.NewLabel(), l.NewLabel()
+	l.branchUnlessAll(mask, nil, otherwise)
+	full()
+	l.Jump(done)
+	l.Place(otherwise)
+	partial()
+	l.Place(done)
+}
+
+func (l *lowerer) store(in *ir.Instr) {
+	a := l.accessOf(in)
+	l.guarded(in, a, func() []*value {
+		for _, v := range l.all(in.Args[3:]) {
+			l.storeOne(a, l.encode(v))
+			a.start.Offset += a.step
+		}
+		return nil
+	})
+}
+
+func (l *lowerer) storeOne(a access, v *value) {
+	scalar := func(args []*value) *value {
+		l.m.Store(a.t, l.at(a, args[0]), l.scalarOf(args[1]))
+		return nil
+	}
+	byLane := func() { l.eachLane(nil, a.mask, []*value{a.index, v}, scalar) }
+	contiguous := func(mask *value) {
+		addr, masks := l.at(a, a.index), l.maskParts(mask)
+		for i, vec := range l.vecsOf(v) {
+			l.m.StoreVector(a.t, l.partAt(addr, a.t, i), vec, masks[i])
+		}
+	}
+	switch {
+	case allUniform(a.index, v):
+		scalar([]*value{a.index, v})
+	case a.index.shape != consecutive:
+		byLane()
+	case a.mask == nil:
+		contiguous(nil)
+	case l.m.Masks(a.t): // but some processors are slow at it
+		l.ifFull(a.mask, func() { contiguous(nil) }, func() { contiguous(a.mask) })
+	default:
+		l.ifFull(a.mask, func() { contiguous(nil) }, byLane)
+	}
+}
+
+func (l *lowerer) atomic(in *ir.Instr) *value {
+	a, op := l.accessOf(in), ir.AtomicOp(in.Int)
+	t, word := a.t, a.t.Unsigned()
+	// A group never leaves its core, so only the launch's arguments need locks.
+	locked := in.Args[0].Def.Mem.Space == ir.SpaceGlobal
+	one := func(args []*value) *value {
+		addr, x := l.at(a, args[0]), args[len(args)-1]
+		updated := func(old *value) *value {
+			switch op {
+			case ir.AtomicSwap:
+				return x
+			case ir.AtomicCAS:
+				return l.choose(l.op(ir.OpEq, l.as(word, old), l.as(word, args[1])), x, old)
+			}
+			return l.op(op.Arithmetic(), old, x)
+		}
+		if locked && op == ir.AtomicAdd && t.IsInteger() {
+			return l.ofScalar(t, l.m.FetchAdd(t, addr, l.scalarOf(x)))
+		}
+		retry, done := l.NewLabel(), l.NewLabel()
+		l.Place(retry)
+		old := l.ofScalar(t, l.m.Load(t, addr))
+		switch {
+		case op == ir.AtomicLoad:
+		case locked:
+			next := l.scalarOf(updated(old))
+			if op == ir.AtomicMin || op == ir.AtomicMax { // which seldom change anything
+				l.m.Branch(ir.OpEq, word, next, old.scalar, true, done)
+			}
+			l.m.Branch(ir.OpEq, word, l.m.CompareAndSwap(word, addr, old.scalar, next), old.scalar, false, retry)
+			l.Place(done)
+		default:
+			l.m.Store(t, addr, l.scalarOf(updated(old)))
+		}
+		return old
+	}
+	return l.guarded(in, a, func() []*value {
+		return []*value{l.eachLane(t, a.mask, append([]*value{a.index}, l.all(in.Args[3:])...), one)}
+	})[0]
+}
