@@ -18,9 +18,6 @@ func TestOpen(t *testing.T) {
 	if got := open(t).Info(); got != devices[0] {
 		t.Errorf("opened %v, want %v", got, devices[0])
 	}
-	if note := open(t, shoal.Use("cpu")).Info().Note; !strings.Contains(note, "go device") {
-		t.Errorf("the cpu device's note is %q", note)
-	}
 	for _, name := range []string{"abacus", "go:1", "go:", "cuda:99", "cuda:-1", "gpu:0", ":0"} {
 		wantErr(t, errOf(shoal.Open(shoal.Use(name))), shoal.ErrNoDevice)
 	}

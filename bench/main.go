@@ -16,6 +16,9 @@
 //	-variants        check and time every candidate variant of each kernel
 //	-small           use sizes that any device finishes at once
 //	-device name     as for shoal.Use
+//	-cpu             time the cpu device instead, at sizes that suit it, beside the go device
+//	-ispc program    with -cpu, time the suite beside ISPC, which also needs cc
+//	-busy            count processor time, not elapsed time, on a machine with other work
 //	-o folder        write report.md there, and chart.svg of the first table
 //
 // To add a benchmark, write its kernel in Go and in its set's file under cuda/,
@@ -46,6 +49,9 @@ type options struct {
 	small    bool
 	device   string
 	folder   string
+	cpu      bool
+	ispc     string
+	busy     bool
 }
 
 func main() {
@@ -78,6 +84,9 @@ func parseFlags() options {
 	flag.BoolVar(&o.small, "small", false, "use sizes that any device finishes at once")
 	flag.StringVar(&o.device, "device", "", "the device's `name` (default the fastest)")
 	flag.StringVar(&o.folder, "o", "", "write report.md and chart.svg in this `folder`")
+	flag.BoolVar(&o.cpu, "cpu", false, "time the cpu device, at sizes that suit it")
+	flag.StringVar(&o.ispc, "ispc", "", "with -cpu, time the suite beside this ISPC `program`")
+	flag.BoolVar(&o.busy, "busy", false, "count processor time, not elapsed time")
 	flag.Parse()
 	if flag.NArg() > 0 {
 		flag.Usage()
@@ -95,6 +104,9 @@ func (o options) selected(s set) []benchmark {
 
 // run reports all that it can, even if some benchmarks fail.
 func run(o options, out, log io.Writer) error {
+	if o.cpu {
+		return runCPU(o, out, log)
+	}
 	if o.python != "" && (o.small || !slices.Contains(o.layouts, even)) {
 		return errors.New("-python needs the full, even sizes")
 	}

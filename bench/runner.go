@@ -194,7 +194,7 @@ func (t trial) run() error { return t.dev.Run(context.Background(), t.grid, t.ca
 
 func (t trial) time() (time.Duration, error) {
 	if t.gpu == nil && t.openCL == nil {
-		return wallClock(t.run)
+		return t.clock(t.run)
 	}
 	done := t.dev.Launch(t.grid, t.call)
 	if err := done.Wait(context.Background()); err != nil || done.Duration() > shortLaunch {

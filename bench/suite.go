@@ -133,9 +133,9 @@ var suite = set{name: "suite", benchmarks: []benchmark{
 // matmulShape returns the sizes of a rows×inner by inner×cols product.
 func (w *workspace) matmulShape() (rows, inner, cols int) {
 	if w.layout == odd {
-		return w.fixed(4001, 21), w.fixed(3001, 17), w.fixed(2003, 13)
+		return w.size(4004, 24), w.size(3004, 20), w.size(2006, 16)
 	}
-	n := w.fixed(4096, 24)
+	n := w.size(4096, 24)
 	return n, n, n
 }
 

@@ -18,6 +18,7 @@ type workspace struct {
 	dev     *shoal.Device
 	layout  layout
 	small   bool
+	divisor int // of full sizes, if not zero
 	buffers []io.Closer
 	err     error
 }
@@ -32,7 +33,7 @@ func (w *workspace) fixed(full, small int) int {
 
 // size is like fixed, but follows the layout.
 func (w *workspace) size(full, small int) int {
-	n := w.fixed(full, small)
+	n := w.fixed(full/max(w.divisor, 1), small)
 	if w.layout == odd {
 		n -= 3
 	}
