@@ -10,6 +10,7 @@ import (
 	"unsafe"
 
 	"github.com/shoal/shoal/internal/driver"
+	"github.com/shoal/shoal/internal/driver/cpu"
 	"github.com/shoal/shoal/internal/driver/cuda"
 	"github.com/shoal/shoal/internal/driver/opencl"
 	"github.com/shoal/shoal/internal/ir"
@@ -23,22 +24,23 @@ import (
 type device struct {
 	driver.Device
 	lacks opt.Features
+	lanes int // of a CPU
 }
 
-// onDevices runs test on each back end's fastest GPU, or on the back end that
+// onDevices runs test on each back end's fastest GPU or vector unit, or on the back end that
 // SHOAL_DEVICE names.
 func onDevices(t *testing.T, test func(*testing.T, device)) {
-	for _, b := range []driver.Backend{{Name: "cuda", Driver: cuda.Driver{}}, {Name: "opencl", Driver: opencl.Driver{}}} {
+	for _, b := range []driver.Backend{{Name: "cpu", Driver: cpu.Driver{}}, {Name: "cuda", Driver: cuda.Driver{}}, {Name: "opencl", Driver: opencl.Driver{}}} {
 		t.Run(b.Name, func(t *testing.T) {
 			infos, err := b.Driver.Devices()
 			if os.Getenv("SHOAL_DEVICE") == b.Name {
 				must(infos, err)(t)
-			} else if err != nil || !infos[0].GPU {
+			} else if err != nil || !infos[0].GPU && infos[0].Target.Lanes == 0 {
 				t.Skip("no GPU: ", err)
 			}
 			opened := must(b.Driver.Open(0, false))(t)
 			defer opened.Close()
-			test(t, device{opened, infos[0].Target.Lacks})
+			test(t, device{opened, infos[0].Target.Lacks, 2 * infos[0].Target.Lanes})
 		})
 	}
 }
@@ -57,12 +59,12 @@ func must[T any](v T, err error) func(*testing.T) T {
 func runOn(t *testing.T, device device, p irtest.Program) []byte {
 	image := p.Image()
 	host := driver.HostMemory(unsafe.Pointer(&image[0]), int64(len(image)))
-	code := must(device.Load(&plan.Variant{Func: opt.Emulate(p.Func, device.lacks, p.GroupSize), GroupSize: p.GroupSize}))(t)
+	code := must(device.Load(&plan.Variant{Func: opt.Emulate(p.Func, device.lacks, p.GroupSize), GroupSize: p.GroupSize, Lanes: device.lanes}))(t)
 	memory := must(device.Alloc(host.Size, driver.OnDevice))(t)
 	stream := must(device.NewStream(false))(t)
 	err := errors.Join(stream.Copy(memory, host),
 		stream.Dispatch(&driver.Dispatch{Code: code, Groups: p.Groups, GroupSize: p.GroupSize,
-			Params: irtest.Params(memory.Addr), Memories: []driver.Memory{memory}}),
+			Params: irtest.Params(memory.Addr), Memories: []driver.Memory{memory}, Context: t.Context()}),
 		stream.Copy(host, memory), stream.Wait(), stream.Close(), device.Free(memory, driver.OnDevice))
 	return must(image, err)(t)
 }
@@ -72,6 +74,9 @@ func TestProgramsOnDevices(t *testing.T) {
 		for _, p := range irtest.Programs(t) {
 			if device.lacks&opt.Exits != 0 {
 				p = p.LeavingTogether()
+			}
+			if device.lanes > 0 && p.Record[ir.RecordSite] != 0 {
+				p.After = nil // a fault stops the other threads at once
 			}
 			t.Run(p.Name, func(t *testing.T) { p.Check(t, runOn(t, device, p)) })
 		}
@@ -110,10 +115,14 @@ func probesOf(op ir.Op, forms []irtest.Form) (probes []probe) {
 
 // sweep returns a program that leaves each probe's results after the tables, and
 // for each probe where they start.
-func sweep(t *testing.T, probes []probe) (p irtest.Program, starts []int) {
+// If uniform is set, each thread is a group.
+func sweep(t *testing.T, probes []probe, uniform bool) (p irtest.Program, starts []int) {
 	var s irtest.Script
 	var data []int64
 	x, y := "%901", s.Value(ir.I32, "groupid")
+	if uniform {
+		x = s.Value(ir.I32, "groupid #1")
+	}
 	z := s.Value(ir.I32, "xor %s %s", x, s.Value(ir.I32, "shr %s %s", y, s.Constant(ir.U32, 1)))
 	cell := s.Value(ir.I32, "add %s %s", x, s.Value(ir.I32, "mul %s %s", y, s.Constant(ir.I32, edgeSlots)))
 	// A value of any size has a word to itself.
@@ -148,6 +157,9 @@ func sweep(t *testing.T, probes []probe) (p irtest.Program, starts []int) {
 	}
 	p = irtest.NewProgram(t, "", edgeSlots, "", s.String())
 	p.Groups[0], p.Before = edgeSlots, data
+	if uniform {
+		p.GroupSize, p.Groups[1] = 1, edgeSlots
+	}
 	return p, append(starts, len(data))
 }
 
@@ -168,9 +180,16 @@ func (p probe) accepts(got, want, second int64) bool {
 	return irtest.Same(p.Result, got, want)
 }
 
-func TestEveryFormOnDevices(t *testing.T) { onDevices(t, testEveryForm) }
+func TestEveryFormOnDevices(t *testing.T) {
+	onDevices(t, func(t *testing.T, device device) {
+		testEveryForm(t, device, false)
+		if device.lanes > 0 { // which has other instructions for what all threads share
+			t.Run("uniform", func(t *testing.T) { testEveryForm(t, device, true) })
+		}
+	})
+}
 
-func testEveryForm(t *testing.T, device device) {
+func testEveryForm(t *testing.T, device device, uniform bool) {
 	forms := irtest.Forms()
 	for op := ir.OpAdd; op <= ir.OpPoll; op++ {
 		probes := probesOf(op, forms)
@@ -178,7 +197,7 @@ func testEveryForm(t *testing.T, device device) {
 			continue
 		}
 		t.Run(op.String(), func(t *testing.T) {
-			p, starts := sweep(t, probes)
+			p, starts := sweep(t, probes, uniform)
 			got, want := runOn(t, device, p), p.Image()
 			if err := interp.Run(p.Func, p.Launch(want)); err != nil {
 				t.Fatal(err)

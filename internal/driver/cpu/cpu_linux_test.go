@@ -48,7 +48,7 @@ func TestSettings(t *testing.T) {
 	}
 	t.Setenv("SHOAL_CPU", "none")
 	dev, out := open(t), make([]int32, 1)
-	ok(t, dev.Run(t.Context(), shoal.Grid(1), doubledCall(out, []int32{21})))
+	ok(t, dev.Run(t.Context(), shoal.Grid(1), doubledCall[int32](out, []int32{21})))
 	if info := dev.Info(); out[0] != 42 || info.StopsKernels || !strings.Contains(info.Note, "go device: SHOAL_CPU") {
 		t.Errorf("got %v from %+v", out, info)
 	}
@@ -72,7 +72,7 @@ func fenced[T any](t *testing.T) []T {
 	return unsafe.Slice((*T)(unsafe.Pointer(&pages[size])), size/int(unsafe.Sizeof(*new(T))))
 }
 
-func testFences[T shoal.Number](t *testing.T) {
+func testFences[T number](t *testing.T) {
 	dev, inputs, outputs := openCompiling(t), fenced[T](t), fenced[T](t)
 	for i := range inputs {
 		inputs[i] = T(i % 61)
@@ -88,9 +88,9 @@ func testFences[T shoal.Number](t *testing.T) {
 					}
 				}
 			}
-			check(doubledCall(out, in), doubled)
-			check(neighboursCall(out, in), neighbours)
-			err := dev.Run(t.Context(), shoal.Grid(n), doubledCall(out, in[1:]))
+			check(doubledCall[T](out, in), doubled)
+			check(neighboursCall[T](out, in), neighbours)
+			err := dev.Run(t.Context(), shoal.Grid(n), doubledCall[T](out, in[1:]))
 			if f, _ := errors.AsType[*shoal.Fault](err); f == nil || f.Thread.X != n-1 {
 				t.Fatalf("reading past %d elements gave %v", n-1, err)
 			}
@@ -130,7 +130,7 @@ func TestCodeIsReadOnlyAndFreed(t *testing.T) {
 		return len(regexp.MustCompile(`(?m)^\S+ `+permissions+`p 0+ 00:00 0\s*$`).FindAll(maps, -1))
 	}
 	dev, before := openCompiling(t), anonymous("r-x")
-	ok(t, dev.Run(t.Context(), shoal.Grid(1), doubledCall(make([]int32, 1), []int32{1})))
+	ok(t, dev.Run(t.Context(), shoal.Grid(1), doubledCall[int32](make([]int32, 1), []int32{1})))
 	if anonymous("r-x") == before || anonymous(".wx") > 0 {
 		t.Error("the code is not in memory that can only be read and run")
 	}
@@ -142,7 +142,7 @@ func TestCodeIsReadOnlyAndFreed(t *testing.T) {
 
 func BenchmarkLaunch256(b *testing.B) {
 	dev, ctx := open(b), context.Background()
-	call := doubledCall(make([]float32, 256), make([]float32, 256))
+	call := doubledCall[float32](make([]float32, 256), make([]float32, 256))
 	for b.Loop() {
 		if err := dev.Run(ctx, shoal.Grid(256), call); err != nil {
 			b.Fatal(err)

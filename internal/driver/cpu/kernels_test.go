@@ -4,11 +4,15 @@ import "github.com/shoal/shoal"
 
 //go:generate go tool shoal gen
 
-//shoal:kernel
-func doubled[T shoal.Number](t shoal.Thread, in []T) T { return in[t.X] + in[t.X] }
+type number interface {
+	uint8 | int16 | int32 | int64 | float32
+}
 
 //shoal:kernel
-func neighbours[T shoal.Number](t shoal.Thread, in []T) T {
+func doubled[T number](t shoal.Thread, in []T) T { return in[t.X] + in[t.X] }
+
+//shoal:kernel
+func neighbours[T number](t shoal.Thread, in []T) T {
 	sum := in[len(in)-1-t.X]
 	if t.X > 0 {
 		sum += in[t.X-1]

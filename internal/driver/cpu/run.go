@@ -58,6 +58,9 @@ func (s *stream) Dispatch(d *driver.Dispatch) error {
 		if at := d.Params[ir.ParamRecord] - m.Addr; at < uint64(m.Size) {
 			*(*[ir.RecordWords]int64)(unsafe.Add(m.Host, at)) = *fault
 		}
+		if at := d.Params[ir.ParamStop] - m.Addr; at < uint64(m.Size) {
+			*(*uint32)(unsafe.Add(m.Host, at)) = uint32(d.Params[ir.ParamID])
+		}
 	}
 	return nil
 }
