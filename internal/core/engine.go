@@ -9,9 +9,12 @@ import (
 	"os"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
+	"unsafe"
 
 	"github.com/shoal/shoal/internal/driver"
+	"github.com/shoal/shoal/internal/ir"
 	"github.com/shoal/shoal/internal/plan"
 	"github.com/shoal/shoal/internal/tune"
 )
@@ -96,8 +99,8 @@ func (e *engine) start(o *op) error {
 	if err := e.prepareStatus(l); err != nil {
 		return err
 	}
-	if o.ctx.Done() != nil {
-		if err := e.prepareStop(); err != nil {
+	if o.ctx.Done() != nil && !d.SeesCancel {
+		if err := d.prepareStop(); err != nil {
 			return err
 		}
 	}
@@ -186,7 +189,9 @@ func (e *engine) await(ctx context.Context, l *launch) error {
 		if idle, err := e.stream.Idle(); idle || err != nil {
 			return cmp.Or(e.device.fromWait(err), cancelled)
 		}
-		if cancelled = ctx.Err(); cancelled != nil && !stopped {
+		if cancelled = ctx.Err(); cancelled != nil && e.device.SeesCancel {
+			atomic.StoreUint32((*uint32)(unsafe.Pointer(&l.record[8*ir.RecordCancel])), 1)
+		} else if cancelled != nil && !stopped {
 			// If this fails it is tried again, for until the kernel ends nothing else can be done.
 			stopped = e.requestStop(l.args.Status.ID) == nil
 		}
@@ -206,24 +211,19 @@ func (u *urgentStream) close() error {
 	return u.workspace.close()
 }
 
-// prepareStop makes and tries the urgent stream before a kernel may need it. Later
-// the driver may be making no streams, because a call of it waits for that kernel.
-func (e *engine) prepareStop() error {
-	d, u := e.device, &e.device.urgent
+// prepareStop makes the urgent stream before a kernel may need it.
+func (d *Device) prepareStop() error {
+	u := &d.urgent
 	u.mu.Lock()
+	defer u.mu.Unlock()
 	if u.stream != nil {
-		u.mu.Unlock()
 		return nil
 	}
 	stream, err := d.native.NewStream(true)
 	if err == nil {
 		u.workspace = workspace{device: d, stream: stream}
 	}
-	u.mu.Unlock()
-	if err != nil {
-		return d.fromDriver(err)
-	}
-	return e.requestStop(0) // which is no launch's number
+	return d.fromDriver(err)
 }
 
 func (e *engine) requestStop(id uint32) error {

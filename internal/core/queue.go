@@ -30,9 +30,7 @@ type Queue struct {
 	flying   opList
 	length   int
 	last     *Event
-	burst    int       // launches that came back to back
-	returned time.Time // when the last of them did
-	wanted   uint64    // the latest flying op whose end must be noticed
+	wanted   uint64 // the latest flying op whose end must be noticed
 	failures []queuedFailure
 }
 
@@ -101,35 +99,15 @@ func (q *Queue) submit(o *op) *Event {
 		return d.failedEvent(err)
 	case q.taken:
 		q.waiting.push(o)
-	case o.launch.streamed && len(o.waits) == 0 && !q.inBurst():
+	case o.launch.streamed && len(o.waits) == 0:
 		q.taken = true
 		q.execute(o)
-		q.returned = time.Now()
 		q.passTurn()
 	default:
 		q.waiting.push(o)
 		q.passTurn()
 	}
 	return e
-}
-
-// A launch is quickest on its caller's goroutine. But when many come back to back,
-// another goroutine makes the driver's calls while the caller prepares the next.
-const (
-	burstGap    = 3 * time.Microsecond
-	burstLength = 64
-)
-
-// inBurst counts a launch, and reports whether to hand it over. The device is locked.
-func (q *Queue) inBurst() bool {
-	if q.burst++; time.Since(q.returned) > burstGap {
-		q.burst = 0
-	}
-	if q.burst < burstLength {
-		return false
-	}
-	q.burst = 0
-	return runtime.GOMAXPROCS(0) > 1
 }
 
 // unfinished returns the event of the queue's i'th unfinished op.

@@ -44,6 +44,8 @@ type Info struct {
 	Software bool
 	// Unstoppable devices may run a kernel to its end before an urgent stream's copy.
 	Unstoppable bool
+	// SeesCancel devices' kernels watch ir.RecordCancel, and need no urgent stream.
+	SeesCancel bool
 
 	// Unified devices address the Go heap, return zeroed memory from Alloc, and
 	// finish each command before its method returns.

@@ -18,5 +18,9 @@ const (
 	RecordWords    = RecordOperands + 5
 )
 
+// RecordCancel is the word after the record. Where the record is the host's own
+// memory, the host makes this word non-zero to ask the launch to stop.
+const RecordCancel = RecordWords
+
 // PollInterval is the work between two looks at the stop word.
 const PollInterval = 4096

@@ -64,9 +64,10 @@ func describe(s *session, ordinal, version uintptr) (g gpu, usable bool) {
 
 	g.sm = 10*attribute(attrCapabilityMajor) + attribute(attrCapabilityMinor)
 	g.info = driver.Info{
-		Name:   name,
-		Memory: int64(s.get(cuDeviceTotalMem, g.handle)),
-		GPU:    true,
+		Name:       name,
+		Memory:     int64(s.get(cuDeviceTotalMem, g.handle)),
+		GPU:        true,
+		SeesCancel: true,
 		Target: plan.Target{
 			Name:         fmt.Sprintf("%s sm_%d CUDA %d", name, g.sm, version),
 			Units:        attribute(attrMultiprocessors),
@@ -108,8 +109,14 @@ type device struct {
 	gpu
 	context uintptr
 
-	mu      sync.Mutex
-	modules []uintptr
+	mu        sync.Mutex
+	libraries []loaded
+}
+
+// A loaded library keeps its log, since the driver compiles it again for any new context.
+type loaded struct {
+	handle uintptr
+	log    []byte
 }
 
 // call makes a session of one call.
@@ -168,18 +175,19 @@ func (d *device) Load(v *plan.Variant) (driver.Code, error) {
 	var pins runtime.Pinner
 	defer pins.Unpin()
 	text := append([]byte(ptx.Emit(v.Func, v.GroupSize, d.sm)), 0)
-	log := make([]byte, 4096)
+	log := make([]byte, 1024)
 	options := []uint32{jitErrorLog, jitErrorLogSize}
 	values := []uintptr{address(&pins, log), uintptr(len(log) - 1)}
 
 	s := enter(d.context)
-	module := s.get(cuModuleLoadDataEx, address(&pins, text), uintptr(len(options)), address(&pins, options), address(&pins, values))
+	// Loading it as a module would hold up every launch for as long as it compiles.
+	handle := s.get(cuLibraryLoadData, address(&pins, text), address(&pins, options), address(&pins, values), uintptr(len(options)), 0, 0, 0)
 	if s.err == nil {
 		d.mu.Lock()
-		d.modules = append(d.modules, module)
+		d.libraries = append(d.libraries, loaded{handle, log})
 		d.mu.Unlock()
 	}
-	entry := s.get(cuModuleGetFunction, module, address(&pins, []byte("kernel\x00")))
+	entry := s.get(cuKernelGetFunction, s.get(cuLibraryGetKernel, handle, address(&pins, []byte("kernel\x00"))))
 	err := s.leave()
 	if err != nil && log[0] != 0 {
 		err = fmt.Errorf("%w: %s", err, clib.String(unsafe.Pointer(&log[0])))
@@ -190,7 +198,7 @@ func (d *device) Load(v *plan.Variant) (driver.Code, error) {
 func (d *device) Control(f func(context, stream uintptr)) (err error) {
 	s := enter(d.context)
 	defer func() { err = s.leave() }()
-	stream := s.get(cuStreamCreateWithPriority, streamNonBlocking, 0)
+	stream := s.get(cuStreamCreate, streamNonBlocking)
 	if s.err == nil {
 		defer s.status(cuStreamDestroy, stream)
 		defer s.call(cuStreamSynchronize, stream)
@@ -201,8 +209,8 @@ func (d *device) Control(f func(context, stream uintptr)) (err error) {
 
 func (d *device) Close() error {
 	s := enter(d.context)
-	for _, module := range d.modules {
-		s.call(cuModuleUnload, module)
+	for _, l := range d.libraries {
+		s.call(cuLibraryUnload, l.handle)
 	}
 	err := s.leave()
 	s = new(session)

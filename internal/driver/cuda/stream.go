@@ -22,14 +22,9 @@ type stream struct {
 	pointers [1]unsafe.Pointer
 }
 
-func (d *device) NewStream(urgent bool) (driver.Stream, error) {
+func (d *device) NewStream(bool) (driver.Stream, error) {
 	s := enter(d.context)
-	var priority uintptr
-	if urgent {
-		s.call(cuCtxGetStreamPriorityRange, s.out(0), s.out(1))
-		priority = uintptr(int32(s.outputs[1]))
-	}
-	st := &stream{device: d, handle: s.get(cuStreamCreateWithPriority, streamNonBlocking, priority)}
+	st := &stream{device: d, handle: s.get(cuStreamCreate, streamNonBlocking)}
 	st.pointers[0] = unsafe.Pointer(&st.params)
 	return st, s.leave()
 }

@@ -117,16 +117,26 @@ func (e *emitter) poll(work int64) {
 // look exits if the launch has been stopped.
 func (e *emitter) look() {
 	e.looks = true
-	e.op("call", "look", "("+e.param(ir.U32, ir.ParamID)+", "+e.pointerParam(ir.ParamStop)+")")
+	e.op("call", "look", "("+e.param(ir.U32, ir.ParamID)+", "+e.pointerParam(ir.ParamStop)+", "+e.pointerParam(ir.ParamRecord)+")")
 }
 
 // lookFunction keeps the volatile load out of the kernel's loops. The assembler
 // would take them for spin locks, and have them yield in every turn, which lets the
 // lanes of a warp drift apart.
-const lookFunction = `.func look(.reg .b32 id, .reg .b64 stop)
+//
+// The host cannot set the stop word, since any call of the driver's may hang behind
+// another that is waiting for this kernel. It sets a word of its own memory, which
+// is slow to read, so one look in 512, drawn by the clock, passes that on.
+var lookFunction = `.func look(.reg .b32 id, .reg .b64 stop, .reg .b64 record)
 {
 	.reg .b32 word;
 	.reg .pred stopped;
+	mov.u32 word, %clock;
+	mul.lo.u32 word, word, 0x9E3779B1;
+	setp.lt.u32 stopped, word, 0x800000;
+	@stopped ld.volatile.global.u32 word, [record+` + number(8*ir.RecordCancel) + `];
+	setp.ne.and.u32 stopped, word, 0, stopped;
+	@stopped st.volatile.global.u32 [stop], id;
 	ld.volatile.global.u32 word, [stop];
 	setp.eq.u32 stopped, word, id;
 	@stopped exit;
