@@ -87,7 +87,7 @@ type Frame struct {
 	funcs   []*funcInstance
 
 	// Most calls then need no allocation beyond the frame's own.
-	bufferSpace [5]boundBuffer
+	bufferSpace [4]boundBuffer
 	funcSpace   [1]*funcInstance
 }
 

@@ -168,7 +168,7 @@ func (d *device) Import(m driver.Memory) (driver.Memory, error) {
 	return driver.Memory{Addr: m.Addr, Size: m.Size}, nil
 }
 
-// A kernel is a CUfunction.
+// A kernel is a CUkernel.
 type kernel uintptr
 
 func (d *device) Load(v *plan.Variant) (driver.Code, error) {
@@ -187,7 +187,8 @@ func (d *device) Load(v *plan.Variant) (driver.Code, error) {
 		d.libraries = append(d.libraries, loaded{handle, log})
 		d.mu.Unlock()
 	}
-	entry := s.get(cuKernelGetFunction, s.get(cuLibraryGetKernel, handle, address(&pins, []byte("kernel\x00"))))
+	entry := s.get(cuLibraryGetKernel, handle, address(&pins, []byte("kernel\x00")))
+	s.get(cuKernelGetFunction, entry) // loads it now, not at its first launch
 	err := s.leave()
 	if err != nil && log[0] != 0 {
 		err = fmt.Errorf("%w: %s", err, clib.String(unsafe.Pointer(&log[0])))

@@ -13,8 +13,9 @@ import (
 )
 
 type stream struct {
-	device *device
-	handle uintptr
+	device   *device
+	handle   uintptr
+	launches session
 
 	// cuLaunchKernel takes an array of pointers to the kernel's parameters, of
 	// which there is one.
@@ -42,10 +43,14 @@ func (st *stream) Fill(m driver.Memory, pattern []byte) error {
 
 func (st *stream) Dispatch(d *driver.Dispatch) error {
 	copy(st.params[:len(d.Params)], d.Params)
-	return st.device.call(cuLaunchKernel, uintptr(d.Code.(kernel)),
+	// A CUkernel takes its context from the stream, so none need be current.
+	s := &st.launches
+	s.err = nil
+	s.call(cuLaunchKernel, uintptr(d.Code.(kernel)),
 		uintptr(d.Groups[0]), uintptr(d.Groups[1]), 1,
 		uintptr(d.GroupSize), 1, 1,
 		0, st.handle, uintptr(unsafe.Pointer(&st.pointers)), 0)
+	return s.err
 }
 
 func (st *stream) Mark(m driver.Marker) error {
