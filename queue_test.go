@@ -210,6 +210,9 @@ func TestCancelBeforeStart(t *testing.T) {
 
 func TestCancelRunningKernel(t *testing.T) {
 	onEveryDevice(t, func(t *testing.T, dev *shoal.Device) {
+		if info := dev.Info(); !info.StopsKernels && !info.HostMemory {
+			t.Skip("the launch would run to its end")
+		}
 		n, in := sized(dev, 1<<20, 1<<20, 64), []int32{1}
 		call := churnCall(make([]int32, n), make([]int32, n), 1e7) // hours, but each thread ends
 		if dev.Info().StopsKernels {

@@ -31,9 +31,13 @@ func (e *emitter) atomic(in *ir.Instr) {
 		if u.op != ir.AtomicLoad {
 			e.fence(e.fences[m])
 		}
+		// Every thread reads the stop word, and atomics on one word would take turns.
+		isStopWord := m.Space == ir.SpaceGlobal && m.Param == ir.ParamStop
 		switch {
-		case u.op == ir.AtomicLoad:
+		case u.op == ir.AtomicLoad && (m.ReadOnly || m.Space == ir.SpacePrivate || isStopWord):
 			e.setOld(u, "*"+u.pointer)
+		case u.op == ir.AtomicLoad:
+			e.setOld(u, e.peek(u))
 		case m.Space == ir.SpacePrivate:
 			e.setOld(u, "*"+u.pointer)
 			e.line("*%s = %s;", u.pointer, e.updated(u))
@@ -92,10 +96,13 @@ func (e *emitter) native(u update, op ir.AtomicOp, operands ...string) string {
 	return fmt.Sprintf("%s%s(%s, %s)", prefix, name, u.pointer, strings.Join(operands, ", "))
 }
 
+// peek stands in for the atomic load that OpenCL 1.2 lacks.
+func (e *emitter) peek(u update) string { return e.native(u, ir.AtomicAdd, e.literal(u.integer, 0)) }
+
 // updateByLoop retries a compare-and-swap, and writes nothing if nothing changes.
 func (e *emitter) updateByLoop(u update) {
 	integer := e.typeName(u.integer)
-	seen := e.temp(integer, "*"+u.pointer)
+	seen := e.temp(integer, e.peek(u))
 	e.braces("for (;;)", func() {
 		e.setOld(u, seen)
 		expected, wanted := e.temp(integer, seen), e.temp(integer, e.updated(u))

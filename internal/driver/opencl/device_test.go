@@ -1,0 +1,172 @@
+//go:build !shoal_nogpu && (linux || darwin || windows) && !android && !ios && (amd64 || arm64)
+
+package opencl
+
+import (
+	"errors"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/shoal/shoal/internal/driver"
+	"github.com/shoal/shoal/internal/emit/clc"
+	"github.com/shoal/shoal/internal/ir"
+	"github.com/shoal/shoal/internal/ir/irtest"
+	"github.com/shoal/shoal/internal/opt"
+	"github.com/shoal/shoal/internal/plan"
+)
+
+func ok(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// openAs opens the first device, which it takes to have the traits that change leaves.
+func openAs(t *testing.T, change func(*traits)) driver.Device {
+	found, err := models()
+	if err != nil && os.Getenv("CI") != "true" {
+		t.Skip(err)
+	}
+	ok(t, err)
+	m := found[0]
+	change(&m.traits)
+	d, err := m.open(false)
+	ok(t, err)
+	t.Cleanup(func() { ok(t, d.Close()) })
+	return d
+}
+
+// runMapped runs p in memory that the host addresses, and checks the result there.
+func runMapped(t *testing.T, d driver.Device, p irtest.Program) {
+	code, err := d.Load(&plan.Variant{Func: opt.Emulate(p.Func, opt.Exits|opt.Subgroups, p.GroupSize), GroupSize: p.GroupSize})
+	ok(t, err)
+	m, err := d.Alloc(int64(len(p.Image())), driver.Mapped)
+	ok(t, err)
+	s, err := d.NewStream(false)
+	ok(t, err)
+	copy(m.Bytes(), p.Image())
+	ok(t, s.Dispatch(&driver.Dispatch{Code: code, Groups: p.Groups, GroupSize: p.GroupSize, Params: irtest.Params(m.Addr), Memories: []driver.Memory{m}}))
+	ok(t, s.Wait())
+	p.Check(t, m.Bytes())
+	ok(t, errors.Join(s.Close(), d.Free(m, driver.Mapped)))
+}
+
+// rootOfRatio replaces each of some pairs of float32s by the root of their ratio.
+func rootOfRatio(t *testing.T) irtest.Program {
+	pairs := [][2]float64{{1, 3}, {2, 1}, {0x1p-149, 3}, {0x1p-140, 7}, {16777215, 16777213}}
+	p := irtest.NewProgram(t, "", len(pairs), "", `
+		%1:i32 = add %901 %901
+		%2:f32 %3:f32 = load %900 %1 %902
+		%4:f32 = div %2 %3
+		%5:f32 = sqrt %4
+		store %900 %1 %902 %4 %5`)
+	eval := func(op ir.Op, x, y int64) int64 {
+		f32 := []*ir.Value{{Type: ir.F32}}
+		return ir.Eval(&ir.Instr{Op: op, Args: f32, Results: f32}, x, y, 0)
+	}
+	for _, pair := range pairs {
+		x, y := ir.FloatBits(ir.F32, pair[0]), ir.FloatBits(ir.F32, pair[1])
+		ratio := eval(ir.OpDiv, x, y)
+		p.Before, p.After = append(p.Before, x|y<<32), append(p.After, ratio|eval(ir.OpSqrt, ratio, 0)<<32)
+	}
+	return p
+}
+
+// Whatever this machine has can stand in for a card with memory of its own and no
+// correctly rounded division.
+func TestAsDiscreteCard(t *testing.T) {
+	d := openAs(t, func(m *traits) {
+		if m.unified, m.floats = false, m.floats&^fpCorrectlyRounded; len(m.inexact()) > 0 {
+			t.Skip(m.inexact())
+		}
+	})
+	runMapped(t, d, rootOfRatio(t))
+	m, err := d.Alloc(1<<20, driver.OnDevice)
+	ok(t, err)
+	ok(t, d.Free(m, driver.OnDevice))
+	if _, err := d.Alloc(1<<50, driver.OnDevice); !errors.Is(err, driver.ErrOutOfMemory) {
+		t.Errorf("a petabyte gives %v", err)
+	}
+}
+
+func capable() traits {
+	return traits{name: "Card", profile: "FULL_PROFILE", language: "OpenCL C 1.2 ", usable: true, littleEndian: true,
+		kind: typeGPU, floats: fpDenorm | fpCorrectlyRounded, groupSize: 256, shared: 32 << 10, parameterBytes: 1024,
+		extensions: []string{"cl_khr_fp64", "cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomics"}}
+}
+
+func TestNothingDiffersSilently(t *testing.T) {
+	without := func(extension string) func(*traits) {
+		return func(m *traits) {
+			m.extensions = slices.DeleteFunc(m.extensions, func(e string) bool { return e == extension })
+		}
+	}
+	const add64, max64 = "%1:i64 = conv %901\n%2:i64 = atomic #3 %900 %903 %902 %1", "%1:i64 = conv %901\n%2:i64 = atomic #5 %900 %903 %902 %1"
+	for _, c := range []struct {
+		change        func(*traits)
+		note, refused string
+		inexact       bool
+	}{
+		{change: func(*traits) {}},
+		{change: func(m *traits) { m.floats = fpDenorm }}, // float64 makes up for it
+		{change: func(m *traits) { m.floats, m.extensions = fpDenorm, m.extensions[1:] }, note: "2.5 ulp", inexact: true},
+		{change: func(m *traits) { m.floats = fpCorrectlyRounded }, note: "subnormals", inexact: true},
+		{change: without("cl_khr_fp64"), note: "no float64", refused: "%1:f64 = conv %901\nstore %900 %901 %902 %1"},
+		{change: without("cl_khr_int64_base_atomics"), note: "no 64-bit atomics", refused: add64},
+		{change: without("cl_khr_int64_extended_atomics"), note: "no 64-bit atomic min", refused: max64},
+	} {
+		m := model{traits: capable()}
+		c.change(&m.traits)
+		if note := m.info().Note; !strings.Contains(note, c.note) || (note == "") != (c.note == "") {
+			t.Errorf("the note is %q, want %q", note, c.note)
+		}
+		if c.inexact {
+			if _, err := m.open(true); !errors.Is(err, driver.ErrUnsupported) {
+				t.Errorf("%s: Exact gives %v", c.note, err)
+			}
+		}
+		if c.refused == "" {
+			continue
+		}
+		f, able := irtest.NewProgram(t, "", 1, "", c.refused).Func, capable()
+		ok(t, able.admit(clc.Emit(f, 1, able.dialect()), 1))
+		if _, err := (&device{model: m}).Load(&plan.Variant{Func: f, GroupSize: 1}); !errors.Is(err, driver.ErrUnsupported) {
+			t.Errorf("%s: loading gives %v", c.note, err)
+		}
+	}
+}
+
+func TestRefusedDevices(t *testing.T) {
+	for want, change := range map[string]func(*traits){
+		"1.2 is needed": func(m *traits) { m.language = "OpenCL C 1.1" },
+		"embedded":      func(m *traits) { m.profile = "EMBEDDED_PROFILE" },
+		"no compiler":   func(m *traits) { m.usable = false },
+		"big-endian":    func(m *traits) { m.littleEndian = false },
+		"at most 128":   func(m *traits) { m.groupSize = 128 },
+	} {
+		m := capable()
+		ok(t, m.refusal())
+		if change(&m); m.refusal() == nil || !strings.Contains(m.refusal().Error(), want) {
+			t.Errorf("the reason is %v, want %q", m.refusal(), want)
+		}
+	}
+}
+
+func TestRanking(t *testing.T) {
+	card, integrated, processor, simulator := capable(), capable(), capable(), capable()
+	card.units, card.clock = 8, 1000
+	integrated.units, integrated.clock, integrated.unified = 96, 1400, true
+	processor.units, processor.clock, processor.unified, processor.kind = 256, 4000, true, typeCPU
+	simulator.kind = typeCPU | typeGPU
+	if card.speed() <= integrated.speed() || integrated.speed() <= max(processor.speed(), simulator.speed()) {
+		t.Error("the order is not card, integrated GPU, software")
+	}
+	for _, m := range []traits{processor, simulator} {
+		if info := m.info(); info.GPU || !info.Software {
+			t.Errorf("a device of type %#x counts as a GPU", m.kind)
+		}
+	}
+}
