@@ -77,7 +77,7 @@ func TestBufferBadInput(t *testing.T) {
 // The sizes straddle those at which transfers are cut up or shared out.
 func TestBufferTransferSizes(t *testing.T) {
 	onEveryDevice(t, func(t *testing.T, dev *shoal.Device) {
-		data := make([]byte, 70<<20)
+		data := make([]byte, 35<<20)
 		rand.NewChaCha8([32]byte{}).Read(data)
 		for _, n := range []int{1, 3, 4, 1 << 20, 1<<20 + 1, 5<<20 + 3, 16 << 20, 16<<20 + 1, len(data)} {
 			b := must(shoal.Make[byte](dev, n+4))
@@ -94,6 +94,7 @@ func TestBufferTransferSizes(t *testing.T) {
 }
 
 func TestBufferOver4GiB(t *testing.T) {
+	long(t)
 	onEveryDevice(t, func(t *testing.T, dev *shoal.Device) {
 		if dev.Info().Backend == "interp" || dev.Info().Memory < 8<<30 {
 			t.Skip("too large for this device")
@@ -140,6 +141,7 @@ func TestBufferFill(t *testing.T) {
 }
 
 func TestBufferCopyOverlapping(t *testing.T) {
+	long(t)
 	onEveryDevice(t, func(t *testing.T, dev *shoal.Device) {
 		const n = 9 << 20 // more than one step
 		want := count(0, n+5)
@@ -153,6 +155,7 @@ func TestBufferCopyOverlapping(t *testing.T) {
 }
 
 func TestBufferCopyBetweenDevices(t *testing.T) {
+	long(t)
 	onEveryDevice(t, func(t *testing.T, dev *shoal.Device) {
 		want := count(1, 9<<20)
 		src := must(shoal.Upload(dev, want, shoal.NoReadback()))

@@ -73,6 +73,13 @@ func sized(dev *shoal.Device, gpu, host, interp int) int {
 	return interp
 }
 
+// long skips, in short mode, a test that is about size and not concurrency.
+func long(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too long for -short")
+	}
+}
+
 func ok(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {

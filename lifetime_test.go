@@ -221,6 +221,7 @@ func flat(t *testing.T, dev *shoal.Device, live func() int, work func()) {
 }
 
 func TestNoLeaks(t *testing.T) {
+	long(t)
 	test := func(t *testing.T, dev *shoal.Device, live func() int) {
 		b, launches := must(shoal.Make[int32](dev, 1)), sized(dev, 500_000, 100_000, 5000)
 		flat(t, dev, live, func() {
