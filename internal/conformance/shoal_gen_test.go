@@ -1537,6 +1537,75 @@ func (args *shoalArgs_chatter) Run(work *shoalimpl.Work) {
 	}
 }
 
+// wrappedStartCall binds the kernel wrappedStart to its arguments, ready to launch.
+func wrappedStartCall[S, I shoal.Mem[uint64]](sum S, in I) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_wrappedStart](shoalDecl_wrappedStart)
+	shoalimpl.SetMem(c2, &c2.Args.sum, sum)
+	shoalimpl.SetMem(c2, &c2.Args.in, in)
+	return c2.Call()
+}
+
+var shoalDecl_wrappedStart = shoalFile_scan.Decl("wrappedStart", "wrappedStart", "139 1 2")
+
+type shoalArgs_wrappedStart struct {
+	sum []uint64
+	in  []uint64
+}
+
+func (args *shoalArgs_wrappedStart) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.sum[work.Cell(x2)] = wrappedStart(work.Thread(x2), args.in)
+	}
+}
+
+// buriedBoundCall binds the kernel buriedBound to its arguments, ready to launch.
+func buriedBoundCall[S, I shoal.Mem[int32]](sum S, in I, n int) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_buriedBound](shoalDecl_buriedBound)
+	shoalimpl.SetMem(c2, &c2.Args.sum, sum)
+	shoalimpl.SetMem(c2, &c2.Args.in, in)
+	c2.Args.n = n
+	return c2.Call()
+}
+
+var shoalDecl_buriedBound = shoalFile_scan.Decl("buriedBound", "buriedBound", "140 1 2")
+
+type shoalArgs_buriedBound struct {
+	sum []int32
+	in  []int32
+	n   int
+}
+
+func (args *shoalArgs_buriedBound) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.sum[work.Cell(x2)] = buriedBound(work.Thread(x2), args.in, args.n)
+	}
+}
+
+// assertedRowsCall binds the kernel assertedRows to its arguments, ready to launch.
+func assertedRowsCall[S, I shoal.Mem[int32]](sum S, in I, rows int, width int) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_assertedRows](shoalDecl_assertedRows)
+	shoalimpl.SetMem(c2, &c2.Args.sum, sum)
+	shoalimpl.SetMem(c2, &c2.Args.in, in)
+	c2.Args.rows = rows
+	c2.Args.width = width
+	return c2.Call()
+}
+
+var shoalDecl_assertedRows = shoalFile_scan.Decl("assertedRows", "assertedRows", "141 1 2")
+
+type shoalArgs_assertedRows struct {
+	sum   []int32
+	in    []int32
+	rows  int
+	width int
+}
+
+func (args *shoalArgs_assertedRows) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.sum[work.Cell(x2)] = assertedRows(work.Thread(x2), args.in, args.rows, args.width)
+	}
+}
+
 // creepingCall binds the kernel creeping to its arguments, ready to launch.
 func creepingCall[O shoal.Mem[[5]int], S shoal.Mem[int]](out O, seeds S, turns int, step int) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_creeping](shoalDecl_creeping)
@@ -1547,7 +1616,7 @@ func creepingCall[O shoal.Mem[[5]int], S shoal.Mem[int]](out O, seeds S, turns i
 	return c2.Call()
 }
 
-var shoalDecl_creeping = shoalFile_scan.Decl("creeping", "creeping", "139 1 2")
+var shoalDecl_creeping = shoalFile_scan.Decl("creeping", "creeping", "142 1 2")
 
 type shoalArgs_creeping struct {
 	out   [][5]int
@@ -1571,7 +1640,7 @@ func smallPartsCall[O shoal.Mem[[6]int]](out O, by int, n int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_smallParts = shoalFile_scan.Decl("smallParts", "smallParts", "140 1 2")
+var shoalDecl_smallParts = shoalFile_scan.Decl("smallParts", "smallParts", "143 1 2")
 
 type shoalArgs_smallParts struct {
 	out [][6]int
@@ -1593,7 +1662,7 @@ func clampsCall[T integer, O shoal.Mem[[6]uint8], I shoal.Mem[T]](out O, in I) s
 	return c2.Call()
 }
 
-var shoalDecl_clamps = shoalFile_scan.Decl("clamps", "clamps", "141 7 8 9 1 2 98")
+var shoalDecl_clamps = shoalFile_scan.Decl("clamps", "clamps", "144 7 8 9 1 2 98")
 
 type shoalArgs_clamps[T integer] struct {
 	_   [0]*T
@@ -1615,7 +1684,7 @@ func smallSumsCall[T integer, O shoal.Mem[[4]int], I shoal.Mem[T]](out O, in I) 
 	return c2.Call()
 }
 
-var shoalDecl_smallSums = shoalFile_scan.Decl("smallSums", "smallSums", "142 7 8 9 1 2")
+var shoalDecl_smallSums = shoalFile_scan.Decl("smallSums", "smallSums", "145 7 8 9 1 2")
 
 type shoalArgs_smallSums[T integer] struct {
 	_   [0]*T
@@ -1639,7 +1708,7 @@ func matmulCall[O, A, B shoal.Mem[float32]](out O, a A, b B, depth int) shoal.Ca
 	return c2.Call()
 }
 
-var shoalDecl_matmul = shoalFile_scan.Decl("matmul", "matmul", "143 1 2")
+var shoalDecl_matmul = shoalFile_scan.Decl("matmul", "matmul", "146 1 2")
 
 type shoalArgs_matmul struct {
 	out   []float32
@@ -1663,7 +1732,7 @@ func minPlusCall[O, D shoal.Mem[float32]](out O, d D, n int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_minPlus = shoalFile_scan.Decl("minPlus", "minPlus", "144 1 2")
+var shoalDecl_minPlus = shoalFile_scan.Decl("minPlus", "minPlus", "147 1 2")
 
 type shoalArgs_minPlus struct {
 	out []float32
@@ -1687,7 +1756,7 @@ func batchedProductCall[S shoal.Mem[int32], A shoal.Mem[int8], B shoal.Mem[uint8
 	return c2.Call()
 }
 
-var shoalDecl_batchedProduct = shoalFile_scan.Decl("batchedProduct", "batchedProduct", "145 1 2")
+var shoalDecl_batchedProduct = shoalFile_scan.Decl("batchedProduct", "batchedProduct", "148 1 2")
 
 type shoalArgs_batchedProduct struct {
 	sum   []int32
@@ -1711,7 +1780,7 @@ func matrixVectorCall[T number, S, M, V shoal.Mem[T]](sum S, m M, v V) shoal.Cal
 	return c2.Call()
 }
 
-var shoalDecl_matrixVector = shoalFile_scan.Decl("matrixVector", "matrixVector", "146 33 7 8 9 26 1 2")
+var shoalDecl_matrixVector = shoalFile_scan.Decl("matrixVector", "matrixVector", "149 33 7 8 9 26 1 2")
 
 type shoalArgs_matrixVector[T number] struct {
 	_   [0]*T
@@ -1736,7 +1805,7 @@ func rowStatisticsCall[W shoal.Mem[int], B, M shoal.Mem[int32]](where W, before 
 	return c2.Call()
 }
 
-var shoalDecl_rowStatistics = shoalFile_scan.Decl("rowStatistics", "rowStatistics", "147 1 2")
+var shoalDecl_rowStatistics = shoalFile_scan.Decl("rowStatistics", "rowStatistics", "150 1 2")
 
 type shoalArgs_rowStatistics struct {
 	where  []int
@@ -1761,7 +1830,7 @@ func nearestCentreCall[N shoal.Mem[int32], P, C shoal.Mem[float32]](nearest N, p
 	return c2.Call()
 }
 
-var shoalDecl_nearestCentre = shoalFile_scan.Decl("nearestCentre", "nearestCentre", "148 1 2")
+var shoalDecl_nearestCentre = shoalFile_scan.Decl("nearestCentre", "nearestCentre", "151 1 2")
 
 type shoalArgs_nearestCentre struct {
 	nearest []int32
@@ -1784,7 +1853,7 @@ func attractionCall[P shoal.Mem[[2]float32], B shoal.Mem[body]](pull P, bodies B
 	return c2.Call()
 }
 
-var shoalDecl_attraction = shoalFile_scan.Decl("attraction", "attraction", "149 1 2 150")
+var shoalDecl_attraction = shoalFile_scan.Decl("attraction", "attraction", "152 1 2 153")
 
 type shoalArgs_attraction struct {
 	pull   [][2]float32
@@ -1807,7 +1876,7 @@ func productInMemoryCall[C, A, B shoal.Mem[int32]](c C, a A, b B, n int) shoal.C
 	return c2.Call()
 }
 
-var shoalDecl_productInMemory = shoalFile_scan.Decl("productInMemory", "productInMemory", "151 1 2")
+var shoalDecl_productInMemory = shoalFile_scan.Decl("productInMemory", "productInMemory", "154 1 2")
 
 type shoalArgs_productInMemory struct {
 	c []int32
@@ -1830,7 +1899,7 @@ func runningSumsCall[M shoal.Mem[int32]](m M, width int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_runningSums = shoalFile_scan.Decl("runningSums", "runningSums", "152 1 2")
+var shoalDecl_runningSums = shoalFile_scan.Decl("runningSums", "runningSums", "155 1 2")
 
 type shoalArgs_runningSums struct {
 	m     []int32
@@ -1851,7 +1920,7 @@ func statementPitfallsCall[O shoal.Mem[[2]statementResults], I shoal.Mem[int]](o
 	return c2.Call()
 }
 
-var shoalDecl_statementPitfalls = shoalFile_scan.Decl("statementPitfalls", "statementPitfalls", "153 1 2 154 155 156 157 158 159 160 161 162 163 164")
+var shoalDecl_statementPitfalls = shoalFile_scan.Decl("statementPitfalls", "statementPitfalls", "156 1 2 157 158 159 160 161 162 163 164 165 166 167")
 
 type shoalArgs_statementPitfalls struct {
 	out [][2]statementResults
@@ -1872,7 +1941,7 @@ func collatzStepsCall[O shoal.Mem[[2]int], I shoal.Mem[int]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_collatzSteps = shoalFile_scan.Decl("collatzSteps", "collatzSteps", "165 1 2 166")
+var shoalDecl_collatzSteps = shoalFile_scan.Decl("collatzSteps", "collatzSteps", "168 1 2 169")
 
 type shoalArgs_collatzSteps struct {
 	out [][2]int
@@ -1893,7 +1962,7 @@ func countToCall[N, I shoal.Mem[int32]](n N, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_countTo = shoalFile_scan.Decl("countTo", "countTo", "167 1 2")
+var shoalDecl_countTo = shoalFile_scan.Decl("countTo", "countTo", "170 1 2")
 
 type shoalArgs_countTo struct {
 	n  []int32
@@ -1914,7 +1983,7 @@ func branchesCall[R shoal.Mem[[6]int], I shoal.Mem[int]](r R, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_branches = shoalFile_scan.Decl("branches", "branches", "168 1 2 160")
+var shoalDecl_branches = shoalFile_scan.Decl("branches", "branches", "171 1 2 163")
 
 type shoalArgs_branches struct {
 	r  [][6]int
@@ -1935,7 +2004,7 @@ func shortCircuitCall[O shoal.Mem[[4]int], I shoal.Mem[int]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_shortCircuit = shoalFile_scan.Decl("shortCircuit", "shortCircuit", "169 1 2 160 23")
+var shoalDecl_shortCircuit = shoalFile_scan.Decl("shortCircuit", "shortCircuit", "172 1 2 163 23")
 
 type shoalArgs_shortCircuit struct {
 	out [][4]int
@@ -1956,7 +2025,7 @@ func loopsFromBuffersCall[O shoal.Mem[loopResults], I shoal.Mem[int]](out O, in 
 	return c2.Call()
 }
 
-var shoalDecl_loopsFromBuffers = shoalFile_scan.Decl("loopsFromBuffers", "loopsFromBuffers", "170 1 2 171 172 10 7 8 9 173")
+var shoalDecl_loopsFromBuffers = shoalFile_scan.Decl("loopsFromBuffers", "loopsFromBuffers", "173 1 2 174 175 10 7 8 9 176")
 
 type shoalArgs_loopsFromBuffers struct {
 	out []loopResults
@@ -1977,7 +2046,7 @@ func loopsByScalarCall[O shoal.Mem[[2]loopResults]](out O, n int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_loopsByScalar = shoalFile_scan.Decl("loopsByScalar", "loopsByScalar", "174 1 2 171 172 10 7 8 9 173")
+var shoalDecl_loopsByScalar = shoalFile_scan.Decl("loopsByScalar", "loopsByScalar", "177 1 2 174 175 10 7 8 9 176")
 
 type shoalArgs_loopsByScalar struct {
 	out [][2]loopResults
@@ -1998,7 +2067,7 @@ func rangeOverFuncsCall[H shoal.Mem[uint64], I shoal.Mem[int]](h H, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_rangeOverFuncs = shoalFile_scan.Decl("rangeOverFuncs", "rangeOverFuncs", "175 1 2 176 177 178 10 7 8 9")
+var shoalDecl_rangeOverFuncs = shoalFile_scan.Decl("rangeOverFuncs", "rangeOverFuncs", "178 1 2 179 180 181 10 7 8 9")
 
 type shoalArgs_rangeOverFuncs struct {
 	h  []uint64
@@ -2019,7 +2088,7 @@ func assignmentsCall[O shoal.Mem[[12]int], I shoal.Mem[int]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_assignments = shoalFile_scan.Decl("assignments", "assignments", "179 1 2 160")
+var shoalDecl_assignments = shoalFile_scan.Decl("assignments", "assignments", "182 1 2 163")
 
 type shoalArgs_assignments struct {
 	out [][12]int
@@ -2042,7 +2111,7 @@ func convolveCall[S, I, W shoal.Mem[float32]](sum S, image I, weights W, radius 
 	return c2.Call()
 }
 
-var shoalDecl_convolve = shoalFile_scan.Decl("convolve", "convolve", "180 1 2 181")
+var shoalDecl_convolve = shoalFile_scan.Decl("convolve", "convolve", "183 1 2 184")
 
 type shoalArgs_convolve struct {
 	sum     []float32
@@ -2065,7 +2134,7 @@ func lifeCall[O, B shoal.Mem[uint8]](out O, board B) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_life = shoalFile_scan.Decl("life", "life", "182 1 2 23")
+var shoalDecl_life = shoalFile_scan.Decl("life", "life", "185 1 2 23")
 
 type shoalArgs_life struct {
 	out   []uint8
@@ -2087,7 +2156,7 @@ func heatCall[O, U shoal.Mem[float64]](out O, u U, rate float64) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_heat = shoalFile_scan.Decl("heat", "heat", "183 1 2 84")
+var shoalDecl_heat = shoalFile_scan.Decl("heat", "heat", "186 1 2 84")
 
 type shoalArgs_heat struct {
 	out  []float64
@@ -2109,7 +2178,7 @@ func neighboursCall[S, V shoal.Mem[int16]](sum S, v V) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_neighbours = shoalFile_scan.Decl("neighbours", "neighbours", "184 1 2 185")
+var shoalDecl_neighbours = shoalFile_scan.Decl("neighbours", "neighbours", "187 1 2 188")
 
 type shoalArgs_neighbours struct {
 	sum []int16
@@ -2131,7 +2200,7 @@ func windowCall[S, I shoal.Mem[int32]](sum S, in I, radius int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_window = shoalFile_scan.Decl("window", "window", "186 1 2")
+var shoalDecl_window = shoalFile_scan.Decl("window", "window", "189 1 2")
 
 type shoalArgs_window struct {
 	sum    []int32
@@ -2154,7 +2223,7 @@ func saxpyCall[X, Y shoal.Mem[float32]](alpha float32, x X, y Y) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_saxpy = shoalFile_scan.Decl("saxpy", "saxpy", "187 1 2 12")
+var shoalDecl_saxpy = shoalFile_scan.Decl("saxpy", "saxpy", "190 1 2 12")
 
 type shoalArgs_saxpy struct {
 	alpha float32
@@ -2177,7 +2246,7 @@ func brightenCall[T integer, O, I shoal.Mem[T]](out O, in I, by int) shoal.Call 
 	return c2.Call()
 }
 
-var shoalDecl_brighten = shoalFile_scan.Decl("brighten", "brighten", "188 7 8 9 1 2")
+var shoalDecl_brighten = shoalFile_scan.Decl("brighten", "brighten", "191 7 8 9 1 2")
 
 type shoalArgs_brighten[T integer] struct {
 	_   [0]*T
@@ -2204,7 +2273,7 @@ func mixedWidthsCall[O shoal.Mem[rgb], O2 shoal.Mem[bool], O3 shoal.Mem[float64]
 	return c2.Call()
 }
 
-var shoalDecl_mixedWidths = shoalFile_scan.Decl("mixedWidths", "mixedWidths", "189 1 2 190")
+var shoalDecl_mixedWidths = shoalFile_scan.Decl("mixedWidths", "mixedWidths", "192 1 2 193")
 
 type shoalArgs_mixedWidths struct {
 	out0   []rgb
@@ -2229,7 +2298,7 @@ func sparseStoresCall[O, I shoal.Mem[uint8]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_sparseStores = shoalFile_scan.Decl("sparseStores", "sparseStores", "191 1 2")
+var shoalDecl_sparseStores = shoalFile_scan.Decl("sparseStores", "sparseStores", "194 1 2")
 
 type shoalArgs_sparseStores struct {
 	out []uint8
@@ -2251,7 +2320,7 @@ func fillBelowCall[O shoal.Mem[int32]](out O, limit int, turns int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_fillBelow = shoalFile_scan.Decl("fillBelow", "fillBelow", "192 1 2")
+var shoalDecl_fillBelow = shoalFile_scan.Decl("fillBelow", "fillBelow", "195 1 2")
 
 type shoalArgs_fillBelow struct {
 	out   []int32
@@ -2273,7 +2342,7 @@ func transposeCall[T any, O, I shoal.Mem[T]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_transpose = shoalFile_scan.Decl("transpose", "transpose", "193 1 2")
+var shoalDecl_transpose = shoalFile_scan.Decl("transpose", "transpose", "196 1 2")
 
 type shoalArgs_transpose[T any] struct {
 	_   [0]*T
@@ -2298,7 +2367,7 @@ func broadcastCall[O, X, Y, Z, A shoal.Mem[int32]](out O, xs X, ys Y, zs Z, all 
 	return c2.Call()
 }
 
-var shoalDecl_broadcast = shoalFile_scan.Decl("broadcast", "broadcast", "194 1 2")
+var shoalDecl_broadcast = shoalFile_scan.Decl("broadcast", "broadcast", "197 1 2")
 
 type shoalArgs_broadcast struct {
 	out []int32
@@ -2323,7 +2392,7 @@ func flatTransposeCall[O, I shoal.Mem[int32]](out O, in I, width int) shoal.Call
 	return c2.Call()
 }
 
-var shoalDecl_flatTranspose = shoalFile_scan.Decl("flatTranspose", "flatTranspose", "195 1 2")
+var shoalDecl_flatTranspose = shoalFile_scan.Decl("flatTranspose", "flatTranspose", "198 1 2")
 
 type shoalArgs_flatTranspose struct {
 	out   []int32
@@ -2345,7 +2414,7 @@ func escapeTimeCall[O shoal.Mem[int32]](out O, limit int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_escapeTime = shoalFile_scan.Decl("escapeTime", "escapeTime", "196 1 2")
+var shoalDecl_escapeTime = shoalFile_scan.Decl("escapeTime", "escapeTime", "199 1 2")
 
 type shoalArgs_escapeTime struct {
 	out   []int32
@@ -2365,7 +2434,7 @@ func flipFieldCall[P shoal.Mem[padded]](p P) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_flipField = shoalFile_scan.Decl("flipField", "flipField", "197 1 2 198")
+var shoalDecl_flipField = shoalFile_scan.Decl("flipField", "flipField", "200 1 2 201")
 
 type shoalArgs_flipField struct {
 	p []padded
@@ -2387,7 +2456,7 @@ func copyStructsCall[O shoal.Mem[padded], O2 shoal.Mem[bool], I shoal.Mem[padded
 	return c2.Call()
 }
 
-var shoalDecl_copyStructs = shoalFile_scan.Decl("copyStructs", "copyStructs", "199 1 2 198")
+var shoalDecl_copyStructs = shoalFile_scan.Decl("copyStructs", "copyStructs", "202 1 2 201")
 
 type shoalArgs_copyStructs struct {
 	out0  []padded
@@ -2410,7 +2479,7 @@ func elementStoresCall[O shoal.Mem[int32], P shoal.Mem[point]](out O, p P) shoal
 	return c2.Call()
 }
 
-var shoalDecl_elementStores = shoalFile_scan.Decl("elementStores", "elementStores", "200 1 2 15")
+var shoalDecl_elementStores = shoalFile_scan.Decl("elementStores", "elementStores", "203 1 2 15")
 
 type shoalArgs_elementStores struct {
 	out []int32
@@ -2431,7 +2500,7 @@ func nestedValuesCall[S shoal.Mem[scene], I shoal.Mem[int]](s S, in I) shoal.Cal
 	return c2.Call()
 }
 
-var shoalDecl_nestedValues = shoalFile_scan.Decl("nestedValues", "nestedValues", "201 1 2 202 203 15 51 50 23")
+var shoalDecl_nestedValues = shoalFile_scan.Decl("nestedValues", "nestedValues", "204 1 2 205 206 15 51 50 23")
 
 type shoalArgs_nestedValues struct {
 	s  []scene
@@ -2452,7 +2521,7 @@ func localArraysCall[S shoal.Mem[[9]uint8], I shoal.Mem[uint32]](sorted S, in I)
 	return c2.Call()
 }
 
-var shoalDecl_localArrays = shoalFile_scan.Decl("localArrays", "localArrays", "204 1 2")
+var shoalDecl_localArrays = shoalFile_scan.Decl("localArrays", "localArrays", "207 1 2")
 
 type shoalArgs_localArrays struct {
 	sorted [][9]uint8
@@ -2473,7 +2542,7 @@ func pointersCall[O shoal.Mem[[8]int32], I shoal.Mem[int32]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_pointers = shoalFile_scan.Decl("pointers", "pointers", "205 1 2 15 51 23")
+var shoalDecl_pointers = shoalFile_scan.Decl("pointers", "pointers", "208 1 2 15 51 23")
 
 type shoalArgs_pointers struct {
 	out [][8]int32
@@ -2495,7 +2564,7 @@ func largeValuesCall[O shoal.Mem[ledger], O2 shoal.Mem[[4]int16], I shoal.Mem[le
 	return c2.Call()
 }
 
-var shoalDecl_largeValues = shoalFile_scan.Decl("largeValues", "largeValues", "206 1 2 207 208 23")
+var shoalDecl_largeValues = shoalFile_scan.Decl("largeValues", "largeValues", "209 1 2 210 211 23")
 
 type shoalArgs_largeValues struct {
 	out0 []ledger
@@ -2517,7 +2586,7 @@ func pointerTablesCall[O shoal.Mem[[6]int32], I shoal.Mem[int32]](out O, in I) s
 	return c2.Call()
 }
 
-var shoalDecl_pointerTables = shoalFile_scan.Decl("pointerTables", "pointerTables", "209 1 2 210 33 7 8 9 26 23")
+var shoalDecl_pointerTables = shoalFile_scan.Decl("pointerTables", "pointerTables", "212 1 2 213 33 7 8 9 26 23")
 
 type shoalArgs_pointerTables struct {
 	out [][6]int32
@@ -2538,7 +2607,7 @@ func slicingCall[O shoal.Mem[[14]int], I shoal.Mem[int]](out O, in I) shoal.Call
 	return c2.Call()
 }
 
-var shoalDecl_slicing = shoalFile_scan.Decl("slicing", "slicing", "211 1 2 210 33 7 8 9 26 23")
+var shoalDecl_slicing = shoalFile_scan.Decl("slicing", "slicing", "214 1 2 213 33 7 8 9 26 23")
 
 type shoalArgs_slicing struct {
 	out [][14]int
@@ -2559,7 +2628,7 @@ func copyAndClearCall[L shoal.Mem[[8]int16], R shoal.Mem[int16]](local L, rows R
 	return c2.Call()
 }
 
-var shoalDecl_copyAndClear = shoalFile_scan.Decl("copyAndClear", "copyAndClear", "212 1 2")
+var shoalDecl_copyAndClear = shoalFile_scan.Decl("copyAndClear", "copyAndClear", "215 1 2")
 
 type shoalArgs_copyAndClear struct {
 	local [][8]int16
@@ -2580,7 +2649,7 @@ func constantsCall[R shoal.Mem[[12]int], I shoal.Mem[uint8]](r R, in I) shoal.Ca
 	return c2.Call()
 }
 
-var shoalDecl_constants = shoalFile_scan.Decl("constants", "constants", "213 1 2 17 16 214 215 216 217 15 218 219 220")
+var shoalDecl_constants = shoalFile_scan.Decl("constants", "constants", "216 1 2 17 16 217 218 219 220 15 221 222 223")
 
 type shoalArgs_constants struct {
 	r  [][12]int
@@ -2610,7 +2679,7 @@ func echoScalarsCall[O shoal.Mem[scalars], O2 shoal.Mem[int64]](out0 O, out1 O2,
 	return c2.Call()
 }
 
-var shoalDecl_echoScalars = shoalFile_scan.Decl("echoScalars", "echoScalars", "221 1 2 216 15 222")
+var shoalDecl_echoScalars = shoalFile_scan.Decl("echoScalars", "echoScalars", "224 1 2 219 15 225")
 
 type shoalArgs_echoScalars struct {
 	out0 []scalars
@@ -2640,7 +2709,7 @@ func bigArrayCall[O shoal.Mem[float32]](out O, table [10000]float32) shoal.Call 
 	return c2.Call()
 }
 
-var shoalDecl_bigArray = shoalFile_scan.Decl("bigArray", "bigArray", "223 1 2")
+var shoalDecl_bigArray = shoalFile_scan.Decl("bigArray", "bigArray", "226 1 2")
 
 type shoalArgs_bigArray struct {
 	out   []float32
@@ -2672,7 +2741,7 @@ func twelveSlicesCall[O, A, B, C, D, E, F, G, H, I, J, K, L shoal.Mem[int32]](ou
 	return c2.Call()
 }
 
-var shoalDecl_twelveSlices = shoalFile_scan.Decl("twelveSlices", "twelveSlices", "224 1 2")
+var shoalDecl_twelveSlices = shoalFile_scan.Decl("twelveSlices", "twelveSlices", "227 1 2")
 
 type shoalArgs_twelveSlices struct {
 	out []int32
@@ -2706,7 +2775,7 @@ func transposeMatrixCall(to matrix, from matrix, offset *point, total *int32) sh
 	return c2.Call()
 }
 
-var shoalDecl_transposeMatrix = shoalFile_scan.Decl("transposeMatrix", "transposeMatrix", "225 1 2 226 15 227")
+var shoalDecl_transposeMatrix = shoalFile_scan.Decl("transposeMatrix", "transposeMatrix", "228 1 2 229 15 230")
 
 type shoalArgs_transposeMatrix struct {
 	to     matrix
@@ -8451,6 +8520,174 @@ func "github.com/shoal/shoal/internal/conformance.chatter" (%0:{i64 i64 
 	}
 	return
 }
+func "wrappedStart" (%0:[]u64) (u64) {
+	%1:i64 = cell
+	%2:i64 = cell #1
+	%3:i64 = cell #2
+	%4:i64 = size
+	%5:i64 = size #1
+	%6:i64 = size #2
+	%7:{i64 i64 i64} = make %4 %5 %6
+	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
+	%9:u64 = call "github.com/shoal/shoal/internal/conformance.wrappedStart" %8 %0 @"github.com/shoal/shoal/internal/conformance/proof_test.go":12:6
+	return %9
+}
+func "github.com/shoal/shoal/internal/conformance.wrappedStart" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]u64) (u64) {
+	%2:*u64 = var @"github.com/shoal/shoal/internal/conformance/proof_test.go":12:49
+	%3:u64 = const #3
+	%4:u64 = zero
+	for ^0 #1 %4 %3 @13:2 (%5:u64) {
+		%6:u64 = const #1
+		%7:u64 = sub %5 %6
+		%8:*u64 = var @14:7
+		set %8 %7 @14:7
+		loop ^1 @14:3 {
+			%9:u64 = get %8 @14:19
+			%10:u64 = const #3
+			%11:bool = lt %9 %10
+			if ^2 %11 @14:3 {
+				exit ^2
+			} {
+				exit ^1
+			}
+			%12:u64 = get %2 @15:10
+			%13:u64 = const #7
+			%14:u64 = mul %12 %13
+			%15:u64 = get %8 @15:18
+			%16:u64 = add %14 %15
+			%17:i64 = extract %0
+			%18:*u64 = index %1 %17 @15:24
+			%19:u64 = get %18 @15:24
+			%20:u64 = add %16 %19
+			set %2 %20 @15:4
+			%21:u64 = get %8 @14:26
+			%22:u64 = const #1
+			%23:u64 = add %21 %22
+			set %8 %23 @14:26
+			continue ^1
+		}
+		continue ^0
+	}
+	%24:u64 = get %2 @18:9
+	set %2 %24 @18:2
+	%25:u64 = get %2 @18:2
+	return %25
+}
+func "buriedBound" (%0:[]i32 %1:i64) (i32) {
+	%2:i64 = cell
+	%3:i64 = cell #1
+	%4:i64 = cell #2
+	%5:i64 = size
+	%6:i64 = size #1
+	%7:i64 = size #2
+	%8:{i64 i64 i64} = make %5 %6 %7
+	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
+	%10:i32 = call "github.com/shoal/shoal/internal/conformance.buriedBound" %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/proof_test.go":30:6
+	return %10
+}
+func "github.com/shoal/shoal/internal/conformance.buriedBound" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:i64) (i32) {
+	%3:*i32 = var @"github.com/shoal/shoal/internal/conformance/proof_test.go":30:54
+	%4:i64 = const #0
+	%5:*i64 = var @31:6
+	set %5 %4 @31:6
+	loop ^0 @31:2 {
+		%6:i64 = extract %0
+		%7:i64 = const #3
+		%8:i64 = mod %6 %7 @32:14
+		%9:i64 = const #0
+		%10:bool = ne %8 %9 @32:17
+		%11:*bool = var @32:3
+		set %11 %10 @32:3
+		%12:bool = get %11 @33:6
+		if ^1 %12 @33:3 {
+			%13:i64 = extract %0
+			%14:i64 = get %5 @34:18
+			%15:i64 = add %13 %14
+			%16:*i32 = index %1 %15 @34:13
+			%17:i32 = get %16 @34:13
+			%18:i32 = const #5
+			%19:i32 = mod %17 %18 @34:20
+			%20:i32 = const #0
+			%21:bool = ne %19 %20 @34:23
+			%22:bool = if ^2 %21 @34:28 {
+				%23:i64 = get %5 @34:31
+				%24:bool = lt %23 %2
+				exit ^2 %24
+			} {
+				exit ^2 %21
+			}
+			set %11 %22 @34:4
+			exit ^1
+		} {
+			exit ^1
+		}
+		%25:bool = get %11 @36:7
+		%26:bool = not %25
+		if ^3 %26 @36:3 {
+			%27:i32 = get %3 @37:11
+			%28:i64 = get %5 @37:23
+			%29:i32 = conv %28
+			%30:i32 = add %27 %29
+			set %3 %30 @37:4
+			%31:i32 = get %3 @37:4
+			return %31
+		} {
+			exit ^3
+		}
+		%32:i32 = get %3 @39:3
+		%33:i64 = get %5 @39:13
+		%34:*i32 = index %1 %33 @39:12
+		%35:i32 = get %34 @39:12
+		%36:i32 = add %32 %35
+		set %3 %36 @39:7
+		%37:i64 = get %5 @31:16
+		%38:i64 = const #1
+		%39:i64 = add %37 %38
+		set %5 %39 @31:16
+		continue ^0
+	}
+	unreachable
+}
+func "assertedRows" (%0:[]i32 %1:i64 %2:i64) (i32) {
+	%3:i64 = cell
+	%4:i64 = cell #1
+	%5:i64 = cell #2
+	%6:i64 = size
+	%7:i64 = size #1
+	%8:i64 = size #2
+	%9:{i64 i64 i64} = make %6 %7 %8
+	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
+	%11:i32 = call "github.com/shoal/shoal/internal/conformance.assertedRows" %10 %0 %1 %2 @"github.com/shoal/shoal/internal/conformance/proof_test.go":52:6
+	return %11
+}
+func "github.com/shoal/shoal/internal/conformance.assertedRows" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:i64 %3:i64) (i32) {
+	%4:*i32 = var @"github.com/shoal/shoal/internal/conformance/proof_test.go":52:65
+	%5:i64 = extract %0
+	%6:bool = le %2 %5
+	if ^0 %6 @53:2 {
+		%7:string = const "no such row"
+		panic %7 @54:8
+		unreachable
+	} {
+		exit ^0
+	}
+	%8:i64 = zero
+	for ^1 #1 %8 %3 @56:2 (%9:i64) {
+		%10:i32 = get %4 @57:3
+		%11:i64 = extract %0
+		%12:i64 = mul %11 %3
+		%13:i64 = add %12 %9
+		%14:*i32 = index %1 %13 @57:12
+		%15:i32 = get %14 @57:12
+		%16:i32 = add %10 %15
+		set %4 %16 @57:7
+		continue ^1
+	}
+	%17:i32 = get %4 @59:9
+	set %4 %17 @59:2
+	%18:i32 = get %4 @59:2
+	return %18
+}
 func "creeping" (%0:[]i64 %1:i64 %2:i64) ([5]i64) {
 	%3:i64 = cell
 	%4:i64 = cell #1
@@ -13394,6 +13631,10 @@ nextDifference 96e555cb5df60235 18 1 42
 storeThenLoad 5908847926f45e26 41 1 20 9 11 4 14 2 10 1
 file "github.com/shoal/shoal/internal/conformance/print_test.go" "print_test.go"
 chatter a3fdf2de9669ca12 15 1 14 9 2 2 49 10 26 2 1
+file "github.com/shoal/shoal/internal/conformance/proof_test.go" "proof_test.go"
+wrappedStart b52b8dc3f7658fef 11 1 18 9 14 15 2 2 3 1
+buriedBound 6f4aba9667030599 29 1 21 9 10 3 19 2 4 8 2 7 2 1
+assertedRows afeff57f52e7f605 51 1 23 7 5 2 6 13 2 3 1
 file "github.com/shoal/shoal/internal/conformance/range_test.go" "range_test.go"
 creeping fadb555de560df16 12 1 23 7 8 9 9 2 9 6 4 2 4 6 32 10 4 3 3 2 34 2 38 1
 smallParts a13729079639bd61 45 1 18 8 47 1

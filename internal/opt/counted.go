@@ -14,6 +14,8 @@ type counter struct {
 	inclusive bool
 	test      *ir.Value // the comparison with the bound
 	stays     bool      // its value while the loop goes on
+
+	lastTurn []*ir.Instr // what runs once the test fails: the header, then the guard's way out
 }
 
 // countLoops turns three-clause loops into fors:
@@ -91,7 +93,7 @@ func countLoops(f *ir.Func) *ir.Func {
 			})
 			forced[k.test] = !k.stays
 			c.bind(in.Carried(), last...)
-			c.sequence(in.Regions[0].Instrs)
+			c.sequence(k.lastTurn)
 			delete(forced, k.test)
 			delete(redirect, leave)
 		})
@@ -103,7 +105,7 @@ func countLoops(f *ir.Func) *ir.Func {
 func counterOf(loop *ir.Instr, jumps map[*ir.Instr][]*ir.Instr) (k counter, found bool) {
 	// The header, which is copied again after the loop, runs up to the first way out.
 	body := loop.Regions[0].Instrs
-	at := slices.IndexFunc(body, Escapes)
+	at := slices.IndexFunc(body, escapes)
 	if at < 0 || body[at].Op != ir.OpIf {
 		return k, false
 	}
@@ -113,7 +115,7 @@ func counterOf(loop *ir.Instr, jumps map[*ir.Instr][]*ir.Instr) (k counter, foun
 	if staying < 0 || len(jumps[guard]) != 1 || holds(header.All(), repeats) {
 		return k, false
 	}
-	changing := definedIn(loop)
+	changing, lastTurn := definedIn(loop), slices.Concat(body[:at], guard.Regions[1-staying].Instrs)
 	Implied(guard.Args[0], staying == 0, jumps, func(test *ir.Value, stays bool) {
 		if found || test.Op() != ir.OpLt && test.Op() != ir.OpLe || !test.Arg(0).Type.IsInteger() {
 			return
@@ -125,7 +127,7 @@ func counterOf(loop *ir.Instr, jumps map[*ir.Instr][]*ir.Instr) (k counter, foun
 			}
 			step, below := stepOf(loop, index, jumps), (side == 0) == stays
 			if below && step > 0 || !below && step < 0 && v.Type.IsSigned() {
-				k, found = counter{index, step, bound, (test.Op() == ir.OpLe) == stays, test, stays}, true
+				k, found = counter{index, step, bound, (test.Op() == ir.OpLe) == stays, test, stays, lastTurn}, true
 			}
 		}
 	})

@@ -26,7 +26,7 @@ var (
 func flattenBranches(f *ir.Func, how flattening) *ir.Func {
 	return rewrite(f, func(c *copier, in *ir.Instr) bool {
 		// A lone guard is as flat as it gets.
-		if in.Op != ir.OpIf || len(in.Results) == 0 && Escapes(in) && len(in.Regions[0].Instrs)+len(in.Regions[1].Instrs) == 2 {
+		if in.Op != ir.OpIf || len(in.Results) == 0 && len(in.Regions[0].Instrs)+len(in.Regions[1].Instrs) == 2 && escapes(in) {
 			return false
 		}
 		if how.cost(in, how.limit, nil) > how.limit {

@@ -95,8 +95,8 @@ func Receivers(jump *ir.Instr) []*ir.Value {
 	return jump.Target.Results
 }
 
-// Escapes reports whether a jump inside in goes to something around it.
-func Escapes(in *ir.Instr) bool {
+// escapes reports whether a jump inside in goes to something around it.
+func escapes(in *ir.Instr) bool {
 	if len(in.Regions) == 0 {
 		return false
 	}
@@ -109,6 +109,30 @@ func Escapes(in *ir.Instr) bool {
 		}
 	}
 	return false
+}
+
+// Escaping returns the constructs of f for which escapes holds. Asking that of each
+// would take time in the square of their depth.
+func Escaping(f *ir.Func) map[*ir.Instr]bool {
+	escaping, depths := map[*ir.Instr]bool{}, map[*ir.Instr]int{}
+	var outermostTarget func(r *ir.Region, depth int) int
+	outermostTarget = func(r *ir.Region, depth int) int {
+		outermost := depth
+		for _, in := range r.Instrs {
+			if in.Target != nil {
+				outermost = min(outermost, depths[in.Target])
+			}
+			for _, sub := range in.Regions {
+				depths[in] = depth
+				if reached := outermostTarget(sub, depth+1); reached < depth {
+					escaping[in], outermost = true, min(outermost, reached)
+				}
+			}
+		}
+		return outermost
+	}
+	outermostTarget(f.Body, 0)
+	return escaping
 }
 
 // holds reports whether any of instrs passes the test.

@@ -80,7 +80,7 @@ type obstacles struct {
 }
 
 func (o *obstacles) add(top *ir.Instr) {
-	o.leaves = o.leaves || Escapes(top)
+	o.leaves = o.leaves || escapes(top)
 	for in := range top.All() {
 		o.any = o.any || o.leaves || hasEffect(in.Op)
 		// A loop that ends is evidence too: proofs use the condition that ended it.

@@ -82,7 +82,7 @@ func (l *leaver) word(m *ir.Mem) address { return l.element(m, l.constant(ir.I32
 // whether a barrier may follow them.
 func (l *leaver) inStep(instrs []*ir.Instr, later bool) {
 	// A jump that may skip a barrier is taken by all or by none: Link sees to that.
-	isStep := func(in *ir.Instr) bool { return in.Op.IsJump() || Escapes(in) || waits(in) }
+	isStep := func(in *ir.Instr) bool { return in.Op.IsJump() || escapes(in) || waits(in) }
 	lastWait := len(instrs) - 1
 	for lastWait >= 0 && !waits(instrs[lastWait]) {
 		lastWait--

@@ -71,7 +71,7 @@ func shapesGroup(in *ir.Instr) bool { return in.Op.IsLoop() || in.Op.IsCollectiv
 // does not start so aligned.
 func peelable(loop *ir.Instr, aligns alignments) (lanes, residue int64, ok bool) {
 	if loop.Op != ir.OpFor || loop.Int != 1 || loop.Hints&ir.Settled != 0 || loop.Args[0].Type.Size < 4 ||
-		holds(loop.Regions[0].All(), shapesGroup) || Escapes(loop) {
+		holds(loop.Regions[0].All(), shapesGroup) || escapes(loop) {
 		return 0, 0, false
 	}
 	ps, changing := polynomials{}, definedIn(loop)

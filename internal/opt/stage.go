@@ -9,6 +9,9 @@ import (
 // MaxSharedBytes is the shared memory that every target gives a group without being asked.
 const MaxSharedBytes = 48 << 10
 
+// maxStagedFormula bounds the values that a staged address is computed from, which each fetch repeats.
+const maxStagedFormula = 128
+
 // A stagedLoad is a load in a for whose address depends on the counter and on
 // at most one coordinate. A group can fetch a chunk of its turns together, each
 // element once and in the order that suits memory.
@@ -18,7 +21,8 @@ type stagedLoad struct {
 	alongLoop bool // neighbours in memory are neighbouring turns, not neighbouring cells
 	strided   bool // neighbouring cells are not neighbours in memory
 	vector    int  // how many neighbours in memory are aligned
-	moving    []bool
+
+	moving map[*ir.Value]bool // what the address is made of that differs between turns or threads
 }
 
 // stagesOf finds the loads that can be staged, by loop, for groups that have
@@ -33,7 +37,7 @@ func stagesOf(f *ir.Func, axes Axes, prefetch bool) map[*ir.Instr][]*stagedLoad 
 	if holds(f.Body.All(), isOp(ir.OpAtomic)) || readsWritten && holds(f.Body.All(), risky) {
 		return nil
 	}
-	s := &stageFinder{f: f, axes: axes, prefetch: prefetch, variance: varianceOf(f, byOp(ir.OpCell)), alignments: alignmentsOf(f),
+	s := &stageFinder{axes: axes, prefetch: prefetch, variance: varianceOf(f, byOp(ir.OpCell)), alignments: alignmentsOf(f),
 		polynomials: polynomials{}, found: map[*ir.Instr][]*stagedLoad{}}
 	for in := range f.Body.All() {
 		if in.Op == ir.OpCheck {
@@ -45,7 +49,6 @@ func stagesOf(f *ir.Func, axes Axes, prefetch bool) map[*ir.Instr][]*stagedLoad 
 }
 
 type stageFinder struct {
-	f           *ir.Func
 	axes        Axes
 	prefetch    bool
 	variance    *variance
@@ -53,18 +56,26 @@ type stageFinder struct {
 	polynomials polynomials
 	passed      obstacles // every check: a thread loads for others, whose checks it cannot make
 	found       map[*ir.Instr][]*stagedLoad
+
+	// Some of a group's cells may have panicked by now. Later proofs leave those out,
+	// so nothing may be loaded for them.
+	thinned bool
 }
 
 func (s *stageFinder) region(r *ir.Region) {
 	for _, in := range r.Instrs {
-		if len(in.Regions) == 0 || s.variance.control[in]&s.axes != 0 {
+		if len(in.Regions) == 0 || s.thinned {
+			continue
+		}
+		if s.variance.control[in]&s.axes != 0 {
+			s.thinned = holds(in.All(), isOp(ir.OpUnreachable))
 			continue
 		}
 		before := len(s.found)
 		for _, sub := range in.Regions {
 			s.region(sub)
 		}
-		if in.Op == ir.OpFor && in.Int == 1 && in.Args[0].Type == ir.I32 && len(s.found) == before {
+		if in.Op == ir.OpFor && in.Int == 1 && in.Args[0].Type == ir.I32 && len(s.found) == before && !s.thinned {
 			s.loop(in)
 		}
 	}
@@ -76,12 +87,13 @@ func (s *stageFinder) loop(loop *ir.Instr) {
 		return
 	}
 	var loads []*stagedLoad
+	changing := definedIn(loop)
 	for _, in := range loop.Regions[0].Instrs {
-		if Escapes(in) {
+		if escapes(in) {
 			break
 		}
 		if in.Op == ir.OpLoad && in.Args[2].Is(1) && s.passed.allowLoad(in) {
-			if l := s.examine(loop, in); l != nil {
+			if l := s.examine(loop, in, changing); l != nil {
 				loads = append(loads, l)
 			}
 		}
@@ -95,31 +107,29 @@ func (s *stageFinder) loop(loop *ir.Instr) {
 	}
 }
 
-func (s *stageFinder) examine(loop, load *ir.Instr) *stagedLoad {
+func (s *stageFinder) examine(loop, load *ir.Instr, changing map[*ir.Value]bool) *stagedLoad {
 	m, counter := memOf(load.Args[0]), loop.Regions[0].Params[0]
 	if m.Space != ir.SpaceGlobal || !m.ReadOnly {
 		return nil
 	}
-	l := &stagedLoad{load: load, axis: -1, vector: 1}
-	changing, formula := definedIn(loop), true
+	l := &stagedLoad{load: load, axis: -1, vector: 1, moving: map[*ir.Value]bool{}}
 	var cell *ir.Value
-	l.moving = make([]bool, s.f.NumValues())
-	reach(s.f, load.Args[1:2], func(v *ir.Value) []*ir.Value {
-		if !changing[v] && s.variance.of(v)&s.axes == 0 {
-			return nil
+	var opaque func(v *ir.Value) bool // v is more than a short formula over the counter and one coordinate
+	opaque = func(v *ir.Value) bool {
+		if l.moving[v] || !changing[v] && s.variance.of(v)&s.axes == 0 {
+			return false
 		}
-		l.moving[v.ID] = true
+		l.moving[v] = true
 		switch {
 		case v.Op() == ir.OpCell && cell == nil:
 			cell, l.axis = v, int(v.Def.Int)
+			return false
 		case v.Op().IsPure() && v.Op() != ir.OpCell:
-			return v.Def.Args
-		case v != counter:
-			formula = false
+			return len(l.moving) > maxStagedFormula || slices.ContainsFunc(v.Def.Args, opaque)
 		}
-		return nil
-	})
-	if !formula || !l.moving[counter.ID] {
+		return v != counter
+	}
+	if opaque(load.Args[1]) || !l.moving[counter] {
 		return nil
 	}
 
@@ -254,7 +264,7 @@ func (p *panel) fetch(loop *ir.Instr, start *ir.Value) (values []*ir.Value) {
 		var index func(v *ir.Value) *ir.Value
 		index = func(v *ir.Value) *ir.Value {
 			switch {
-			case !p.moving[v.ID]:
+			case !p.moving[v]:
 				return m.get(v)
 			case v.Op() == ir.OpCell:
 				return cell

@@ -63,7 +63,13 @@ func unrolledSize(loop *ir.Instr, lo, hi *ir.Value) (turns int64, size int, ok b
 	} else if holds(loop.Regions[0].All(), func(in *ir.Instr) bool { return in.Op == ir.OpLoop }) {
 		maxTurns = 1
 	}
-	if !knownFirst || !knownEnd || uint64(end-first) > maxTurns*uint64(loop.Int) {
+	if !knownFirst || !knownEnd {
+		return 0, size, false
+	}
+	if lo.Type.IsSigned() && first > end || !lo.Type.IsSigned() && uint64(first) > uint64(end) {
+		end = first // or their difference could wrap to a few turns
+	}
+	if uint64(end-first) > maxTurns*uint64(loop.Int) {
 		return 0, size, false
 	}
 	turns = (end - first + loop.Int - 1) / loop.Int
@@ -102,7 +108,7 @@ func unrollInner(f *ir.Func) *ir.Func {
 		args := c.all(in.Args)
 		chunks := count{args[0], c.wholeChunks(args[0], args[1], factor*in.Int), factor * in.Int, in.Hints&ir.Long | ir.Settled}
 		carried := c.repeat(chunks, args[2:], func(i *ir.Value, carried []*ir.Value) []*ir.Value {
-			if Escapes(in) {
+			if escapes(in) {
 				c.loadAhead(in, i, factor)
 			}
 			return c.turns(in, i, factor, carried)

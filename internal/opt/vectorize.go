@@ -15,7 +15,7 @@ type vector struct {
 
 // vectorize merges loads, and stores, that share an index and are aligned.
 func vectorize(f *ir.Func) *ir.Func {
-	v := &vectorizer{alignments: alignmentsOf(f), vectors: map[*ir.Instr]*vector{}}
+	v := &vectorizer{alignments: alignmentsOf(f), escaping: Escaping(f), vectors: map[*ir.Instr]*vector{}}
 	v.region(f.Body)
 	if len(v.vectors) == 0 {
 		return f
@@ -57,7 +57,8 @@ func alike(x, y *ir.Instr) bool {
 
 type vectorizer struct {
 	alignments
-	vectors map[*ir.Instr]*vector
+	escaping map[*ir.Instr]bool
+	vectors  map[*ir.Instr]*vector
 }
 
 // An accessRun is accesses of one kind that differ only in offset, and that nothing
@@ -109,7 +110,7 @@ func (v *vectorizer) region(r *ir.Region) {
 		for _, sub := range top.Regions {
 			v.region(sub)
 		}
-		leaves := top.Op.IsJump() || Escapes(top)
+		leaves := top.Op.IsJump() || v.escaping[top]
 		// Long runs of scattered accesses must not make this quadratic.
 		crowded := len(open) > 256
 		closeIf(func(run accessRun) bool { return leaves || crowded || holds(top.All(), run.blockedBy) })

@@ -106,12 +106,11 @@ func (k *Kernel) link(same []int) (b *base, err error) {
 
 func newBase(p *opt.Program) *base {
 	f := p.Func
-	b := &base{Program: p, order: opt.Order(f), jumps: opt.Jumps(f), leaves: map[*ir.Instr]bool{},
+	b := &base{Program: p, order: opt.Order(f), jumps: opt.Jumps(f), leaves: opt.Escaping(f),
 		types: make([]*ir.Type, p.NumParams()), sizes: slices.Repeat([]int64{8}, len(p.Memories)),
 		hash: sync.OnceValue(func() [sha256.Size]byte { return sha256.Sum256([]byte(f.String())) })}
 	var decisive, indexes, bounds, shaping []*ir.Value
 	for in := range f.Body.All() {
-		b.leaves[in] = opt.Escapes(in)
 		switch op := in.Op; {
 		case op == ir.OpParam:
 			b.types[in.Int] = in.Result().Type
