@@ -148,8 +148,8 @@ func (m *mapper) box(f *ir.Func, group *ir.Value) {
 	inside := m.yes()
 	for axis := range 3 {
 		before := m.opN(ir.OpMul, m.group[axis], int64(m.shape.Threads[axis]))
+		m.threads[axis] = m.sub(m.geometry(boxThreads+axis), before)
 		if !lanes && m.shape.Threads[axis] > 1 {
-			m.threads[axis] = m.sub(m.geometry(boxThreads+axis), before)
 			inside = m.and(inside, m.less(m.conv(m.t, m.local[axis]), m.threads[axis]))
 			if len(m.stages) > 0 {
 				// Spare threads must help to stage, so they repeat the last one's work.
