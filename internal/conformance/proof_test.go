@@ -66,3 +66,21 @@ func TestAssertedRows(t *testing.T) {
 		return assertedRowsCall(Dest[int32](a), In(a, in), Value(a, rows), Value(a, width))
 	}})
 }
+
+// manyExits has more early returns than are ever nested.
+//
+//shoal:kernel
+func manyExits(t shoal.Thread, in []int32) int32 {
+	for i := range 60 {
+		if v := in[t.X+i]; v&63 == 0 {
+			return v + int32(i)
+		}
+	}
+	return -1
+}
+
+func TestManyExits(t *testing.T) {
+	in := noise[int32](256 + 60)
+	start(t).agree(Case{Grid: shoal.Grid(256), Go: manyExits,
+		Call: func(a *Args) shoal.Call { return manyExitsCall(Dest[int32](a), In(a, in)) }})
+}

@@ -1606,6 +1606,27 @@ func (args *shoalArgs_assertedRows) Run(work *shoalimpl.Work) {
 	}
 }
 
+// manyExitsCall binds the kernel manyExits to its arguments, ready to launch.
+func manyExitsCall[O, I shoal.Mem[int32]](out O, in I) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_manyExits](shoalDecl_manyExits)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	shoalimpl.SetMem(c2, &c2.Args.in, in)
+	return c2.Call()
+}
+
+var shoalDecl_manyExits = shoalFile_scan.Decl("manyExits", "manyExits", "142 1 2")
+
+type shoalArgs_manyExits struct {
+	out []int32
+	in  []int32
+}
+
+func (args *shoalArgs_manyExits) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = manyExits(work.Thread(x2), args.in)
+	}
+}
+
 // creepingCall binds the kernel creeping to its arguments, ready to launch.
 func creepingCall[O shoal.Mem[[5]int], S shoal.Mem[int]](out O, seeds S, turns int, step int) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_creeping](shoalDecl_creeping)
@@ -1616,7 +1637,7 @@ func creepingCall[O shoal.Mem[[5]int], S shoal.Mem[int]](out O, seeds S, turns i
 	return c2.Call()
 }
 
-var shoalDecl_creeping = shoalFile_scan.Decl("creeping", "creeping", "142 1 2")
+var shoalDecl_creeping = shoalFile_scan.Decl("creeping", "creeping", "143 1 2")
 
 type shoalArgs_creeping struct {
 	out   [][5]int
@@ -1640,7 +1661,7 @@ func smallPartsCall[O shoal.Mem[[6]int]](out O, by int, n int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_smallParts = shoalFile_scan.Decl("smallParts", "smallParts", "143 1 2")
+var shoalDecl_smallParts = shoalFile_scan.Decl("smallParts", "smallParts", "144 1 2")
 
 type shoalArgs_smallParts struct {
 	out [][6]int
@@ -1662,7 +1683,7 @@ func clampsCall[T integer, O shoal.Mem[[6]uint8], I shoal.Mem[T]](out O, in I) s
 	return c2.Call()
 }
 
-var shoalDecl_clamps = shoalFile_scan.Decl("clamps", "clamps", "144 7 8 9 1 2 98")
+var shoalDecl_clamps = shoalFile_scan.Decl("clamps", "clamps", "145 7 8 9 1 2 98")
 
 type shoalArgs_clamps[T integer] struct {
 	_   [0]*T
@@ -1684,7 +1705,7 @@ func smallSumsCall[T integer, O shoal.Mem[[4]int], I shoal.Mem[T]](out O, in I) 
 	return c2.Call()
 }
 
-var shoalDecl_smallSums = shoalFile_scan.Decl("smallSums", "smallSums", "145 7 8 9 1 2")
+var shoalDecl_smallSums = shoalFile_scan.Decl("smallSums", "smallSums", "146 7 8 9 1 2")
 
 type shoalArgs_smallSums[T integer] struct {
 	_   [0]*T
@@ -1708,7 +1729,7 @@ func matmulCall[O, A, B shoal.Mem[float32]](out O, a A, b B, depth int) shoal.Ca
 	return c2.Call()
 }
 
-var shoalDecl_matmul = shoalFile_scan.Decl("matmul", "matmul", "146 1 2")
+var shoalDecl_matmul = shoalFile_scan.Decl("matmul", "matmul", "147 1 2")
 
 type shoalArgs_matmul struct {
 	out   []float32
@@ -1732,7 +1753,7 @@ func minPlusCall[O, D shoal.Mem[float32]](out O, d D, n int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_minPlus = shoalFile_scan.Decl("minPlus", "minPlus", "147 1 2")
+var shoalDecl_minPlus = shoalFile_scan.Decl("minPlus", "minPlus", "148 1 2")
 
 type shoalArgs_minPlus struct {
 	out []float32
@@ -1756,7 +1777,7 @@ func batchedProductCall[S shoal.Mem[int32], A shoal.Mem[int8], B shoal.Mem[uint8
 	return c2.Call()
 }
 
-var shoalDecl_batchedProduct = shoalFile_scan.Decl("batchedProduct", "batchedProduct", "148 1 2")
+var shoalDecl_batchedProduct = shoalFile_scan.Decl("batchedProduct", "batchedProduct", "149 1 2")
 
 type shoalArgs_batchedProduct struct {
 	sum   []int32
@@ -1780,7 +1801,7 @@ func matrixVectorCall[T number, S, M, V shoal.Mem[T]](sum S, m M, v V) shoal.Cal
 	return c2.Call()
 }
 
-var shoalDecl_matrixVector = shoalFile_scan.Decl("matrixVector", "matrixVector", "149 33 7 8 9 26 1 2")
+var shoalDecl_matrixVector = shoalFile_scan.Decl("matrixVector", "matrixVector", "150 33 7 8 9 26 1 2")
 
 type shoalArgs_matrixVector[T number] struct {
 	_   [0]*T
@@ -1805,7 +1826,7 @@ func rowStatisticsCall[W shoal.Mem[int], B, M shoal.Mem[int32]](where W, before 
 	return c2.Call()
 }
 
-var shoalDecl_rowStatistics = shoalFile_scan.Decl("rowStatistics", "rowStatistics", "150 1 2")
+var shoalDecl_rowStatistics = shoalFile_scan.Decl("rowStatistics", "rowStatistics", "151 1 2")
 
 type shoalArgs_rowStatistics struct {
 	where  []int
@@ -1830,7 +1851,7 @@ func nearestCentreCall[N shoal.Mem[int32], P, C shoal.Mem[float32]](nearest N, p
 	return c2.Call()
 }
 
-var shoalDecl_nearestCentre = shoalFile_scan.Decl("nearestCentre", "nearestCentre", "151 1 2")
+var shoalDecl_nearestCentre = shoalFile_scan.Decl("nearestCentre", "nearestCentre", "152 1 2")
 
 type shoalArgs_nearestCentre struct {
 	nearest []int32
@@ -1853,7 +1874,7 @@ func attractionCall[P shoal.Mem[[2]float32], B shoal.Mem[body]](pull P, bodies B
 	return c2.Call()
 }
 
-var shoalDecl_attraction = shoalFile_scan.Decl("attraction", "attraction", "152 1 2 153")
+var shoalDecl_attraction = shoalFile_scan.Decl("attraction", "attraction", "153 1 2 154")
 
 type shoalArgs_attraction struct {
 	pull   [][2]float32
@@ -1876,7 +1897,7 @@ func productInMemoryCall[C, A, B shoal.Mem[int32]](c C, a A, b B, n int) shoal.C
 	return c2.Call()
 }
 
-var shoalDecl_productInMemory = shoalFile_scan.Decl("productInMemory", "productInMemory", "154 1 2")
+var shoalDecl_productInMemory = shoalFile_scan.Decl("productInMemory", "productInMemory", "155 1 2")
 
 type shoalArgs_productInMemory struct {
 	c []int32
@@ -1899,7 +1920,7 @@ func runningSumsCall[M shoal.Mem[int32]](m M, width int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_runningSums = shoalFile_scan.Decl("runningSums", "runningSums", "155 1 2")
+var shoalDecl_runningSums = shoalFile_scan.Decl("runningSums", "runningSums", "156 1 2")
 
 type shoalArgs_runningSums struct {
 	m     []int32
@@ -1920,7 +1941,7 @@ func statementPitfallsCall[O shoal.Mem[[2]statementResults], I shoal.Mem[int]](o
 	return c2.Call()
 }
 
-var shoalDecl_statementPitfalls = shoalFile_scan.Decl("statementPitfalls", "statementPitfalls", "156 1 2 157 158 159 160 161 162 163 164 165 166 167")
+var shoalDecl_statementPitfalls = shoalFile_scan.Decl("statementPitfalls", "statementPitfalls", "157 1 2 158 159 160 161 162 163 164 165 166 167 168")
 
 type shoalArgs_statementPitfalls struct {
 	out [][2]statementResults
@@ -1941,7 +1962,7 @@ func collatzStepsCall[O shoal.Mem[[2]int], I shoal.Mem[int]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_collatzSteps = shoalFile_scan.Decl("collatzSteps", "collatzSteps", "168 1 2 169")
+var shoalDecl_collatzSteps = shoalFile_scan.Decl("collatzSteps", "collatzSteps", "169 1 2 170")
 
 type shoalArgs_collatzSteps struct {
 	out [][2]int
@@ -1962,7 +1983,7 @@ func countToCall[N, I shoal.Mem[int32]](n N, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_countTo = shoalFile_scan.Decl("countTo", "countTo", "170 1 2")
+var shoalDecl_countTo = shoalFile_scan.Decl("countTo", "countTo", "171 1 2")
 
 type shoalArgs_countTo struct {
 	n  []int32
@@ -1983,7 +2004,7 @@ func branchesCall[R shoal.Mem[[6]int], I shoal.Mem[int]](r R, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_branches = shoalFile_scan.Decl("branches", "branches", "171 1 2 163")
+var shoalDecl_branches = shoalFile_scan.Decl("branches", "branches", "172 1 2 164")
 
 type shoalArgs_branches struct {
 	r  [][6]int
@@ -2004,7 +2025,7 @@ func shortCircuitCall[O shoal.Mem[[4]int], I shoal.Mem[int]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_shortCircuit = shoalFile_scan.Decl("shortCircuit", "shortCircuit", "172 1 2 163 23")
+var shoalDecl_shortCircuit = shoalFile_scan.Decl("shortCircuit", "shortCircuit", "173 1 2 164 23")
 
 type shoalArgs_shortCircuit struct {
 	out [][4]int
@@ -2025,7 +2046,7 @@ func loopsFromBuffersCall[O shoal.Mem[loopResults], I shoal.Mem[int]](out O, in 
 	return c2.Call()
 }
 
-var shoalDecl_loopsFromBuffers = shoalFile_scan.Decl("loopsFromBuffers", "loopsFromBuffers", "173 1 2 174 175 10 7 8 9 176")
+var shoalDecl_loopsFromBuffers = shoalFile_scan.Decl("loopsFromBuffers", "loopsFromBuffers", "174 1 2 175 176 10 7 8 9 177")
 
 type shoalArgs_loopsFromBuffers struct {
 	out []loopResults
@@ -2046,7 +2067,7 @@ func loopsByScalarCall[O shoal.Mem[[2]loopResults]](out O, n int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_loopsByScalar = shoalFile_scan.Decl("loopsByScalar", "loopsByScalar", "177 1 2 174 175 10 7 8 9 176")
+var shoalDecl_loopsByScalar = shoalFile_scan.Decl("loopsByScalar", "loopsByScalar", "178 1 2 175 176 10 7 8 9 177")
 
 type shoalArgs_loopsByScalar struct {
 	out [][2]loopResults
@@ -2067,7 +2088,7 @@ func rangeOverFuncsCall[H shoal.Mem[uint64], I shoal.Mem[int]](h H, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_rangeOverFuncs = shoalFile_scan.Decl("rangeOverFuncs", "rangeOverFuncs", "178 1 2 179 180 181 10 7 8 9")
+var shoalDecl_rangeOverFuncs = shoalFile_scan.Decl("rangeOverFuncs", "rangeOverFuncs", "179 1 2 180 181 182 10 7 8 9")
 
 type shoalArgs_rangeOverFuncs struct {
 	h  []uint64
@@ -2088,7 +2109,7 @@ func assignmentsCall[O shoal.Mem[[12]int], I shoal.Mem[int]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_assignments = shoalFile_scan.Decl("assignments", "assignments", "182 1 2 163")
+var shoalDecl_assignments = shoalFile_scan.Decl("assignments", "assignments", "183 1 2 164")
 
 type shoalArgs_assignments struct {
 	out [][12]int
@@ -2111,7 +2132,7 @@ func convolveCall[S, I, W shoal.Mem[float32]](sum S, image I, weights W, radius 
 	return c2.Call()
 }
 
-var shoalDecl_convolve = shoalFile_scan.Decl("convolve", "convolve", "183 1 2 184")
+var shoalDecl_convolve = shoalFile_scan.Decl("convolve", "convolve", "184 1 2 185")
 
 type shoalArgs_convolve struct {
 	sum     []float32
@@ -2134,7 +2155,7 @@ func lifeCall[O, B shoal.Mem[uint8]](out O, board B) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_life = shoalFile_scan.Decl("life", "life", "185 1 2 23")
+var shoalDecl_life = shoalFile_scan.Decl("life", "life", "186 1 2 23")
 
 type shoalArgs_life struct {
 	out   []uint8
@@ -2156,7 +2177,7 @@ func heatCall[O, U shoal.Mem[float64]](out O, u U, rate float64) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_heat = shoalFile_scan.Decl("heat", "heat", "186 1 2 84")
+var shoalDecl_heat = shoalFile_scan.Decl("heat", "heat", "187 1 2 84")
 
 type shoalArgs_heat struct {
 	out  []float64
@@ -2178,7 +2199,7 @@ func neighboursCall[S, V shoal.Mem[int16]](sum S, v V) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_neighbours = shoalFile_scan.Decl("neighbours", "neighbours", "187 1 2 188")
+var shoalDecl_neighbours = shoalFile_scan.Decl("neighbours", "neighbours", "188 1 2 189")
 
 type shoalArgs_neighbours struct {
 	sum []int16
@@ -2200,7 +2221,7 @@ func windowCall[S, I shoal.Mem[int32]](sum S, in I, radius int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_window = shoalFile_scan.Decl("window", "window", "189 1 2")
+var shoalDecl_window = shoalFile_scan.Decl("window", "window", "190 1 2")
 
 type shoalArgs_window struct {
 	sum    []int32
@@ -2223,7 +2244,7 @@ func saxpyCall[X, Y shoal.Mem[float32]](alpha float32, x X, y Y) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_saxpy = shoalFile_scan.Decl("saxpy", "saxpy", "190 1 2 12")
+var shoalDecl_saxpy = shoalFile_scan.Decl("saxpy", "saxpy", "191 1 2 12")
 
 type shoalArgs_saxpy struct {
 	alpha float32
@@ -2246,7 +2267,7 @@ func brightenCall[T integer, O, I shoal.Mem[T]](out O, in I, by int) shoal.Call 
 	return c2.Call()
 }
 
-var shoalDecl_brighten = shoalFile_scan.Decl("brighten", "brighten", "191 7 8 9 1 2")
+var shoalDecl_brighten = shoalFile_scan.Decl("brighten", "brighten", "192 7 8 9 1 2")
 
 type shoalArgs_brighten[T integer] struct {
 	_   [0]*T
@@ -2273,7 +2294,7 @@ func mixedWidthsCall[O shoal.Mem[rgb], O2 shoal.Mem[bool], O3 shoal.Mem[float64]
 	return c2.Call()
 }
 
-var shoalDecl_mixedWidths = shoalFile_scan.Decl("mixedWidths", "mixedWidths", "192 1 2 193")
+var shoalDecl_mixedWidths = shoalFile_scan.Decl("mixedWidths", "mixedWidths", "193 1 2 194")
 
 type shoalArgs_mixedWidths struct {
 	out0   []rgb
@@ -2298,7 +2319,7 @@ func sparseStoresCall[O, I shoal.Mem[uint8]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_sparseStores = shoalFile_scan.Decl("sparseStores", "sparseStores", "194 1 2")
+var shoalDecl_sparseStores = shoalFile_scan.Decl("sparseStores", "sparseStores", "195 1 2")
 
 type shoalArgs_sparseStores struct {
 	out []uint8
@@ -2320,7 +2341,7 @@ func fillBelowCall[O shoal.Mem[int32]](out O, limit int, turns int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_fillBelow = shoalFile_scan.Decl("fillBelow", "fillBelow", "195 1 2")
+var shoalDecl_fillBelow = shoalFile_scan.Decl("fillBelow", "fillBelow", "196 1 2")
 
 type shoalArgs_fillBelow struct {
 	out   []int32
@@ -2342,7 +2363,7 @@ func transposeCall[T any, O, I shoal.Mem[T]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_transpose = shoalFile_scan.Decl("transpose", "transpose", "196 1 2")
+var shoalDecl_transpose = shoalFile_scan.Decl("transpose", "transpose", "197 1 2")
 
 type shoalArgs_transpose[T any] struct {
 	_   [0]*T
@@ -2367,7 +2388,7 @@ func broadcastCall[O, X, Y, Z, A shoal.Mem[int32]](out O, xs X, ys Y, zs Z, all 
 	return c2.Call()
 }
 
-var shoalDecl_broadcast = shoalFile_scan.Decl("broadcast", "broadcast", "197 1 2")
+var shoalDecl_broadcast = shoalFile_scan.Decl("broadcast", "broadcast", "198 1 2")
 
 type shoalArgs_broadcast struct {
 	out []int32
@@ -2392,7 +2413,7 @@ func flatTransposeCall[O, I shoal.Mem[int32]](out O, in I, width int) shoal.Call
 	return c2.Call()
 }
 
-var shoalDecl_flatTranspose = shoalFile_scan.Decl("flatTranspose", "flatTranspose", "198 1 2")
+var shoalDecl_flatTranspose = shoalFile_scan.Decl("flatTranspose", "flatTranspose", "199 1 2")
 
 type shoalArgs_flatTranspose struct {
 	out   []int32
@@ -2414,7 +2435,7 @@ func escapeTimeCall[O shoal.Mem[int32]](out O, limit int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_escapeTime = shoalFile_scan.Decl("escapeTime", "escapeTime", "199 1 2")
+var shoalDecl_escapeTime = shoalFile_scan.Decl("escapeTime", "escapeTime", "200 1 2")
 
 type shoalArgs_escapeTime struct {
 	out   []int32
@@ -2434,7 +2455,7 @@ func flipFieldCall[P shoal.Mem[padded]](p P) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_flipField = shoalFile_scan.Decl("flipField", "flipField", "200 1 2 201")
+var shoalDecl_flipField = shoalFile_scan.Decl("flipField", "flipField", "201 1 2 202")
 
 type shoalArgs_flipField struct {
 	p []padded
@@ -2456,7 +2477,7 @@ func copyStructsCall[O shoal.Mem[padded], O2 shoal.Mem[bool], I shoal.Mem[padded
 	return c2.Call()
 }
 
-var shoalDecl_copyStructs = shoalFile_scan.Decl("copyStructs", "copyStructs", "202 1 2 201")
+var shoalDecl_copyStructs = shoalFile_scan.Decl("copyStructs", "copyStructs", "203 1 2 202")
 
 type shoalArgs_copyStructs struct {
 	out0  []padded
@@ -2479,7 +2500,7 @@ func elementStoresCall[O shoal.Mem[int32], P shoal.Mem[point]](out O, p P) shoal
 	return c2.Call()
 }
 
-var shoalDecl_elementStores = shoalFile_scan.Decl("elementStores", "elementStores", "203 1 2 15")
+var shoalDecl_elementStores = shoalFile_scan.Decl("elementStores", "elementStores", "204 1 2 15")
 
 type shoalArgs_elementStores struct {
 	out []int32
@@ -2500,7 +2521,7 @@ func nestedValuesCall[S shoal.Mem[scene], I shoal.Mem[int]](s S, in I) shoal.Cal
 	return c2.Call()
 }
 
-var shoalDecl_nestedValues = shoalFile_scan.Decl("nestedValues", "nestedValues", "204 1 2 205 206 15 51 50 23")
+var shoalDecl_nestedValues = shoalFile_scan.Decl("nestedValues", "nestedValues", "205 1 2 206 207 15 51 50 23")
 
 type shoalArgs_nestedValues struct {
 	s  []scene
@@ -2521,7 +2542,7 @@ func localArraysCall[S shoal.Mem[[9]uint8], I shoal.Mem[uint32]](sorted S, in I)
 	return c2.Call()
 }
 
-var shoalDecl_localArrays = shoalFile_scan.Decl("localArrays", "localArrays", "207 1 2")
+var shoalDecl_localArrays = shoalFile_scan.Decl("localArrays", "localArrays", "208 1 2")
 
 type shoalArgs_localArrays struct {
 	sorted [][9]uint8
@@ -2542,7 +2563,7 @@ func pointersCall[O shoal.Mem[[8]int32], I shoal.Mem[int32]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_pointers = shoalFile_scan.Decl("pointers", "pointers", "208 1 2 15 51 23")
+var shoalDecl_pointers = shoalFile_scan.Decl("pointers", "pointers", "209 1 2 15 51 23")
 
 type shoalArgs_pointers struct {
 	out [][8]int32
@@ -2564,7 +2585,7 @@ func largeValuesCall[O shoal.Mem[ledger], O2 shoal.Mem[[4]int16], I shoal.Mem[le
 	return c2.Call()
 }
 
-var shoalDecl_largeValues = shoalFile_scan.Decl("largeValues", "largeValues", "209 1 2 210 211 23")
+var shoalDecl_largeValues = shoalFile_scan.Decl("largeValues", "largeValues", "210 1 2 211 212 23")
 
 type shoalArgs_largeValues struct {
 	out0 []ledger
@@ -2586,7 +2607,7 @@ func pointerTablesCall[O shoal.Mem[[6]int32], I shoal.Mem[int32]](out O, in I) s
 	return c2.Call()
 }
 
-var shoalDecl_pointerTables = shoalFile_scan.Decl("pointerTables", "pointerTables", "212 1 2 213 33 7 8 9 26 23")
+var shoalDecl_pointerTables = shoalFile_scan.Decl("pointerTables", "pointerTables", "213 1 2 214 33 7 8 9 26 23")
 
 type shoalArgs_pointerTables struct {
 	out [][6]int32
@@ -2607,7 +2628,7 @@ func slicingCall[O shoal.Mem[[14]int], I shoal.Mem[int]](out O, in I) shoal.Call
 	return c2.Call()
 }
 
-var shoalDecl_slicing = shoalFile_scan.Decl("slicing", "slicing", "214 1 2 213 33 7 8 9 26 23")
+var shoalDecl_slicing = shoalFile_scan.Decl("slicing", "slicing", "215 1 2 214 33 7 8 9 26 23")
 
 type shoalArgs_slicing struct {
 	out [][14]int
@@ -2628,7 +2649,7 @@ func copyAndClearCall[L shoal.Mem[[8]int16], R shoal.Mem[int16]](local L, rows R
 	return c2.Call()
 }
 
-var shoalDecl_copyAndClear = shoalFile_scan.Decl("copyAndClear", "copyAndClear", "215 1 2")
+var shoalDecl_copyAndClear = shoalFile_scan.Decl("copyAndClear", "copyAndClear", "216 1 2")
 
 type shoalArgs_copyAndClear struct {
 	local [][8]int16
@@ -2649,7 +2670,7 @@ func constantsCall[R shoal.Mem[[12]int], I shoal.Mem[uint8]](r R, in I) shoal.Ca
 	return c2.Call()
 }
 
-var shoalDecl_constants = shoalFile_scan.Decl("constants", "constants", "216 1 2 17 16 217 218 219 220 15 221 222 223")
+var shoalDecl_constants = shoalFile_scan.Decl("constants", "constants", "217 1 2 17 16 218 219 220 221 15 222 223 224")
 
 type shoalArgs_constants struct {
 	r  [][12]int
@@ -2679,7 +2700,7 @@ func echoScalarsCall[O shoal.Mem[scalars], O2 shoal.Mem[int64]](out0 O, out1 O2,
 	return c2.Call()
 }
 
-var shoalDecl_echoScalars = shoalFile_scan.Decl("echoScalars", "echoScalars", "224 1 2 219 15 225")
+var shoalDecl_echoScalars = shoalFile_scan.Decl("echoScalars", "echoScalars", "225 1 2 220 15 226")
 
 type shoalArgs_echoScalars struct {
 	out0 []scalars
@@ -2709,7 +2730,7 @@ func bigArrayCall[O shoal.Mem[float32]](out O, table [10000]float32) shoal.Call 
 	return c2.Call()
 }
 
-var shoalDecl_bigArray = shoalFile_scan.Decl("bigArray", "bigArray", "226 1 2")
+var shoalDecl_bigArray = shoalFile_scan.Decl("bigArray", "bigArray", "227 1 2")
 
 type shoalArgs_bigArray struct {
 	out   []float32
@@ -2741,7 +2762,7 @@ func twelveSlicesCall[O, A, B, C, D, E, F, G, H, I, J, K, L shoal.Mem[int32]](ou
 	return c2.Call()
 }
 
-var shoalDecl_twelveSlices = shoalFile_scan.Decl("twelveSlices", "twelveSlices", "227 1 2")
+var shoalDecl_twelveSlices = shoalFile_scan.Decl("twelveSlices", "twelveSlices", "228 1 2")
 
 type shoalArgs_twelveSlices struct {
 	out []int32
@@ -2775,7 +2796,7 @@ func transposeMatrixCall(to matrix, from matrix, offset *point, total *int32) sh
 	return c2.Call()
 }
 
-var shoalDecl_transposeMatrix = shoalFile_scan.Decl("transposeMatrix", "transposeMatrix", "228 1 2 229 15 230")
+var shoalDecl_transposeMatrix = shoalFile_scan.Decl("transposeMatrix", "transposeMatrix", "229 1 2 230 15 231")
 
 type shoalArgs_transposeMatrix struct {
 	to     matrix
@@ -8688,6 +8709,42 @@ func "github.com/shoal/shoal/internal/conformance.assertedRows" (%0:{i64
 	%18:i32 = get %4 @59:2
 	return %18
 }
+func "manyExits" (%0:[]i32) (i32) {
+	%1:i64 = cell
+	%2:i64 = cell #1
+	%3:i64 = cell #2
+	%4:i64 = size
+	%5:i64 = size #1
+	%6:i64 = size #2
+	%7:{i64 i64 i64} = make %4 %5 %6
+	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
+	%9:i32 = call "github.com/shoal/shoal/internal/conformance.manyExits" %8 %0 @"github.com/shoal/shoal/internal/conformance/proof_test.go":73:6
+	return %9
+}
+func "github.com/shoal/shoal/internal/conformance.manyExits" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32) (i32) {
+	%2:i64 = const #60
+	%3:i64 = zero
+	for ^0 #1 %3 %2 @"github.com/shoal/shoal/internal/conformance/proof_test.go":74:2 (%4:i64) {
+		%5:i64 = extract %0
+		%6:i64 = add %5 %4
+		%7:*i32 = index %1 %6 @75:13
+		%8:i32 = get %7 @75:13
+		%9:i32 = const #63
+		%10:i32 = and %8 %9
+		%11:i32 = const #0
+		%12:bool = eq %10 %11 @75:27
+		if ^1 %12 @75:3 {
+			%13:i32 = conv %4
+			%14:i32 = add %8 %13
+			return %14
+		} {
+			exit ^1
+		}
+		continue ^0
+	}
+	%15:i32 = const #-1
+	return %15
+}
 func "creeping" (%0:[]i64 %1:i64 %2:i64) ([5]i64) {
 	%3:i64 = cell
 	%4:i64 = cell #1
@@ -13635,6 +13692,7 @@ file "github.com/shoal/shoal/internal/conformance/proof_test.go" "proof_
 wrappedStart b52b8dc3f7658fef 11 1 18 9 14 15 2 2 3 1
 buriedBound 6f4aba9667030599 29 1 21 9 10 3 19 2 4 8 2 7 2 1
 assertedRows afeff57f52e7f605 51 1 23 7 5 2 6 13 2 3 1
+manyExits da868acfcc2fbb2a 72 1 15 6 18 8 2 2 4 1
 file "github.com/shoal/shoal/internal/conformance/range_test.go" "range_test.go"
 creeping fadb555de560df16 12 1 23 7 8 9 9 2 9 6 4 2 4 6 32 10 4 3 3 2 34 2 38 1
 smallParts a13729079639bd61 45 1 18 8 47 1

@@ -12,6 +12,7 @@ import (
 type builder struct {
 	f      *ir.Func
 	region *ir.Region
+	depth  int         // of the region
 	leaves []*ir.Instr // pure and without operands: they open the function
 	mems   map[*ir.Mem]*ir.Value
 	exits  map[*ir.Instr][]*ir.Instr

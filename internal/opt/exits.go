@@ -21,6 +21,10 @@ func nestExits(f *ir.Func) *ir.Func {
 	return rewrite(f, n.rule)
 }
 
+// maxNesting is the depth past which early exits stay as they are. Walks of a deep
+// nest take time in the square of its depth, and drivers' compilers refuse one.
+const maxNesting = 48
+
 type nester struct {
 	ways     map[*ir.Instr]map[destination]int // how many jumps leave a construct for each place
 	inLoop   map[*ir.Instr]bool                // an exit to the construct lies in a loop inside it
@@ -58,7 +62,7 @@ func (n *nester) rule(c *copier, in *ir.Instr) bool {
 		to(c.all(in.Args))
 		return true
 	}
-	if len(in.Regions) == 0 || in.Op == ir.OpFor {
+	if len(in.Regions) == 0 || in.Op == ir.OpFor || c.depth >= maxNesting {
 		return false
 	}
 	rest, own := n.follow[in], destination{ir.OpExit, in}

@@ -51,6 +51,7 @@ func (b *builder) nest(h head, fill filler) []*ir.Value {
 	self := b.f.NewInstr(h.op, h.results, slices.Clone(h.args)...)
 	self.Int, self.Hints = h.step, h.hints
 	outer, scope := b.region, len(b.scope)
+	b.depth++
 	for i, arm := range arms {
 		b.region = b.f.NewRegion(params...)
 		self.Regions = append(self.Regions, b.region)
@@ -67,6 +68,7 @@ func (b *builder) nest(h head, fill filler) []*ir.Value {
 		b.scope = b.scope[:scope]
 	}
 	b.region = outer
+	b.depth--
 	return b.place(self, firstInside)
 }
 

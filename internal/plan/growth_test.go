@@ -10,6 +10,7 @@ import (
 
 	"github.com/shoal/shoal/internal/gen"
 	"github.com/shoal/shoal/internal/inspect"
+	"github.com/shoal/shoal/internal/ir"
 	"github.com/shoal/shoal/internal/opt"
 	"github.com/shoal/shoal/internal/plan"
 )
@@ -43,6 +44,15 @@ func loadModule(t *testing.T, source string) *gen.Packages {
 	return must(gen.Load(gen.Options{Dir: dir}, "."))(t)
 }
 
+func depthOf(r *ir.Region) (depth int) {
+	for _, in := range r.Instrs {
+		for _, sub := range in.Regions {
+			depth = max(depth, 1+depthOf(sub))
+		}
+	}
+	return depth
+}
+
 // The compiler allocates wherever it works, so bytes stand for time as well.
 func TestCompilingGrowsWithTheKernel(t *testing.T) {
 	const short, long = 100, 400
@@ -66,8 +76,11 @@ func TestCompilingGrowsWithTheKernel(t *testing.T) {
 				var before, after runtime.MemStats
 				runtime.ReadMemStats(&before)
 				l := must(inspect.New(pkgs, inspect.Request{Kernel: fmt.Sprint(body.name, lines), Grid: "65536", Args: "n=256,in=100000000,out=100000000"}))(t)
-				must(must(plan.NewPlanner(l.Kernel, inspect.Target).Plan(l.Args))(t).Candidates[0].Compile())(t)
+				v := must(must(plan.NewPlanner(l.Kernel, inspect.Target).Plan(l.Args))(t).Candidates[0].Compile())(t)
 				runtime.ReadMemStats(&after)
+				if depth := depthOf(v.Func.Body); depth > 60 {
+					t.Errorf("%d lines nest %d deep", lines, depth)
+				}
 				return float64(after.TotalAlloc - before.TotalAlloc)
 			}
 			if growth := allocated(long) / allocated(short); growth > 1.5*long/short {
