@@ -1,0 +1,235 @@
+// Package wgsl prints finished kernel IR as a WebGPU compute shader.
+//
+// Every value but a bool is held as its bits: a u32, or a vec2u if it has 64. An
+// 8- or 16-bit integer is always extended to 32 by its own signedness. What WGSL
+// has no operator for is a function in one of the .wgsl files. All memory is
+// arrays of words.
+package wgsl
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/shoal/shoal/internal/ir"
+)
+
+// Options say what to print a kernel for.
+type Options struct {
+	GroupSize int
+	// Exact computes float32 with integers, and keeps the adapter from merging
+	// float64 operations.
+	Exact bool
+	// Float64 says that the adapter has f64 and u64.
+	Float64 bool
+	// PartialStores says that a store to one component of a vector leaves the
+	// others alone, which WGSL does not promise.
+	PartialStores bool
+}
+
+// ErrFloat64 is the error for a kernel that computes with float64 on an adapter without it.
+var ErrFloat64 = errors.New("the adapter has no float64")
+
+// SharedOverhead is the workgroup memory that a shader may need besides its
+// kernel's own, which is rounded up to SharedAlign for each memory.
+const (
+	SharedOverhead = 16
+	SharedAlign    = 16
+)
+
+// A Kernel is a function and what must be bound to run it.
+type Kernel struct {
+	// Memories are the function's global and constant memories, and Status first
+	// if it needs that.
+	Memories []Memory
+
+	f       *ir.Func
+	options Options
+	params  int
+	locked  map[*ir.Mem]bool
+	ordered bool // plain accesses may be ordered by atomics across groups
+}
+
+// A Memory is a range of a storage buffer.
+type Memory struct {
+	*ir.Mem
+	Written bool
+}
+
+// Status is the memory in which a launch is stopped and its fault recorded. It
+// starts as zeros, and the record comes first.
+var Status = &ir.Mem{Space: ir.SpaceGlobal, Param: ir.ParamRecord, Size: 4 * (firstLock + locks), Align: 16}
+
+// The words of Status.
+const (
+	stopWord  = 2 * ir.RecordWords
+	firstLock = 16
+	locks     = 256
+)
+
+// New analyses f, which has no shuffle or ballot, and no check or poll that
+// ends a thread before a barrier.
+func New(f *ir.Func, options Options) *Kernel {
+	k := &Kernel{f: f, options: options}
+	k.locked, k.ordered = planAtomics(f)
+	status, written := len(k.locked) > 0, map[*ir.Mem]bool{}
+	for in := range f.Body.All() {
+		switch {
+		case in.Op == ir.OpParam:
+			k.params = max(k.params, int(in.Int)+1)
+		case in.Op == ir.OpCheck, in.Op == ir.OpPoll:
+			status = true
+		case in.Op == ir.OpStore, in.Op == ir.OpAtomic:
+			written[memOf(in)] = written[memOf(in)] || len(in.Args) > 3 || k.locked[memOf(in)]
+		}
+	}
+	if status {
+		k.Memories = append(k.Memories, Memory{Status, true})
+	}
+	for _, m := range f.Mems() {
+		if m.Space == ir.SpaceGlobal || m.Space == ir.SpaceConst {
+			k.Memories = append(k.Memories, Memory{m, written[m]})
+		}
+	}
+	return k
+}
+
+// The words of the uniform buffer. Each memory's offset follows, and then the parameters.
+const (
+	zeroWord   = iota // which no compiler can know to be zero
+	groupsWord        // along x
+	widthWord         // of the dispatch, whose y continues its x
+	firstOffset
+)
+
+// maxGroups is how many groups every adapter allows along each axis.
+const maxGroups = 65535
+
+// Fold returns the dispatch for a grid of groups, and whether there is one.
+func Fold(groups [2]uint32) (dispatch [3]uint32, ok bool) {
+	rows := (groups[0]-1)/maxGroups + 1
+	return [3]uint32{(groups[0]-1)/rows + 1, rows, groups[1]}, max(rows, groups[1]) <= maxGroups
+}
+
+// AppendUniforms appends the contents of binding 0, given each of Memories'
+// offset in its buffer.
+func (k *Kernel) AppendUniforms(data []byte, groups [2]uint32, offsets []uint32, params []uint64) []byte {
+	dispatch, _ := Fold(groups)
+	for _, word := range slices.Concat([]uint32{zeroWord: 0, groupsWord: groups[0], widthWord: dispatch[0]}, offsets) {
+		data = binary.LittleEndian.AppendUint32(data, word)
+	}
+	for _, p := range params[:k.params] {
+		data = binary.LittleEndian.AppendUint64(data, p)
+	}
+	return data
+}
+
+// Emit returns a module whose entry is "main", and which of its storage buffers it
+// may write. Memories[i] is in buffer number buffers[i], whose binding is one more.
+// The numbers are dense, and a buffer's size is a multiple of 16.
+func (k *Kernel) Emit(buffers []int) (text string, writable []bool, err error) {
+	e := &emitter{Kernel: k, depth: 1, flow: analyze(k.f), places: map[*ir.Mem]place{}, flags: map[destination]string{}}
+	var module strings.Builder
+	words := firstOffset + len(k.Memories) + 2*k.params
+	fmt.Fprintf(&module, "@group(0) @binding(0) var<uniform> launch: array<vec4u, %d>;\n", (words+3)/4)
+	e.line("let zero = %s;", uniform(zeroWord))
+	e.line("let group = id.x + id.y * %s;", uniform(widthWord))
+	e.line("if (group >= %s) { return; }", uniform(groupsWord))
+	writable = e.declare(&module, buffers)
+	if slices.ContainsFunc(k.Memories, func(m Memory) bool { return m.Mem == Status }) {
+		module.WriteString(e.faultFunction())
+	}
+	e.region(k.f.Body, destination{op: ir.OpReturn})
+
+	body := strings.Join(e.lines, "")
+	l := &linker{has: map[string]bool{}}
+	l.link(body)
+	if (l.has["asDouble"] || l.has["fromDouble"]) && !k.options.Float64 {
+		return "", nil, ErrFloat64
+	}
+	fmt.Fprintf(&module, "\n%s@compute @workgroup_size(%d)\n", l.String(), k.options.GroupSize)
+	fmt.Fprintf(&module, "fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {\n%s}\n", body)
+	return module.String(), writable, nil
+}
+
+type emitter struct {
+	*Kernel
+	*flow
+	lines []string
+	depth int
+	temps int
+
+	places       map[*ir.Mem]place
+	sharesGlobal bool // a barrier must order storage too
+
+	breakables []*breakable
+	flags      map[destination]string
+}
+
+func (e *emitter) line(format string, args ...any) {
+	e.lines = append(e.lines, strings.Repeat("\t", e.depth)+fmt.Sprintf(format, args...)+"\n")
+}
+
+// braces prints a header, and what body prints as its block.
+func (e *emitter) braces(header string, body func()) {
+	e.line("%s {", header)
+	e.depth++
+	body()
+	e.depth--
+	e.line("}")
+}
+
+// temp names an expression.
+func (e *emitter) temp(format string, args ...any) string {
+	e.temps++
+	name := "t" + strconv.Itoa(e.temps)
+	e.line("let %s = %s;", name, fmt.Sprintf(format, args...))
+	return name
+}
+
+func name(v *ir.Value) string { return "v" + strconv.Itoa(v.ID) }
+
+func names(values []*ir.Value) []string {
+	list := make([]string, len(values))
+	for i, v := range values {
+		list[i] = name(v)
+	}
+	return list
+}
+
+func typeName(t *ir.Type) string {
+	switch {
+	case t == ir.Bool:
+		return "bool"
+	case t.Size == 8:
+		return "vec2u"
+	}
+	return "u32"
+}
+
+func word(n int64) string { return strconv.FormatUint(uint64(uint32(n)), 10) + "u" }
+
+func pair(low, high string) string { return "vec2u(" + low + ", " + high + ")" }
+
+func literal(t *ir.Type, bits int64) string {
+	switch {
+	case t == ir.Bool:
+		return strconv.FormatBool(bits != 0)
+	case t.Size == 8:
+		return pair(word(bits), word(bits>>32))
+	}
+	return word(bits)
+}
+
+func uniform(i int) string { return fmt.Sprintf("launch[%d].%c", i/4, "xyzw"[i%4]) }
+
+func (e *emitter) param(t *ir.Type, i int64) string {
+	at := firstOffset + len(e.Memories) + 2*int(i)
+	if t.Size == 8 {
+		return pair(uniform(at), uniform(at+1))
+	}
+	return extend(t, uniform(at))
+}
