@@ -144,7 +144,8 @@ func (e *emitter) updateUnderLock(u update) string {
 	if u.space == ir.SpaceShared {
 		key = "(" + key + " + group * 17u)"
 	}
-	lock := e.temp("&%s", e.statusWord(fmt.Sprintf("%s + (%s & %s)", word(firstLock), key, word(locks-1))))
+	table := e.places[lockTable]
+	lock := e.temp("&%s[(%s >> 2u) + (%s & %s)]", table.name, table.base, key, word(locks-1))
 	result, done := lock+"old", lock+"done"
 	e.line("var %s = vec2u();", result)
 	e.braces(fmt.Sprintf("for (var %s = 0u; %[1]s == 0u;)", done), func() {

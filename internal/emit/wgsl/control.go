@@ -50,10 +50,6 @@ func (e *emitter) region(r *ir.Region, next destination) {
 			e.store(in)
 		case ir.OpAtomic:
 			e.atomic(in)
-		case ir.OpCheck:
-			e.check(in)
-		case ir.OpPoll:
-			e.poll(in.Int)
 		default:
 			// Constants too are named, since WGSL refuses some expressions of literals.
 			e.line("let %s = %s;", name(in.Result()), e.value(in))
@@ -190,39 +186,4 @@ func (e *emitter) loop(in *ir.Instr) {
 			e.line("let %s = %s;", name(v), next[i])
 		}
 	}
-}
-
-func (e *emitter) check(in *ir.Instr) {
-	args := []string{word(in.Int + 1)}
-	for _, v := range in.Args[2:] {
-		args = append(args, wide(v.Type, name(v)))
-	}
-	e.line("if (!%s) { fault(%s); return; }", name(in.Args[0]), strings.Join(args, ", "))
-}
-
-// faultFunction stops the launch, and writes the record if no thread has yet.
-func (e *emitter) faultFunction() string {
-	var params, stores strings.Builder
-	fmt.Fprintf(&stores, "\t\tatomicStore(&%s, site);\n", e.statusWord(word(2*ir.RecordSite)))
-	for i := int64(ir.RecordOperands); i < ir.RecordWords; i++ {
-		fmt.Fprintf(&params, ", word%d: vec2u", i)
-		for half, component := range "xy" {
-			fmt.Fprintf(&stores, "\t\tatomicStore(&%s, word%d.%c);\n", e.statusWord(word(2*i+int64(half))), i, component)
-		}
-	}
-	return fmt.Sprintf("\nvar<private> budget = %d;\n\nfn fault(site: u32%s) {\n\tif (atomicExchange(&%s, 1u) == 0u) {\n%s\t}\n}\n",
-		ir.PollInterval, &params, e.statusWord(word(stopWord)), &stores)
-}
-
-// statusWord returns a word of Status, which is the first of Memories.
-func (e *emitter) statusWord(index string) string {
-	return fmt.Sprintf("%s[(%s >> 2u) + %s]", e.places[Status].name, uniform(firstOffset), index)
-}
-
-func (e *emitter) poll(work int64) {
-	e.line("budget -= %d;", work)
-	e.braces("if (budget <= 0)", func() {
-		e.line("budget = %d;", ir.PollInterval)
-		e.line("if (atomicLoad(&%s) != 0u) { return; }", e.statusWord(word(stopWord)))
-	})
 }

@@ -42,7 +42,7 @@ func (e *emitter) declare(module *strings.Builder, buffers []int) (writable []bo
 		}
 		a := bound[buffers[i]]
 		a.written = a.written || m.Written
-		a.atomic = a.atomic || m.Mem == Status || m.Written && e.ordered
+		a.atomic = a.atomic || m.Mem == lockTable || m.Written && e.ordered
 		e.places[m.Mem] = place{a, len(e.places) + 1, e.temp("%s", uniform(firstOffset+i))}
 	}
 	local := slices.DeleteFunc(e.f.Mems(), func(m *ir.Mem) bool { return e.places[m].array != nil })

@@ -33,17 +33,13 @@ type Options struct {
 // ErrFloat64 is the error for a kernel that computes with float64 on an adapter without it.
 var ErrFloat64 = errors.New("the adapter has no float64")
 
-// SharedOverhead is the workgroup memory that a shader may need besides its
-// kernel's own, which is rounded up to SharedAlign for each memory.
-const (
-	SharedOverhead = 16
-	SharedAlign    = 16
-)
+// SharedOverhead is the workgroup memory that a shader may need besides its kernel's own.
+const SharedOverhead = 16
+
+const sharedAlign = 16
 
 // A Kernel is a function and what must be bound to run it.
 type Kernel struct {
-	// Memories are the function's global and constant memories, and Status first
-	// if it needs that.
 	Memories []Memory
 
 	f       *ir.Func
@@ -53,46 +49,38 @@ type Kernel struct {
 	ordered bool // plain accesses may be ordered by atomics across groups
 }
 
-// A Memory is a range of a storage buffer.
+// A Memory is a range of a storage buffer: one that a parameter points to or, in
+// ir.SpaceConst, one that starts each launch as its Data.
 type Memory struct {
 	*ir.Mem
 	Written bool
 }
 
-// Status is the memory in which a launch is stopped and its fault recorded. It
-// starts as zeros, and the record comes first.
-var Status = &ir.Mem{Space: ir.SpaceGlobal, Param: ir.ParamRecord, Size: 4 * (firstLock + locks), Align: 16}
+// lockTable is the memory that 64-bit atomics lock.
+var lockTable = &ir.Mem{Space: ir.SpaceConst, Size: 4 * locks, Data: make([]byte, 4*locks), Align: 16}
 
-// The words of Status.
-const (
-	stopWord  = 2 * ir.RecordWords
-	firstLock = 16
-	locks     = 256
-)
+const locks = 256
 
-// New analyses f, which has no shuffle or ballot, and no check or poll that
-// ends a thread before a barrier.
+// New analyses f, which has no check, poll, shuffle or ballot.
 func New(f *ir.Func, options Options) *Kernel {
 	k := &Kernel{f: f, options: options}
 	k.locked, k.ordered = planAtomics(f)
-	status, written := len(k.locked) > 0, map[*ir.Mem]bool{}
+	written := map[*ir.Mem]bool{}
 	for in := range f.Body.All() {
 		switch {
 		case in.Op == ir.OpParam:
 			k.params = max(k.params, int(in.Int)+1)
-		case in.Op == ir.OpCheck, in.Op == ir.OpPoll:
-			status = true
-		case in.Op == ir.OpStore, in.Op == ir.OpAtomic:
-			written[memOf(in)] = written[memOf(in)] || len(in.Args) > 3 || k.locked[memOf(in)]
+		case in.Op.IsAccess() && (len(in.Args) > 3 || k.locked[memOf(in)]):
+			written[memOf(in)] = true
 		}
-	}
-	if status {
-		k.Memories = append(k.Memories, Memory{Status, true})
 	}
 	for _, m := range f.Mems() {
 		if m.Space == ir.SpaceGlobal || m.Space == ir.SpaceConst {
 			k.Memories = append(k.Memories, Memory{m, written[m]})
 		}
+	}
+	if len(k.locked) > 0 {
+		k.Memories = append(k.Memories, Memory{lockTable, true})
 	}
 	return k
 }
@@ -139,9 +127,6 @@ func (k *Kernel) Emit(buffers []int) (text string, writable []bool, err error) {
 	e.line("let group = id.x + id.y * %s;", uniform(widthWord))
 	e.line("if (group >= %s) { return; }", uniform(groupsWord))
 	writable = e.declare(&module, buffers)
-	if slices.ContainsFunc(k.Memories, func(m Memory) bool { return m.Mem == Status }) {
-		module.WriteString(e.faultFunction())
-	}
 	e.region(k.f.Body, destination{op: ir.OpReturn})
 
 	body := strings.Join(e.lines, "")
@@ -232,4 +217,15 @@ func (e *emitter) param(t *ir.Type, i int64) string {
 		return pair(uniform(at), uniform(at+1))
 	}
 	return extend(t, uniform(at))
+}
+
+// SharedBytes returns the most workgroup memory that the shader needs.
+func (k *Kernel) SharedBytes() int64 {
+	total := int64(SharedOverhead)
+	for _, m := range k.f.Mems() {
+		if m.Space == ir.SpaceShared {
+			total += (m.Size + sharedAlign - 1) &^ (sharedAlign - 1)
+		}
+	}
+	return total
 }

@@ -1,0 +1,266 @@
+package webgpu
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"unsafe"
+
+	"github.com/shoal/shoal/internal/driver"
+	"github.com/shoal/shoal/internal/emit/wgsl"
+	"github.com/shoal/shoal/internal/ir"
+	"github.com/shoal/shoal/internal/plan"
+)
+
+// A kernel has a pipeline for each way in which its memories have shared bindings.
+type kernel struct {
+	*wgsl.Kernel
+	name      string
+	float64   ir.Pos
+	pipelines map[string]pipeline
+}
+
+// Load compiles a variant for the usual launch, whose arguments are in buffers of their own.
+func (d *device) Load(v *plan.Variant) (driver.Code, error) {
+	options := wgsl.Options{GroupSize: v.GroupSize, Exact: d.exact, Float64: d.float64, PartialStores: d.partialStores}
+	k := &kernel{Kernel: wgsl.New(v.Func, options), name: v.Func.Name, float64: v.Float64, pipelines: map[string]pipeline{}}
+	if shared := k.SharedBytes(); shared > int64(d.sharedBytes) {
+		return nil, fmt.Errorf("%w: %s needs %d bytes of shared memory, and the adapter has %d", driver.ErrUnsupported, k.name, shared, d.sharedBytes)
+	}
+	memories := make([]driver.Memory, len(k.Memories))
+	for i, m := range k.Memories {
+		if isArgument(m) || m.Param == ir.ParamLog {
+			memories[i] = driver.Memory{Addr: firstAddress + uint64(i)*addressSpan, Size: 1}
+		}
+	}
+	return k, d.do(func() error {
+		_, err := d.pipelineFor(k, arrange(k.Memories, memories, d.limits.buffers))
+		return err
+	})
+}
+
+func isArgument(m wgsl.Memory) bool { return m.Space == ir.SpaceGlobal && m.Param >= ir.ParamArgs }
+
+func (d *device) pipelineFor(k *kernel, l layout) (pipeline, error) {
+	bindings, key := make([]int, len(l.places)), make([]byte, len(l.places))
+	for i, p := range l.places {
+		bindings[i], key[i] = p.binding, byte(p.binding)
+	}
+	if p := k.pipelines[string(key)]; p != nil {
+		return p, nil
+	}
+	source, writable, err := k.Emit(bindings)
+	if errors.Is(err, wgsl.ErrFloat64) {
+		return nil, fmt.Errorf("%w: %s: %s computes with float64, which this adapter lacks: use float32 and package math32",
+			driver.ErrUnsupported, k.float64, k.name)
+	}
+	p, err := d.gpu.newPipeline(source, writable)
+	if err != nil {
+		return nil, fmt.Errorf("%w: the adapter cannot compile %s: %w", driver.ErrUnsupported, k.name, err)
+	}
+	k.pipelines[string(key)] = p
+	return p, nil
+}
+
+// A layout says where a launch's memories are in its bindings.
+type layout struct {
+	bindings [][]*piece // one piece of a buffer is bound where it is, and all else is copied to scratch
+	places   []place
+}
+
+type place struct {
+	*piece
+	addr uint64
+}
+
+// A piece is host memory, or all that a launch uses of one buffer: WebGPU
+// cannot bind a buffer twice if either binding is written.
+type piece struct {
+	driver.Memory
+	written bool
+	keep    bool // what is written matters afterwards
+	binding int
+	at      int64 // where it is in its binding
+}
+
+func (p *piece) onDevice() bool { return p.Addr >= firstAddress }
+
+// maxBindings is the most that any launch uses, so that each has a byte for its number.
+const maxBindings = 64
+
+// arrange gives each argument's piece a binding, while there are enough. Constants
+// share one, and so does what tells of faults.
+func arrange(uses []wgsl.Memory, memories []driver.Memory, limit int) layout {
+	var l layout
+	var small [2]int // one more than the binding of the constants; of the rest
+	for i, m := range memories {
+		use := uses[i]
+		same := slices.IndexFunc(l.places, func(p place) bool { return p.onDevice() && p.Addr/addressSpan == m.Addr/addressSpan })
+		if same >= 0 {
+			p := l.places[same].piece
+			end := max(p.Addr+uint64(p.Size), m.Addr+uint64(m.Size))
+			p.Addr, p.written = min(p.Addr, m.Addr), p.written || use.Written
+			p.Size = int64(end - p.Addr)
+			l.places = append(l.places, place{p, m.Addr})
+			continue
+		}
+		p := &piece{Memory: m, written: use.Written, keep: use.Space == ir.SpaceGlobal}
+		l.places = append(l.places, place{p, m.Addr})
+		shares := &small[0]
+		if use.Written || use.Space == ir.SpaceGlobal {
+			shares = &small[1]
+		}
+		switch {
+		case isArgument(use) || p.onDevice():
+			l.bindings = append(l.bindings, []*piece{p})
+		case *shares == 0:
+			l.bindings = append(l.bindings, []*piece{p})
+			*shares = len(l.bindings)
+		default:
+			l.bindings[*shares-1] = append(l.bindings[*shares-1], p)
+		}
+	}
+	if limit = min(limit, maxBindings); len(l.bindings) > limit {
+		// Those that cost least to copy share the last.
+		slices.SortStableFunc(l.bindings, func(a, b []*piece) int { return cmp.Compare(copyCost(b), copyCost(a)) })
+		l.bindings = append(l.bindings[:limit-1], slices.Concat(l.bindings[limit-1:]...))
+	}
+	for i, pieces := range l.bindings {
+		for _, p := range pieces {
+			p.binding = i
+		}
+	}
+	return l
+}
+
+func inPlace(binding []*piece) bool { return len(binding) == 1 && binding[0].onDevice() }
+
+func copyCost(binding []*piece) int {
+	if inPlace(binding) {
+		return sizeClass(binding[0].Size)
+	}
+	return 0 // it is copied anyway
+}
+
+// memoryOf returns the range that a kernel may touch of one of its memories.
+func memoryOf(m wgsl.Memory, launch *driver.Dispatch) (longest driver.Memory) {
+	if m.Space == ir.SpaceConst {
+		return driver.Memory{Host: unsafe.Pointer(unsafe.SliceData(m.Data)), Size: int64(len(m.Data))}
+	}
+	for _, given := range launch.Memories {
+		if off := launch.Params[m.Param] - given.Addr; off < uint64(given.Size) && given.Size-int64(off) > longest.Size {
+			longest = given.Slice(int64(off), given.Size-int64(off))
+		}
+	}
+	if m.Param == ir.ParamRecord {
+		longest.Size = min(longest.Size, plan.RecordBytes) // the rest is other launches'
+	}
+	return longest
+}
+
+func (s *stream) Dispatch(launch *driver.Dispatch) error {
+	k := launch.Code.(*kernel)
+	groups, ok := wgsl.Fold(launch.Groups)
+	if !ok {
+		return fmt.Errorf("%w: a grid of %d×%d groups is more than WebGPU can dispatch", driver.ErrUnsupported, launch.Groups[0], launch.Groups[1])
+	}
+	memories := make([]driver.Memory, len(k.Memories))
+	for i, m := range k.Memories {
+		memories[i] = memoryOf(m, launch)
+	}
+	l := arrange(k.Memories, memories, s.limits.buffers)
+	return s.add(func() error {
+		p, err := s.pipelineFor(k, l)
+		if err != nil {
+			return err
+		}
+		bound, err := s.bind(l)
+		if err != nil {
+			return fmt.Errorf("%s has more arguments than the adapter has bindings, so some are copied to one buffer: %w", k.name, err)
+		}
+		offsets := make([]uint32, len(l.places))
+		for i, p := range l.places {
+			offsets[i] = uint32(p.at) + uint32(p.addr-p.Addr)
+		}
+		s.gpu.write(s.uniforms, k.AppendUniforms(nil, launch.Groups, offsets, launch.Params))
+		s.copyIn(l, bound)
+		var stamps span
+		if s.timed {
+			stamps = s.stamps
+		}
+		s.gpu.dispatch(p, append([]span{s.uniforms}, bound...), groups, stamps)
+		parcels := s.copyOut(l, bound)
+		if s.timed {
+			parcels = append(parcels, parcel{make([]byte, stampBytes), stamps})
+		}
+		if len(parcels) == 0 {
+			return s.submit()
+		}
+		if err = s.fetch(parcels...); err == nil && s.timed {
+			s.advance(parcels[len(parcels)-1].host)
+		}
+		return err
+	})
+}
+
+// bind returns the buffer for each binding, and places the pieces, aligned as they were.
+func (d *device) bind(l layout) (bound []span, err error) {
+	bound = make([]span, len(l.bindings))
+	for i, pieces := range l.bindings {
+		if first := pieces[0]; inPlace(pieces) {
+			bound[i], first.at = d.root(first.Memory), d.spanOf(first.Memory).offset
+			continue
+		}
+		var size int64
+		for _, p := range pieces {
+			p.at = size + int64(p.Addr%bufferAlign)
+			size = roundUp(p.at+p.Size, bufferAlign)
+		}
+		if bound[i], err = d.needScratch(i, size); err != nil {
+			return nil, err
+		}
+	}
+	return bound, nil
+}
+
+// eachCopy calls f with each piece that is copied to scratch, and its place there.
+func (l layout) eachCopy(bound []span, f func(*piece, span)) {
+	for i, pieces := range l.bindings {
+		for _, p := range pieces {
+			if !inPlace(pieces) && p.Size > 0 {
+				f(p, bound[i].slice(p.at, p.Size))
+			}
+		}
+	}
+}
+
+func (d *device) copyIn(l layout, bound []span) {
+	l.eachCopy(bound, func(p *piece, there span) {
+		if p.onDevice() {
+			d.gpu.copy(there.words(), d.spanOf(p.Memory).words())
+			return
+		}
+		data := p.Bytes()
+		if whole := there.words(); whole != there {
+			data = make([]byte, whole.size)
+			copy(data[there.offset%4:], p.Bytes())
+		}
+		d.gpu.write(there.words(), data)
+	})
+}
+
+// copyOut returns what must be fetched. No other command can have changed the
+// neighbouring bytes that go back with a buffer's piece.
+func (d *device) copyOut(l layout, bound []span) (parcels []parcel) {
+	l.eachCopy(bound, func(p *piece, there span) {
+		switch {
+		case !p.written || !p.keep:
+		case p.onDevice():
+			d.gpu.copy(d.spanOf(p.Memory).words(), there.words())
+		default:
+			parcels = append(parcels, parcel{p.Bytes(), there})
+		}
+	})
+	return parcels
+}

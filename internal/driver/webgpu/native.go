@@ -1,0 +1,312 @@
+//go:build !shoal_nogpu && (linux || darwin || windows) && !android && !ios && (amd64 || arm64)
+
+package webgpu
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"sync"
+	"unsafe"
+
+	"github.com/ebitengine/purego"
+
+	"github.com/shoal/shoal/internal/driver"
+)
+
+var adapters = sync.OnceValues(func() ([]*adapter, error) {
+	usual := map[string]string{"linux": "libwgpu_native.so", "darwin": "libwgpu_native.dylib", "windows": "wgpu_native.dll"}[runtime.GOOS]
+	name := cmp.Or(os.Getenv("SHOAL_WGPU"), usual)
+	library, err := purego.Dlopen(name, purego.RTLD_NOW|purego.RTLD_LOCAL)
+	if err != nil {
+		return nil, fmt.Errorf("%w (install wgpu-native %d, or set SHOAL_WGPU to its path)", err, wgpuVersion)
+	}
+	if err := link(name, func(symbol string) (uintptr, error) { return purego.Dlsym(library, symbol) }); err != nil {
+		return nil, err
+	}
+	extras := &instanceExtras{chain: chain{kind: typeInstanceExtras}, backends: primaryBackends}
+	instance := createInstance.call(uintptr(unsafe.Pointer(&instanceDescriptor{extras: extras})))
+	handles := make([]uintptr, enumerateAdapters.call(instance, 0, 0))
+	if len(handles) == 0 {
+		return nil, errors.New("wgpu-native finds no Vulkan, Metal or Direct3D 12 adapter")
+	}
+	enumerateAdapters.call(instance, 0, uintptr(unsafe.Pointer(&handles[0])))
+	var found []*adapter
+	for _, handle := range handles {
+		found = append(found, describe(handle))
+	}
+	slices.SortStableFunc(found, func(a, b *adapter) int { return cmp.Compare(b.rank(), a.rank()) })
+	return found, nil
+})
+
+func (a *adapter) rank() int {
+	switch {
+	case a.software:
+		return 0
+	case a.discrete:
+		return 2
+	}
+	return 1
+}
+
+func describe(handle uintptr) *adapter {
+	info, most := new(adapterInfo), new(adapterLimits)
+	getInfo.call(handle, uintptr(unsafe.Pointer(info)))
+	getLimits.call(handle, uintptr(unsafe.Pointer(most)))
+	features := slices.DeleteFunc([]uint32{featureTimestamps, featureFloat64, featureInt64}, func(feature uint32) bool {
+		return uint32(hasFeature.call(handle, uintptr(feature))) == 0
+	})
+	a := &adapter{
+		name: info.device.String(), driver: info.described.String(),
+		software: info.kind == softwareGPU, discrete: info.kind == discreteGPU,
+		float64:       slices.Contains(features, featureFloat64) && slices.Contains(features, featureInt64),
+		timestamps:    slices.Contains(features, featureTimestamps),
+		partialStores: info.backend == backendVulkan,
+		limits: limits{
+			bufferBytes: int64(min(most.storageBindingSize, most.bufferSize)), buffers: int(min(most.storageBuffers, maxBindings)),
+			sharedBytes: int(most.workgroupStorage), groupSize: int(min(most.invocations, most.workgroupSizeX)),
+		},
+	}
+	a.open = func() (gpu, error) { return openNative(handle, features, most, a.timestamps) }
+	return a
+}
+
+// A native is a device of wgpu-native. That library aborts the process if it is
+// given invalid commands to submit, so after any error it is given none.
+type native struct {
+	device, queue, queries uintptr
+	encoder                uintptr // 0 until a command is encoded
+	period                 float64
+	pipelines              []*nativePipeline
+	listeners              []uintptr
+
+	// Callbacks come on the goroutine that is calling the library.
+	err, lost error
+}
+
+func openNative(adapter uintptr, features []uint32, most *adapterLimits, timestamps bool) (gpu, error) {
+	n := new(native)
+	n.listeners = []uintptr{
+		listen(func(message string, args [2]uintptr) {
+			err := errors.New(message)
+			if uint32(args[1]) == errorOutOfMemory {
+				err = fmt.Errorf("%w: %s", driver.ErrOutOfMemory, message)
+			}
+			n.err = cmp.Or(n.err, err)
+		}),
+		listen(func(message string, _ [2]uintptr) { n.lost = fmt.Errorf("%w: %s", driver.ErrDeviceLost, message) }),
+		listen(func(message string, args [2]uintptr) {
+			if n.device = args[1]; uint32(args[0]) != statusSuccess {
+				n.err = errors.New(message)
+			}
+		}),
+	}
+	descriptor := &deviceDescriptor{featureCount: uintptr(len(features)), features: unsafe.SliceData(features), limits: most,
+		lost: callbackInfo{mode: allowSpontaneous, callback: callbacks()[2], userdata: n.listeners[1]}}
+	descriptor.uncaptured.callback, descriptor.uncaptured.userdata = callbacks()[2], n.listeners[0]
+	requestDevice.callBack(callbacks()[2], n.listeners[2], adapter, uintptr(unsafe.Pointer(descriptor)))
+	if n.device != 0 {
+		n.queue = getQueue.call(n.device)
+	}
+	if timestamps && n.device != 0 {
+		n.queries = createQuerySet.call(n.device, uintptr(unsafe.Pointer(&querySetDescriptor{kind: timestampQuery, count: 2})))
+		var period func(queue uintptr) float32
+		purego.RegisterFunc(&period, getTimestampPeriod.address)
+		n.period = float64(period(n.queue))
+	}
+	if err := n.outcome(); err != nil {
+		n.close()
+		return nil, err
+	}
+	return n, nil
+}
+
+// outcome returns the first error since it was last called.
+func (n *native) outcome() error {
+	err := cmp.Or(n.lost, n.err)
+	n.err = nil
+	return err
+}
+
+// create runs a function that makes objects, whose errors do not spoil the commands.
+func (n *native) create(f func()) error {
+	earlier := n.err
+	n.err = nil
+	f()
+	defer func() { n.err = earlier }()
+	return n.outcome()
+}
+
+func release(f *function, handle uintptr) {
+	if handle != 0 {
+		f.call(handle)
+	}
+}
+
+func (n *native) close() {
+	for _, p := range n.pipelines {
+		p.release()
+	}
+	release(releaseEncoder, n.encoder)
+	release(releaseQuerySet, n.queries)
+	release(releaseQueue, n.queue)
+	release(releaseDevice, n.device)
+	for _, userdata := range n.listeners {
+		listeners.Delete(userdata)
+	}
+}
+
+type nativePipeline struct{ handle, groupLayout uintptr }
+
+func (p *nativePipeline) release() {
+	release(releasePipeline, p.handle)
+	release(releaseGroupLayout, p.groupLayout)
+}
+
+func (n *native) newPipeline(source string, writable []bool) (pipeline, error) {
+	entries := []layoutEntry{{visibility: computeStage, kind: uniformBinding}}
+	for i, w := range writable {
+		entries = append(entries, layoutEntry{binding: uint32(i + 1), visibility: computeStage, kind: readOnlyBinding})
+		if w {
+			entries[i+1].kind = writableBinding
+		}
+	}
+	p := new(nativePipeline)
+	err := n.create(func() {
+		text := &wgslSource{chain{kind: typeShaderSourceWGSL}, viewOf(source)}
+		module := createModule.call(n.device, uintptr(unsafe.Pointer(&header{next: unsafe.Pointer(text)})))
+		defer release(releaseModule, module)
+		p.groupLayout = createGroupLayout.call(n.device, uintptr(unsafe.Pointer(&listDescriptor{count: uintptr(len(entries)), items: unsafe.Pointer(&entries[0])})))
+		layout := createLayout.call(n.device, uintptr(unsafe.Pointer(&listDescriptor{count: 1, items: unsafe.Pointer(&p.groupLayout)})))
+		defer release(releaseLayout, layout)
+		if n.err == nil {
+			p.handle = createPipeline.call(n.device, uintptr(unsafe.Pointer(&pipelineDescriptor{layout: layout, module: module, entry: viewOf("main")})))
+		}
+	})
+	if err != nil {
+		p.release()
+		return nil, err
+	}
+	n.pipelines = append(n.pipelines, p)
+	return p, nil
+}
+
+type nativeBuffer struct {
+	handle   uintptr
+	userdata uintptr
+	size     int64 // of what is being mapped
+	arrived  bool
+	err      error
+	view     []byte
+}
+
+func (n *native) newBuffer(size int64, u usage) (buffer, error) {
+	b := new(nativeBuffer)
+	err := n.create(func() {
+		b.handle = createBuffer.call(n.device, uintptr(unsafe.Pointer(&bufferDescriptor{usage: uint64(u), size: uint64(size)})))
+	})
+	if err != nil {
+		b.destroy()
+		return nil, err
+	}
+	return b, nil
+}
+
+func (b *nativeBuffer) startMap(size int64) {
+	if b.userdata == 0 {
+		b.userdata = listen(func(message string, args [2]uintptr) {
+			if b.arrived = uint32(args[0]) == statusSuccess; !b.arrived {
+				b.err = errors.New(message)
+			}
+		})
+	}
+	b.size = size
+	mapBuffer.callBack(callbacks()[1], b.userdata, b.handle, uintptr(mapRead), 0, uintptr(size))
+}
+
+func (b *nativeBuffer) mapped() (bool, error) { return b.arrived, b.err }
+
+func (b *nativeBuffer) read(dst []byte, offset int64) {
+	if b.view == nil {
+		b.view = unsafe.Slice((*byte)(foreign(getMappedRange.call(b.handle, 0, uintptr(b.size)))), b.size)
+	}
+	copy(dst, b.view[offset:])
+}
+
+func (b *nativeBuffer) unmap() {
+	b.arrived, b.view = false, nil
+	unmapBuffer.call(b.handle)
+}
+
+// destroy lets go of the buffer, which lasts until the commands that use it have run.
+func (b *nativeBuffer) destroy() {
+	listeners.Delete(b.userdata)
+	release(releaseBuffer, b.handle)
+}
+
+func handleOf(s span) uintptr { return s.buffer.(*nativeBuffer).handle }
+
+func (n *native) write(dst span, data []byte) {
+	writeBuffer.call(n.queue, handleOf(dst), uintptr(dst.offset), uintptr(unsafe.Pointer(&data[0])), uintptr(len(data)))
+}
+
+func (n *native) encoding() uintptr {
+	if n.encoder == 0 {
+		n.encoder = createEncoder.call(n.device, 0)
+	}
+	return n.encoder
+}
+
+func (n *native) copy(dst, src span) {
+	copyBuffer.call(n.encoding(), handleOf(src), uintptr(src.offset), handleOf(dst), uintptr(dst.offset), uintptr(dst.size))
+}
+
+func (n *native) clear(dst span) {
+	clearBuffer.call(n.encoding(), handleOf(dst), uintptr(dst.offset), uintptr(dst.size))
+}
+
+func (n *native) dispatch(p pipeline, bindings []span, groups [3]uint32, stamps span) {
+	code, entries := p.(*nativePipeline), make([]groupEntry, len(bindings))
+	for i, b := range bindings {
+		entries[i] = groupEntry{binding: uint32(i), buffer: handleOf(b), size: uint64(b.size)}
+	}
+	group := createGroup.call(n.device, uintptr(unsafe.Pointer(&groupDescriptor{layout: code.groupLayout, count: uintptr(len(entries)), entries: &entries[0]})))
+	defer release(releaseGroup, group)
+	descriptor := new(passDescriptor)
+	if stamps.size > 0 {
+		descriptor.stamps = &timestampWrites{n.queries, 0, 1}
+	}
+	pass := beginPass.call(n.encoding(), uintptr(unsafe.Pointer(descriptor)))
+	setPipeline.call(pass, code.handle)
+	setGroup.call(pass, 0, group, 0, 0)
+	dispatchGroups.call(pass, uintptr(groups[0]), uintptr(groups[1]), uintptr(groups[2]))
+	endPass.call(pass)
+	releasePass.call(pass)
+	if stamps.size > 0 {
+		resolveQuerySet.call(n.encoder, n.queries, 0, 2, handleOf(stamps), 0)
+	}
+}
+
+func (n *native) submit() error {
+	commands := new(finishEncoder.call(n.encoding(), 0))
+	defer release(releaseCommands, *commands)
+	releaseEncoder.call(n.encoder)
+	n.encoder = 0
+	if err := n.outcome(); err != nil {
+		return err
+	}
+	submitCommands.call(n.queue, 1, uintptr(unsafe.Pointer(commands)))
+	return n.outcome()
+}
+
+func (n *native) poll() error {
+	if n.lost == nil {
+		pollDevice.call(n.device, 0, 0)
+	}
+	return n.outcome()
+}
+
+func (n *native) tick() float64 { return n.period }

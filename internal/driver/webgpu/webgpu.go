@@ -1,0 +1,152 @@
+// Package webgpu runs kernels as WGSL: through wgpu-native, or through the browser
+// when built for js/wasm.
+//
+// WebGPU has one queue, no addresses, and no memory that both sides can reach. So
+// all streams share that queue, a buffer's address is made up, and host memory is
+// copied in and out around each command that uses it.
+package webgpu
+
+import (
+	"fmt"
+
+	"github.com/shoal/shoal/internal/driver"
+	"github.com/shoal/shoal/internal/emit/wgsl"
+	"github.com/shoal/shoal/internal/opt"
+	"github.com/shoal/shoal/internal/plan"
+)
+
+// Driver offers WebGPU's adapters.
+type Driver struct{}
+
+// An adapter is a GPU that can be opened.
+type adapter struct {
+	name, driver       string
+	software, discrete bool
+	float64            bool
+	timestamps         bool
+	partialStores      bool // as in wgsl.Options
+	limits
+	open func() (gpu, error)
+}
+
+type limits struct {
+	bufferBytes int64 // of one that is bound whole
+	buffers     int   // storage buffers in a dispatch
+	sharedBytes int
+	groupSize   int
+}
+
+// A gpu is an open GPUDevice, for one goroutine at a time. A write takes effect
+// before any command that has not been submitted. A method without an error leaves
+// its error to submit.
+type gpu interface {
+	newBuffer(size int64, u usage) (buffer, error)
+	// newPipeline's shader has a uniform buffer at binding 0, and then storage buffers.
+	newPipeline(source string, writable []bool) (pipeline, error)
+
+	write(dst span, data []byte)
+	copy(dst, src span)
+	clear(dst span)
+	// dispatch leaves its start and end times in stamps, unless that is empty.
+	dispatch(p pipeline, bindings []span, groups [3]uint32, stamps span)
+	submit() error
+
+	// poll lets buffers become mapped, and reports the loss of the device.
+	poll() error
+	// tick returns the nanoseconds in a timestamp's unit.
+	tick() float64
+	close()
+}
+
+type pipeline any
+
+type buffer interface {
+	// startMap maps a buffer for reading, once the commands submitted so far have finished.
+	startMap(size int64)
+	mapped() (bool, error)
+	read(dst []byte, offset int64)
+	unmap()
+	destroy()
+}
+
+// A span is a range of a buffer.
+type span struct {
+	buffer       buffer
+	offset, size int64
+}
+
+func (s span) slice(offset, size int64) span { return span{s.buffer, s.offset + offset, size} }
+
+// words returns the whole words that hold s.
+func (s span) words() span {
+	return span{s.buffer, s.offset &^ 3, roundUp(s.offset+s.size, 4) - s.offset&^3}
+}
+
+func roundUp(n, unit int64) int64 { return (n + unit - 1) &^ (unit - 1) }
+
+// A usage is a set of GPUBufferUsage flags.
+type usage uint32
+
+const (
+	mapRead      usage = 0x1
+	copySource   usage = 0x4
+	copyTarget   usage = 0x8
+	uniform      usage = 0x40
+	storage      usage = 0x80
+	queryResolve usage = 0x200
+
+	forData = storage | copySource | copyTarget
+)
+
+const (
+	maxParams    = 512
+	uniformBytes = 16 << 10
+	stampBytes   = 16
+
+	// maxBufferBytes lets a shader hold any offset in 32 bits.
+	maxBufferBytes = 1 << 31
+)
+
+// maxBuffer returns the size of the largest buffer, which the pool does not round up.
+func (a *adapter) maxBuffer() int64 { return min(a.bufferBytes, maxBufferBytes) &^ (2<<20 - 1) }
+
+func (a *adapter) info() driver.Info {
+	// WebGPU tells neither how much memory an adapter has, nor how many processors.
+	memory, units := int64(8<<30), 16
+	if a.discrete {
+		memory, units = 32<<30, 64
+	}
+	note := "floats are the adapter's, not IEEE's, unless Exact"
+	if !a.float64 {
+		note += "; no float64"
+	}
+	return driver.Info{
+		Name: a.name, Memory: memory, GPU: true, Software: a.software, Unstoppable: true,
+		LooseFloats: true, NoFloat64: !a.float64,
+		Note: fmt.Sprintf("%s; at most %d MiB in a buffer", note, a.maxBuffer()>>20),
+		Target: plan.Target{
+			Name:  fmt.Sprintf("%s WebGPU %s", a.name, a.driver),
+			Units: units, SharedBytes: a.sharedBytes - wgsl.SharedOverhead, MaxGroupSize: a.groupSize, MaxParams: maxParams,
+			Lacks: opt.Exits | opt.Subgroups,
+		},
+	}
+}
+
+// Devices implements driver.Driver.
+func (Driver) Devices() ([]driver.Info, error) {
+	found, err := adapters()
+	var infos []driver.Info
+	for _, a := range found {
+		infos = append(infos, a.info())
+	}
+	return infos, err
+}
+
+// Open implements driver.Driver.
+func (Driver) Open(index int, exact bool) (driver.Device, error) {
+	found, err := adapters()
+	if err != nil {
+		return nil, err
+	}
+	return open(found[index], exact)
+}
