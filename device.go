@@ -17,7 +17,7 @@ type Device struct {
 
 // Info describes a device.
 type Info struct {
-	Backend string // "cuda", "opencl", "cpu" or "go"
+	Backend string // "cuda", "opencl", "webgpu", "cpu" or "go"
 	Name    string // the model
 	ID      string // selects this device, given to Use
 	Note    string // how it departs from what its back end's name suggests
@@ -30,6 +30,8 @@ type Info struct {
 	GPU          bool
 	HostMemory   bool // kernels use plain slices in place
 	StopsKernels bool // cancelling Run stops threads that have begun
+	Float64      bool // kernels may compute with float64
+	IEEEFloats   bool // floats follow IEEE 754 even without [Exact]
 }
 
 func newInfo(i core.Info) Info {
@@ -37,6 +39,7 @@ func newInfo(i core.Info) Info {
 		Backend: i.Backend, Name: i.Name, ID: i.ID, Note: i.Note,
 		Memory: i.Memory, Units: i.Target.Units, MaxGroupSize: i.Target.MaxGroupSize, SharedBytes: i.Target.SharedBytes,
 		GPU: i.GPU, HostMemory: i.Unified, StopsKernels: !i.RunsGo && !i.Unstoppable,
+		Float64: !i.NoFloat64, IEEEFloats: !i.LooseFloats,
 	}
 }
 
@@ -67,8 +70,9 @@ func Absent() map[string]error {
 // An Option changes what Open does.
 type Option func(*core.Config)
 
-// Use asks for a device by name: a back end ("cuda", "opencl", "cpu", "go"), one of
-// its devices ("cuda:1"), or "gpu" for any GPU. Open fails rather than give another.
+// Use asks for a device by name: a back end ("cuda", "opencl", "webgpu", "cpu",
+// "go"), one of its devices ("cuda:1"), or "gpu" for any GPU. Open fails rather than
+// give another.
 func Use(name string) Option { return func(c *core.Config) { c.Name = name } }
 
 // Exact never fuses a multiply with an add, so that floats equal unfused Go's bit

@@ -33,6 +33,9 @@ type Case struct {
 	Compiled bool
 	// Only, if positive, runs just the variant with this index modulo their number.
 	Only int
+	// Sharp says that the answer needs IEEE floats to the last bit, or at their
+	// edges. A device without them is held to it only with Exact.
+	Sharp bool
 }
 
 // Args binds a case's arguments to one device.

@@ -3,6 +3,7 @@ package conformance
 import (
 	"errors"
 	"fmt"
+	"regexp"
 
 	"github.com/shoal/shoal"
 )
@@ -69,6 +70,16 @@ func (r *Rig) CheckTuned(c *Case) error {
 	return nil
 }
 
+var namesFloat64 = regexp.MustCompile(`\.go:\d+:\d+: .* float64`)
+
+// nearly is the error allowed to a device whose floats are not IEEE's.
+var nearly = Tolerance{Relative: 1e-4, Absolute: 1e-4}
+
+// loose reports whether the last launch on dev computed with such floats.
+func (d *device) loose(dev *shoal.Device) bool {
+	return dev == d.fused && d.rounds && !dev.Info().IEEEFloats
+}
+
 func (t *trial) onDevice(d *device) error {
 	if d.exact == nil {
 		if t.Compiled {
@@ -77,10 +88,14 @@ func (t *trial) onDevice(d *device) error {
 		_, err := t.run(d, d.fused, tunersChoice, &t.gc)
 		return err
 	}
-	if err := t.inEveryVariant(d, d.fused, &t.fused); err != nil {
+	info := d.fused.Info()
+	err := t.inEveryVariant(d, d.fused, &t.fused)
+	switch {
+	case !info.Float64 && errors.Is(err, shoal.ErrUnsupported) && namesFloat64.MatchString(err.Error()):
+		return nil
+	case err != nil:
 		return err
-	}
-	if !t.Fuses {
+	case !t.Fuses && (info.IEEEFloats || !d.rounds):
 		return nil // Exact would compile to the same code
 	}
 	if err := t.inEveryVariant(d, d.exact, &t.exact); err != nil {
@@ -96,7 +111,7 @@ func (t *trial) inEveryVariant(d *device, dev *shoal.Device, want **outcome) err
 		variants = d.variants
 		if first == nil {
 			first = got
-		} else if err == nil && len(got.faults) == 0 {
+		} else if err == nil && len(got.faults) == 0 && !d.loose(dev) {
 			// Even where an error is allowed, every variant makes the same one.
 			err = compare(t.regions, got, first, Tolerance{})
 		}
@@ -115,6 +130,12 @@ func (t *trial) run(d *device, dev *shoal.Device, variant int, want **outcome) (
 	got, err := d.launch(dev, t.Case, variant)
 	if err != nil {
 		return nil, err
+	}
+	if d.loose(dev) {
+		if t.Sharp {
+			return got, nil
+		}
+		return got, compare(t.regions, got, t.gc, Tolerance{nearly.Relative + t.Within.Relative, nearly.Absolute + t.Within.Absolute})
 	}
 	if *want == nil {
 		*want = &outcome{memory: got.memory}

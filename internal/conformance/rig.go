@@ -15,6 +15,7 @@ import (
 	"github.com/shoal/shoal"
 	"github.com/shoal/shoal/internal/core"
 	_ "github.com/shoal/shoal/internal/driver/interp" // the interpreter, as a device
+	"github.com/shoal/shoal/internal/ir"
 	"github.com/shoal/shoal/internal/opt"
 	"github.com/shoal/shoal/internal/plan"
 	"github.com/shoal/shoal/internal/tune"
@@ -33,6 +34,7 @@ type device struct {
 	variants     int           // how many the last launch had to choose from
 	ran          []string      // the names of the variants that the interpreter has run since Borrow
 	lost         bool
+	rounds       bool                  // the last launch computed with floats
 	rejected     atomic.Pointer[error] // what the assembler said of a variant
 }
 
@@ -136,8 +138,16 @@ func (d *device) open() (err error) {
 		}
 		return d.variant % candidates
 	}}
+	tuning.Selected = func(v *plan.Variant, _ bool) {
+		if d.name == interpreter {
+			d.ran = append(d.ran, v.String())
+		}
+		d.rounds = false
+		for in := range v.Func.Body.All() {
+			d.rounds = d.rounds || isFloatArithmetic(in)
+		}
+	}
 	if d.name == interpreter {
-		tuning.Selected = func(v *plan.Variant, _ bool) { d.ran = append(d.ran, v.String()) }
 		tuning.Loaded = func(v *plan.Variant) {
 			if err := assemble(v); err != nil {
 				d.rejected.Store(&err)
@@ -153,6 +163,11 @@ func (d *device) open() (err error) {
 	}
 	d.exact, err = shoal.Open(append(options, shoal.Exact())...)
 	return err
+}
+
+func isFloatArithmetic(in *ir.Instr) bool {
+	return (in.Op.IsPure() || in.Op == ir.OpAtomic) && len(in.Args) > 0 && in.Op != ir.OpSelect && in.Op != ir.OpBitcast &&
+		(in.Result().Type.IsFloat() || in.Args[0].Type.IsFloat())
 }
 
 // launch runs c once and reads back its arguments.

@@ -12,6 +12,7 @@ import (
 	"github.com/shoal/shoal/internal/driver/cuda"
 	"github.com/shoal/shoal/internal/driver/host"
 	"github.com/shoal/shoal/internal/driver/opencl"
+	"github.com/shoal/shoal/internal/driver/webgpu"
 	"github.com/shoal/shoal/internal/tune"
 )
 
@@ -37,6 +38,7 @@ func backends() []driver.Backend {
 	return append([]driver.Backend{
 		{Name: "cuda", Driver: cuda.Driver{}},
 		{Name: "opencl", Driver: opencl.Driver{}, NoGPU: opencl.NoGPU},
+		{Name: "webgpu", Driver: webgpu.Driver{}},
 		{Name: "cpu", Driver: cpu.Driver{}},
 		{Name: "go", Driver: host.Driver{}},
 	}, driver.Registered()...)

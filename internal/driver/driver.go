@@ -46,6 +46,10 @@ type Info struct {
 	Unstoppable bool
 	// SeesCancel devices' kernels watch ir.RecordCancel, and need no urgent stream.
 	SeesCancel bool
+	// LooseFloats devices follow IEEE 754 only if they are opened as exact.
+	LooseFloats bool
+	// NoFloat64 devices refuse kernels that compute with it.
+	NoFloat64 bool
 
 	// Unified devices address the Go heap, return zeroed memory from Alloc, and
 	// finish each command before its method returns.

@@ -29,6 +29,7 @@ type expander struct {
 	closures []closure
 	places   []place // of applies and collectives, by their Int
 	declared map[*ir.Mem]place
+	doubles  map[*ir.Instr]ir.Pos // of arithmetic on float64
 }
 
 // A Library returns the module that holds a function which generated files
@@ -167,7 +168,11 @@ func (e *expander) sequence(r *ir.Region) {
 			e.refuse("the kernel has more than %d instructions once its calls are inlined: "+
 				"call a large helper from one place in a loop, or split the kernel", MaxInlined)
 		}
+		region, before := e.region, len(e.region.Instrs)
 		e.define(in.Results, e.instr(in, e.operands(in.Args)))
+		if len(in.Regions) == 0 {
+			e.noteFloat64(region.Instrs[before:])
+		}
 	}
 }
 

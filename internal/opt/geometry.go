@@ -1,6 +1,7 @@
 package opt
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 
@@ -33,6 +34,8 @@ type Shape struct {
 	Peel bool
 	// Scratch keeps the arrays that a cell indexes by data in shared memory.
 	Scratch bool
+	// Room, if not zero, is the shared memory that staging may use, in place of MaxSharedBytes.
+	Room int64
 	// Resident is as in ir.Func.
 	Resident int
 }
@@ -74,6 +77,8 @@ func (s Shape) String() string {
 
 // GroupSize returns the threads of a group.
 func (s Shape) GroupSize() int { return s.Threads[0] * s.Threads[1] * s.Threads[2] }
+
+func (s Shape) sharedLimit() int64 { return cmp.Or(s.Room, MaxSharedBytes) }
 
 // Cells returns the cells of a thread.
 func (s Shape) Cells() int { return s.Tile[0] * s.Tile[1] * s.Tile[2] }

@@ -31,11 +31,13 @@ func Link(src Source, opts LinkOptions) (p *Program, err error) {
 	p = &Program{}
 	e := &expander{layouts: layouts{}, program: p, library: opts.Library, exact: opts.Exact, budget: MaxInlined,
 		modules: map[*ir.Module]map[string]*ir.Func{}, globals: map[*ir.Global]*ir.Mem{},
-		strings: map[string]int64{}, declared: map[*ir.Mem]place{},
+		strings: map[string]int64{}, declared: map[*ir.Mem]place{}, doubles: map[*ir.Instr]ir.Pos{},
 		text: &ir.Mem{Space: ir.SpaceConst, Align: 16, ReadOnly: true},
 		log:  &ir.Mem{Space: ir.SpaceGlobal, Param: ir.ParamLog, Align: 8}}
 
-	f := e.settle(e.entry(src, opts.Same))
+	f := e.entry(src, opts.Same)
+	p.Float64 = e.firstFloat64(f)
+	f = e.settle(f)
 	refs := pointsTo(f)
 	e.checkLifetimes(f, refs)
 	f = checked("resolve", e.resolve(f, refs))

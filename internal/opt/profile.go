@@ -153,5 +153,5 @@ func (pr *Profile) Stages(s Shape) bool {
 		}
 	}
 	_, bytes := s.room(stages)
-	return len(stages) > 0 && bytes <= MaxSharedBytes
+	return len(stages) > 0 && bytes <= s.sharedLimit()
 }

@@ -23,6 +23,7 @@ type Program struct {
 	Func     *ir.Func
 	Scalars  []Scalar
 	Memories []Memory
+	Float64  ir.Pos // where it first computes with float64, if it does
 	Messages
 
 	width *ir.Value // of the rows, in a result of InRows

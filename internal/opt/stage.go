@@ -6,7 +6,7 @@ import (
 	"github.com/shoal/shoal/internal/ir"
 )
 
-// MaxSharedBytes is the shared memory that every target gives a group without being asked.
+// MaxSharedBytes is the shared memory that a shape may use, on a device that has so much.
 const MaxSharedBytes = 48 << 10
 
 // maxStagedFormula bounds the values that a staged address is computed from, which each fetch repeats.
@@ -315,7 +315,7 @@ func (p *panel) put(buffer *ir.Value, values []*ir.Value) []*ir.Value {
 func (m *mapper) stage(loop *ir.Instr) {
 	chunk, args := int64(m.shape.Chunk), m.all(loop.Args)
 	room, total := m.shape.room(m.stages)
-	buffers := min(2, MaxSharedBytes/total)
+	buffers := min(2, m.shape.sharedLimit()/total)
 	if m.room == nil {
 		m.room = mapped(room, func(bytes int64) *ir.Mem {
 			return &ir.Mem{Space: ir.SpaceShared, Size: buffers * bytes, Align: ir.MaxVectorBytes}

@@ -44,13 +44,14 @@ func threadsFor(grid [3]int64, tile [3]int, width, total int) [3]int {
 type shapeList struct {
 	*opt.Profile
 	grid   [3]int64
+	room   int64 // in shared memory
 	shapes []opt.Shape
 }
 
 // shapesFor is the cost model. It lists shapes by the traffic that they save,
 // and puts last those that leave the device short of threads.
 func shapesFor(p *opt.Profile, target Target, known opt.Knowledge, grid [3]int64) []opt.Shape {
-	l := &shapeList{Profile: p, grid: grid}
+	l := &shapeList{Profile: p, grid: grid, room: min(opt.MaxSharedBytes, int64(target.SharedBytes))}
 	l.tallies(target, known)
 	l.products()
 	l.rows(target)
@@ -127,6 +128,9 @@ func (l *shapeList) add(x, y, width, total int) { l.offer(l.shape(x, y, width, t
 // offer keeps a shape if its code and its registers stay within reason.
 func (l *shapeList) offer(s opt.Shape) {
 	cells := s.Cells()
+	if s.Chunk > 0 {
+		s.Room = l.room
+	}
 	switch {
 	case cells > 1 && (l.Private || cells*l.Weight > 6000 || cells*l.Carried > 64):
 	case s.Tile[1] > 1 && l.grid[1] == 1:
@@ -143,7 +147,7 @@ func (l *shapeList) tallies(target Target, known opt.Knowledge) {
 	for _, i := range l.Tallies {
 		bytes += known.Mems[i].Capacity
 	}
-	if bytes == 0 || bytes > opt.MaxSharedBytes {
+	if bytes == 0 || bytes > l.room {
 		return
 	}
 	for _, cells := range []int{l.Vector, 1} {
@@ -211,7 +215,7 @@ func (l *shapeList) sharing() {
 // scratch lists shapes for cells that index small arrays by data.
 func (l *shapeList) scratch() {
 	for _, threads := range []int{256, 128, 64} {
-		if s := l.shape(1, 1, 32, threads); l.ScratchBytes > 0 && l.ScratchBytes*int64(threads) <= opt.MaxSharedBytes*2/3 {
+		if s := l.shape(1, 1, 32, threads); l.ScratchBytes > 0 && l.ScratchBytes*int64(threads) <= l.room*2/3 {
 			s.Scratch = true
 			l.offer(s)
 		}

@@ -11,7 +11,8 @@ import (
 type Variant struct {
 	Func      *ir.Func // what each hardware thread runs
 	GroupSize int
-	Lanes     int // as in opt.Shape
+	Lanes     int    // as in opt.Shape
+	Float64   ir.Pos // where the kernel first computes with float64, if it does
 
 	name     string
 	checks   []int
@@ -25,7 +26,7 @@ func (c *Candidate) Compile() (v *Variant, err error) {
 	f, prelude := opt.Compile(c.base.Program, &c.spec)
 	size := c.spec.Shape.GroupSize()
 	return &Variant{Func: opt.Emulate(f, c.lacks, size), GroupSize: size, Lanes: c.spec.Shape.Lanes, name: c.String(),
-		checks: opt.Checks(f), prelude: prelude, messages: &c.base.Messages}, nil
+		Float64: c.base.Float64, checks: opt.Checks(f), prelude: prelude, messages: &c.base.Messages}, nil
 }
 
 // Place appends the rest of a launch's parameters to those of

@@ -48,6 +48,9 @@ func (f *Func) Call(args ...uintptr) uintptr {
 	return result
 }
 
+// Bind makes *fn call f, whose parameters or result may then be floats.
+func (f *Func) Bind(fn any) { purego.RegisterFunc(fn, f.addr) }
+
 // String copies a C string.
 func String(p unsafe.Pointer) string {
 	var text []byte

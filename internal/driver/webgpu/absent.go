@@ -1,4 +1,4 @@
-//go:build shoal_nogpu || !(js || (linux || darwin || windows) && !android && !ios && (amd64 || arm64))
+//go:build shoal_nogpu || !(js || ((linux || darwin || windows) && !android && !ios && (amd64 || arm64)))
 
 package webgpu
 

@@ -172,7 +172,7 @@ func (d *device) trimScratch() {
 // A buffer's addresses are above any of the host's.
 const (
 	firstAddress = 1 << 62
-	addressSpan  = 1 << 32
+	addressSpan  = 1 << driver.OffsetBits
 	hostAlign    = 256
 )
 
@@ -200,7 +200,7 @@ func (d *device) Alloc(size int64, kind driver.Kind) (m driver.Memory, err error
 func (d *device) root(m driver.Memory) span { return d.buffers[m.Addr&^(addressSpan-1)] }
 
 func (d *device) spanOf(m driver.Memory) span {
-	return d.root(m).slice(int64(m.Addr%addressSpan), m.Size)
+	return d.root(m).slice(int64(m.Offset()), m.Size)
 }
 
 func (d *device) Pin(pages []byte) (driver.Memory, error) {

@@ -6,34 +6,25 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
-	"runtime"
 	"slices"
 	"sync"
 	"unsafe"
 
-	"github.com/ebitengine/purego"
-
 	"github.com/shoal/shoal/internal/driver"
+	"github.com/shoal/shoal/internal/driver/clib"
 )
 
 var adapters = sync.OnceValues(func() ([]*adapter, error) {
-	usual := map[string]string{"linux": "libwgpu_native.so", "darwin": "libwgpu_native.dylib", "windows": "wgpu_native.dll"}[runtime.GOOS]
-	name := cmp.Or(os.Getenv("SHOAL_WGPU"), usual)
-	library, err := purego.Dlopen(name, purego.RTLD_NOW|purego.RTLD_LOCAL)
-	if err != nil {
-		return nil, fmt.Errorf("%w (install wgpu-native %d, or set SHOAL_WGPU to its path)", err, wgpuVersion)
-	}
-	if err := link(name, func(symbol string) (uintptr, error) { return purego.Dlsym(library, symbol) }); err != nil {
+	if err := load(); err != nil {
 		return nil, err
 	}
 	extras := &instanceExtras{chain: chain{kind: typeInstanceExtras}, backends: primaryBackends}
-	instance := createInstance.call(uintptr(unsafe.Pointer(&instanceDescriptor{extras: extras})))
-	handles := make([]uintptr, enumerateAdapters.call(instance, 0, 0))
+	instance := createInstance.Call(uintptr(unsafe.Pointer(&instanceDescriptor{extras: extras})))
+	handles := make([]uintptr, enumerateAdapters.Call(instance, 0, 0))
 	if len(handles) == 0 {
 		return nil, errors.New("wgpu-native finds no Vulkan, Metal or Direct3D 12 adapter")
 	}
-	enumerateAdapters.call(instance, 0, uintptr(unsafe.Pointer(&handles[0])))
+	enumerateAdapters.Call(instance, 0, uintptr(unsafe.Pointer(&handles[0])))
 	var found []*adapter
 	for _, handle := range handles {
 		found = append(found, describe(handle))
@@ -54,10 +45,10 @@ func (a *adapter) rank() int {
 
 func describe(handle uintptr) *adapter {
 	info, most := new(adapterInfo), new(adapterLimits)
-	getInfo.call(handle, uintptr(unsafe.Pointer(info)))
-	getLimits.call(handle, uintptr(unsafe.Pointer(most)))
+	getInfo.Call(handle, uintptr(unsafe.Pointer(info)))
+	getLimits.Call(handle, uintptr(unsafe.Pointer(most)))
 	features := slices.DeleteFunc([]uint32{featureTimestamps, featureFloat64, featureInt64}, func(feature uint32) bool {
-		return uint32(hasFeature.call(handle, uintptr(feature))) == 0
+		return uint32(hasFeature.Call(handle, uintptr(feature))) == 0
 	})
 	a := &adapter{
 		name: info.device.String(), driver: info.described.String(),
@@ -107,14 +98,14 @@ func openNative(adapter uintptr, features []uint32, most *adapterLimits, timesta
 	descriptor := &deviceDescriptor{featureCount: uintptr(len(features)), features: unsafe.SliceData(features), limits: most,
 		lost: callbackInfo{mode: allowSpontaneous, callback: callbacks()[2], userdata: n.listeners[1]}}
 	descriptor.uncaptured.callback, descriptor.uncaptured.userdata = callbacks()[2], n.listeners[0]
-	requestDevice.callBack(callbacks()[2], n.listeners[2], adapter, uintptr(unsafe.Pointer(descriptor)))
+	callBack(requestDevice, callbacks()[2], n.listeners[2], adapter, uintptr(unsafe.Pointer(descriptor)))
 	if n.device != 0 {
-		n.queue = getQueue.call(n.device)
+		n.queue = getQueue.Call(n.device)
 	}
 	if timestamps && n.device != 0 {
-		n.queries = createQuerySet.call(n.device, uintptr(unsafe.Pointer(&querySetDescriptor{kind: timestampQuery, count: 2})))
+		n.queries = createQuerySet.Call(n.device, uintptr(unsafe.Pointer(&querySetDescriptor{kind: timestampQuery, count: 2})))
 		var period func(queue uintptr) float32
-		purego.RegisterFunc(&period, getTimestampPeriod.address)
+		getTimestampPeriod.Bind(&period)
 		n.period = float64(period(n.queue))
 	}
 	if err := n.outcome(); err != nil {
@@ -140,9 +131,9 @@ func (n *native) create(f func()) error {
 	return n.outcome()
 }
 
-func release(f *function, handle uintptr) {
+func release(f *clib.Func, handle uintptr) {
 	if handle != 0 {
-		f.call(handle)
+		f.Call(handle)
 	}
 }
 
@@ -177,13 +168,13 @@ func (n *native) newPipeline(source string, writable []bool) (pipeline, error) {
 	p := new(nativePipeline)
 	err := n.create(func() {
 		text := &wgslSource{chain{kind: typeShaderSourceWGSL}, viewOf(source)}
-		module := createModule.call(n.device, uintptr(unsafe.Pointer(&header{next: unsafe.Pointer(text)})))
+		module := createModule.Call(n.device, uintptr(unsafe.Pointer(&header{next: unsafe.Pointer(text)})))
 		defer release(releaseModule, module)
-		p.groupLayout = createGroupLayout.call(n.device, uintptr(unsafe.Pointer(&listDescriptor{count: uintptr(len(entries)), items: unsafe.Pointer(&entries[0])})))
-		layout := createLayout.call(n.device, uintptr(unsafe.Pointer(&listDescriptor{count: 1, items: unsafe.Pointer(&p.groupLayout)})))
+		p.groupLayout = createGroupLayout.Call(n.device, uintptr(unsafe.Pointer(&listDescriptor{count: uintptr(len(entries)), items: unsafe.Pointer(&entries[0])})))
+		layout := createLayout.Call(n.device, uintptr(unsafe.Pointer(&listDescriptor{count: 1, items: unsafe.Pointer(&p.groupLayout)})))
 		defer release(releaseLayout, layout)
 		if n.err == nil {
-			p.handle = createPipeline.call(n.device, uintptr(unsafe.Pointer(&pipelineDescriptor{layout: layout, module: module, entry: viewOf("main")})))
+			p.handle = createPipeline.Call(n.device, uintptr(unsafe.Pointer(&pipelineDescriptor{layout: layout, module: module, entry: viewOf("main")})))
 		}
 	})
 	if err != nil {
@@ -206,7 +197,7 @@ type nativeBuffer struct {
 func (n *native) newBuffer(size int64, u usage) (buffer, error) {
 	b := new(nativeBuffer)
 	err := n.create(func() {
-		b.handle = createBuffer.call(n.device, uintptr(unsafe.Pointer(&bufferDescriptor{usage: uint64(u), size: uint64(size)})))
+		b.handle = createBuffer.Call(n.device, uintptr(unsafe.Pointer(&bufferDescriptor{usage: uint64(u), size: uint64(size)})))
 	})
 	if err != nil {
 		b.destroy()
@@ -224,21 +215,21 @@ func (b *nativeBuffer) startMap(size int64) {
 		})
 	}
 	b.size = size
-	mapBuffer.callBack(callbacks()[1], b.userdata, b.handle, uintptr(mapRead), 0, uintptr(size))
+	callBack(mapBuffer, callbacks()[1], b.userdata, b.handle, uintptr(mapRead), 0, uintptr(size))
 }
 
 func (b *nativeBuffer) mapped() (bool, error) { return b.arrived, b.err }
 
 func (b *nativeBuffer) read(dst []byte, offset int64) {
 	if b.view == nil {
-		b.view = unsafe.Slice((*byte)(foreign(getMappedRange.call(b.handle, 0, uintptr(b.size)))), b.size)
+		b.view = unsafe.Slice((*byte)(foreign(getMappedRange.Call(b.handle, 0, uintptr(b.size)))), b.size)
 	}
 	copy(dst, b.view[offset:])
 }
 
 func (b *nativeBuffer) unmap() {
 	b.arrived, b.view = false, nil
-	unmapBuffer.call(b.handle)
+	unmapBuffer.Call(b.handle)
 }
 
 // destroy lets go of the buffer, which lasts until the commands that use it have run.
@@ -250,22 +241,22 @@ func (b *nativeBuffer) destroy() {
 func handleOf(s span) uintptr { return s.buffer.(*nativeBuffer).handle }
 
 func (n *native) write(dst span, data []byte) {
-	writeBuffer.call(n.queue, handleOf(dst), uintptr(dst.offset), uintptr(unsafe.Pointer(&data[0])), uintptr(len(data)))
+	writeBuffer.Call(n.queue, handleOf(dst), uintptr(dst.offset), uintptr(unsafe.Pointer(&data[0])), uintptr(len(data)))
 }
 
 func (n *native) encoding() uintptr {
 	if n.encoder == 0 {
-		n.encoder = createEncoder.call(n.device, 0)
+		n.encoder = createEncoder.Call(n.device, 0)
 	}
 	return n.encoder
 }
 
 func (n *native) copy(dst, src span) {
-	copyBuffer.call(n.encoding(), handleOf(src), uintptr(src.offset), handleOf(dst), uintptr(dst.offset), uintptr(dst.size))
+	copyBuffer.Call(n.encoding(), handleOf(src), uintptr(src.offset), handleOf(dst), uintptr(dst.offset), uintptr(dst.size))
 }
 
 func (n *native) clear(dst span) {
-	clearBuffer.call(n.encoding(), handleOf(dst), uintptr(dst.offset), uintptr(dst.size))
+	clearBuffer.Call(n.encoding(), handleOf(dst), uintptr(dst.offset), uintptr(dst.size))
 }
 
 func (n *native) dispatch(p pipeline, bindings []span, groups [3]uint32, stamps span) {
@@ -273,38 +264,38 @@ func (n *native) dispatch(p pipeline, bindings []span, groups [3]uint32, stamps 
 	for i, b := range bindings {
 		entries[i] = groupEntry{binding: uint32(i), buffer: handleOf(b), size: uint64(b.size)}
 	}
-	group := createGroup.call(n.device, uintptr(unsafe.Pointer(&groupDescriptor{layout: code.groupLayout, count: uintptr(len(entries)), entries: &entries[0]})))
+	group := createGroup.Call(n.device, uintptr(unsafe.Pointer(&groupDescriptor{layout: code.groupLayout, count: uintptr(len(entries)), entries: &entries[0]})))
 	defer release(releaseGroup, group)
 	descriptor := new(passDescriptor)
 	if stamps.size > 0 {
 		descriptor.stamps = &timestampWrites{n.queries, 0, 1}
 	}
-	pass := beginPass.call(n.encoding(), uintptr(unsafe.Pointer(descriptor)))
-	setPipeline.call(pass, code.handle)
-	setGroup.call(pass, 0, group, 0, 0)
-	dispatchGroups.call(pass, uintptr(groups[0]), uintptr(groups[1]), uintptr(groups[2]))
-	endPass.call(pass)
-	releasePass.call(pass)
+	pass := beginPass.Call(n.encoding(), uintptr(unsafe.Pointer(descriptor)))
+	setPipeline.Call(pass, code.handle)
+	setGroup.Call(pass, 0, group, 0, 0)
+	dispatchGroups.Call(pass, uintptr(groups[0]), uintptr(groups[1]), uintptr(groups[2]))
+	endPass.Call(pass)
+	releasePass.Call(pass)
 	if stamps.size > 0 {
-		resolveQuerySet.call(n.encoder, n.queries, 0, 2, handleOf(stamps), 0)
+		resolveQuerySet.Call(n.encoder, n.queries, 0, 2, handleOf(stamps), 0)
 	}
 }
 
 func (n *native) submit() error {
-	commands := new(finishEncoder.call(n.encoding(), 0))
+	commands := new(finishEncoder.Call(n.encoding(), 0))
 	defer release(releaseCommands, *commands)
-	releaseEncoder.call(n.encoder)
+	releaseEncoder.Call(n.encoder)
 	n.encoder = 0
 	if err := n.outcome(); err != nil {
 		return err
 	}
-	submitCommands.call(n.queue, 1, uintptr(unsafe.Pointer(commands)))
+	submitCommands.Call(n.queue, 1, uintptr(unsafe.Pointer(commands)))
 	return n.outcome()
 }
 
 func (n *native) poll() error {
 	if n.lost == nil {
-		pollDevice.call(n.device, 0, 0)
+		pollDevice.Call(n.device, 0, 0)
 	}
 	return n.outcome()
 }

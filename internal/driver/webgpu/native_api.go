@@ -3,7 +3,10 @@
 package webgpu
 
 import (
+	"cmp"
 	"fmt"
+	"os"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"sync"
@@ -11,23 +14,21 @@ import (
 	"unsafe"
 
 	"github.com/ebitengine/purego"
+
+	"github.com/shoal/shoal/internal/driver/clib"
 )
 
 // This file is webgpu.h and wgpu.h, as this major version of wgpu-native has them.
 const wgpuVersion = 27
 
-// A function is an entry of the library. Its name lacks the prefix wgpu.
-type function struct {
-	name    string
-	address uintptr
-}
+// The version is asked for first, since another may lack some of the functions.
+var (
+	versionOnly, library clib.Library
 
-var functions []*function
+	getVersion = versionOnly.Declare("wgpuGetVersion")
+)
 
-func declare(name string) *function {
-	functions = append(functions, &function{name: name})
-	return functions[len(functions)-1]
-}
+func declare(name string) *clib.Func { return library.Declare("wgpu" + name) }
 
 var (
 	createInstance     = declare("CreateInstance")
@@ -75,29 +76,23 @@ var (
 	releaseQuerySet    = declare("QuerySetRelease")
 )
 
-//go:uintptrescapes
-func (f *function) call(args ...uintptr) uintptr {
-	result, _, _ := purego.SyscallN(f.address, args...)
-	return result
-}
-
-// callBack is call with a last argument of type callbackInfo. The System V
+// callBack calls f with a last argument of type callbackInfo. The System V
 // convention for amd64 puts that on the stack, and the others pass its address.
 //
 //go:uintptrescapes
-func (f *function) callBack(callback, userdata uintptr, args ...uintptr) {
+func callBack(f *clib.Func, callback, userdata uintptr, args ...uintptr) {
 	info := &callbackInfo{mode: allowSpontaneous, callback: callback, userdata: userdata}
 	if runtime.GOARCH == "amd64" && runtime.GOOS != "windows" {
 		var all [6 + 5]uintptr
 		copy(all[:], args)
 		copy(all[6:], (*[5]uintptr)(unsafe.Pointer(info))[:])
-		f.call(all[:]...)
+		f.Call(all[:]...)
 		return
 	}
 	var pins runtime.Pinner
 	defer pins.Unpin()
 	pins.Pin(info)
-	f.call(append(args, uintptr(unsafe.Pointer(info)))...)
+	f.Call(append(args, uintptr(unsafe.Pointer(info)))...)
 }
 
 // foreign returns a pointer to memory that is not Go's.
@@ -296,19 +291,18 @@ var callbacks = sync.OnceValue(func() (pointers [3]uintptr) {
 	return pointers
 })
 
-// link finds the functions, in a library of the right version.
-func link(library string, lookUp func(name string) (uintptr, error)) (err error) {
-	version := function{}
-	if version.address, err = lookUp("wgpuGetVersion"); err != nil {
-		return fmt.Errorf("%s is not wgpu-native: %w", library, err)
+// load opens the library that SHOAL_WGPU names, or else looks in the usual places.
+func load() error {
+	file := map[string]string{"linux": "libwgpu_native.so", "darwin": "libwgpu_native.dylib", "windows": "wgpu_native.dll"}[runtime.GOOS]
+	if program, err := os.Executable(); err == nil && runtime.GOOS == "windows" {
+		file = filepath.Join(filepath.Dir(program), file)
 	}
-	if major := uint32(version.call()) >> 24; major != wgpuVersion {
-		return fmt.Errorf("%s is wgpu-native %d, and only %d will do", library, major, wgpuVersion)
+	file = cmp.Or(os.Getenv("SHOAL_WGPU"), file)
+	if err := versionOnly.Load(file); err != nil {
+		return fmt.Errorf("%w (install wgpu-native %d, or set SHOAL_WGPU to its path)", err, wgpuVersion)
 	}
-	for _, f := range functions {
-		if f.address, err = lookUp("wgpu" + f.name); err != nil {
-			return fmt.Errorf("%s: %w", library, err)
-		}
+	if major := uint32(getVersion.Call()) >> 24; major != wgpuVersion {
+		return fmt.Errorf("%s is wgpu-native %d, and only %d will do", file, major, wgpuVersion)
 	}
-	return nil
+	return library.Load(file)
 }

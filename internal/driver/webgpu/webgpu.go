@@ -10,7 +10,6 @@ import (
 	"fmt"
 
 	"github.com/shoal/shoal/internal/driver"
-	"github.com/shoal/shoal/internal/emit/wgsl"
 	"github.com/shoal/shoal/internal/opt"
 	"github.com/shoal/shoal/internal/plan"
 )
@@ -103,6 +102,9 @@ const (
 	uniformBytes = 16 << 10
 	stampBytes   = 16
 
+	// reservedSharedBytes is for a group to agree on its branches, and to stop together.
+	reservedSharedBytes = 64
+
 	// maxBufferBytes lets a shader hold any offset in 32 bits.
 	maxBufferBytes = 1 << 31
 )
@@ -121,12 +123,12 @@ func (a *adapter) info() driver.Info {
 		note += "; no float64"
 	}
 	return driver.Info{
-		Name: a.name, Memory: memory, GPU: true, Software: a.software, Unstoppable: true,
+		Name: a.name, Memory: memory, GPU: !a.software, Software: a.software, Unstoppable: true,
 		LooseFloats: true, NoFloat64: !a.float64,
 		Note: fmt.Sprintf("%s; at most %d MiB in a buffer", note, a.maxBuffer()>>20),
 		Target: plan.Target{
 			Name:  fmt.Sprintf("%s WebGPU %s", a.name, a.driver),
-			Units: units, SharedBytes: a.sharedBytes - wgsl.SharedOverhead, MaxGroupSize: a.groupSize, MaxParams: maxParams,
+			Units: units, SharedBytes: a.sharedBytes - reservedSharedBytes, MaxGroupSize: a.groupSize, MaxParams: maxParams,
 			Lacks: opt.Exits | opt.Subgroups,
 		},
 	}

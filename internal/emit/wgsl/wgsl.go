@@ -33,9 +33,7 @@ type Options struct {
 // ErrFloat64 is the error for a kernel that computes with float64 on an adapter without it.
 var ErrFloat64 = errors.New("the adapter has no float64")
 
-// SharedOverhead is the workgroup memory that a shader may need besides its kernel's own.
-const SharedOverhead = 16
-
+// Each workgroup variable takes a multiple of this.
 const sharedAlign = 16
 
 // A Kernel is a function and what must be bound to run it.
@@ -221,7 +219,7 @@ func (e *emitter) param(t *ir.Type, i int64) string {
 
 // SharedBytes returns the most workgroup memory that the shader needs.
 func (k *Kernel) SharedBytes() int64 {
-	total := int64(SharedOverhead)
+	total := int64(sharedAlign) // for the vote
 	for _, m := range k.f.Mems() {
 		if m.Space == ir.SpaceShared {
 			total += (m.Size + sharedAlign - 1) &^ (sharedAlign - 1)

@@ -107,7 +107,7 @@ func (p program) check(sample bool) (total conformance.Report, err error) {
 	for i := range p.launches {
 		l := &p.launches[i]
 		c := &conformance.Case{
-			Grid: l.Grid, Skew: l.Skew, Go: p.kernel, Fuses: p.fused != nil, Fused: p.fused,
+			Grid: l.Grid, Skew: l.Skew, Go: p.kernel, Fuses: p.fused != nil, Fused: p.fused, Sharp: true,
 			Call: func(a *conformance.Args) shoal.Call { return p.call(a, l) },
 		}
 		if sample {
