@@ -70,6 +70,9 @@ func (d *Device) transfer(ctx context.Context, dir direction, device, host drive
 		copyOnHost(dir.ends(device, host))
 		return nil
 	}
+	if d.CopiesHeap {
+		return d.withStager(func(s *stager) error { return s.direct(ctx, dir, device, host) })
+	}
 	if p := d.usePin(host); p != nil {
 		defer p.users.Done()
 		return d.withStager(func(s *stager) error { return s.copy(dir.ends(device, host)) })
@@ -92,4 +95,18 @@ func (d *Device) transfer(ctx context.Context, dir direction, device, host drive
 		}
 		return err
 	})
+}
+
+// direct leaves the staging to the driver, and bounds how much of it is under way.
+func (s *stager) direct(ctx context.Context, dir direction, device, host driver.Memory) (err error) {
+	for at := int64(0); at < host.Size && err == nil; at += maxBatch {
+		if at > 0 && at%ringBytes == 0 {
+			if err := s.finish(ctx.Err()); err != nil {
+				return err
+			}
+		}
+		n := min(maxBatch, host.Size-at)
+		err = s.copy(dir.ends(device.Slice(at, n), host.Slice(at, n)))
+	}
+	return err
 }

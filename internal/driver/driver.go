@@ -46,6 +46,8 @@ type Info struct {
 	Unstoppable bool
 	// SeesCancel devices' kernels watch ir.RecordCancel, and need no urgent stream.
 	SeesCancel bool
+	// CopiesHeap devices copy to and from any of the Go heap, pinned or not.
+	CopiesHeap bool
 	// LooseFloats devices follow IEEE 754 only if they are opened as exact.
 	LooseFloats bool
 	// NoFloat64 devices refuse kernels that compute with it.

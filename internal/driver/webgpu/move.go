@@ -92,19 +92,25 @@ func (s *stream) Copy(dst, src driver.Memory) error {
 
 // upload writes the whole words of m, and merges the bytes at its ends with their neighbours.
 func (d *device) upload(m driver.Memory, data []byte) error {
+	return d.uploadFrom(m, func(dst []byte, at int64) { copy(dst, data[at:]) },
+		func(dst span, at int64) { d.gpu.write(dst, data[at:at+dst.size]) })
+}
+
+// uploadFrom is upload from a source that can be read, or written to a span, from any place.
+func (d *device) uploadFrom(m driver.Memory, read func(dst []byte, at int64), write func(dst span, at int64)) error {
 	head := min(int64(-m.Addr%4), m.Size)
 	tail := head + (m.Size-head)&^3
 	for _, edge := range [][2]int64{{0, head}, {tail, m.Size}} {
 		if part := m.Slice(edge[0], edge[1]-edge[0]); part.Size > 0 {
 			var word [4]byte
-			copy(word[part.Addr%4:], data[edge[0]:edge[1]])
+			read(word[part.Addr%4:][:part.Size], edge[0])
 			if err := d.move(part, span{}, binary.LittleEndian.Uint32(word[:])); err != nil {
 				return err
 			}
 		}
 	}
 	if tail > head {
-		d.gpu.write(d.spanOf(m).slice(head, tail-head), data[head:tail])
+		write(d.spanOf(m).slice(head, tail-head), head)
 	}
 	return d.submit()
 }

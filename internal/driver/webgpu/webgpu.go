@@ -123,7 +123,7 @@ func (a *adapter) info() driver.Info {
 		note += "; no float64"
 	}
 	return driver.Info{
-		Name: a.name, Memory: memory, GPU: !a.software, Software: a.software, Unstoppable: true,
+		Name: a.name, Memory: memory, GPU: !a.software, Software: a.software, Unstoppable: true, CopiesHeap: true,
 		LooseFloats: true, NoFloat64: !a.float64,
 		Note: fmt.Sprintf("%s; at most %d MiB in a buffer", note, a.maxBuffer()>>20),
 		Target: plan.Target{
