@@ -93,15 +93,13 @@ func (t *trial) onDevice(d *device) error {
 	switch {
 	case !info.Float64 && errors.Is(err, shoal.ErrUnsupported) && namesFloat64.MatchString(err.Error()):
 		return nil
-	case err != nil:
-		return err
-	case !t.Fuses && (info.IEEEFloats || !d.rounds):
-		return nil // Exact would compile to the same code
+	case !d.loose(d.fused) && (err != nil || !t.Fuses):
+		return err // Exact would compile to the same code
 	}
-	if err := t.inEveryVariant(d, d.exact, &t.exact); err != nil {
-		return fmt.Errorf("with Exact: %w", err)
+	if exactErr := t.inEveryVariant(d, d.exact, &t.exact); exactErr != nil {
+		return errors.Join(err, fmt.Errorf("with Exact: %w", exactErr))
 	}
-	return nil
+	return err
 }
 
 func (t *trial) inEveryVariant(d *device, dev *shoal.Device, want **outcome) error {

@@ -204,7 +204,7 @@ func escapeTime(t shoal.Thread, limit int) int32 {
 func TestDivergentLoops(t *testing.T) {
 	s := start(t)
 	for _, limit := range []int{0, 5, 70} {
-		s.agree(Case{Grid: shoal.Grid(45, 21), Go: escapeTime, Fuses: true, Call: func(a *Args) shoal.Call {
+		s.agree(Case{Grid: shoal.Grid(45, 21), Go: escapeTime, Fuses: true, Sharp: true, Call: func(a *Args) shoal.Call {
 			return escapeTimeCall(Dest[int32](a), Value(a, limit))
 		}})
 	}

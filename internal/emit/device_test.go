@@ -13,6 +13,7 @@ import (
 	"github.com/shoal/shoal/internal/driver/cpu"
 	"github.com/shoal/shoal/internal/driver/cuda"
 	"github.com/shoal/shoal/internal/driver/opencl"
+	"github.com/shoal/shoal/internal/driver/webgpu"
 	"github.com/shoal/shoal/internal/ir"
 	"github.com/shoal/shoal/internal/ir/interp"
 	"github.com/shoal/shoal/internal/ir/irtest"
@@ -30,7 +31,10 @@ type device struct {
 // onDevices runs test on each back end's fastest GPU or vector unit, or on the back end that
 // SHOAL_DEVICE names.
 func onDevices(t *testing.T, test func(*testing.T, device)) {
-	for _, b := range []driver.Backend{{Name: "cpu", Driver: cpu.Driver{}}, {Name: "cuda", Driver: cuda.Driver{}}, {Name: "opencl", Driver: opencl.Driver{}}} {
+	for _, b := range []driver.Backend{
+		{Name: "cpu", Driver: cpu.Driver{}}, {Name: "cuda", Driver: cuda.Driver{}},
+		{Name: "opencl", Driver: opencl.Driver{}}, {Name: "webgpu", Driver: webgpu.Driver{}},
+	} {
 		t.Run(b.Name, func(t *testing.T) {
 			infos, err := b.Driver.Devices()
 			if os.Getenv("SHOAL_DEVICE") == b.Name {
@@ -38,7 +42,7 @@ func onDevices(t *testing.T, test func(*testing.T, device)) {
 			} else if err != nil || !infos[0].GPU && infos[0].Target.Lanes == 0 {
 				t.Skip("no GPU: ", err)
 			}
-			opened := must(b.Driver.Open(0, false))(t)
+			opened := must(b.Driver.Open(0, infos[0].LooseFloats))(t)
 			defer opened.Close()
 			test(t, device{opened, infos[0].Target.Lacks, 2 * infos[0].Target.Lanes})
 		})

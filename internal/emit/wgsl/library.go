@@ -13,7 +13,7 @@ var libraryFiles embed.FS
 
 // library holds the declarations of the .wgsl files, which blank lines separate, by name.
 var library = sync.OnceValue(func() map[string]string {
-	declared := regexp.MustCompile(`(?m)^(?:fn|const|var<\w+>) (\w+)(?s:.*)`)
+	declared := regexp.MustCompile(`(?m)^(?:fn|const|struct|var<\w+>) (\w+)(?s:.*)`)
 	declarations := map[string]string{}
 	names, _ := fs.Glob(libraryFiles, "*") // nothing embedded can fail to be read
 	for _, name := range names {

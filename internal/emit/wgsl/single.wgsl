@@ -132,7 +132,7 @@ fn sqrtFloat(x: u32) -> u32 {
 	var square = digits(x) << (shift & 31u);
 	var root = 0u;
 	var rest = 0u;
-	for (var i = 0; i < 27; i++) {
+	for (var i = 0u; i < 27u + launch[0].x; i++) { // which is zero, and keeps the loop from being unrolled
 		rest = (rest << 2u) | (square >> 30u);
 		square <<= 2u;
 		let trial = (root << 2u) | 1u;
@@ -159,7 +159,7 @@ fn signedToFloat(x: vec2u) -> u32 {
 // The whole part of m × 2^power, or the most that 64 bits hold.
 fn wholePart(m: vec2u, power: i32) -> vec2u {
 	let whole = select(shiftLeft64(m, u32(power)), shiftRight64(m, u32(-power)), power < 0);
-	return select(whole, ~vec2u(), power > i32(leadingZeros64(m)));
+	return select(whole, ~vec2u(), (power > i32(leadingZeros64(m))) & any(m != vec2u()));
 }
 
 // The integer with this sign and size, or the nearest within [-below, above].

@@ -69,7 +69,16 @@ var (
 		ir.OpTrunc: "afterRounding($x, trunc(forRounding($x)))", ir.OpRound: "afterRounding($x, round(forRounding($x)))",
 	}
 	doubleForms = forms{
-		ir.OpNeg: "$x ^ vec2u(0u, SIGN)", ir.OpAbs: "sizeOfDouble($x)", ir.OpMin: "minDouble($x, $y)", ir.OpMax: "maxDouble($x, $y)",
+		ir.OpNeg: "negateDouble($x)", ir.OpAbs: "sizeOfDouble($x)", ir.OpMin: "minDouble($x, $y)", ir.OpMax: "maxDouble($x, $y)",
+		ir.OpRound: "roundDouble($x, 2u)", // lavapipe's own is wrong
+	}
+	exactDoubleForms = forms{
+		ir.OpAdd: "addDouble($x, $y)", ir.OpSub: "addDouble($x, negateDouble($y))", ir.OpMul: "mulDouble($x, $y)", ir.OpDiv: "divDouble($x, $y)",
+		ir.OpFMA: "fmaDouble($x, $y, $z)", ir.OpSqrt: "sqrtDouble($x)",
+		ir.OpEq: "equalDouble($x, $y)", ir.OpNe: "!equalDouble($x, $y)",
+		ir.OpLt: "lessDouble($x, $y)", ir.OpLe: "lessDouble($x, $y) | equalDouble($x, $y)",
+		ir.OpFloor: "roundDouble($x, select(4u, 1u, negative64($x)))", ir.OpCeil: "roundDouble($x, select(1u, 4u, negative64($x)))",
+		ir.OpTrunc: "roundDouble($x, 4u)",
 	}
 )
 
@@ -119,10 +128,7 @@ func (e *emitter) value(in *ir.Instr) string {
 // the operand v of in. They take (x+y)-y for x, which undoes compensated sums and
 // rounding by a large constant.
 func (e *emitter) mayMerge(in *ir.Instr, v *ir.Value) bool {
-	if e.options.Exact {
-		return v.Type == ir.F64
-	}
-	if in.Op != ir.OpAdd && in.Op != ir.OpSub {
+	if e.options.Exact || in.Op != ir.OpAdd && in.Op != ir.OpSub {
 		return false
 	}
 	constant := in.Args[0].Op() == ir.OpConst || in.Args[1].Op() == ir.OpConst
@@ -162,6 +168,7 @@ func (e *emitter) arithmetic(op ir.Op, t *ir.Type, args ...string) string {
 }
 
 func (e *emitter) floating(op ir.Op, t *ir.Type, args []string) string {
+	e.doubles = e.doubles || t == ir.F64
 	switch {
 	case t == ir.F64 && doubleForms[op] != "":
 		return fill(doubleForms[op], args...)
@@ -169,17 +176,16 @@ func (e *emitter) floating(op ir.Op, t *ir.Type, args []string) string {
 		return fill(singleForms[op], args...)
 	case t == ir.F32 && e.options.Exact:
 		return fill(exactSingleForms[op], args...)
+	case e.options.Exact:
+		return fill(exactDoubleForms[op], args...)
 	}
 	floats := make([]string, len(args))
 	for i, arg := range args {
 		floats[i] = asFloat(t, arg)
 	}
 	result := fill(hardwareForms[op], floats...)
-	switch {
-	case op.IsCompare():
+	if op.IsCompare() {
 		return result
-	case t == ir.F64 && ir.OpFloor <= op && op <= ir.OpRound:
-		return fill("afterRoundingDouble($x, $y)", args[0], result)
 	}
 	return fromFloat(t, result)
 }

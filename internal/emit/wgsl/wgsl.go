@@ -20,8 +20,7 @@ import (
 // Options say what to print a kernel for.
 type Options struct {
 	GroupSize int
-	// Exact computes float32 with integers, and keeps the adapter from merging
-	// float64 operations.
+	// Exact computes floats with integers, which gives IEEE's results on any adapter.
 	Exact bool
 	// Float64 says that the adapter has f64 and u64.
 	Float64 bool
@@ -127,12 +126,13 @@ func (k *Kernel) Emit(buffers []int) (text string, writable []bool, err error) {
 	writable = e.declare(&module, buffers)
 	e.region(k.f.Body, destination{op: ir.OpReturn})
 
+	if e.doubles && !k.options.Float64 {
+		return "", nil, ErrFloat64
+	}
+
 	body := strings.Join(e.lines, "")
 	l := &linker{has: map[string]bool{}}
 	l.link(body)
-	if (l.has["asDouble"] || l.has["fromDouble"]) && !k.options.Float64 {
-		return "", nil, ErrFloat64
-	}
 	fmt.Fprintf(&module, "\n%s@compute @workgroup_size(%d)\n", l.String(), k.options.GroupSize)
 	fmt.Fprintf(&module, "fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {\n%s}\n", body)
 	return module.String(), writable, nil
@@ -141,9 +141,10 @@ func (k *Kernel) Emit(buffers []int) (text string, writable []bool, err error) {
 type emitter struct {
 	*Kernel
 	*flow
-	lines []string
-	depth int
-	temps int
+	lines   []string
+	depth   int
+	temps   int
+	doubles bool // it has computed with float64
 
 	places       map[*ir.Mem]place
 	sharesGlobal bool // a barrier must order storage too
