@@ -28,11 +28,11 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// devices lists those to test. OpenCL on the processor is slow to compile, so it is
-// among them only if SHOAL_DEVICE asks for it.
+// devices lists those to test. OpenCL and WebGPU on the processor are slow to
+// compile, so they are among them only if SHOAL_DEVICE asks.
 func devices() []shoal.Info {
 	return slices.DeleteFunc(shoal.Devices(), func(info shoal.Info) bool {
-		return info.Backend == "opencl" && !info.GPU && os.Getenv("SHOAL_DEVICE") != "opencl"
+		return (info.Backend == "opencl" || info.Backend == "webgpu") && !info.GPU && os.Getenv("SHOAL_DEVICE") != info.Backend
 	})
 }
 

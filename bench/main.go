@@ -1,6 +1,7 @@
 // Bench checks and times kernels written the obvious way. On an NVIDIA GPU it
 // runs the same kernels in CUDA C beside them, which needs NVRTC. With -device
-// opencl it runs the suite beside the same source as OpenCL C.
+// opencl it runs the suite beside the same source as OpenCL C, and with -device
+// webgpu beside the same kernels in WGSL.
 //
 // Usage:
 //

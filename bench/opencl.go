@@ -76,7 +76,12 @@ func (p *openCLPeer) measure(name string, t trial) (elapsed time.Duration, best 
 			return d, err
 		}
 	}
-	if elapsed, best, err = bestBlock(cudac.Int3(t.grid), p.maxGroup, timer); err != nil {
+	return t.measurePeer("OpenCL C", p.maxGroup, timer)
+}
+
+// measurePeer is measure for any peer that writes the job's own outputs.
+func (t trial) measurePeer(language string, maxGroup int, timer func(cudac.Int3) timer) (elapsed time.Duration, best cudac.Int3, err error) {
+	if elapsed, best, err = bestBlock(cudac.Int3(t.grid), maxGroup, timer); err != nil {
 		return 0, best, err
 	}
 	if err := resetOutputs(nil, t.outputs()); err != nil {
@@ -86,7 +91,7 @@ func (p *openCLPeer) measure(name string, t trial) (elapsed time.Duration, best 
 		err = checkSamples(t.expected, t.outliers)
 	}
 	if err != nil {
-		err = fmt.Errorf("in OpenCL C: %w", err)
+		err = fmt.Errorf("in %s: %w", language, err)
 	}
 	return elapsed, best, err
 }

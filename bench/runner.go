@@ -1,14 +1,17 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/shoal/shoal"
 	"github.com/shoal/shoal/bench/internal/cudac"
 	"github.com/shoal/shoal/internal/core"
+	"github.com/shoal/shoal/internal/driver"
 	_ "github.com/shoal/shoal/internal/driver/interp" // for -device interp
 	"github.com/shoal/shoal/internal/plan"
 	"github.com/shoal/shoal/internal/tune"
@@ -29,6 +32,7 @@ type runner struct {
 	dev    *shoal.Device
 	gpu    *gpu        // nil unless the device is cuda
 	openCL *openCLPeer // nil unless it is opencl
+	wgsl   *wgslPeer   // nil unless it is webgpu
 	log    io.Writer
 
 	forced int // the candidate variant to run
@@ -41,6 +45,11 @@ type runner struct {
 
 func newRunner(o options, log io.Writer) (*runner, error) {
 	r := &runner{options: o, log: log, forced: unforced}
+	var backends []driver.Backend
+	if strings.HasPrefix(o.device, "webgpu") {
+		r.wgsl = new(wgslPeer)
+		backends = []driver.Backend{{Name: "webgpu", Driver: r.wgsl}}
+	}
 	var err error
 	r.dev, err = o.open(tune.Options{
 		Force: func(candidates int) int {
@@ -48,7 +57,7 @@ func newRunner(o options, log io.Writer) (*runner, error) {
 			return r.forced
 		},
 		Selected: func(v *plan.Variant, settled bool) { r.variant, r.settled = v, settled },
-	})
+	}, func(c *core.Config) { c.Backends = backends })
 	if err != nil {
 		return nil, err
 	}
@@ -66,8 +75,8 @@ func newRunner(o options, log io.Writer) (*runner, error) {
 }
 
 // open opens the device. With no cache folder in tuning, it starts from nothing.
-func (o options) open(tuning tune.Options) (*shoal.Device, error) {
-	opts := []shoal.Option{shoal.Timing(), shoal.Option(core.WithTuning(tuning))}
+func (o options) open(tuning tune.Options, opts ...shoal.Option) (*shoal.Device, error) {
+	opts = append(opts, shoal.Timing(), core.WithTuning(tuning))
 	if o.device != "" {
 		opts = append(opts, shoal.Use(o.device))
 	}
@@ -81,21 +90,16 @@ func (r *runner) workspace(l layout) *workspace {
 // A result is a benchmark's times. Those that were not taken are zero.
 type result struct {
 	benchmark
-	tuned    time.Duration
-	first    time.Duration // of the variant that a first launch runs
-	cudaC    time.Duration
-	block    cudac.Int3 // CUDA C's best shape
-	inOpenCL bool       // that source was compiled as OpenCL C instead
-	others   []peerTime
-	variant  *plan.Variant
+	tuned   time.Duration
+	first   time.Duration // of the variant that a first launch runs
+	cudaC   time.Duration
+	block   cudac.Int3 // CUDA C's best shape
+	instead string     // the language that took the place of CUDA C, if any
+	others  []peerTime
+	variant *plan.Variant
 }
 
-func (r result) language() string {
-	if r.inOpenCL {
-		return "OpenCL C"
-	}
-	return "CUDA C"
-}
+func (r result) language() string { return cmp.Or(r.instead, "CUDA C") }
 
 func (r result) speedUp() float64 { return r.cudaC.Seconds() / r.tuned.Seconds() }
 
@@ -126,8 +130,14 @@ func (r *runner) measure(s set, b benchmark, l layout) (res result, err error) {
 		}
 	}
 	if r.openCL != nil && s.name == suite.name && l != unaligned {
-		res.inOpenCL = true
+		res.instead = "OpenCL C"
 		if res.cudaC, res.block, err = r.openCL.measure(b.name, t); err != nil {
+			return res, err
+		}
+	}
+	if r.wgsl != nil && s.name == suite.name && l != unaligned {
+		res.instead = "WGSL"
+		if res.cudaC, res.block, err = r.wgsl.measure(b.name, t); err != nil {
 			return res, err
 		}
 	}
@@ -193,7 +203,7 @@ func (t trial) listVariants() error {
 func (t trial) run() error { return t.dev.Run(context.Background(), t.grid, t.call) }
 
 func (t trial) time() (time.Duration, error) {
-	if t.gpu == nil && t.openCL == nil {
+	if t.gpu == nil && t.openCL == nil && t.wgsl == nil {
 		return t.clock(t.run)
 	}
 	done := t.dev.Launch(t.grid, t.call)

@@ -235,6 +235,8 @@ func (b *browserBuffer) unmap() {
 
 func (b *browserBuffer) destroy() { b.handle.Call("destroy") }
 
+func (b *browserBuffer) address() uintptr { return 0 }
+
 func handleOf(s span) js.Value { return s.buffer.(*browserBuffer).handle }
 
 func (b *browser) write(dst span, data []byte) {
@@ -310,5 +312,7 @@ func (b *browser) poll() error {
 	}
 	return b.err
 }
+
+func (b *browser) addresses() (device, queue uintptr) { return 0, 0 }
 
 func (b *browser) tick() float64 { return 1 }

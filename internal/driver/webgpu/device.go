@@ -188,7 +188,7 @@ func (d *device) Alloc(size int64, kind driver.Kind) (m driver.Memory, err error
 		}
 		for m.Addr == 0 || d.buffers[m.Addr].buffer != nil {
 			d.made++
-			m = driver.Memory{Addr: firstAddress | d.made*addressSpan, Size: size}
+			m = driver.Memory{Addr: firstAddress | d.made*addressSpan, Size: size, Handle: s.buffer.address()}
 		}
 		d.buffers[m.Addr] = s
 		return nil
@@ -217,10 +217,19 @@ func (d *device) Free(m driver.Memory, kind driver.Kind) error {
 	return nil
 }
 
-var errNoHandles = fmt.Errorf("%w: native handles on WebGPU", driver.ErrUnsupported)
+func (d *device) Import(m driver.Memory) (driver.Memory, error) {
+	return m, fmt.Errorf("%w: WebGPU cannot import memory", driver.ErrUnsupported)
+}
 
-func (d *device) Import(m driver.Memory) (driver.Memory, error) { return m, errNoHandles }
-func (d *device) Control(func(context, stream uintptr)) error   { return errNoHandles }
+// Control gives f the device and its queue.
+func (d *device) Control(f func(context, stream uintptr)) error {
+	context, queue := d.gpu.addresses()
+	if context == 0 {
+		return fmt.Errorf("%w: a browser has no native handles", driver.ErrUnsupported)
+	}
+	f(context, queue)
+	return (&stream{device: d, busy: true}).Wait()
+}
 
 func (d *device) Close() error {
 	d.mu.Lock()

@@ -185,23 +185,33 @@ func (s *stream) Dispatch(launch *driver.Dispatch) error {
 		}
 		s.gpu.write(s.uniforms, k.AppendUniforms(nil, launch.Groups, offsets, launch.Params))
 		s.copyIn(l, bound)
-		var stamps span
-		if s.timed {
-			stamps = s.stamps
-		}
-		s.gpu.dispatch(p, append([]span{s.uniforms}, bound...), groups, stamps)
-		parcels := s.copyOut(l, bound)
-		if s.timed {
-			parcels = append(parcels, parcel{make([]byte, stampBytes), stamps})
-		}
-		if len(parcels) == 0 {
-			return s.submit()
-		}
-		if err = s.fetch(parcels...); err == nil && s.timed {
-			s.advance(parcels[len(parcels)-1].host)
-		}
-		return err
+		s.dispatch(p, bound, groups)
+		return s.conclude(s.copyOut(l, bound))
 	})
+}
+
+func (s *stream) dispatch(p pipeline, bound []span, groups [3]uint32) {
+	var stamps span
+	if s.timed {
+		stamps = s.stamps
+	}
+	s.gpu.dispatch(p, append([]span{s.uniforms}, bound...), groups, stamps)
+}
+
+// conclude submits a dispatch, and fetches its results and its time.
+func (s *stream) conclude(parcels []parcel) error {
+	if !s.timed && len(parcels) == 0 {
+		return s.submit()
+	}
+	if !s.timed {
+		return s.fetch(parcels...)
+	}
+	stamps := make([]byte, stampBytes)
+	err := s.fetch(append(parcels, parcel{stamps, s.stamps})...)
+	if err == nil {
+		s.advance(stamps)
+	}
+	return err
 }
 
 // bind returns the buffer for each binding, and places the pieces, aligned as they were.

@@ -238,7 +238,9 @@ func (b *nativeBuffer) destroy() {
 	release(releaseBuffer, b.handle)
 }
 
-func handleOf(s span) uintptr { return s.buffer.(*nativeBuffer).handle }
+func (b *nativeBuffer) address() uintptr { return b.handle }
+
+func handleOf(s span) uintptr { return s.buffer.address() }
 
 func (n *native) write(dst span, data []byte) {
 	writeBuffer.Call(n.queue, handleOf(dst), uintptr(dst.offset), uintptr(unsafe.Pointer(&data[0])), uintptr(len(data)))
@@ -299,5 +301,7 @@ func (n *native) poll() error {
 	}
 	return n.outcome()
 }
+
+func (n *native) addresses() (device, queue uintptr) { return n.device, n.queue }
 
 func (n *native) tick() float64 { return n.period }

@@ -54,6 +54,8 @@ type gpu interface {
 	poll() error
 	// tick returns the nanoseconds in a timestamp's unit.
 	tick() float64
+	// addresses returns the WGPUDevice and its WGPUQueue, or zeros in a browser.
+	addresses() (device, queue uintptr)
 	close()
 }
 
@@ -65,6 +67,7 @@ type buffer interface {
 	mapped() (bool, error)
 	read(dst []byte, offset int64)
 	unmap()
+	address() uintptr // of the WGPUBuffer, or zero in a browser
 	destroy()
 }
 
