@@ -2,6 +2,7 @@ package wgsl
 
 import (
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/shoal/shoal/internal/ir"
@@ -117,7 +118,7 @@ func (e *emitter) value(in *ir.Instr) string {
 		}
 	}
 	for i, v := range in.Args {
-		if v.Type.IsFloat() && e.mayMerge(in, v) {
+		if v.Type.IsFloat() && e.mayMerge(in, i) {
 			args[i] = opaque(v.Type, args[i])
 		}
 	}
@@ -125,10 +126,19 @@ func (e *emitter) value(in *ir.Instr) string {
 }
 
 // mayMerge reports whether an adapter's compiler could do harm by looking through
-// the operand v of in. They take (x+y)-y for x, which undoes compensated sums and
-// rounding by a large constant.
-func (e *emitter) mayMerge(in *ir.Instr, v *ir.Value) bool {
-	if e.options.Exact || in.Op != ir.OpAdd && in.Op != ir.OpSub {
+// the i'th operand of in. They take x-x and x*0 for zero whatever x is, and (x+y)-y for
+// x, which undoes compensated sums and rounding by a large constant.
+func (e *emitter) mayMerge(in *ir.Instr, i int) bool {
+	v := in.Args[i]
+	bits, known := v.Const()
+	switch x := ir.FloatValue(v.Type, bits); {
+	case e.options.Exact, hardwareForms[in.Op] == "":
+		return false
+	case known:
+		return x == 0 && !in.Op.IsCompare() || math.IsInf(x, 0) || math.IsNaN(x)
+	case i == 1 && v == in.Args[0]:
+		return in.Op == ir.OpSub || in.Op == ir.OpDiv || in.Op.IsCompare()
+	case in.Op != ir.OpAdd && in.Op != ir.OpSub:
 		return false
 	}
 	constant := in.Args[0].Op() == ir.OpConst || in.Args[1].Op() == ir.OpConst
