@@ -134,6 +134,9 @@ func onDevices(t *testing.T, test func(t *testing.T, f function, stride uint64, 
 				t.Fatal(err)
 			}
 			t.Cleanup(func() { dev.Close() })
+			if len(opts) == 0 && !dev.Info().IEEEFloats {
+				t.Skip("the bounds hold here only with Exact")
+			}
 			for index, f := range functions {
 				t.Run(f.name, func(t *testing.T) {
 					t.Parallel()
