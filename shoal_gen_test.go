@@ -691,7 +691,7 @@ func "larger" <1> (%0:$0 %1:$0) ($0) {
 	return %2
 }
 func "github.com/shoal/shoal_test.larger" <1> (%0:$0 %1:$0) ($0) {
-	%2:$0 = max %0 %1
+	%2:$0 = max %0 %1 @"github.com/shoal/shoal_test/kernels_test.go":70:51
 	return %2
 }
 func "quotient" (%0:i32 %1:i32) (i32) {

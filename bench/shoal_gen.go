@@ -818,7 +818,7 @@ func "github.com/shoal/shoal/bench.square" <1> (%0:{i64 i64 i64 {i64 i64
 	%7:$0 = get %6 @79:65
 	%8:i64 = const #1
 	%9:$0 = conv %8
-	%10:$0 = muladd %4 %7 %9
+	%10:$0 = muladd %4 %7 %9 @79:73
 	return %10
 }
 func "chacha" (%0:[]u32 %1:[]u32) ([16]u32) {
@@ -1248,24 +1248,24 @@ func "github.com/shoal/shoal/bench.wave" (%0:{i64 i64 i64 {i64 i64 i64}}
 	%24:*f64 = index %1 %12 @123:23
 	%25:f64 = get %24 @123:23
 	%26:f64 = const #4608683618675807573
-	%27:f64 = mul %26 %17
-	%28:f64 = muladd %23 %25 %27
+	%27:f64 = mul %26 %17 @123:34
+	%28:f64 = muladd %23 %25 %27 @123:34
 	%29:f64 = const #4590669220166325589
-	%30:f64 = neg %29
-	%31:f64 = muladd %30 %22 %28
+	%30:f64 = neg %29 @123:62
+	%31:f64 = muladd %30 %22 %28 @123:62
 	%32:f64 = const #4611686018427387904
 	%33:*f64 = index %1 %12 @124:14
 	%34:f64 = get %33 @124:14
 	%35:*f64 = index %2 %12 @124:26
 	%36:f64 = get %35 @124:26
-	%37:f64 = neg %36
-	%38:f64 = muladd %32 %34 %37
+	%37:f64 = neg %36 @124:26
+	%38:f64 = muladd %32 %34 %37 @124:26
 	%39:*f64 = index %3 %12 @124:37
 	%40:f64 = get %39 @124:37
 	%41:*f64 = index %3 %12 @124:46
 	%42:f64 = get %41 @124:46
-	%43:f64 = mul %40 %42
-	%44:f64 = muladd %43 %31 %38
+	%43:f64 = mul %40 %42 @124:40
+	%44:f64 = muladd %43 %31 %38 @124:50
 	return %44
 }
 func "github.com/shoal/shoal/bench.volume.ring" (%0:{[]f64 i64} %1:i64 %2:i64 %3:i64 %4:i64) (f64) {
@@ -1281,11 +1281,11 @@ func "github.com/shoal/shoal/bench.volume.ring" (%0:{[]f64 i64} %1:i64 %
 	%14:f64 = call "github.com/shoal/shoal/bench.volume.at" %0 %1 %2 %13 @117:85
 	%15:i64 = add %3 %4
 	%16:f64 = call "github.com/shoal/shoal/bench.volume.at" %0 %1 %2 %15 @117:103
-	%17:f64 = add %6 %8
-	%18:f64 = add %17 %10
-	%19:f64 = add %18 %12
-	%20:f64 = add %19 %14
-	%21:f64 = add %20 %16
+	%17:f64 = add %6 %8 @117:25
+	%18:f64 = add %17 %10 @117:43
+	%19:f64 = add %18 %12 @117:61
+	%20:f64 = add %19 %14 @117:79
+	%21:f64 = add %20 %16 @117:97
 	return %21
 }
 func "github.com/shoal/shoal/bench.volume.at" (%0:{[]f64 i64} %1:i64 %2:i64 %3:i64) (f64) {
@@ -1848,35 +1848,35 @@ func "github.com/shoal/shoal/bench.weather.slope" (%0:{f64 f64 f64}) ({f
 	%1:f64 = const #4621819117588971520
 	%2:f64 = extract #1 %0
 	%3:f64 = extract %0
-	%4:f64 = sub %2 %3
-	%5:f64 = mul %1 %4
+	%4:f64 = sub %2 %3 @"main/fields_kernels.go":270:27
+	%5:f64 = mul %1 %4 @270:20
 	%6:f64 = extract %0
 	%7:f64 = const #4628574517030027264
 	%8:f64 = extract #2 %0
-	%9:f64 = sub %7 %8
+	%9:f64 = sub %7 %8 @270:42
 	%10:f64 = extract #1 %0
-	%11:f64 = neg %10
-	%12:f64 = muladd %6 %9 %11
+	%11:f64 = neg %10 @270:52
+	%12:f64 = muladd %6 %9 %11 @270:52
 	%13:f64 = extract %0
 	%14:f64 = extract #1 %0
 	%15:f64 = const #4613187218303178069
 	%16:f64 = extract #2 %0
-	%17:f64 = mul %15 %16
-	%18:f64 = neg %17
-	%19:f64 = muladd %13 %14 %18
+	%17:f64 = mul %15 %16 @270:70
+	%18:f64 = neg %17 @270:70
+	%19:f64 = muladd %13 %14 %18 @270:70
 	%20:{f64 f64 f64} = make %5 %12 %19
 	return %20
 }
 func "github.com/shoal/shoal/bench.weather.step" (%0:{f64 f64 f64} %1:{f64 f64 f64} %2:f64) ({f64 f64 f64}) {
 	%3:f64 = extract %0
 	%4:f64 = extract %1
-	%5:f64 = muladd %2 %4 %3
+	%5:f64 = muladd %2 %4 %3 @"main/fields_kernels.go":266:32
 	%6:f64 = extract #1 %0
 	%7:f64 = extract #1 %1
-	%8:f64 = muladd %2 %7 %6
+	%8:f64 = muladd %2 %7 %6 @266:50
 	%9:f64 = extract #2 %0
 	%10:f64 = extract #2 %1
-	%11:f64 = muladd %2 %10 %9
+	%11:f64 = muladd %2 %10 %9 @266:68
 	%12:{f64 f64 f64} = make %5 %8 %11
 	return %12
 }

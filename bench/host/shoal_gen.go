@@ -98,7 +98,7 @@ func "github.com/shoal/shoal/bench/host.fresh" <1> (%0:{i64 i64 i64 {i64
 	%5:$0 = get %4 @13:68
 	%6:i64 = const #1
 	%7:$0 = conv %6
-	%8:$0 = muladd %5 %2 %7
+	%8:$0 = muladd %5 %2 %7 @13:78
 	return %8
 }
 `, `file "main/kernels.go" "kernels.go"

@@ -3319,11 +3319,11 @@ func "github.com/shoal/shoal/internal/conformance.loopsAtLimits" <1> (%0
 	%3:*[5]u64 = var @"github.com/shoal/shoal/internal/conformance/branch_test.go":121:66
 	%4:i64 = extract %0
 	%5:$0 = conv %4
-	%6:$0 = add %1 %5
+	%6:$0 = add %1 %5 @123:15
 	%7:$0 = conv %2
-	%8:$0 = add %6 %7
+	%8:$0 = add %6 %7 @124:18
 	%9:$0 = conv %2
-	%10:$0 = sub %6 %9
+	%10:$0 = sub %6 %9 @124:32
 	%11:i64 = const #0
 	%12:*$0 = var @125:6
 	set %12 %6 @125:6
@@ -3331,7 +3331,7 @@ func "github.com/shoal/shoal/internal/conformance.loopsAtLimits" <1> (%0
 	set %13 %11 @125:9
 	loop ^0 @125:2 {
 		%14:$0 = get %12 @125:23
-		%15:bool = le %14 %8
+		%15:bool = le %14 %8 @125:25
 		%16:bool = if ^1 %15 @125:31 {
 			%17:i64 = get %13 @125:34
 			%18:i64 = const #12
@@ -3361,7 +3361,7 @@ func "github.com/shoal/shoal/internal/conformance.loopsAtLimits" <1> (%0
 		%32:$0 = get %12 @125:51
 		%33:i64 = const #1
 		%34:$0 = conv %33
-		%35:$0 = add %32 %34
+		%35:$0 = add %32 %34 @125:52
 		%36:i64 = get %13 @125:56
 		%37:i64 = const #1
 		%38:i64 = add %36 %37
@@ -3376,7 +3376,7 @@ func "github.com/shoal/shoal/internal/conformance.loopsAtLimits" <1> (%0
 	set %41 %39 @128:9
 	loop ^3 @128:2 {
 		%42:$0 = get %40 @128:23
-		%43:bool = lt %42 %8
+		%43:bool = lt %42 %8 @128:25
 		%44:bool = if ^4 %43 @128:30 {
 			%45:i64 = get %41 @128:33
 			%46:i64 = const #12
@@ -3405,7 +3405,7 @@ func "github.com/shoal/shoal/internal/conformance.loopsAtLimits" <1> (%0
 		%59:$0 = get %40 @128:50
 		%60:i64 = const #3
 		%61:$0 = conv %60
-		%62:$0 = add %59 %61
+		%62:$0 = add %59 %61 @128:51
 		%63:i64 = get %41 @128:55
 		%64:i64 = const #1
 		%65:i64 = add %63 %64
@@ -3420,7 +3420,7 @@ func "github.com/shoal/shoal/internal/conformance.loopsAtLimits" <1> (%0
 	set %68 %66 @131:9
 	loop ^6 @131:2 {
 		%69:$0 = get %67 @131:23
-		%70:bool = le %10 %69
+		%70:bool = le %10 %69 @131:25
 		%71:bool = if ^7 %70 @131:33 {
 			%72:i64 = get %68 @131:36
 			%73:i64 = const #12
@@ -3450,7 +3450,7 @@ func "github.com/shoal/shoal/internal/conformance.loopsAtLimits" <1> (%0
 		%87:$0 = get %67 @131:53
 		%88:i64 = const #1
 		%89:$0 = conv %88
-		%90:$0 = sub %87 %89
+		%90:$0 = sub %87 %89 @131:54
 		%91:i64 = get %68 @131:58
 		%92:i64 = const #1
 		%93:i64 = add %91 %92
@@ -3465,7 +3465,7 @@ func "github.com/shoal/shoal/internal/conformance.loopsAtLimits" <1> (%0
 	set %96 %94 @134:9
 	loop ^9 @134:2 {
 		%97:$0 = get %95 @134:23
-		%98:bool = lt %10 %97
+		%98:bool = lt %10 %97 @134:25
 		%99:bool = if ^10 %98 @134:32 {
 			%100:i64 = get %96 @134:35
 			%101:i64 = const #12
@@ -3480,7 +3480,7 @@ func "github.com/shoal/shoal/internal/conformance.loopsAtLimits" <1> (%0
 			exit ^9
 		}
 		%103:$0 = get %95 @135:26
-		%104:$0 = min %103 %1
+		%104:$0 = min %103 %1 @135:25
 		%105:i64 = const #3
 		%106:*u64 = index %3 %105 @135:15
 		%107:u64 = get %106 @135:15
@@ -3493,7 +3493,7 @@ func "github.com/shoal/shoal/internal/conformance.loopsAtLimits" <1> (%0
 		%113:$0 = get %95 @134:52
 		%114:i64 = const #2
 		%115:$0 = conv %114
-		%116:$0 = sub %113 %115
+		%116:$0 = sub %113 %115 @134:53
 		%117:i64 = get %96 @134:57
 		%118:i64 = const #1
 		%119:i64 = add %117 %118
@@ -3505,7 +3505,7 @@ func "github.com/shoal/shoal/internal/conformance.loopsAtLimits" <1> (%0
 	set %120 %6 @137:6
 	loop ^12 @137:2 {
 		%121:$0 = get %120 @137:17
-		%122:bool = lt %121 %8
+		%122:bool = lt %121 %8 @137:19
 		if ^13 %122 @137:2 {
 			exit ^13
 		} {
@@ -3524,7 +3524,7 @@ func "github.com/shoal/shoal/internal/conformance.loopsAtLimits" <1> (%0
 		%132:$0 = get %120 @137:25
 		%133:i64 = const #1
 		%134:$0 = conv %133
-		%135:$0 = add %132 %134
+		%135:$0 = add %132 %134 @137:25
 		set %120 %135 @137:25
 		continue ^12
 	}
@@ -4336,33 +4336,33 @@ func "github.com/shoal/shoal/internal/conformance.floatsFromBuffers" <1>
 func "github.com/shoal/shoal/internal/conformance.floatOps" <1> (%0:$0 %1:$0) ({$0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 bool bool bool bool bool bool bool bool bool $0 f32 f64}) {
 	%2:*$0 = var @"github.com/shoal/shoal/internal/conformance/float_test.go":22:2
 	set %2 %1 @22:2
-	%3:bool = lt %0 %1
+	%3:bool = lt %0 %1 @23:7
 	if ^0 %3 @23:2 {
 		set %2 %0 @24:3
 		exit ^0
 	} {
 		exit ^0
 	}
-	%4:$0 = min %0 %1
-	%5:$0 = max %0 %1
-	%6:$0 = add %0 %1
-	%7:$0 = sub %0 %1
-	%8:$0 = mul %0 %1
+	%4:$0 = min %0 %1 @28:38
+	%5:$0 = max %0 %1 @28:49
+	%6:$0 = add %0 %1 @28:5
+	%7:$0 = sub %0 %1 @28:12
+	%8:$0 = mul %0 %1 @28:19
 	%9:$0 = quo %0 %1 @28:26
-	%10:$0 = neg %0
+	%10:$0 = neg %0 @28:32
 	%11:i64 = const #0
 	%12:$0 = conv %11
-	%13:$0 = add %0 %12
+	%13:$0 = add %0 %12 @29:5
 	%14:i64 = const #0
 	%15:$0 = conv %14
-	%16:$0 = sub %15 %0
+	%16:$0 = sub %15 %0 @29:12
 	%17:i64 = const #0
 	%18:$0 = conv %17
-	%19:$0 = mul %0 %18
+	%19:$0 = mul %0 %18 @29:19
 	%20:i64 = const #1
 	%21:$0 = conv %20
-	%22:$0 = mul %0 %21
-	%23:$0 = sub %0 %0
+	%22:$0 = mul %0 %21 @29:26
+	%23:$0 = sub %0 %0 @30:5
 	%24:$0 = quo %0 %0 @30:15
 	%25:i64 = const #2
 	%26:$0 = conv %25
@@ -4375,13 +4375,13 @@ func "github.com/shoal/shoal/internal/conformance.floatOps" <1> (%0:$0 %
 	%33:$0 = quo %32 %0 @30:39
 	%34:bool = eq %0 %1 @31:5
 	%35:bool = ne %0 %1 @31:13
-	%36:bool = lt %0 %1
-	%37:bool = le %0 %1
-	%38:bool = lt %1 %0
-	%39:bool = le %1 %0
-	%40:bool = lt %0 %1
+	%36:bool = lt %0 %1 @31:21
+	%37:bool = le %0 %1 @31:28
+	%38:bool = lt %1 %0 @31:36
+	%39:bool = le %1 %0 @31:43
+	%40:bool = lt %0 %1 @31:53
 	%41:bool = not %40
-	%42:bool = le %1 %0
+	%42:bool = le %1 %0 @31:63
 	%43:bool = not %42
 	%44:bool = ne %0 %0 @31:72
 	%45:$0 = get %2 @32:3
@@ -4417,9 +4417,9 @@ func "github.com/shoal/shoal/internal/conformance.floatsAsConstants" <1>
 	%13:i64 = const #1
 	%14:$0 = conv %13
 	%15:{$0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 bool bool bool bool bool bool bool bool bool $0 f32 f64} = call "github.com/shoal/shoal/internal/conformance.floatOps#2" <$0> %14 %6 @46:29
-	%16:$0 = neg %2
+	%16:$0 = neg %2 @46:55
 	%17:{$0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 bool bool bool bool bool bool bool bool bool $0 f32 f64} = call "github.com/shoal/shoal/internal/conformance.floatOps#2" <$0> %2 %16 @46:47
-	%18:$0 = neg %2
+	%18:$0 = neg %2 @46:72
 	%19:{$0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 bool bool bool bool bool bool bool bool bool $0 f32 f64} = call "github.com/shoal/shoal/internal/conformance.floatOps#2" <$0> %18 %2 @46:70
 	%20:{$0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 bool bool bool bool bool bool bool bool bool $0 f32 f64} = call "github.com/shoal/shoal/internal/conformance.floatOps#2" <$0> %5 %2 @46:93
 	%21:f64 = const #4591870180066957722
@@ -4434,10 +4434,10 @@ func "github.com/shoal/shoal/internal/conformance.floatsAsConstants" <1>
 	%30:$0 = conv %29
 	%31:{$0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 bool bool bool bool bool bool bool bool bool $0 f32 f64} = call "github.com/shoal/shoal/internal/conformance.floatOps#2" <$0> %28 %30 @47:11
 	%32:{$0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 bool bool bool bool bool bool bool bool bool $0 f32 f64} = call "github.com/shoal/shoal/internal/conformance.floatOps#2" <$0> %9 %2 @48:11
-	%33:$0 = neg %2
+	%33:$0 = neg %2 @48:35
 	%34:{$0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 bool bool bool bool bool bool bool bool bool $0 f32 f64} = call "github.com/shoal/shoal/internal/conformance.floatOps#2" <$0> %9 %33 @48:30
 	%35:{$0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 bool bool bool bool bool bool bool bool bool $0 f32 f64} = call "github.com/shoal/shoal/internal/conformance.floatOps#2" <$0> %9 %6 @48:50
-	%36:$0 = neg %5
+	%36:$0 = neg %5 @48:70
 	%37:{$0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 bool bool bool bool bool bool bool bool bool $0 f32 f64} = call "github.com/shoal/shoal/internal/conformance.floatOps#2" <$0> %36 %9 @48:68
 	%38:i64 = const #-1
 	%39:$0 = conv %38
@@ -4448,33 +4448,33 @@ func "github.com/shoal/shoal/internal/conformance.floatsAsConstants" <1>
 func "github.com/shoal/shoal/internal/conformance.floatOps#2" <1> (%0:$0 %1:$0) ({$0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 $0 bool bool bool bool bool bool bool bool bool $0 f32 f64}) {
 	%2:*$0 = var @"github.com/shoal/shoal/internal/conformance/float_test.go":22:2
 	set %2 %1 @22:2
-	%3:bool = lt %0 %1
+	%3:bool = lt %0 %1 @23:7
 	if ^0 %3 @23:2 {
 		set %2 %0 @24:3
 		exit ^0
 	} {
 		exit ^0
 	}
-	%4:$0 = min %0 %1
-	%5:$0 = max %0 %1
-	%6:$0 = add %0 %1
-	%7:$0 = sub %0 %1
-	%8:$0 = mul %0 %1
+	%4:$0 = min %0 %1 @28:38
+	%5:$0 = max %0 %1 @28:49
+	%6:$0 = add %0 %1 @28:5
+	%7:$0 = sub %0 %1 @28:12
+	%8:$0 = mul %0 %1 @28:19
 	%9:$0 = quo %0 %1 @28:26
-	%10:$0 = neg %0
+	%10:$0 = neg %0 @28:32
 	%11:i64 = const #0
 	%12:$0 = conv %11
-	%13:$0 = add %0 %12
+	%13:$0 = add %0 %12 @29:5
 	%14:i64 = const #0
 	%15:$0 = conv %14
-	%16:$0 = sub %15 %0
+	%16:$0 = sub %15 %0 @29:12
 	%17:i64 = const #0
 	%18:$0 = conv %17
-	%19:$0 = mul %0 %18
+	%19:$0 = mul %0 %18 @29:19
 	%20:i64 = const #1
 	%21:$0 = conv %20
-	%22:$0 = mul %0 %21
-	%23:$0 = sub %0 %0
+	%22:$0 = mul %0 %21 @29:26
+	%23:$0 = sub %0 %0 @30:5
 	%24:$0 = quo %0 %0 @30:15
 	%25:i64 = const #2
 	%26:$0 = conv %25
@@ -4487,13 +4487,13 @@ func "github.com/shoal/shoal/internal/conformance.floatOps#2" <1> (%0:$0
 	%33:$0 = quo %32 %0 @30:39
 	%34:bool = eq %0 %1 @31:5
 	%35:bool = ne %0 %1 @31:13
-	%36:bool = lt %0 %1
-	%37:bool = le %0 %1
-	%38:bool = lt %1 %0
-	%39:bool = le %1 %0
-	%40:bool = lt %0 %1
+	%36:bool = lt %0 %1 @31:21
+	%37:bool = le %0 %1 @31:28
+	%38:bool = lt %1 %0 @31:36
+	%39:bool = le %1 %0 @31:43
+	%40:bool = lt %0 %1 @31:53
 	%41:bool = not %40
-	%42:bool = le %1 %0
+	%42:bool = le %1 %0 @31:63
 	%43:bool = not %42
 	%44:bool = ne %0 %0 @31:72
 	%45:$0 = get %2 @32:3
@@ -4573,33 +4573,33 @@ func "github.com/shoal/shoal/internal/conformance.fusedProducts" <1> (%0
 	%14:i64 = const #2
 	%15:*$0 = index %13 %14 @108:44
 	%16:$0 = get %15 @108:44
-	%17:$0 = neg %16
+	%17:$0 = neg %16 @109:25
 	%18:*$0 = var @109:2
 	set %18 %16 @109:2
 	%19:*$0 = var @109:7
 	set %19 %17 @109:7
 	%20:$0 = get %18 @110:2
-	%21:$0 = muladd %6 %11 %20
+	%21:$0 = muladd %6 %11 %20 @110:13
 	set %18 %21 @110:6
 	%22:$0 = get %19 @111:2
-	%23:$0 = neg %6
-	%24:$0 = muladd %23 %11 %22
+	%23:$0 = neg %6 @111:20
+	%24:$0 = muladd %23 %11 %22 @111:20
 	set %19 %24 @111:13
 	%25:f64 = const #4607183518311645184
 	%26:$0 = conv %25
 	%27:f64 = const #-4616187419031502848
 	%28:$0 = conv %27
-	%29:$0 = muladd %6 %11 %16
-	%30:$0 = muladd %6 %11 %16
-	%31:$0 = neg %16
-	%32:$0 = neg %31
-	%33:$0 = muladd %6 %11 %32
-	%34:$0 = neg %16
-	%35:$0 = neg %6
-	%36:$0 = muladd %35 %11 %34
+	%29:$0 = muladd %6 %11 %16 @113:22
+	%30:$0 = muladd %6 %11 %16 @113:34
+	%31:$0 = neg %16 @113:45
+	%32:$0 = neg %31 @113:45
+	%33:$0 = muladd %6 %11 %32 @113:45
+	%34:$0 = neg %16 @113:49
+	%35:$0 = neg %6 @113:55
+	%36:$0 = muladd %35 %11 %34 @113:55
 	%37:$0 = get %18 @113:58
 	%38:$0 = get %19 @113:63
-	%39:$0 = muladd %26 %26 %28
+	%39:$0 = muladd %26 %26 %28 @113:81
 	%40:[7]$0 = make %29 %30 %33 %36 %37 %38 %39
 	return %40
 }
@@ -4631,23 +4631,23 @@ func "github.com/shoal/shoal/internal/conformance.unfusedProducts" <1> (
 	%14:i64 = const #2
 	%15:*$0 = index %13 %14 @129:44
 	%16:$0 = get %15 @129:44
-	%17:$0 = mul %6 %11
+	%17:$0 = mul %6 %11 @130:16
 	%18:f64 = const #4607183518311645184
 	%19:$0 = conv %18
 	%20:f64 = const #-4616187419031502848
 	%21:$0 = conv %20
 	%22:$0 = call "github.com/shoal/shoal/internal/conformance.product" <$0> %6 %11 @132:49
-	%23:$0 = mul %6 %11
-	%24:$0 = add %23 %16
-	%25:$0 = add %17 %16
-	%26:$0 = add %22 %16
-	%27:$0 = mul %19 %19
-	%28:$0 = add %27 %21
+	%23:$0 = mul %6 %11 @132:19
+	%24:$0 = add %23 %16 @132:23
+	%25:$0 = add %17 %16 @132:37
+	%26:$0 = add %22 %16 @132:56
+	%27:$0 = mul %19 %19 @132:64
+	%28:$0 = add %27 %21 @132:68
 	%29:[4]$0 = make %24 %25 %26 %28
 	return %29
 }
 func "github.com/shoal/shoal/internal/conformance.product" <1> (%0:$0 %1:$0) ($0) {
-	%2:$0 = mul %0 %1
+	%2:$0 = mul %0 %1 @"github.com/shoal/shoal/internal/conformance/float_test.go":123:44
 	return %2
 }
 func "complexSums" (%0:[]c128) ({c128 c128 c128 c128 c64 bool bool}) {
@@ -4692,12 +4692,12 @@ func "github.com/shoal/shoal/internal/conformance.complexSums" (%0:{i64 
 	%25:f64 = extract #1 %4
 	%26:f64 = extract %7
 	%27:c128 = make %25 %26
-	%28:c128 = add %4 %7
-	%29:c128 = sub %4 %7
+	%28:c128 = add %4 %7 @174:26
+	%29:c128 = sub %4 %7 @174:33
 	%30:c64 = get %14 @174:50
 	%31:c128 = conv %30
-	%32:c128 = add %29 %31
-	%33:c128 = neg %4
+	%32:c128 = add %29 %31 @174:37
+	%33:c128 = neg %4 @174:60
 	%34:c64 = get %14 @174:90
 	%35:bool = eq %4 %7 @174:100
 	%36:c64 = get %14 @174:106
@@ -4732,9 +4732,9 @@ func "github.com/shoal/shoal/internal/conformance.complexProducts" <1> (
 	%11:f64 = const #-4609434218613702656
 	%12:c128 = make %10 %11
 	%13:$0 = conv %12
-	%14:$0 = mul %9 %13
+	%14:$0 = mul %9 %13 @181:4
 	set %8 %14 @181:4
-	%15:$0 = mul %4 %7
+	%15:$0 = mul %4 %7 @182:18
 	%16:$0 = quo %4 %7 @182:25
 	%17:$0 = get %8 @182:30
 	%18:i64 = const #4
@@ -5147,9 +5147,9 @@ func "github.com/shoal/shoal/internal/conformance.generics" <1> (%0:{i64
 }
 func "github.com/shoal/shoal/internal/conformance.interval.clamp" <1> (%0:{$0 $0} %1:$0) ($0) {
 	%2:$0 = extract %0
-	%3:$0 = max %1 %2
+	%3:$0 = max %1 %2 @"github.com/shoal/shoal/internal/conformance/function_test.go":107:51
 	%4:$0 = extract #1 %0
-	%5:$0 = min %3 %4
+	%5:$0 = min %3 %4 @107:47
 	return %5
 }
 func "github.com/shoal/shoal/internal/conformance.generics.func" <1> (%0:$0) (i32) {
@@ -5797,7 +5797,7 @@ func "github.com/shoal/shoal/internal/conformance.histogram" <1> (%0:{i6
 	%7:i64 = const #1
 	%8:$0 = conv %7
 	%9:$0 = sync #3 %6 %8 @123:17
-	%10:$0 = add %9 %8
+	%10:$0 = add %9 %8 @123:17
 	return
 }
 func "extremes" <1> (%0:[]$0 %1:[]$0 %2:[]$0) () {
@@ -5821,13 +5821,13 @@ func "github.com/shoal/shoal/internal/conformance.extremes" <1> (%0:{i64
 	%9:i64 = mod %8 %7 @147:28
 	%10:*$0 = index %1 %9 @147:24
 	%11:$0 = sync #4 %10 %6 @147:17
-	%12:$0 = min %11 %6
+	%12:$0 = min %11 %6 @147:17
 	%13:i64 = len %2
 	%14:i64 = extract %0
 	%15:i64 = mod %14 %13 @148:27
 	%16:*$0 = index %2 %15 @148:23
 	%17:$0 = sync #5 %16 %6 @148:17
-	%18:$0 = max %17 %6
+	%18:$0 = max %17 %6 @148:17
 	return
 }
 func "countByRetrying" <1> (%0:[]$0) () {
@@ -5849,12 +5849,12 @@ func "github.com/shoal/shoal/internal/conformance.countByRetrying" <1> (
 		%4:i64 = const #0
 		%5:$0 = conv %4
 		%6:$0 = sync #3 %3 %5 @154:25
-		%7:$0 = add %6 %5
+		%7:$0 = add %6 %5 @154:25
 		%8:i64 = const #0
 		%9:*$0 = index %1 %8 @155:40
 		%10:i64 = const #2
 		%11:$0 = conv %10
-		%12:$0 = add %7 %11
+		%12:$0 = add %7 %11 @155:53
 		%13:$0 = sync #2 %9 %7 %12 @155:32
 		%14:f64 = conv %13
 		%15:u64 = call "math.Float64bits" %14 @155:32
@@ -5898,7 +5898,7 @@ func "github.com/shoal/shoal/internal/conformance.ownAtomics" <1> (%0:{i
 	%11:$0 = get %10 @166:9
 	set %5 %11 @166:2
 	%12:$0 = sync #4 %5 %8 @167:24
-	%13:$0 = min %12 %8
+	%13:$0 = min %12 %8 @167:24
 	%14:i64 = const #0
 	%15:*$0 = index %3 %14 @167:3
 	set %15 %13 @167:2
@@ -5907,7 +5907,7 @@ func "github.com/shoal/shoal/internal/conformance.ownAtomics" <1> (%0:{i
 	%18:$0 = get %17 @168:9
 	set %5 %18 @168:2
 	%19:$0 = sync #5 %5 %8 @169:24
-	%20:$0 = max %19 %8
+	%20:$0 = max %19 %8 @169:24
 	%21:i64 = const #1
 	%22:*$0 = index %3 %21 @169:3
 	set %22 %20 @169:2
@@ -5933,7 +5933,7 @@ func "github.com/shoal/shoal/internal/conformance.ownAtomics" <1> (%0:{i
 	%41:*$0 = index %3 %40 @171:3
 	set %41 %39 @171:2
 	%42:$0 = sync #3 %5 %8 @172:24
-	%43:$0 = add %42 %8
+	%43:$0 = add %42 %8 @172:24
 	%44:i64 = const #3
 	%45:*$0 = index %3 %44 @172:3
 	set %45 %43 @172:2
@@ -5956,7 +5956,7 @@ func "github.com/shoal/shoal/internal/conformance.ownAtomics" <1> (%0:{i
 	%61:i64 = const #1
 	%62:$0 = conv %61
 	%63:$0 = sync #3 %46 %62 @175:24
-	%64:$0 = add %63 %62
+	%64:$0 = add %63 %62 @175:24
 	%65:i64 = const #4
 	%66:*$0 = index %3 %65 @175:3
 	set %66 %64 @175:2
@@ -5964,7 +5964,7 @@ func "github.com/shoal/shoal/internal/conformance.ownAtomics" <1> (%0:{i
 	%68:*$0 = index %3 %67 @176:3
 	%69:$0 = get %68 @176:3
 	%70:$0 = get %46 @176:10
-	%71:$0 = add %69 %70
+	%71:$0 = add %69 %70 @176:7
 	set %68 %71 @176:7
 	%72:[5]$0 = get %3 @177:9
 	set %3 %72 @177:2
@@ -6201,50 +6201,50 @@ func "github.com/shoal/shoal/internal/conformance.integerOps" <1> (%0:$0
 	%2:*$0 = var @"github.com/shoal/shoal/internal/conformance/integer_test.go":18:28
 	set %2 %0 @18:28
 	%3:$0 = get %2 @23:12
-	%4:$0 = min %3 %1
+	%4:$0 = min %3 %1 @23:11
 	%5:$0 = get %2 @23:28
 	%6:i64 = const #2
 	%7:$0 = conv %6
-	%8:$0 = max %5 %1
-	%9:$0 = max %8 %7
+	%8:$0 = max %5 %1 @23:27
+	%9:$0 = max %8 %7 @23:27
 	%10:$0 = get %2 @20:8
-	%11:$0 = add %10 %1
+	%11:$0 = add %10 %1 @20:10
 	%12:$0 = get %2 @20:20
-	%13:$0 = sub %12 %1
+	%13:$0 = sub %12 %1 @20:22
 	%14:$0 = get %2 @20:32
-	%15:$0 = mul %14 %1
+	%15:$0 = mul %14 %1 @20:34
 	%16:$0 = get %2 @20:45
-	%17:$0 = neg %16
+	%17:$0 = neg %16 @20:45
 	%18:$0 = get %2 @21:8
-	%19:$0 = and %18 %1
+	%19:$0 = and %18 %1 @21:10
 	%20:$0 = get %2 @21:19
-	%21:$0 = or %20 %1
+	%21:$0 = or %20 %1 @21:21
 	%22:$0 = get %2 @21:31
-	%23:$0 = xor %22 %1
+	%23:$0 = xor %22 %1 @21:33
 	%24:$0 = get %2 @21:46
-	%25:$0 = not %1
-	%26:$0 = and %24 %25
+	%25:$0 = not %1 @21:51
+	%26:$0 = and %24 %25 @21:48
 	%27:$0 = get %2 @21:60
-	%28:$0 = not %27
+	%28:$0 = not %27 @21:60
 	%29:$0 = get %2 @22:14
 	%30:i64 = const #31
 	%31:$0 = conv %30
-	%32:$0 = and %1 %31
+	%32:$0 = and %1 %31 @22:22
 	%33:$0 = lsh %29 %32 @22:16
 	%34:$0 = get %2 @22:40
 	%35:i64 = const #63
 	%36:$0 = conv %35
-	%37:$0 = and %1 %36
+	%37:$0 = and %1 %36 @22:48
 	%38:$0 = rsh %34 %37 @22:42
 	%39:$0 = get %2 @23:45
-	%40:$0 = add %39 %1
+	%40:$0 = add %39 %1 @23:47
 	%41:i64 = const #2
 	%42:$0 = conv %41
 	%43:$0 = quo %40 %42 @23:52
 	%44:$0 = get %2 @23:66
 	%45:i64 = const #2
 	%46:$0 = conv %45
-	%47:$0 = mul %44 %46
+	%47:$0 = mul %44 %46 @23:68
 	%48:i64 = const #2
 	%49:$0 = conv %48
 	%50:$0 = quo %47 %49 @23:72
@@ -6253,19 +6253,19 @@ func "github.com/shoal/shoal/internal/conformance.integerOps" <1> (%0:$0
 	%53:$0 = get %2 @24:19
 	%54:bool = ne %53 %1 @24:21
 	%55:$0 = get %2 @24:31
-	%56:bool = lt %55 %1
+	%56:bool = lt %55 %1 @24:33
 	%57:$0 = get %2 @24:42
-	%58:bool = le %57 %1
+	%58:bool = le %57 %1 @24:44
 	%59:$0 = get %2 @24:54
-	%60:bool = lt %1 %59
+	%60:bool = lt %1 %59 @24:56
 	%61:$0 = get %2 @24:65
-	%62:bool = le %1 %61
+	%62:bool = le %1 %61 @24:67
 	%63:$0 = get %2 @24:80
 	%64:i64 = const #1
 	%65:$0 = conv %64
-	%66:$0 = add %63 %65
+	%66:$0 = add %63 %65 @24:81
 	%67:$0 = get %2 @24:86
-	%68:bool = lt %67 %66
+	%68:bool = lt %67 %66 @24:84
 	%69:$0 = zero
 	%70:$0 = zero
 	%71:$0 = zero
@@ -6292,7 +6292,7 @@ func "github.com/shoal/shoal/internal/conformance.integerOps" <1> (%0:$0
 	}
 	%85:i64 = const #0
 	%86:$0 = conv %85
-	%87:bool = le %86 %1
+	%87:bool = le %86 %1 @29:7
 	if ^1 %87 @29:2 {
 		%88:$0 = get %2 @30:18
 		%89:$0 = lsh %88 %1 @30:19
@@ -6307,15 +6307,15 @@ func "github.com/shoal/shoal/internal/conformance.integerOps" <1> (%0:$0
 		exit ^1
 	}
 	%94:$0 = get %2 @32:2
-	%95:$0 = add %94 %1
+	%95:$0 = add %94 %1 @32:4
 	set %2 %95 @32:4
 	%96:$0 = get %2 @33:2
 	%97:i64 = const #3
 	%98:$0 = conv %97
-	%99:$0 = mul %96 %98
+	%99:$0 = mul %96 %98 @33:4
 	set %2 %99 @33:4
 	%100:$0 = get %2 @34:2
-	%101:$0 = xor %100 %1
+	%101:$0 = xor %100 %1 @34:4
 	set %2 %101 @34:4
 	%102:$0 = get %2 @35:2
 	%103:i64 = const #2
@@ -6324,10 +6324,10 @@ func "github.com/shoal/shoal/internal/conformance.integerOps" <1> (%0:$0
 	%105:$0 = get %2 @36:2
 	%106:i64 = const #1
 	%107:$0 = conv %106
-	%108:$0 = or %105 %107
+	%108:$0 = or %105 %107 @36:4
 	set %2 %108 @36:4
 	%109:$0 = get %2 @37:2
-	%110:$0 = sub %109 %1
+	%110:$0 = sub %109 %1 @37:4
 	set %2 %110 @37:4
 	%111:$0 = get %2 @38:2
 	%112:i64 = const #3
@@ -6337,8 +6337,8 @@ func "github.com/shoal/shoal/internal/conformance.integerOps" <1> (%0:$0
 	%115:$0 = get %2 @39:2
 	%116:i64 = const #4
 	%117:$0 = conv %116
-	%118:$0 = not %117
-	%119:$0 = and %115 %118
+	%118:$0 = not %117 @39:8
+	%119:$0 = and %115 %118 @39:4
 	set %2 %119 @39:4
 	%120:$0 = get %2 @40:2
 	%121:i64 = const #1
@@ -6350,13 +6350,13 @@ func "github.com/shoal/shoal/internal/conformance.integerOps" <1> (%0:$0
 	%126:$0 = mod %123 %125 @41:4
 	set %2 %126 @41:4
 	%127:$0 = get %2 @42:2
-	%128:$0 = not %1
-	%129:$0 = and %127 %128
+	%128:$0 = not %1 @42:8
+	%129:$0 = and %127 %128 @42:4
 	set %2 %129 @42:4
 	%130:$0 = get %2 @43:2
 	%131:i64 = const #1
 	%132:$0 = conv %131
-	%133:$0 = sub %130 %132
+	%133:$0 = sub %130 %132 @43:2
 	set %2 %133 @43:2
 	%134:$0 = get %2 @44:14
 	%135:*$0 = field #19 %75 @44:4
@@ -6387,50 +6387,50 @@ func "github.com/shoal/shoal/internal/conformance.integerOps#2" <1> (%0:
 	%2:*$0 = var @"github.com/shoal/shoal/internal/conformance/integer_test.go":18:28
 	set %2 %0 @18:28
 	%3:$0 = get %2 @23:12
-	%4:$0 = min %3 %1
+	%4:$0 = min %3 %1 @23:11
 	%5:$0 = get %2 @23:28
 	%6:i64 = const #2
 	%7:$0 = conv %6
-	%8:$0 = max %5 %1
-	%9:$0 = max %8 %7
+	%8:$0 = max %5 %1 @23:27
+	%9:$0 = max %8 %7 @23:27
 	%10:$0 = get %2 @20:8
-	%11:$0 = add %10 %1
+	%11:$0 = add %10 %1 @20:10
 	%12:$0 = get %2 @20:20
-	%13:$0 = sub %12 %1
+	%13:$0 = sub %12 %1 @20:22
 	%14:$0 = get %2 @20:32
-	%15:$0 = mul %14 %1
+	%15:$0 = mul %14 %1 @20:34
 	%16:$0 = get %2 @20:45
-	%17:$0 = neg %16
+	%17:$0 = neg %16 @20:45
 	%18:$0 = get %2 @21:8
-	%19:$0 = and %18 %1
+	%19:$0 = and %18 %1 @21:10
 	%20:$0 = get %2 @21:19
-	%21:$0 = or %20 %1
+	%21:$0 = or %20 %1 @21:21
 	%22:$0 = get %2 @21:31
-	%23:$0 = xor %22 %1
+	%23:$0 = xor %22 %1 @21:33
 	%24:$0 = get %2 @21:46
-	%25:$0 = not %1
-	%26:$0 = and %24 %25
+	%25:$0 = not %1 @21:51
+	%26:$0 = and %24 %25 @21:48
 	%27:$0 = get %2 @21:60
-	%28:$0 = not %27
+	%28:$0 = not %27 @21:60
 	%29:$0 = get %2 @22:14
 	%30:i64 = const #31
 	%31:$0 = conv %30
-	%32:$0 = and %1 %31
+	%32:$0 = and %1 %31 @22:22
 	%33:$0 = lsh %29 %32 @22:16
 	%34:$0 = get %2 @22:40
 	%35:i64 = const #63
 	%36:$0 = conv %35
-	%37:$0 = and %1 %36
+	%37:$0 = and %1 %36 @22:48
 	%38:$0 = rsh %34 %37 @22:42
 	%39:$0 = get %2 @23:45
-	%40:$0 = add %39 %1
+	%40:$0 = add %39 %1 @23:47
 	%41:i64 = const #2
 	%42:$0 = conv %41
 	%43:$0 = quo %40 %42 @23:52
 	%44:$0 = get %2 @23:66
 	%45:i64 = const #2
 	%46:$0 = conv %45
-	%47:$0 = mul %44 %46
+	%47:$0 = mul %44 %46 @23:68
 	%48:i64 = const #2
 	%49:$0 = conv %48
 	%50:$0 = quo %47 %49 @23:72
@@ -6439,19 +6439,19 @@ func "github.com/shoal/shoal/internal/conformance.integerOps#2" <1> (%0:
 	%53:$0 = get %2 @24:19
 	%54:bool = ne %53 %1 @24:21
 	%55:$0 = get %2 @24:31
-	%56:bool = lt %55 %1
+	%56:bool = lt %55 %1 @24:33
 	%57:$0 = get %2 @24:42
-	%58:bool = le %57 %1
+	%58:bool = le %57 %1 @24:44
 	%59:$0 = get %2 @24:54
-	%60:bool = lt %1 %59
+	%60:bool = lt %1 %59 @24:56
 	%61:$0 = get %2 @24:65
-	%62:bool = le %1 %61
+	%62:bool = le %1 %61 @24:67
 	%63:$0 = get %2 @24:80
 	%64:i64 = const #1
 	%65:$0 = conv %64
-	%66:$0 = add %63 %65
+	%66:$0 = add %63 %65 @24:81
 	%67:$0 = get %2 @24:86
-	%68:bool = lt %67 %66
+	%68:bool = lt %67 %66 @24:84
 	%69:$0 = zero
 	%70:$0 = zero
 	%71:$0 = zero
@@ -6478,7 +6478,7 @@ func "github.com/shoal/shoal/internal/conformance.integerOps#2" <1> (%0:
 	}
 	%85:i64 = const #0
 	%86:$0 = conv %85
-	%87:bool = le %86 %1
+	%87:bool = le %86 %1 @29:7
 	if ^1 %87 @29:2 {
 		%88:$0 = get %2 @30:18
 		%89:$0 = lsh %88 %1 @30:19
@@ -6493,15 +6493,15 @@ func "github.com/shoal/shoal/internal/conformance.integerOps#2" <1> (%0:
 		exit ^1
 	}
 	%94:$0 = get %2 @32:2
-	%95:$0 = add %94 %1
+	%95:$0 = add %94 %1 @32:4
 	set %2 %95 @32:4
 	%96:$0 = get %2 @33:2
 	%97:i64 = const #3
 	%98:$0 = conv %97
-	%99:$0 = mul %96 %98
+	%99:$0 = mul %96 %98 @33:4
 	set %2 %99 @33:4
 	%100:$0 = get %2 @34:2
-	%101:$0 = xor %100 %1
+	%101:$0 = xor %100 %1 @34:4
 	set %2 %101 @34:4
 	%102:$0 = get %2 @35:2
 	%103:i64 = const #2
@@ -6510,10 +6510,10 @@ func "github.com/shoal/shoal/internal/conformance.integerOps#2" <1> (%0:
 	%105:$0 = get %2 @36:2
 	%106:i64 = const #1
 	%107:$0 = conv %106
-	%108:$0 = or %105 %107
+	%108:$0 = or %105 %107 @36:4
 	set %2 %108 @36:4
 	%109:$0 = get %2 @37:2
-	%110:$0 = sub %109 %1
+	%110:$0 = sub %109 %1 @37:4
 	set %2 %110 @37:4
 	%111:$0 = get %2 @38:2
 	%112:i64 = const #3
@@ -6523,8 +6523,8 @@ func "github.com/shoal/shoal/internal/conformance.integerOps#2" <1> (%0:
 	%115:$0 = get %2 @39:2
 	%116:i64 = const #4
 	%117:$0 = conv %116
-	%118:$0 = not %117
-	%119:$0 = and %115 %118
+	%118:$0 = not %117 @39:8
+	%119:$0 = and %115 %118 @39:4
 	set %2 %119 @39:4
 	%120:$0 = get %2 @40:2
 	%121:i64 = const #1
@@ -6536,13 +6536,13 @@ func "github.com/shoal/shoal/internal/conformance.integerOps#2" <1> (%0:
 	%126:$0 = mod %123 %125 @41:4
 	set %2 %126 @41:4
 	%127:$0 = get %2 @42:2
-	%128:$0 = not %1
-	%129:$0 = and %127 %128
+	%128:$0 = not %1 @42:8
+	%129:$0 = and %127 %128 @42:4
 	set %2 %129 @42:4
 	%130:$0 = get %2 @43:2
 	%131:i64 = const #1
 	%132:$0 = conv %131
-	%133:$0 = sub %130 %132
+	%133:$0 = sub %130 %132 @43:2
 	set %2 %133 @43:2
 	%134:$0 = get %2 @44:14
 	%135:*$0 = field #19 %75 @44:4
@@ -6607,50 +6607,50 @@ func "github.com/shoal/shoal/internal/conformance.integerOps#3" <1> (%0:
 	%2:*$0 = var @"github.com/shoal/shoal/internal/conformance/integer_test.go":18:28
 	set %2 %0 @18:28
 	%3:$0 = get %2 @23:12
-	%4:$0 = min %3 %1
+	%4:$0 = min %3 %1 @23:11
 	%5:$0 = get %2 @23:28
 	%6:i64 = const #2
 	%7:$0 = conv %6
-	%8:$0 = max %5 %1
-	%9:$0 = max %8 %7
+	%8:$0 = max %5 %1 @23:27
+	%9:$0 = max %8 %7 @23:27
 	%10:$0 = get %2 @20:8
-	%11:$0 = add %10 %1
+	%11:$0 = add %10 %1 @20:10
 	%12:$0 = get %2 @20:20
-	%13:$0 = sub %12 %1
+	%13:$0 = sub %12 %1 @20:22
 	%14:$0 = get %2 @20:32
-	%15:$0 = mul %14 %1
+	%15:$0 = mul %14 %1 @20:34
 	%16:$0 = get %2 @20:45
-	%17:$0 = neg %16
+	%17:$0 = neg %16 @20:45
 	%18:$0 = get %2 @21:8
-	%19:$0 = and %18 %1
+	%19:$0 = and %18 %1 @21:10
 	%20:$0 = get %2 @21:19
-	%21:$0 = or %20 %1
+	%21:$0 = or %20 %1 @21:21
 	%22:$0 = get %2 @21:31
-	%23:$0 = xor %22 %1
+	%23:$0 = xor %22 %1 @21:33
 	%24:$0 = get %2 @21:46
-	%25:$0 = not %1
-	%26:$0 = and %24 %25
+	%25:$0 = not %1 @21:51
+	%26:$0 = and %24 %25 @21:48
 	%27:$0 = get %2 @21:60
-	%28:$0 = not %27
+	%28:$0 = not %27 @21:60
 	%29:$0 = get %2 @22:14
 	%30:i64 = const #31
 	%31:$0 = conv %30
-	%32:$0 = and %1 %31
+	%32:$0 = and %1 %31 @22:22
 	%33:$0 = lsh %29 %32 @22:16
 	%34:$0 = get %2 @22:40
 	%35:i64 = const #63
 	%36:$0 = conv %35
-	%37:$0 = and %1 %36
+	%37:$0 = and %1 %36 @22:48
 	%38:$0 = rsh %34 %37 @22:42
 	%39:$0 = get %2 @23:45
-	%40:$0 = add %39 %1
+	%40:$0 = add %39 %1 @23:47
 	%41:i64 = const #2
 	%42:$0 = conv %41
 	%43:$0 = quo %40 %42 @23:52
 	%44:$0 = get %2 @23:66
 	%45:i64 = const #2
 	%46:$0 = conv %45
-	%47:$0 = mul %44 %46
+	%47:$0 = mul %44 %46 @23:68
 	%48:i64 = const #2
 	%49:$0 = conv %48
 	%50:$0 = quo %47 %49 @23:72
@@ -6659,19 +6659,19 @@ func "github.com/shoal/shoal/internal/conformance.integerOps#3" <1> (%0:
 	%53:$0 = get %2 @24:19
 	%54:bool = ne %53 %1 @24:21
 	%55:$0 = get %2 @24:31
-	%56:bool = lt %55 %1
+	%56:bool = lt %55 %1 @24:33
 	%57:$0 = get %2 @24:42
-	%58:bool = le %57 %1
+	%58:bool = le %57 %1 @24:44
 	%59:$0 = get %2 @24:54
-	%60:bool = lt %1 %59
+	%60:bool = lt %1 %59 @24:56
 	%61:$0 = get %2 @24:65
-	%62:bool = le %1 %61
+	%62:bool = le %1 %61 @24:67
 	%63:$0 = get %2 @24:80
 	%64:i64 = const #1
 	%65:$0 = conv %64
-	%66:$0 = add %63 %65
+	%66:$0 = add %63 %65 @24:81
 	%67:$0 = get %2 @24:86
-	%68:bool = lt %67 %66
+	%68:bool = lt %67 %66 @24:84
 	%69:$0 = zero
 	%70:$0 = zero
 	%71:$0 = zero
@@ -6698,7 +6698,7 @@ func "github.com/shoal/shoal/internal/conformance.integerOps#3" <1> (%0:
 	}
 	%85:i64 = const #0
 	%86:$0 = conv %85
-	%87:bool = le %86 %1
+	%87:bool = le %86 %1 @29:7
 	if ^1 %87 @29:2 {
 		%88:$0 = get %2 @30:18
 		%89:$0 = lsh %88 %1 @30:19
@@ -6713,15 +6713,15 @@ func "github.com/shoal/shoal/internal/conformance.integerOps#3" <1> (%0:
 		exit ^1
 	}
 	%94:$0 = get %2 @32:2
-	%95:$0 = add %94 %1
+	%95:$0 = add %94 %1 @32:4
 	set %2 %95 @32:4
 	%96:$0 = get %2 @33:2
 	%97:i64 = const #3
 	%98:$0 = conv %97
-	%99:$0 = mul %96 %98
+	%99:$0 = mul %96 %98 @33:4
 	set %2 %99 @33:4
 	%100:$0 = get %2 @34:2
-	%101:$0 = xor %100 %1
+	%101:$0 = xor %100 %1 @34:4
 	set %2 %101 @34:4
 	%102:$0 = get %2 @35:2
 	%103:i64 = const #2
@@ -6730,10 +6730,10 @@ func "github.com/shoal/shoal/internal/conformance.integerOps#3" <1> (%0:
 	%105:$0 = get %2 @36:2
 	%106:i64 = const #1
 	%107:$0 = conv %106
-	%108:$0 = or %105 %107
+	%108:$0 = or %105 %107 @36:4
 	set %2 %108 @36:4
 	%109:$0 = get %2 @37:2
-	%110:$0 = sub %109 %1
+	%110:$0 = sub %109 %1 @37:4
 	set %2 %110 @37:4
 	%111:$0 = get %2 @38:2
 	%112:i64 = const #3
@@ -6743,8 +6743,8 @@ func "github.com/shoal/shoal/internal/conformance.integerOps#3" <1> (%0:
 	%115:$0 = get %2 @39:2
 	%116:i64 = const #4
 	%117:$0 = conv %116
-	%118:$0 = not %117
-	%119:$0 = and %115 %118
+	%118:$0 = not %117 @39:8
+	%119:$0 = and %115 %118 @39:4
 	set %2 %119 @39:4
 	%120:$0 = get %2 @40:2
 	%121:i64 = const #1
@@ -6756,13 +6756,13 @@ func "github.com/shoal/shoal/internal/conformance.integerOps#3" <1> (%0:
 	%126:$0 = mod %123 %125 @41:4
 	set %2 %126 @41:4
 	%127:$0 = get %2 @42:2
-	%128:$0 = not %1
-	%129:$0 = and %127 %128
+	%128:$0 = not %1 @42:8
+	%129:$0 = and %127 %128 @42:4
 	set %2 %129 @42:4
 	%130:$0 = get %2 @43:2
 	%131:i64 = const #1
 	%132:$0 = conv %131
-	%133:$0 = sub %130 %132
+	%133:$0 = sub %130 %132 @43:2
 	set %2 %133 @43:2
 	%134:$0 = get %2 @44:14
 	%135:*$0 = field #19 %75 @44:4
@@ -6822,19 +6822,19 @@ func "github.com/shoal/shoal/internal/conformance.byConstants.func" <1> 
 	%6:bool = eq %3 %5 @76:38
 	%7:u8 = call "github.com/shoal/shoal/internal/conformance.bit" %6 @76:26
 	%8:$0 = conv %7
-	%9:$0 = or %2 %8
+	%9:$0 = or %2 %8 @76:19
 	%10:$0 = quo %0 %9 @77:17
 	%11:$0 = mod %0 %9 @77:24
-	%12:$0 = mul %0 %9
+	%12:$0 = mul %0 %9 @77:31
 	%13:i64 = const #127
 	%14:$0 = conv %13
-	%15:$0 = and %9 %14
+	%15:$0 = and %9 %14 @77:41
 	%16:$0 = lsh %0 %15 @77:37
 	%17:i64 = const #127
 	%18:$0 = conv %17
-	%19:$0 = and %9 %18
+	%19:$0 = and %9 %18 @77:54
 	%20:$0 = rsh %0 %19 @77:50
-	%21:$0 = xor %16 %20
+	%21:$0 = xor %16 %20 @77:47
 	%22:[4]$0 = make %10 %11 %12 %21
 	return %22
 }
@@ -6861,7 +6861,7 @@ func "github.com/shoal/shoal/internal/conformance.integerConversions" <1
 	%5:{i8 i16 i32 i64 u8 u16 u32 u64 f32 f64} = call "github.com/shoal/shoal/internal/conformance.convert#2" <$0> %4 @102:31
 	%6:i64 = const #1
 	%7:$0 = conv %6
-	%8:$0 = add %4 %7
+	%8:$0 = add %4 %7 @102:46
 	%9:{i8 i16 i32 i64 u8 u16 u32 u64 f32 f64} = call "github.com/shoal/shoal/internal/conformance.convert#2" <$0> %8 @102:43
 	%10:i8 = conv %4
 	%11:i16 = conv %10
@@ -7613,7 +7613,7 @@ func "github.com/shoal/shoal/internal/conformance.subgroups" <1> (%0:{{i
 	%6:$0 = get %5 @174:12
 	%7:i64 = const #40
 	%8:$0 = conv %7
-	%9:bool = lt %8 %6
+	%9:bool = lt %8 %6 @175:23
 	%10:u32 = ballot %9 @175:20
 	%11:i64 = const #1
 	%12:i64 = add %2 %11
@@ -7634,7 +7634,7 @@ func "github.com/shoal/shoal/internal/conformance.subgroups" <1> (%0:{{i
 	return %26
 }
 func "github.com/shoal/shoal/internal/conformance.subgroups.func" <1> (%0:$0 %1:$0) ($0) {
-	%2:$0 = max %0 %1
+	%2:$0 = max %0 %1 @"github.com/shoal/shoal/internal/conformance/lane_test.go":179:66
 	return %2
 }
 func "github.com/shoal/shoal.SubgroupReduce" <1> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:$0 %2:func($0 $0)($0)) ($0) {
@@ -7674,7 +7674,7 @@ func "github.com/shoal/shoal.SubgroupScan" <1> (%0:{{i64 i64 i64 {i64 i6
 	return %16
 }
 func "github.com/shoal/shoal/internal/conformance.subgroups.func#2" <1> (%0:$0 %1:$0) ($0) {
-	%2:$0 = add %0 %1
+	%2:$0 = add %0 %1 @"github.com/shoal/shoal/internal/conformance/lane_test.go":180:63
 	return %2
 }
 func "bitsFromBuffers" (%0:[]u64) ({[25]u8 [27]u64}) {
@@ -8021,7 +8021,7 @@ func "github.com/shoal/shoal/internal/conformance.exactMath" (%0:{i64 i6
 	%20:f64 = call "math.Trunc" %4 @81:69
 	%21:f64 = call "math.Round" %4 @81:84
 	%22:f64 = call "math.RoundToEven" %4 @81:105
-	%23:f64 = neg %4
+	%23:f64 = neg %4 @81:126
 	%24:f64 = call "math.FMA" %4 %7 %23 @81:118
 	%25:f64 = call "math.Min" %4 %7 @82:11
 	%26:f64 = call "math.Max" %4 %7 @82:27
@@ -8132,7 +8132,7 @@ func "github.com/shoal/shoal/internal/conformance.exactMath" (%0:{i64 i6
 	%109:i64 = const #22
 	%110:*f64 = index %57 %109 @84:60
 	set %110 %52 @84:60
-	%111:f64 = add %54 %56
+	%111:f64 = add %54 %56 @85:67
 	%112:i64 = const #23
 	%113:*f64 = index %57 %112 @85:67
 	set %113 %111 @85:67
@@ -8930,30 +8930,30 @@ func "github.com/shoal/shoal/internal/conformance.clamps" <1> (%0:{i64 i
 	%8:$0 = call "github.com/shoal/shoal/internal/conformance.wrap#3" <$0> %7 @69:18
 	%9:i64 = const #2
 	%10:$0 = conv %9
-	%11:bool = lt %5 %10
+	%11:bool = lt %5 %10 @70:29
 	%12:u8 = const #2
 	%13:u8 = apply %6 %11 %12 @70:26
 	%14:i64 = const #2
 	%15:$0 = conv %14
-	%16:bool = lt %5 %15
+	%16:bool = lt %5 %15 @70:47
 	%17:u8 = const #1
 	%18:u8 = apply %6 %16 %17 @70:44
 	%19:i64 = const #2
 	%20:$0 = conv %19
-	%21:bool = le %5 %20
+	%21:bool = le %5 %20 @70:65
 	%22:u8 = const #1
 	%23:u8 = apply %6 %21 %22 @70:62
 	%24:i64 = const #100
 	%25:$0 = conv %24
-	%26:bool = le %25 %5
+	%26:bool = le %25 %5 @70:84
 	%27:u8 = const #99
 	%28:u8 = apply %6 %26 %27 @70:81
 	%29:i64 = const #100
 	%30:$0 = conv %29
-	%31:bool = lt %30 %5
+	%31:bool = lt %30 %5 @70:106
 	%32:u8 = const #99
 	%33:u8 = apply %6 %31 %32 @70:103
-	%34:bool = lt %5 %8
+	%34:bool = lt %5 %8 @70:127
 	%35:u8 = const #255
 	%36:u8 = apply %6 %34 %35 @70:124
 	%37:[6]u8 = make %13 %18 %23 %28 %33 %36
@@ -9006,10 +9006,10 @@ func "github.com/shoal/shoal/internal/conformance.smallSums" <1> (%0:{i6
 		%15:*$0 = index %1 %14 @82:2
 		%16:$0 = get %15 @82:2
 		%17:$0 = get %9 @83:10
-		%18:bool = lt %17 %16
+		%18:bool = lt %17 %16 @83:8
 		if ^1 %18 @83:3 {
 			%19:$0 = get %9 @84:4
-			%20:$0 = add %19 %16
+			%20:$0 = add %19 %16 @84:8
 			set %9 %20 @84:8
 			exit ^1
 		} {
@@ -9021,7 +9021,7 @@ func "github.com/shoal/shoal/internal/conformance.smallSums" <1> (%0:{i6
 				%25:$0 = get %9 @86:4
 				%26:i64 = const #77
 				%27:$0 = conv %26
-				%28:$0 = sub %25 %27
+				%28:$0 = sub %25 %27 @86:8
 				set %9 %28 @86:8
 				exit ^2
 			} {
@@ -9035,10 +9035,10 @@ func "github.com/shoal/shoal/internal/conformance.smallSums" <1> (%0:{i6
 		%32:$0 = get %9 @88:20
 		%33:i64 = const #1
 		%34:$0 = lsh %32 %33 @88:23
-		%35:$0 = muladd %29 %31 %34
+		%35:$0 = muladd %29 %31 %34 @88:23
 		%36:i64 = const #1
 		%37:$0 = rsh %16 %36 @88:30
-		%38:$0 = sub %35 %37
+		%38:$0 = sub %35 %37 @88:27
 		set %10 %38 @88:3
 		%39:i64 = get %11 @89:3
 		%40:$0 = get %10 @89:15
@@ -9060,8 +9060,8 @@ func "github.com/shoal/shoal/internal/conformance.smallSums" <1> (%0:{i6
 		%51:$0 = get %9 @91:21
 		%52:i64 = const #7
 		%53:$0 = conv %52
-		%54:$0 = and %51 %53
-		%55:bool = lt %50 %54
+		%54:$0 = and %51 %53 @91:24
+		%55:bool = lt %50 %54 @91:19
 		if ^4 %55 @91:2 {
 			exit ^4
 		} {
@@ -9070,12 +9070,12 @@ func "github.com/shoal/shoal/internal/conformance.smallSums" <1> (%0:{i6
 		%56:$0 = get %10 @92:3
 		%57:i64 = const #1
 		%58:$0 = conv %57
-		%59:$0 = add %56 %58
+		%59:$0 = add %56 %58 @92:3
 		set %10 %59 @92:3
 		%60:$0 = get %49 @91:28
 		%61:i64 = const #1
 		%62:$0 = conv %61
-		%63:$0 = add %60 %62
+		%63:$0 = add %60 %62 @91:28
 		set %49 %63 @91:28
 		continue ^3
 	}
@@ -9259,8 +9259,8 @@ func "github.com/shoal/shoal/internal/conformance.matrixVector" <1> (%0:
 		%13:i64 = add %12 %6
 		%14:*$0 = index %1 %13 @105:13
 		%15:$0 = get %14 @105:13
-		%16:$0 = mul %15 %8
-		%17:$0 = add %10 %16
+		%16:$0 = mul %15 %8 @105:28
+		%17:$0 = add %10 %16 @105:7
 		set %3 %17 @105:7
 		continue ^0
 	}
@@ -11652,21 +11652,21 @@ func "github.com/shoal/shoal/internal/conformance.heat" (%0:{i64 i64 i64
 	%34:i64 = add %3 %33
 	%35:*f64 = index %1 %34 @65:30
 	%36:f64 = get %35 @65:30
-	%37:f64 = add %32 %36
+	%37:f64 = add %32 %36 @65:28
 	%38:i64 = sub %3 %5
 	%39:*f64 = index %1 %38 @65:37
 	%40:f64 = get %39 @65:37
-	%41:f64 = add %37 %40
+	%41:f64 = add %37 %40 @65:35
 	%42:i64 = add %3 %5
 	%43:*f64 = index %1 %42 @65:44
 	%44:f64 = get %43 @65:44
-	%45:f64 = add %41 %44
+	%45:f64 = add %41 %44 @65:42
 	%46:f64 = const #4616189618054758400
 	%47:*f64 = index %1 %3 @65:53
 	%48:f64 = get %47 @65:53
-	%49:f64 = neg %46
-	%50:f64 = muladd %49 %48 %45
-	%51:f64 = muladd %2 %50 %28
+	%49:f64 = neg %46 @65:53
+	%50:f64 = muladd %49 %48 %45 @65:53
+	%51:f64 = muladd %2 %50 %28 @65:53
 	return %51
 }
 func "neighbours" (%0:[]i16) (i16) {

@@ -66,6 +66,9 @@ func newDevice(info Info, native driver.Device, c Config) *Device {
 	d := &Device{Info: info, Config: c, native: native, blocks: map[*block]struct{}{}, holds: map[*hold]struct{}{}}
 	d.pool.init(d)
 	d.small.permits, d.rings.permits = make(chan struct{}, smallStagers), make(chan struct{}, ringStagers)
+	if c.Exact && d.LooseFloats { // each float operation is then a long sequence of integer ones
+		d.Target.Name, d.Target.MaxTile = d.Target.Name+" exact", 4
+	}
 	if !d.RunsGo {
 		d.tuner = tune.New(d.Target, d.load, c.Tuning)
 	}

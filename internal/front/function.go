@@ -165,9 +165,15 @@ var positioned = map[ir.Op]bool{
 	ir.OpIf: true, ir.OpLoop: true, ir.OpFor: true, ir.OpBlock: true, ir.OpEq: true, ir.OpNe: true,
 }
 
+// mayComputeFloat64 reports whether an op is one that some devices refuse, by its position.
+func mayComputeFloat64(op ir.Op, args []*ir.Value) bool {
+	return (op.IsPure() && op != ir.OpConv || op == ir.OpMulAdd) && len(args) > 0 &&
+		(args[0].Type == ir.F64 || args[0].Type == ir.C128 || args[0].Type.Kind == ir.KindParam)
+}
+
 func (f *function) emit(op ir.Op, results []*ir.Type, args ...*ir.Value) *ir.Instr {
 	in := f.fn.NewInstr(op, results, args...)
-	if positioned[op] {
+	if positioned[op] || mayComputeFloat64(op, args) {
 		in.Pos = f.irPos(f.decl, f.pos)
 	}
 	f.region.Instrs = append(f.region.Instrs, in)

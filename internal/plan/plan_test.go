@@ -73,7 +73,7 @@ func holds(t *testing.T, claim string, m *front.Mark, v *plan.Variant) bool {
 	case "proved":
 		return len(v.Checks()) == 0
 	case "checked":
-		return slices.Equal(checkedLines(v), markedLines(m))
+		return slices.Equal(checkedLines(v), markedLines(m, "checked"))
 	}
 	t.Fatalf("unknown claim %q", claim)
 	return false
@@ -87,10 +87,10 @@ func checkedLines(v *plan.Variant) (lines []int) {
 	return slices.Compact(lines)
 }
 
-func markedLines(m *front.Mark) (lines []int) {
+func markedLines(m *front.Mark, comment string) (lines []int) {
 	file, kernel := m.Decl.File, m.Decl.Node
 	for _, c := range file.Syntax.Comments {
-		if kernel.Pos() < c.Pos() && c.Pos() < kernel.End() && c.Text() == "checked\n" {
+		if kernel.Pos() < c.Pos() && c.Pos() < kernel.End() && c.Text() == comment+"\n" {
 			lines = append(lines, 1+strings.Count(string(file.Src[:c.Pos()-file.Syntax.FileStart]), "\n"))
 		}
 	}
@@ -159,6 +159,22 @@ func TestOverwrites(t *testing.T) {
 		l := launch(t, "shifted", "1000", args)
 		if got := fmt.Sprint([]bool{l.Kernel.Overwrites(l.Args, 0), l.Kernel.Overwrites(l.Args, 1)}); got != want {
 			t.Errorf("with %s, x and y are overwritten: %s, want %s", args, got, want)
+		}
+	}
+}
+
+func TestFloat64IsFound(t *testing.T) {
+	for kernel, computes := range map[string]bool{"saxpy": false, "rootOfDouble": true} {
+		l := launch(t, kernel, "100", "")
+		p := must(plan.NewPlanner(l.Kernel, inspect.Target).Plan(l.Args))(t)
+		var want []int
+		for _, m := range must(loadKernels())(t).Marks {
+			if m.Name() == kernel && computes {
+				want = markedLines(m, "float64")
+			}
+		}
+		if got := must(p.Candidates[0].Compile())(t).Float64; computes != (got.File != "") || computes && int(got.Line) != want[0] {
+			t.Errorf("%s first computes with float64 at %v, want line %v", kernel, got, want)
 		}
 	}
 }

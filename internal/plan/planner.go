@@ -22,6 +22,9 @@ type Target struct {
 	// A CPU has so many vector registers, of so many 32-bit lanes. Both are zero for a GPU.
 	Registers, Lanes int
 
+	// MaxTile, if not zero, bounds the cells of a thread where arithmetic takes much code.
+	MaxTile int
+
 	Lacks opt.Features // which its variants do without
 }
 
@@ -117,7 +120,8 @@ func (pl *Planner) Plan(args *Args) (plan *Plan, err error) {
 		}
 		c.spec.Huge = shape.IsHuge(args.Grid, c.box)
 		c.Key = fmt.Sprintf("%p %v %v %s %s", b, known, []any{shape, c.spec.Residue, c.spec.Huge, c.spec.Polls}, inside, c.spec.Frame)
-		fits := shape.GroupSize() <= pl.target.MaxGroupSize && (!c.spec.Huge || shape.Chunk == 0 && shape.Persistent == 0)
+		fits := (pl.target.MaxTile == 0 || shape.Cells() <= pl.target.MaxTile) &&
+			shape.GroupSize() <= pl.target.MaxGroupSize && (!c.spec.Huge || shape.Chunk == 0 && shape.Persistent == 0)
 		if fits && (c.box.Cells() > grid.Cells()/2 || pl.Thorough) &&
 			!slices.ContainsFunc(plan.Candidates, func(other *Candidate) bool { return other.Key == c.Key }) {
 			plan.Candidates = append(plan.Candidates, c)

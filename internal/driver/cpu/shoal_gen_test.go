@@ -100,7 +100,7 @@ func "github.com/shoal/shoal/internal/driver/cpu_test.doubled" <1> (%0:{
 	%5:i64 = extract %0
 	%6:*$0 = index %1 %5 @12:71
 	%7:$0 = get %6 @12:71
-	%8:$0 = add %4 %7
+	%8:$0 = add %4 %7 @12:67
 	return %8
 }
 func "neighbours" <1> (%0:[]$0) ($0) {
@@ -135,7 +135,7 @@ func "github.com/shoal/shoal/internal/driver/cpu_test.neighbours" <1> (%
 		%16:i64 = sub %14 %15
 		%17:*$0 = index %1 %16 @18:12
 		%18:$0 = get %17 @18:12
-		%19:$0 = add %13 %18
+		%19:$0 = add %13 %18 @18:7
 		set %9 %19 @18:7
 		exit ^0
 	} {
@@ -153,7 +153,7 @@ func "github.com/shoal/shoal/internal/driver/cpu_test.neighbours" <1> (%
 		%28:i64 = add %26 %27
 		%29:*$0 = index %1 %28 @21:12
 		%30:$0 = get %29 @21:12
-		%31:$0 = add %25 %30
+		%31:$0 = add %25 %30 @21:7
 		set %9 %31 @21:7
 		exit ^1
 	} {

@@ -2661,10 +2661,10 @@ func "github.com/shoal/shoal/internal/front/semantics.library" (%0:i64) 
 func "github.com/shoal/shoal/internal/front/semantics.library.func" (%0:i64 %1:func(f64)(f64)) (i64) {
 	%2:f64 = conv %0
 	%3:f64 = const #4457293557087583675
-	%4:f64 = add %2 %3
-	%5:f64 = apply %1 %4 @"github.com/shoal/shoal/internal/front/semantics/value_test.go":161:59
+	%4:f64 = add %2 %3 @"github.com/shoal/shoal/internal/front/semantics/value_test.go":161:70
+	%5:f64 = apply %1 %4 @161:59
 	%6:f64 = const #4562254508917369340
-	%7:f64 = mul %5 %6
+	%7:f64 = mul %5 %6 @161:78
 	%8:i64 = conv %7
 	return %8
 }

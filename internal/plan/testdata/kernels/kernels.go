@@ -9,7 +9,11 @@
 //	checked            it makes checks on just the kernel's lines that say "checked"
 package kernels
 
-import "github.com/shoal/shoal"
+import (
+	"math"
+
+	"github.com/shoal/shoal"
+)
 
 // launch 16777216
 // proved
@@ -250,4 +254,10 @@ func occurrences(t shoal.Thread, text []uint8) (n uint8) {
 		}
 	}
 	return n
+}
+
+//shoal:kernel
+func rootOfDouble(t shoal.Thread, x []float32) float64 {
+	root := float64(float32(math.Sqrt(float64(x[t.X])))) // which needs no float64
+	return root + 0.1                                    // float64
 }
