@@ -33,8 +33,8 @@ type Case struct {
 	Compiled bool
 	// Only, if positive, runs just the variant with this index modulo their number.
 	Only int
-	// Sharp says that the answer needs IEEE floats to the last bit, or at their
-	// edges. A device without them is held to it only with Exact.
+	// Sharp says that the answer turns on the last bit of a float. A device whose
+	// floats are not IEEE's is held to it only with Exact, as it is for extreme inputs.
 	Sharp bool
 }
 

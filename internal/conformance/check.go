@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 
 	"github.com/shoal/shoal"
 )
@@ -93,13 +94,15 @@ func (t *trial) onDevice(d *device) error {
 	switch {
 	case !info.Float64 && errors.Is(err, shoal.ErrUnsupported) && namesFloat64.MatchString(err.Error()):
 		return nil
-	case !d.loose(d.fused) && (err != nil || !t.Fuses):
-		return err // Exact would compile to the same code
+	case err != nil:
+		return err
+	case !t.Fuses && !d.loose(d.fused):
+		return nil // Exact would compile to the same code
 	}
-	if exactErr := t.inEveryVariant(d, d.exact, &t.exact); exactErr != nil {
-		return errors.Join(err, fmt.Errorf("with Exact: %w", exactErr))
+	if err := t.inEveryVariant(d, d.exact, &t.exact); err != nil {
+		return fmt.Errorf("with Exact: %w", err)
 	}
-	return err
+	return nil
 }
 
 func (t *trial) inEveryVariant(d *device, dev *shoal.Device, want **outcome) error {
@@ -130,7 +133,7 @@ func (t *trial) run(d *device, dev *shoal.Device, variant int, want **outcome) (
 		return nil, err
 	}
 	if d.loose(dev) {
-		if t.Sharp {
+		if t.Sharp || slices.ContainsFunc(t.regions, holdsExtremes) {
 			return got, nil
 		}
 		return got, compare(t.regions, got, t.gc, Tolerance{nearly.Relative + t.Within.Relative, nearly.Absolute + t.Within.Absolute})

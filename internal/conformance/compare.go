@@ -7,6 +7,8 @@ import (
 	"math/cmplx"
 	"reflect"
 	"unsafe"
+
+	"github.com/shoal/shoal/internal/ir"
 )
 
 // A Tolerance allows a finite float or complex number an error of
@@ -113,4 +115,16 @@ func (tol Tolerance) allows(got, want complex128) bool {
 
 func sameFloat(x, y float64) bool {
 	return math.Float64bits(x) == math.Float64bits(y) || math.IsNaN(x) && math.IsNaN(y)
+}
+
+// holdsExtremes reports whether r is floats of which some are not finite, or nearly so,
+// or nearly subnormal.
+func holdsExtremes(r *region) bool {
+	t := map[reflect.Kind]*ir.Type{reflect.Float32: ir.F32, reflect.Complex64: ir.F32, reflect.Float64: ir.F64, reflect.Complex128: ir.F64}[r.elem.Kind()]
+	for at := 0; t != nil && at < len(r.initial); at += int(t.Size) {
+		if x := math.Abs(ir.FloatValue(t, ir.Decode(t, r.initial[at:]))); x != 0 && !(1e-30 < x && x < 1e30) {
+			return true
+		}
+	}
+	return false
 }

@@ -1,7 +1,9 @@
 package conformance
 
 import (
+	"flag"
 	"fmt"
+	"hash/crc32"
 	"log"
 	"math"
 	"math/rand/v2"
@@ -13,6 +15,8 @@ import (
 
 	"github.com/shoal/shoal"
 )
+
+var sample = flag.Bool("sample", false, "run one variant of each case, for a device that compiles slowly")
 
 func TestMain(m *testing.M) {
 	var err error
@@ -58,6 +62,9 @@ func (s suite) fault(c Case) {
 
 func (s suite) check(c Case, faults bool) {
 	s.Helper()
+	if *sample {
+		c.Only = 1 + int(crc32.ChecksumIEEE(fmt.Append(nil, s.Name(), c.Grid, c.Skew))>>1)
+	}
 	report, err := s.rig.Check(&c)
 	if report.Faults != faults {
 		s.Errorf("the case itself is wrong: in plain Go its faults are %.300s", fmt.Sprint(c.plainGo(c.Go).faults))

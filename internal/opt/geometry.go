@@ -34,7 +34,7 @@ type Shape struct {
 	Peel bool
 	// Scratch keeps the arrays that a cell indexes by data in shared memory.
 	Scratch bool
-	// Room, if not zero, is the shared memory that staging may use, in place of MaxSharedBytes.
+	// Room, if not zero, is the shared memory that it may use, in place of MaxSharedBytes.
 	Room int64
 	// Resident is as in ir.Func.
 	Resident int

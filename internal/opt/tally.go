@@ -75,7 +75,7 @@ func (m *mapper) persist(f *ir.Func, p *Program) {
 	for _, t := range tallies {
 		bytes += capacity(t)
 	}
-	for m.replicas = ir.SubgroupSize; m.replicas > 1 && m.replicas*bytes > maxReplicatedBytes; {
+	for m.replicas = ir.SubgroupSize; m.replicas > 1 && m.replicas*bytes > min(maxReplicatedBytes, m.shape.sharedLimit()); {
 		m.replicas /= 2
 	}
 	m.copies = map[*ir.Mem]*ir.Value{}

@@ -128,7 +128,7 @@ func (l *shapeList) add(x, y, width, total int) { l.offer(l.shape(x, y, width, t
 // offer keeps a shape if its code and its registers stay within reason.
 func (l *shapeList) offer(s opt.Shape) {
 	cells := s.Cells()
-	if s.Chunk > 0 {
+	if s.Chunk > 0 || s.Persistent > 0 {
 		s.Room = l.room
 	}
 	switch {
