@@ -34,10 +34,8 @@ func (d *device) Load(v *plan.Variant) (driver.Code, error) {
 			memories[i] = driver.Memory{Addr: firstAddress + uint64(i)*addressSpan, Size: 1}
 		}
 	}
-	return k, d.do(func() error {
-		_, err := d.pipelineFor(k, arrange(k.Memories, memories, d.limits.buffers))
-		return err
-	})
+	_, err := d.pipelineFor(k, arrange(k.Memories, memories, d.limits.buffers))
+	return k, err
 }
 
 func isArgument(m wgsl.Memory) bool { return m.Space == ir.SpaceGlobal && m.Param >= ir.ParamArgs }

@@ -6,8 +6,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/shoal/shoal/internal/driver"
@@ -71,18 +73,29 @@ type native struct {
 	device, queue, queries uintptr
 	encoder                uintptr // 0 until a command is encoded
 	period                 float64
-	pipelines              []*nativePipeline
 	listeners              []uintptr
 
 	// Callbacks come on the goroutine that is calling the library.
 	err, lost error
+
+	// Nothing says which compile an error belongs to, so any that may have caused
+	// one is made again, alone.
+	compiling    sync.RWMutex
+	compileError atomic.Pointer[error] // the latest
+	pipelines    sync.Map              // a set of *nativePipeline
 }
+
+var fromCompiler = regexp.MustCompile(`wgpuDeviceCreate(ShaderModule|BindGroupLayout|PipelineLayout|ComputePipeline)`)
 
 func openNative(adapter uintptr, features []uint32, most *adapterLimits, timestamps bool) (gpu, error) {
 	n := new(native)
 	n.listeners = []uintptr{
 		listen(func(message string, args [2]uintptr) {
 			err := errors.New(message)
+			if fromCompiler.MatchString(message) {
+				n.compileError.Store(&err)
+				return
+			}
 			if uint32(args[1]) == errorOutOfMemory {
 				err = fmt.Errorf("%w: %s", driver.ErrOutOfMemory, message)
 			}
@@ -122,15 +135,6 @@ func (n *native) outcome() error {
 	return err
 }
 
-// create runs a function that makes objects, whose errors do not spoil the commands.
-func (n *native) create(f func()) error {
-	earlier := n.err
-	n.err = nil
-	f()
-	defer func() { n.err = earlier }()
-	return n.outcome()
-}
-
 func release(f *clib.Func, handle uintptr) {
 	if handle != 0 {
 		f.Call(handle)
@@ -138,8 +142,8 @@ func release(f *clib.Func, handle uintptr) {
 }
 
 func (n *native) close() {
-	for _, p := range n.pipelines {
-		p.release()
+	for p := range n.pipelines.Range {
+		p.(*nativePipeline).release()
 	}
 	release(releaseEncoder, n.encoder)
 	release(releaseQuerySet, n.queries)
@@ -157,7 +161,18 @@ func (p *nativePipeline) release() {
 	release(releaseGroupLayout, p.groupLayout)
 }
 
-func (n *native) newPipeline(source string, writable []bool) (pipeline, error) {
+func (n *native) newPipeline(source string, writable []bool) (p pipeline, err error) {
+	for _, lock := range []sync.Locker{n.compiling.RLocker(), &n.compiling} {
+		lock.Lock()
+		p, err = n.compile(source, writable)
+		if lock.Unlock(); err == nil {
+			break
+		}
+	}
+	return p, err
+}
+
+func (n *native) compile(source string, writable []bool) (pipeline, error) {
 	entries := []layoutEntry{{visibility: computeStage, kind: uniformBinding}}
 	for i, w := range writable {
 		entries = append(entries, layoutEntry{binding: uint32(i + 1), visibility: computeStage, kind: readOnlyBinding})
@@ -165,23 +180,21 @@ func (n *native) newPipeline(source string, writable []bool) (pipeline, error) {
 			entries[i+1].kind = writableBinding
 		}
 	}
-	p := new(nativePipeline)
-	err := n.create(func() {
-		text := &wgslSource{chain{kind: typeShaderSourceWGSL}, viewOf(source)}
-		module := createModule.Call(n.device, uintptr(unsafe.Pointer(&header{next: unsafe.Pointer(text)})))
-		defer release(releaseModule, module)
-		p.groupLayout = createGroupLayout.Call(n.device, uintptr(unsafe.Pointer(&listDescriptor{count: uintptr(len(entries)), items: unsafe.Pointer(&entries[0])})))
-		layout := createLayout.Call(n.device, uintptr(unsafe.Pointer(&listDescriptor{count: 1, items: unsafe.Pointer(&p.groupLayout)})))
-		defer release(releaseLayout, layout)
-		if n.err == nil {
-			p.handle = createPipeline.Call(n.device, uintptr(unsafe.Pointer(&pipelineDescriptor{layout: layout, module: module, entry: viewOf("main")})))
-		}
-	})
-	if err != nil {
-		p.release()
-		return nil, err
+	p, before := new(nativePipeline), n.compileError.Load()
+	text := &wgslSource{chain{kind: typeShaderSourceWGSL}, viewOf(source)}
+	module := createModule.Call(n.device, uintptr(unsafe.Pointer(&header{next: unsafe.Pointer(text)})))
+	defer release(releaseModule, module)
+	p.groupLayout = createGroupLayout.Call(n.device, uintptr(unsafe.Pointer(&listDescriptor{count: uintptr(len(entries)), items: unsafe.Pointer(&entries[0])})))
+	layout := createLayout.Call(n.device, uintptr(unsafe.Pointer(&listDescriptor{count: 1, items: unsafe.Pointer(&p.groupLayout)})))
+	defer release(releaseLayout, layout)
+	if n.compileError.Load() == before {
+		p.handle = createPipeline.Call(n.device, uintptr(unsafe.Pointer(&pipelineDescriptor{layout: layout, module: module, entry: viewOf("main")})))
 	}
-	n.pipelines = append(n.pipelines, p)
+	if err := n.compileError.Load(); err != before {
+		p.release()
+		return nil, *err
+	}
+	n.pipelines.Store(p, nil)
 	return p, nil
 }
 
@@ -195,11 +208,10 @@ type nativeBuffer struct {
 }
 
 func (n *native) newBuffer(size int64, u usage) (buffer, error) {
-	b := new(nativeBuffer)
-	err := n.create(func() {
-		b.handle = createBuffer.Call(n.device, uintptr(unsafe.Pointer(&bufferDescriptor{usage: uint64(u), size: uint64(size)})))
-	})
-	if err != nil {
+	defer func(earlier error) { n.err = earlier }(n.err) // which spoils the commands, as this one's does not
+	n.err = nil
+	b := &nativeBuffer{handle: createBuffer.Call(n.device, uintptr(unsafe.Pointer(&bufferDescriptor{usage: uint64(u), size: uint64(size)})))}
+	if err := n.outcome(); err != nil {
 		b.destroy()
 		return nil, err
 	}

@@ -41,6 +41,7 @@ type limits struct {
 type gpu interface {
 	newBuffer(size int64, u usage) (buffer, error)
 	// newPipeline's shader has a uniform buffer at binding 0, and then storage buffers.
+	// Unlike the rest, it may be called at any time.
 	newPipeline(source string, writable []bool) (pipeline, error)
 
 	write(dst span, data []byte)

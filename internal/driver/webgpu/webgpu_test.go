@@ -163,6 +163,10 @@ func TestRefusalsLeaveTheDeviceWorking(t *testing.T) {
 	_, err = r.Load(&plan.Variant{Func: increments(t, 1), GroupSize: 2 * r.groupSize})
 	refused(err, driver.ErrUnsupported, "cannot compile")
 
+	if _, err = r.gpu.newPipeline("this is not WGSL", nil); err == nil {
+		t.Error("nonsense compiles")
+	}
+
 	code, err := r.Load(&plan.Variant{Func: increments(t, 1), GroupSize: 1})
 	r.ok(err)
 	refused(r.Dispatch(&driver.Dispatch{Code: code, Groups: [2]uint32{1, 1 << 16}}), driver.ErrUnsupported, "groups")
