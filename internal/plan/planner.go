@@ -119,7 +119,7 @@ func (pl *Planner) Plan(args *Args) (plan *Plan, err error) {
 			c.spec.Frame = facts
 		}
 		c.spec.Huge = shape.IsHuge(args.Grid, c.box)
-		c.Key = fmt.Sprintf("%p %v %v %s %s", b, known, []any{shape, c.spec.Residue, c.spec.Huge, c.spec.Polls}, inside, c.spec.Frame)
+		c.Key = fmt.Sprintf("%p %v %#v %v %s %s", b, known, shape, []any{c.spec.Residue, c.spec.Huge, c.spec.Polls}, inside, c.spec.Frame)
 		fits := (pl.target.MaxTile == 0 || shape.Cells() <= pl.target.MaxTile) &&
 			shape.GroupSize() <= pl.target.MaxGroupSize && (!c.spec.Huge || shape.Chunk == 0 && shape.Persistent == 0)
 		if fits && (c.box.Cells() > grid.Cells()/2 || pl.Thorough) &&
