@@ -4,6 +4,7 @@ package opencl
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -168,5 +169,31 @@ func TestRanking(t *testing.T) {
 		if info := m.info(); info.GPU || !info.Software {
 			t.Errorf("a device of type %#x counts as a GPU", m.kind)
 		}
+	}
+}
+
+// A driver for processors crashes if a group's variables overflow its stack.
+func TestLargestGroupStack(t *testing.T) {
+	const threads, words = 256, maxGroupStack / 256 / 8
+	program := func(words int) irtest.Program {
+		return irtest.NewProgram(t, "", threads, fmt.Sprintf("mem &1 private 0 %d 16 0", 8*words), fmt.Sprintf(`
+			%%1:ref = mem &1
+			%%2:i32 = const #%d
+			for ^0 #1 %%903 %%2 (%%3:i32) {
+				%%4:i64 = conv %%3
+				store %%1 %%3 %%902 %%4
+				continue ^0
+			}
+			barrier
+			%%5:i64 = load %%1 %%901 %%902
+			store %%900 %%901 %%902 %%5`, words))
+	}
+	d, p := openAs(t, func(m *traits) { m.kind = typeCPU }), program(words)
+	for i := range int64(threads) {
+		p.Before, p.After = append(p.Before, 0), append(p.After, i)
+	}
+	runMapped(t, d, p)
+	if _, err := d.Load(&plan.Variant{Func: program(2 * words).Func, GroupSize: threads}); !errors.Is(err, driver.ErrUnsupported) {
+		t.Errorf("twice as much gives %v", err)
 	}
 }
