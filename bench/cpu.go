@@ -13,7 +13,7 @@ import (
 
 // cpuDivisors cut each benchmark's size down to what suits a CPU.
 var cpuDivisors = map[string]int{
-	"matmul": 4, "minplus": 8, "convolve": 8, "kmeans": 128, "brighten": 16, "matvec": 8, "transpose": 4,
+	"matmul": 8, "minplus": 8, "convolve": 8, "kmeans": 64, "brighten": 16, "matvec": 8, "transpose": 4,
 	"heat": 4, "saxpy": 64, "nbody": 32, "mandelbrot": 16, "blackscholes": 64, "spmv": 32, "histogram": 64,
 	"raytrace": 16, "wave": 3, "decodeFrame": 8,
 }

@@ -19,7 +19,7 @@ type laneList struct {
 }
 
 // groupWork is enough work to hide the cost of starting a group.
-const groupWork = 1 << 14
+const groupWork = 1 << 16
 
 // shape runs so many vectors together, each lane with a column of rows cells, in
 // blocks of about width by height threads.
@@ -63,27 +63,35 @@ func laneShapes(p *opt.Profile, target Target, known opt.Knowledge, grid [3]int6
 	results := target.Registers / 2
 	switch {
 	case known.Rank == 1:
-	case p.Shared&3 == 3:
+	case p.Shared&3 == 3 && p.Product:
 		l.add(results/4, 4, 1, 16)
 		l.add(results/2, 2, 1, 32)
 		l.add(results/8, 8, 1, 8)
 	case p.Transposed:
-		l.add(2, 4, 32, 4)
-		l.add(1, 4, 16, 16)
 		l.add(2, 8, 64, 8)
-		l.add(2, 1, 32, 32)
-	case p.Overlaps || p.Shared.Has(1):
-		l.add(2, 4, 256, 1)
-		l.add(4, 2, 256, 1)
-		l.add(1, 8, 256, 1)
+		l.add(1, 16, 64, 4)
+		l.add(2, 4, 16, 16)
+		return l.shapes
 	}
 	// Several vectors hide each other's latency, until they run out of registers.
 	order := []int{4, 2, 1}
 	if p.Weight > 100 || p.Carried > 2 {
 		order = []int{2, 4, 1}
 	}
+	if p.Rows {
+		order = []int{1, 2} // each lane reads a stream of its own, and a cache follows only so many
+	}
 	for _, vectors := range order {
 		l.add(vectors, 1, 1024, 1)
+	}
+	if known.Rank > 1 && (p.Overlaps || p.Shared.Has(1)) {
+		l.add(4, 2, 1024, 1)
+	}
+	// Masks make branches dear, since neighbouring cells seldom agree.
+	for _, s := range l.shapes[:min(2, len(l.shapes))] {
+		if s.Flat, s.Tables = p.Branchy && p.WithTables == nil, p.WithTables != nil; (s.Flat || s.Tables) && s.Cells() == 1 {
+			l.shapes = append(l.shapes, s)
+		}
 	}
 	return l.shapes
 }
@@ -101,7 +109,7 @@ func plainLanes(group [3]int, target Target, grid [3]int64, cellWork float64) op
 	// Only two sizes of group, so that launches share variants.
 	if grid[1] == 1 && grid[2] == 1 {
 		s := opt.Shape{Tile: oneCell, Threads: [3]int{256, 1, 1}, Lanes: 16}
-		if cellWork > groupWork/16 {
+		if cellWork > groupWork/64 {
 			s.Threads[0] = s.Lanes
 		}
 		return s

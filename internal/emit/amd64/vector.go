@@ -168,14 +168,25 @@ func (m *machine) float(op ir.Op, t *ir.Type, args []vec) vec {
 	case ir.OpMin, ir.OpMax:
 		return halves(t, args, func(r ...reg) reg { return m.extreme(op, t, r[0], r[1]) })
 	case ir.OpFMA:
-		return halves(t, args, func(r ...reg) reg {
-			if _, constant := m.known[r[2]]; constant {
-				return m.updated(x86.FMA213[w], m.size, 0, r[0], r[1], r[2])
-			}
-			return m.updated(x86.FMA231[w], m.size, 0, r[2], r[0], r[1])
-		})
+		return m.Fused(t, args[0], args[1], args[2], false, false)
 	}
 	return m.lanewise(floatOps[op][w], 0, t, args...)
+}
+
+func (m *machine) Fused(t *ir.Type, x, y, z vec, minusProduct, minusZ bool) vec {
+	signs := 0
+	if minusProduct {
+		signs += 2
+	}
+	if minusZ {
+		signs++
+	}
+	return halves(t, []vec{x, y, z}, func(r ...reg) reg {
+		if _, constant := m.known[r[2]]; constant {
+			return m.updated(x86.FMA213[signs][wide(t)], m.size, 0, r[0], r[1], r[2])
+		}
+		return m.updated(x86.FMA231[signs][wide(t)], m.size, 0, r[2], r[0], r[1])
+	})
 }
 
 // extreme is Go's min or max. The processor's gives its second operand if they

@@ -69,8 +69,14 @@ func (a *allocator) assign() {
 			}
 			partner[in.Regs[0]], partner[in.Regs[1]] = in.Regs[1], in.Regs[0]
 		}
-		in.each(in.Reads, func(r Reg) { a.regs[r].weight += in.heat + 0.01 })
-		in.each(in.Writes, func(r Reg) { a.regs[r].weight += in.heat + 0.01 })
+		// In memory, an operand that the instruction can read from there costs least, and a result most.
+		heat, foldable := in.heat+0.01, in.Folds
+		if in.Commutes {
+			foldable |= 1 << 1
+		}
+		in.each(in.Reads&foldable, func(r Reg) { a.regs[r].weight += heat / 2 })
+		in.each(in.Reads&^foldable, func(r Reg) { a.regs[r].weight += heat })
+		in.each(in.Writes, func(r Reg) { a.regs[r].weight += 2 * heat })
 	}
 	var order []Reg
 	for r := range Reg(len(a.regs)) {

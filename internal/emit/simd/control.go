@@ -55,6 +55,10 @@ func (l *lowerer) activeLanes() *value {
 
 func (l *lowerer) construct(in *ir.Instr) {
 	s := &scope{in: in, rest: l.NewLabel(), exit: meeting{label: l.NewLabel(), variables: l.variables(in.Results)}}
+	if stay := l.idleArm(in); stay >= 0 {
+		l.sift(s, stay)
+		return
+	}
 	if l.divergent[in] && l.escapes[in] {
 		s.exit.lanes = l.variable(ir.Bool, varying)
 		l.assign(s.exit.lanes, l.constant(ir.Bool, 0))
@@ -67,6 +71,9 @@ func (l *lowerer) construct(in *ir.Instr) {
 		l.loop(s)
 	case in.Op == ir.OpBlock:
 		l.region(in.Regions[0])
+		l.Place(s.rest)
+	case in == l.way:
+		l.region(in.Regions[l.arm])
 		l.Place(s.rest)
 	case l.allUniform(in.Args...):
 		otherwise := l.NewLabel()
@@ -86,6 +93,44 @@ func (l *lowerer) construct(in *ir.Instr) {
 		l.branchAny(l.mask, false, l.rest())
 	}
 	l.bind(in.Results, s.exit.variables)
+}
+
+// isIdle reports whether an arm of an if does nothing.
+func isIdle(in *ir.Instr, arm int) bool {
+	first := in.Regions[arm].Instrs[0]
+	return first.Op == ir.OpExit && first.Target == in && len(first.Args) == 0
+}
+
+// idleArm returns the arm that does nothing, if in is an if by whose other arm
+// some lanes leave a construct around it. Otherwise it returns -1.
+func (l *lowerer) idleArm(in *ir.Instr) int {
+	for arm := range in.Regions {
+		if in.Op == ir.OpIf && l.escapes[in] && !l.allUniform(in.Args...) && isIdle(in, arm) {
+			return arm
+		}
+	}
+	return -1
+}
+
+// sift runs such an if. When no lane leaves, that costs one test.
+func (l *lowerer) sift(s *scope, stay int) {
+	c := l.get(s.in.Args[0])
+	leaving := l.within(l.mask, c)
+	if stay == 0 {
+		leaving = l.without(l.mask, c)
+	}
+	s.exit.lanes, s.exit.awaited, s.exit.prepared = l.variable(ir.Bool, varying), true, true
+	l.assign(s.exit.lanes, l.activeLanes())
+	l.branchAny(leaving, false, s.exit.label)
+	l.hotter(0.25, func() {
+		l.assign(s.exit.lanes, l.without(s.exit.lanes, leaving))
+		l.mask, l.scopes = leaving, append(l.scopes, s)
+		l.region(s.in.Regions[1-stay])
+		l.mask, l.scopes = s.exit.lanes, l.scopes[:len(l.scopes)-1]
+		l.Place(s.rest)
+		l.branchAny(l.mask, false, l.rest())
+	})
+	l.Place(s.exit.label)
 }
 
 // rest returns where to go when the active lanes have all jumped.
@@ -114,7 +159,7 @@ func (l *lowerer) fork(s *scope) {
 		l.Place(s.rest)
 	}
 	heat := l.Heat
-	if outer == nil && l.versions < maxVersions && holds(in.Regions[0], l.isContiguous) {
+	if outer == nil && l.versions < maxVersions && holds(in.Regions[0], l.likesFullMask) {
 		// Most packs are all inside the grid, and can do without masks.
 		partial := l.NewLabel()
 		again := l.branchUnlessFull(in.Args[0], partial)
@@ -133,8 +178,8 @@ func (l *lowerer) fork(s *scope) {
 	}
 	for n, i := range order {
 		s.otherArmDue = n == 0
-		switch last := in.Regions[i].Instrs[0]; {
-		case last.Op == ir.OpExit && last.Target == in && len(last.Args) == 0 && s.exit.lanes == nil:
+		switch {
+		case isIdle(in, i):
 			s.exit.awaited = true
 		case i == 0:
 			arm(i, l.within(outer, c))

@@ -11,13 +11,13 @@ import (
 type lowerer struct {
 	*regalloc.Code
 	*analysis
+	schedule
 	m      Machine
 	parts  int // Vecs in a pack
 	layout Layout
 
 	values []*value // by ID
 	places map[*ir.Mem]place
-	entry  regalloc.Anchor // before the first group
 	budget *value
 	group  *value
 	thread *value
@@ -46,7 +46,8 @@ func Lower(f *ir.Func, groupSize, lanes int, code *regalloc.Code, m Machine) Lay
 	}
 	l.layOut(f)
 
-	l.entry = l.Here()
+	l.levels, l.deferred = make([]level, f.NumValues()), map[*ir.Value]func() *value{}
+	l.anchors[perLaunch] = l.Here()
 	l.budget = l.counter(l.state(unsafe.Offsetof(State{}.Budget)))
 	pack := func(first *value) {
 		l.thread, l.mask = l.strided(l.conv(ir.I32, first), consecutive), nil
@@ -57,15 +58,18 @@ func Lower(f *ir.Func, groupSize, lanes int, code *regalloc.Code, m Machine) Lay
 		l.construct(l.root)
 	}
 	l.count(l.state(unsafe.Offsetof(State{}.From)), l.state(unsafe.Offsetof(State{}.To)), 1, func(group *value) {
-		switch l.group = l.conv(ir.I32, group); {
-		case packs == 1:
-			pack(l.constant(ir.I64, 0))
-		case barriers:
-			pack(l.state(unsafe.Offsetof(State{}.Thread)))
-			m.Switch() // the next group reuses the shared memory
-		default:
-			l.count(l.constant(ir.I64, 0), l.constant(ir.I64, int64(groupSize)), int64(lanes), pack)
-		}
+		l.group = l.conv(ir.I32, group)
+		l.eachWay(f.Body, func() {
+			switch {
+			case packs == 1:
+				pack(l.constant(ir.I64, 0))
+			case barriers:
+				pack(l.state(unsafe.Offsetof(State{}.Thread)))
+				m.Switch() // the next group reuses the shared memory
+			default:
+				l.count(l.constant(ir.I64, 0), l.constant(ir.I64, int64(groupSize)), int64(lanes), pack)
+			}
+		})
 	})
 	l.setState(unsafe.Offsetof(State{}.Budget), l.budget)
 	m.Return()
@@ -121,6 +125,8 @@ func (l *lowerer) cost(r *ir.Region) (n int64) {
 			n += 2 * l.lanes
 		case in.Op.IsAccess():
 			n += 4 * int64(l.parts)
+		case in == l.way:
+			n += l.cost(in.Regions[l.arm])
 		case !in.Op.IsLoop():
 			n += int64(l.parts)
 			for _, sub := range in.Regions {
@@ -142,8 +148,13 @@ func (l *lowerer) all(values []*ir.Value) []*value {
 }
 
 func (l *lowerer) region(r *ir.Region) {
+	l.enterRegion()
+	defer l.leaveRegion()
 	for _, in := range r.Instrs {
-		switch in.Op {
+		if l.hoisted(in) {
+			continue
+		}
+		switch l.begin(in); in.Op {
 		case ir.OpBlock, ir.OpIf, ir.OpLoop, ir.OpFor:
 			l.construct(in)
 		case ir.OpExit, ir.OpContinue, ir.OpReturn:
@@ -192,6 +203,9 @@ func (l *lowerer) compute(in *ir.Instr) *value {
 	case ir.OpApprox:
 		return l.approximate(ir.Approximation(in.Int), args[0])
 	}
+	if v := l.idiom(in); v != nil {
+		return v
+	}
 	s := l.of(in.Result())
 	if s.varying {
 		return l.apply(in.Op, t, args...)
@@ -207,9 +221,7 @@ func (l *lowerer) param(t *ir.Type, i int64) *value {
 	if t != held(t) || t == ir.Bool {
 		return l.decode(t, l.ofScalar(stored(t), l.m.Load(stored(t), Addr{Base: l.m.Frame(), Offset: offset})))
 	}
-	v := l.ofScalar(t, l.m.Param(offset))
-	v.param = offset
-	return v
+	return l.ofScalar(t, l.m.Param(offset))
 }
 
 func (l *lowerer) shuffle(x, lane *value) *value {
@@ -222,8 +234,9 @@ func (l *lowerer) shuffle(x, lane *value) *value {
 	if allUniform(lane) {
 		return l.ofScalar(x.t, l.m.Load(t, l.inBuffer(0, t, lane)))
 	}
-	lanes := l.vecsOf(lane)
-	return l.ofParts(x.t, func(i int) Vec { return l.m.Gather(t, l.buffer(0), lanes[i], Vec{}) })
+	lanes, buffer := l.vecsOf(lane), l.buffer(0)
+	buffer.Scale = t.Size
+	return l.ofParts(x.t, func(i int) Vec { return l.m.Gather(t, buffer, lanes[i], Vec{}) })
 }
 
 // check ends the whole run, with the first lane that fails in the record.

@@ -52,6 +52,8 @@ type Machine interface {
 	Scalar(op ir.Op, t, from *ir.Type, args ...Reg) Reg
 	// Vector is Scalar for each lane. A shift's count has the width of its operand.
 	Vector(op ir.Op, t, from *ir.Type, args ...Vec) Vec
+	// Fused returns ±x×y ± z, rounded once.
+	Fused(t *ir.Type, x, y, z Vec, minusProduct, minusZ bool) Vec
 	// Without returns the lanes of the mask x that are not in y.
 	Without(x, y Vec) Vec
 
@@ -76,11 +78,13 @@ type Machine interface {
 	StoreVector(t *ir.Type, a Addr, v, mask Vec)
 	// Masks reports whether LoadVector and StoreVector take a mask for t.
 	Masks(t *ir.Type) bool
-	// Gather is LoadVector for the elements at these 32-bit indexes.
+	// Gather is LoadVector for the elements at these 32-bit indexes, scaled as a says.
 	Gather(t *ir.Type, a Addr, index, mask Vec) Vec
 	// LoadRows reads four 32-bit elements at each lane's address, and returns
 	// the firsts, the seconds and so on.
 	LoadRows(row func(lane int) Addr) [4]Vec
+	// StoreRows undoes LoadRows.
+	StoreRows(row func(lane int) Addr, columns [4]Vec)
 	// FetchAdd adds atomically, and returns the old value.
 	FetchAdd(t *ir.Type, a Addr, x Reg) Reg
 	// CompareAndSwap returns the old value.

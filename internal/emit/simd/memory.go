@@ -79,8 +79,13 @@ func (l *lowerer) decode(t *ir.Type, v *value) *value {
 	return l.as(t, v)
 }
 
-func (l *lowerer) isContiguous(in *ir.Instr) bool {
-	return in.Op.IsAccess() && l.of(in.Args[1]) == consecutive
+// likesFullMask reports whether in is an access that is quicker with no mask.
+func (l *lowerer) likesFullMask(in *ir.Instr) bool {
+	if !in.Op.IsAccess() {
+		return false
+	}
+	_, count := in.Accessed()
+	return l.of(in.Args[1]).stride != 0 || count > 1
 }
 
 // An access is where the lanes of a load, store or atomic go.
@@ -88,6 +93,7 @@ type access struct {
 	t     *ir.Type
 	start Addr // of element 0
 	index *value
+	scale int64  // bytes for each step of the index
 	step  int64  // bytes from one of a lane's elements to its next
 	mask  *value // the lanes that take part, perhaps none; nil for all
 }
@@ -96,7 +102,7 @@ func (l *lowerer) accessOf(in *ir.Instr) access {
 	t, _ := in.Accessed()
 	m := in.Args[0].Def.Mem
 	p := l.places[m]
-	a := access{t: stored(t), start: Addr{Base: p.base, Offset: p.offset}, index: l.get(in.Args[1]), step: t.Size, mask: l.mask}
+	a := access{t: stored(t), start: Addr{Base: p.base, Offset: p.offset}, index: l.get(in.Args[1]), scale: t.Size, step: t.Size, mask: l.mask}
 	if m.Space == ir.SpacePrivate {
 		a.index = l.conv(ir.I32, a.index)
 		stride := p.laneBytes / t.Size
@@ -121,13 +127,15 @@ func (l *lowerer) accessOf(in *ir.Instr) access {
 	return a
 }
 
+func (a access) isContiguous() bool { return a.index.stride == a.t.Size/a.scale }
+
 // at returns the address of an element, or of lane 0's.
 func (l *lowerer) at(a access, index *value) Addr {
 	addr := a.start
 	if index.constant && max(index.bits, -index.bits) < 1<<24 && index.bits != -1<<63 {
-		addr.Offset += index.bits * a.t.Size
+		addr.Offset += index.bits * a.scale
 	} else {
-		addr.Index, addr.Scale = l.indexOf(index), a.t.Size
+		addr.Index, addr.Scale = l.indexOf(index), a.scale
 	}
 	return addr
 }
@@ -173,9 +181,17 @@ func (l *lowerer) maskParts(mask *value) []Vec {
 
 func (l *lowerer) load(in *ir.Instr) {
 	a := l.accessOf(in)
+	if m := in.Args[0].Def.Mem; m.ReadOnly && in.Args[2].Is(1) && allUniform(a.index) {
+		for _, v := range in.Results {
+			element := a
+			l.deferred[v] = func() *value { return l.decode(v.Type, l.loadOne(element)) }
+			a.start.Offset += a.step
+		}
+		return
+	}
 	results := l.guarded(in, a, func() (results []*value) {
-		if len(in.Results) == 4 && a.t.Size == 4 && a.step == 4 && a.mask == nil && !allUniform(a.index) {
-			return l.loadRows(a)
+		if rows := l.loadRows(in, a); rows != nil {
+			return rows
 		}
 		for range in.Results {
 			results = append(results, l.loadOne(a))
@@ -186,26 +202,6 @@ func (l *lowerer) load(in *ir.Instr) {
 	for i, v := range in.Results {
 		l.values[v.ID] = l.decode(v.Type, results[i])
 	}
-}
-
-// loadRows reads four neighbouring elements for each lane, which beats four gathers.
-func (l *lowerer) loadRows(a access) []*value {
-	index := l.takeApart(0, a.index)
-	rows := make([][4]Vec, l.parts)
-	for part := range rows {
-		rows[part] = l.m.LoadRows(func(lane int) Addr {
-			n := int64(part*l.m.Lanes() + lane)
-			if a.index.varying {
-				return l.at(a, index(l.constant(ir.I64, n)))
-			}
-			return l.at(a, l.opN(ir.OpAdd, l.first(a.index), n*a.index.stride))
-		})
-	}
-	results := make([]*value, 4)
-	for i := range results {
-		results[i] = l.ofParts(a.t, func(part int) Vec { return rows[part][i] })
-	}
-	return results
 }
 
 func (l *lowerer) loadOne(a access) *value {
@@ -221,14 +217,15 @@ func (l *lowerer) loadOne(a access) *value {
 		return l.ofSplat(t, l.m.LoadSplat(t, l.at(a, a.index)))
 	case allUniform(a.index):
 		return scalar([]*value{a.index})
-	case a.index.shape == consecutive && (a.mask == nil || l.m.Masks(t)):
+	case a.isContiguous() && (a.mask == nil || l.m.Masks(t)):
 		return contiguous(a.mask)
-	case a.index.shape == consecutive:
+	case a.isContiguous():
 		result := l.variable(t, varying)
 		l.ifFull(a.mask, func() { l.assign(result, contiguous(nil)) }, func() { l.assign(result, byLane()) })
 		return result
 	case t.Size >= 4 && a.index.t == ir.I32:
 		index, masks := l.vecsOf(a.index), l.maskParts(a.mask)
+		a.start.Scale = a.scale
 		return l.ofParts(t, func(i int) Vec { return l.m.Gather(t, a.start, index[i], masks[i]) })
 	}
 	return byLane()
@@ -247,8 +244,15 @@ func (l *lowerer) ifFull(mask *value, full, partial func()) {
 func (l *lowerer) store(in *ir.Instr) {
 	a := l.accessOf(in)
 	l.guarded(in, a, func() []*value {
-		for _, v := range l.all(in.Args[3:]) {
-			l.storeOne(a, l.encode(v))
+		values := l.all(in.Args[3:])
+		for i, v := range values {
+			values[i] = l.encode(v)
+		}
+		if l.storeRows(a, values) {
+			return nil
+		}
+		for _, v := range values {
+			l.storeOne(a, v)
 			a.start.Offset += a.step
 		}
 		return nil
@@ -270,7 +274,7 @@ func (l *lowerer) storeOne(a access, v *value) {
 	switch {
 	case allUniform(a.index, v):
 		scalar([]*value{a.index, v})
-	case a.index.shape != consecutive:
+	case !a.isContiguous():
 		byLane()
 	case a.mask == nil:
 		contiguous(nil)

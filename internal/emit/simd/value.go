@@ -8,19 +8,19 @@ import (
 )
 
 // A value is what a pack holds for one value of the IR. One that is not varying
-// gets its other forms when they are first wanted, but at its definition, so
-// that loops do not repeat the work.
+// gets its other forms when they are first wanted, but outside any loop that
+// would repeat the work.
 type value struct {
 	t *ir.Type
 	shape
-	scalar Reg   // lane 0's
-	index  Reg   // that, extended to 64 bits
-	vecs   []Vec // all the lanes'
-	at     regalloc.Anchor
+	scalar Reg             // lane 0's
+	index  Reg             // that, extended to 64 bits
+	vecs   []Vec           // all the lanes'
+	at     regalloc.Anchor // just after its definition
+	born   int             // the schedule's clock then
 
 	constant bool
 	bits     int64
-	param    int64 // its place in the frame, if it is a parameter
 }
 
 // held returns the type in which the machine computes with a t.
@@ -42,7 +42,9 @@ func (l *lowerer) float(t *ir.Type, x float64) *value { return l.constant(t, ir.
 
 func (v *value) is(bits int64) bool { return v.constant && v.bits == bits }
 
-func (l *lowerer) ofScalar(t *ir.Type, r Reg) *value { return &value{t: t, scalar: r, at: l.Here()} }
+func (l *lowerer) ofScalar(t *ir.Type, r Reg) *value {
+	return &value{t: t, scalar: r, at: l.Here(), born: l.now()}
+}
 
 func (l *lowerer) ofSplat(t *ir.Type, v Vec) *value {
 	return &value{t: t, vecs: slices.Repeat([]Vec{v}, l.parts), at: l.Here()}
@@ -72,7 +74,7 @@ func (l *lowerer) first(v *value) *value {
 	if v.shape == uniform {
 		return v
 	}
-	return &value{t: v.t, scalar: v.scalar, at: v.at}
+	return &value{t: v.t, scalar: v.scalar, at: v.at, born: v.born}
 }
 
 // as returns v's bits as another type of the same width in registers.
@@ -84,7 +86,7 @@ func (l *lowerer) as(t *ir.Type, v *value) *value {
 		return l.constant(t, v.bits)
 	}
 	w := *v
-	w.t, w.index, w.param = t, 0, 0
+	w.t, w.index = t, 0
 	return &w
 }
 
@@ -116,10 +118,8 @@ func (l *lowerer) vecsOf(v *value) []Vec {
 	case v.constant:
 		// Some masks take instructions to make, so this is not kept.
 		return slices.Repeat([]Vec{l.m.Literal(t, func(int) int64 { return v.bits })}, l.parts)
-	case v.param != 0:
-		l.At(l.entry, func() { v.vecs = slices.Repeat([]Vec{l.m.Splat(t, l.m.Param(v.param))}, l.parts) })
 	default:
-		l.At(v.at, func() {
+		l.At(l.spreadAt(v), func() {
 			v.vecs = slices.Repeat([]Vec{l.m.Splat(t, v.scalar)}, l.parts)
 			for i := 0; i < l.parts && v.stride != 0; i++ {
 				steps := l.m.Literal(t, func(lane int) int64 { return v.stride * int64(i*l.m.Lanes()+lane) })
@@ -144,7 +144,7 @@ func (l *lowerer) variable(t *ir.Type, s shape) *value {
 // read returns what a variable holds here. It must not be assigned while that is in use.
 func (l *lowerer) read(variable *value) *value {
 	v := *variable
-	v.at = l.Here()
+	v.at, v.born = l.Here(), l.now()
 	return &v
 }
 

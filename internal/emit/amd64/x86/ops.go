@@ -1,5 +1,7 @@
 package x86
 
+import "fmt"
+
 // Instructions on general registers.
 var (
 	Mov      = define("mov", "RM", "legacy 8B")
@@ -62,6 +64,14 @@ func twins(name32, name64, form, encoding string) Pair {
 	return Pair{define(name32, form, "66: "+encoding), define(name64, form, "66: W1 "+encoding)}
 }
 
+// fused returns x×y + z, x×y - z, -x×y + z and -x×y - z.
+func fused(order string, opcode int, traits string) (ops [4]Pair) {
+	for i, name := range []string{"vfmadd", "vfmsub", "vfnmadd", "vfnmsub"} {
+		ops[i] = twins(name+order+"ps", name+order+"pd", "RVM", fmt.Sprintf("0F38 %X updates %s", opcode+2*i, traits))
+	}
+	return ops
+}
+
 func integers(name, form, encoding32, encoding64 string) Pair {
 	return Pair{define(name+"d", form, "66: "+encoding32), define(name+"q", form, "66: Wq "+encoding64)}
 }
@@ -77,8 +87,8 @@ var (
 	Sqrt      = floats("vsqrt", "RM", "0F 51")
 	CompareF  = floats("vcmp", "RVM", "0F C2 ib")
 	Round     = Pair{define("vroundps/vrndscaleps", "RM", "66: 0F3A 08 ib"), define("vroundpd/vrndscalepd", "RM", "66: 0F3A 09 ib Wq")}
-	FMA213    = twins("vfmadd213ps", "vfmadd213pd", "RVM", "0F38 A8 updates")
-	FMA231    = twins("vfmadd231ps", "vfmadd231pd", "RVM", "0F38 B8 updates commutes")
+	FMA213    = fused("213", 0xa8, "")
+	FMA231    = fused("231", 0xb8, "commutes")
 	AndV      = define("vandps", "RVM", "0F 54 commutes")
 	AndNotV   = define("vandnps", "RVM", "0F 55")
 	OrV       = define("vorps", "RVM", "0F 56 commutes")
@@ -133,7 +143,7 @@ var (
 	ToGeneral     = twins("vmovd", "vmovq", "MR", "0F 7E")
 	Broadcast     = integers("vpbroadcast", "RM", "0F38 58", "0F38 59")
 	Insert128     = define("vinsertf128/vinsertf32x4", "RVM", "66: 0F3A 18 ib")
-	Extract128    = define("vextractf128", "MR", "vex 66: 0F3A 19 ib")
+	Extract128    = define("vextractf128/vextractf32x4", "MR", "66: 0F3A 19 ib")
 	Insert256     = define("vinsertf64x4", "RVM", "evex 66: 0F3A 1A W1 ib")
 	Extract256    = define("vextractf64x4", "MR", "evex 66: 0F3A 1B W1 ib")
 	UnpackLow     = define("vunpcklps", "RVM", "0F 14")
