@@ -67,6 +67,7 @@ func laneShapes(p *opt.Profile, target Target, known opt.Knowledge, grid [3]int6
 		l.add(results/4, 4, 1, 16)
 		l.add(results/2, 2, 1, 32)
 		l.add(results/8, 8, 1, 8)
+		return l.shapes
 	case p.Transposed:
 		l.add(2, 8, 64, 8)
 		l.add(1, 16, 64, 4)
@@ -75,11 +76,11 @@ func laneShapes(p *opt.Profile, target Target, known opt.Knowledge, grid [3]int6
 	}
 	// Several vectors hide each other's latency, until they run out of registers.
 	order := []int{4, 2, 1}
-	if p.Weight > 100 || p.Carried > 2 {
-		order = []int{2, 4, 1}
-	}
-	if p.Rows {
+	switch {
+	case p.Rows && p.Weight < 100:
 		order = []int{1, 2} // each lane reads a stream of its own, and a cache follows only so many
+	case p.Carried > 2:
+		order = []int{2, 4, 1}
 	}
 	for _, vectors := range order {
 		l.add(vectors, 1, 1024, 1)

@@ -143,11 +143,15 @@ func TestCodeIsReadOnlyAndFreed(t *testing.T) {
 func BenchmarkLaunch256(b *testing.B) {
 	dev, ctx := open(b), context.Background()
 	call := doubledCall[float32](make([]float32, 256), make([]float32, 256))
+	var before, after unix.Rusage
+	ok(b, unix.Getrusage(unix.RUSAGE_SELF, &before))
 	for b.Loop() {
 		if err := dev.Run(ctx, shoal.Grid(256), call); err != nil {
 			b.Fatal(err)
 		}
 	}
+	ok(b, unix.Getrusage(unix.RUSAGE_SELF, &after))
+	b.ReportMetric(float64(after.Utime.Nano()+after.Stime.Nano()-before.Utime.Nano()-before.Stime.Nano())/float64(b.N), "busy-ns/op")
 }
 
 // BenchmarkCollect reports the longest that a collection waits for a kernel's loop.

@@ -71,11 +71,22 @@ func (m *machine) choose(t *ir.Type, c, x, y vec) vec {
 	if m.classOf(t) == regalloc.Mask {
 		return m.logic(ir.OpOr, []vec{m.logic(ir.OpAnd, []vec{x, c}), m.Without(y, c)})
 	}
-	op := x86.Blend
-	if m.isa == AVX512 {
-		op = x86.BlendK[wide(t)]
-	}
-	return m.lanewise(op, 0, t, y, x, m.maskFor(t, c))
+	return halves(t, []vec{y, x, m.maskFor(t, c)}, func(r ...reg) reg {
+		switch {
+		case m.isa == AVX512:
+			return m.vector(x86.BlendK[wide(t)], r...)
+		case m.isZero(r[0]):
+			return m.vector(x86.AndV, r[2], r[1])
+		case m.isZero(r[1]):
+			return m.vector(x86.AndNotV, r[2], r[0])
+		}
+		return m.vector(x86.Blend, r...)
+	})
+}
+
+func (m *machine) isZero(r reg) bool {
+	n, ok := m.known[r]
+	return ok && n == 0
 }
 
 // predicates serve floats and, in AVX-512, integers.

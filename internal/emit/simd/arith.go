@@ -308,7 +308,7 @@ func (l *lowerer) approximate(f ir.Approximation, x *value) *value {
 		power := polynomial(l.op(ir.OpSub, x, l.op(ir.OpSub, rounded, number(rounder))),
 			0.00015326461, 0.0013390806, 0.009618506, 0.0555036, 0.24022648, 0.6931472, 1)
 		scaled := l.as(ir.F32, l.op(ir.OpAdd, l.as(ir.U32, power), l.shift(ir.OpShl, l.as(ir.U32, rounded), 23)))
-		scaled = l.choose(l.op(ir.OpEq, x, x), scaled, x)
+		scaled = l.op(ir.OpFMA, x, number(0), scaled) // for a NaN
 		return l.choose(l.op(ir.OpLt, x, number(-126)), number(0), scaled)
 	}
 	// x is m×2^e with m within √2 of 1, and log m is 2 atanh((m-1)/(m+1)).

@@ -1,6 +1,10 @@
 package simd
 
-import "github.com/shoal/shoal/internal/ir"
+import (
+	"math"
+
+	"github.com/shoal/shoal/internal/ir"
+)
 
 // idiom computes in fewer instructions what in and its operands do together. It
 // returns nil if it cannot.
@@ -8,12 +12,45 @@ func (l *lowerer) idiom(in *ir.Instr) *value {
 	switch in.Op {
 	case ir.OpFMA:
 		return l.fused(in)
+	case ir.OpApprox:
+		if lo, hi := rangeOf(in.Args[0], 4); ir.Approximation(in.Int) == ir.ApproxRecip && lo > 0x1p-100 && hi < 0x1p100 {
+			return l.op(ir.OpDiv, l.float(ir.F32, 1), l.get(in.Args[0])) // nothing is subnormal
+		}
 	case ir.OpSelect:
+		switch c, x, y := in.Args[0], l.get(in.Args[1]), l.get(in.Args[2]); {
+		case l.allUniform(c):
+		case c.Op() == ir.OpNot:
+			return l.choose(l.get(c.Arg(0)), y, x)
+		case c.Op() == ir.OpNe:
+			return l.choose(l.op(ir.OpEq, l.all(c.Def.Args)...), y, x)
+		}
 		if x := rsqrtOperand(in.Result()); x != nil {
 			return l.op(ir.OpDiv, l.float(ir.F32, 1), l.op(ir.OpSqrt, l.get(x)))
 		}
 	}
 	return nil
+}
+
+// rangeOf roughly bounds a float that is not NaN, looking so deep into its definition.
+func rangeOf(v *ir.Value, depth int) (lo, hi float64) {
+	if bits, ok := v.Const(); ok {
+		return ir.FloatValue(v.Type, bits), ir.FloatValue(v.Type, bits)
+	}
+	switch op := v.Op(); {
+	case op == ir.OpAbs:
+		return 0, math.Inf(1)
+	case depth > 0 && (op == ir.OpAdd || op == ir.OpMin || op == ir.OpMax):
+		xLo, xHi := rangeOf(v.Arg(0), depth-1)
+		yLo, yHi := rangeOf(v.Arg(1), depth-1)
+		if op == ir.OpMin {
+			return min(xLo, yLo), min(xHi, yHi)
+		} else if op == ir.OpMax {
+			return max(xLo, yLo), max(xHi, yHi)
+		} else if xLo >= 0 && yLo >= 0 { // or rounding could cancel them
+			return xLo + yLo, xHi + yHi
+		}
+	}
+	return math.Inf(-1), math.Inf(1)
 }
 
 // fused takes negations into a multiply-add.

@@ -200,11 +200,12 @@ func (l *lowerer) compute(in *ir.Instr) *value {
 		return l.conv(t, l.bitsOf(l.within(l.mask, args[0])))
 	case ir.OpShuffle:
 		return l.shuffle(args[0], args[1])
-	case ir.OpApprox:
-		return l.approximate(ir.Approximation(in.Int), args[0])
 	}
 	if v := l.idiom(in); v != nil {
 		return v
+	}
+	if in.Op == ir.OpApprox {
+		return l.approximate(ir.Approximation(in.Int), args[0])
 	}
 	s := l.of(in.Result())
 	if s.varying {
