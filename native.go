@@ -11,8 +11,8 @@ import (
 // Native is a buffer's memory as its back end knows it.
 type Native struct {
 	Backend string
-	Addr    uint64         // on cuda, a CUdeviceptr; on opencl, the offset in Handle
-	Handle  uintptr        // on opencl, a cl_mem
+	Addr    uint64         // on cuda, a CUdeviceptr; on opencl and webgpu, the offset in Handle
+	Handle  uintptr        // on opencl, a cl_mem; on webgpu, a WGPUBuffer
 	Host    unsafe.Pointer // on cpu and go, the memory itself
 	Size    int64          // in bytes
 

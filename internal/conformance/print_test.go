@@ -5,6 +5,7 @@ import (
 	"math"
 	"os"
 	"os/exec"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -27,6 +28,9 @@ const printOn = "SHOAL_CONFORMANCE_PRINT_ON"
 
 // println writes to the process's standard error, so each device gets a process.
 func TestPrintln(t *testing.T) {
+	if runtime.GOOS == "js" {
+		t.Skip("needs a process of its own")
+	}
 	in := []float64{0.1, 0, -1.5, 1e21, 0, math.Inf(1), math.NaN(), 0, 123456789}
 	switch name := os.Getenv(printOn); name {
 	case "":

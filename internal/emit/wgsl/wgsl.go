@@ -184,16 +184,6 @@ func names(values []*ir.Value) []string {
 	return list
 }
 
-func typeName(t *ir.Type) string {
-	switch {
-	case t == ir.Bool:
-		return "bool"
-	case t.Size == 8:
-		return "vec2u"
-	}
-	return "u32"
-}
-
 func word(n int64) string { return strconv.FormatUint(uint64(uint32(n)), 10) + "u" }
 
 func pair(low, high string) string { return "vec2u(" + low + ", " + high + ")" }
