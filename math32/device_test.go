@@ -120,11 +120,11 @@ func evaluate(t shoal.Thread, index int, xs, ys []float32) float32 {
 	panic("no such function")
 }
 
-// onDevices runs a test of every function on the IR interpreter and on a GPU, if
-// there is one.
+// onDevices runs a test of every function on the IR interpreter, on the cpu device
+// and on a GPU, if there is one.
 func onDevices(t *testing.T, test func(t *testing.T, f function, stride uint64, onDevice evaluator), opts ...shoal.Option) {
 	const interpreterStride = 1<<32/200 | 1
-	for name, stride := range map[string]uint64{"interp": interpreterStride, "gpu": *stride} {
+	for name, stride := range map[string]uint64{"interp": interpreterStride, "cpu": *stride, "gpu": *stride} {
 		t.Run(name, func(t *testing.T) {
 			dev, err := shoal.Open(append(opts, shoal.Use(name))...)
 			if name == "gpu" && errors.Is(err, shoal.ErrNoDevice) {

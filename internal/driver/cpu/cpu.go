@@ -77,7 +77,9 @@ func readSettings() (s settings, err error) {
 	if err := canExecute(); err != nil {
 		return settings{whyNone: err.Error()}, nil
 	}
-	s.isa = amd64.AVX2 // AVX-512 has to be asked for until it has been tested on hardware
+	if s.isa = amd64.AVX2; supported(amd64.AVX512) {
+		s.isa = amd64.AVX512
+	}
 	return s, nil
 }
 
