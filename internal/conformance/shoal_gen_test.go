@@ -8491,16 +8491,16 @@ func "chatter" (%0:[]f64) () {
 	%6:i64 = size #2
 	%7:{i64 i64 i64} = make %4 %5 %6
 	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
-	call "github.com/shoal/shoal/internal/conformance.chatter" %8 %0 @"github.com/shoal/shoal/internal/conformance/print_test.go":16:6
+	call "github.com/shoal/shoal/internal/conformance.chatter" %8 %0 @"github.com/shoal/shoal/internal/conformance/print_test.go":17:6
 	return
 }
 func "github.com/shoal/shoal/internal/conformance.chatter" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]f64) () {
 	%2:i64 = extract %0
 	%3:i64 = const #3
-	%4:i64 = mod %2 %3 @"github.com/shoal/shoal/internal/conformance/print_test.go":17:8
+	%4:i64 = mod %2 %3 @"github.com/shoal/shoal/internal/conformance/print_test.go":18:8
 	%5:i64 = const #1
-	%6:bool = eq %4 %5 @17:11
-	if ^0 %6 @17:2 {
+	%6:bool = eq %4 %5 @18:11
+	if ^0 %6 @18:2 {
 		return
 	} {
 		exit ^0
@@ -8516,27 +8516,27 @@ func "github.com/shoal/shoal/internal/conformance.chatter" (%0:{i64 i64 
 	%15:i8 = conv %14
 	%16:u64 = const #-1
 	%17:i64 = extract %0
-	%18:*f64 = index %1 %17 @20:88
-	%19:f64 = get %18 @20:88
+	%18:*f64 = index %1 %17 @21:88
+	%19:f64 = get %18 @21:88
 	%20:i64 = extract %0
-	%21:*f64 = index %1 %20 @20:105
-	%22:f64 = get %21 @20:105
+	%21:*f64 = index %1 %20 @21:105
+	%22:f64 = get %21 @21:105
 	%23:f32 = conv %22
-	print "cell %v 100%% \"\u03c0\" %%v %v %v %v %v %v" %8 %12 %15 %16 %19 %23 @20:9
+	print "cell %v 100%% \"\u03c0\" %%v %v %v %v %v %v" %8 %12 %15 %16 %19 %23 @21:9
 	%24:i64 = extract %0
 	%25:i64 = const #3
-	%26:i64 = mod %24 %25 @21:21
+	%26:i64 = mod %24 %25 @22:21
 	%27:i64 = zero
-	for ^1 #1 %27 %26 @21:2 (%28:i64) {
+	for ^1 #1 %27 %26 @22:2 (%28:i64) {
 		%29:i64 = extract %0
-		%30:*f64 = index %1 %29 @22:45
-		%31:f64 = get %30 @22:45
+		%30:*f64 = index %1 %29 @23:45
+		%31:f64 = get %30 @23:45
 		%32:f64 = const #-4616189618054758400
 		%33:c128 = make %31 %32
 		%34:string = const "cell"
 		%35:i64 = extract %0
 		%36:string = const "turn"
-		print "cell %v turn %v %v" %35 %28 %33 @22:10
+		print "cell %v turn %v %v" %35 %28 %33 @23:10
 		continue ^1
 	}
 	return
@@ -13687,7 +13687,7 @@ swapPairs c26a6ccfc0143f24 15 1 36
 nextDifference 96e555cb5df60235 18 1 42
 storeThenLoad 5908847926f45e26 41 1 20 9 11 4 14 2 10 1
 file "github.com/shoal/shoal/internal/conformance/print_test.go" "print_test.go"
-chatter a3fdf2de9669ca12 15 1 14 9 2 2 49 10 26 2 1
+chatter a3fdf2de9669ca12 16 1 14 9 2 2 49 10 26 2 1
 file "github.com/shoal/shoal/internal/conformance/proof_test.go" "proof_test.go"
 wrappedStart b52b8dc3f7658fef 11 1 18 9 14 15 2 2 3 1
 buriedBound 6f4aba9667030599 29 1 21 9 10 3 19 2 4 8 2 7 2 1
