@@ -31,6 +31,8 @@ type Decl struct {
 	Entry   string // in the IR
 	Sources string // for package stale
 
+	params []reflect.StructField // of a kernel that was made at run time: names and offsets
+
 	checked  sync.Once
 	staleErr error
 	lines    *stale.Lines

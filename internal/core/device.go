@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/shoal/shoal/internal/driver"
+	"github.com/shoal/shoal/internal/driver/host"
 	"github.com/shoal/shoal/internal/ir"
 	"github.com/shoal/shoal/internal/plan"
 	"github.com/shoal/shoal/internal/tune"
@@ -69,9 +70,13 @@ func newDevice(info Info, native driver.Device, c Config) *Device {
 	if c.Exact && d.LooseFloats { // each float operation is then a long sequence of integer ones
 		d.Target.Name, d.Target.MaxTile = d.Target.Name+" exact", 4
 	}
-	if !d.RunsGo {
+	if d.RunsGo {
+		// The last candidate is the plainest, and an interpreter gains nothing from the others.
+		d.tuner = tune.New(host.Interpreter, d.load, tune.Options{NoTuning: true, Force: func(n int) int { return n - 1 }})
+	} else {
 		d.tuner = tune.New(d.Target, d.load, c.Tuning)
 	}
+	d.tuner.Unload = d.unload
 	d.Default = d.NewQueue()
 	return d
 }
@@ -80,6 +85,9 @@ func (d *Device) load(v *plan.Variant) (code, error) {
 	loaded, err := d.native.Load(v)
 	return code{loaded, contains(v.Func, ir.OpLoop, ir.OpFor)}, d.fromDriver(err)
 }
+
+// unload has nobody to tell of an error. If the device was lost, the next op says so.
+func (d *Device) unload(c code) { _ = d.fromDriver(d.native.Unload(c.Code)) }
 
 var errDeviceClosed = failf(ErrClosed, "the device")
 
@@ -144,9 +152,7 @@ func (d *Device) drain() {
 // release frees all that the driver made. Nothing else is using the device, but
 // handles may still be closed.
 func (d *Device) release() error {
-	if d.tuner != nil {
-		d.tuner.Close()
-	}
+	d.tuner.Close()
 	d.mu.Lock()
 	for h := range d.holds {
 		h.cleanup.Stop()

@@ -286,7 +286,7 @@ func (d *Device) Prepare(grid [3]int, c Call) error {
 	o.checkHandles()
 	d.mu.Unlock()
 	l := &o.launch
-	if o.err != nil || d.RunsGo || l.cells == 0 {
+	if o.err != nil || d.runsGo(l.program) || l.cells == 0 {
 		return o.err
 	}
 	for i, a := range l.mems {

@@ -19,7 +19,7 @@ import (
 // A program is a kernel linked with its type and func arguments, and where its
 // arguments lie in a Frame. All devices share it.
 type program struct {
-	body  reflect.Type // of Frame.body
+	body  reflect.Type // of Frame.body; nil if the kernel was made at run time
 	funcs []*funcInstance
 	exact bool
 
@@ -71,12 +71,14 @@ func (f *Frame) program(exact bool) (*program, error) {
 
 func (p *program) link(d *Decl) error {
 	var types []reflect.Type
-	var params []reflect.StructField
-	for field := range p.body.Elem().Field(0).Type.Fields() {
-		if field.Name == "_" {
-			types = append(types, field.Type.Elem().Elem())
-		} else {
-			params = append(params, field)
+	params := d.params
+	if p.body != nil {
+		for field := range p.body.Elem().Field(0).Type.Fields() {
+			if field.Name == "_" {
+				types = append(types, field.Type.Elem().Elem())
+			} else {
+				params = append(params, field)
+			}
 		}
 	}
 	source, err := p.source(&funcInstance{d, types})

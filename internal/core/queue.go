@@ -250,7 +250,7 @@ func (q *Queue) run(o *op) error {
 	if o.work == nil && o.launch.cells == 0 {
 		return nil
 	}
-	if o.work == nil && !d.RunsGo {
+	if o.work == nil && !d.runsGo(o.launch.program) {
 		return q.runCompiled(o)
 	}
 	if d.Config.Timing {

@@ -8,6 +8,10 @@ import (
 	"github.com/shoal/shoal/internal/opt"
 )
 
+// runsGo reports whether p runs as its own Go function. A kernel that was made at
+// run time has none.
+func (d *Device) runsGo(p *program) bool { return d.RunsGo && p.body != nil }
+
 // runGo runs a launch as the kernel's own Go function.
 func (d *Device) runGo(o *op) error {
 	l, p := &o.launch, o.launch.program

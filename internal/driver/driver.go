@@ -56,7 +56,7 @@ type Info struct {
 	// Unified devices address the Go heap, return zeroed memory from Alloc, and
 	// finish each command before its method returns.
 	Unified bool
-	// RunsGo devices load no code: kernels run as their own Go functions.
+	// RunsGo devices run kernels as their own Go functions, and interpret those that have none.
 	RunsGo bool
 
 	Target plan.Target
@@ -74,8 +74,10 @@ type Device interface {
 	// Import checks memory that was allocated elsewhere, and completes m.
 	Import(m Memory) (Memory, error)
 
-	// Load compiles a variant. The code lives as long as the device.
+	// Load compiles a variant. The code lives until Unload, or as long as the device.
 	Load(v *plan.Variant) (Code, error)
+	// Unload releases code that no command uses.
+	Unload(c Code) error
 
 	// NewStream returns a stream. An urgent one makes its copies even while other
 	// streams' kernels fill the device.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/shoal/shoal/internal/ir"
 	"github.com/shoal/shoal/internal/library"
@@ -19,6 +20,7 @@ type Source = opt.Source
 
 // A Kernel is a linked kernel, for any device. It is safe for concurrent use.
 type Kernel struct {
+	ID      uint64 // of no other kernel
 	Name    string
 	Group   [3]int
 	Scalars []opt.Scalar
@@ -29,7 +31,7 @@ type Kernel struct {
 	exact bool
 	apart *base // for arguments that do not share memory
 
-	mu     sync.Mutex
+	mu     *sync.Mutex // a copy of the kernel shares it, as it does the maps
 	bases  map[string]*base
 	proofs map[string]*proof // of apart, for InPlace and Overwrites
 }
@@ -61,9 +63,11 @@ const (
 	LogBytes    = opt.LogBytes
 )
 
+var kernels atomic.Uint64
+
 // Link prepares a kernel. An *opt.Refusal is Go that no device can run.
 func Link(src Source, exact bool) (*Kernel, error) {
-	k := &Kernel{src: src, exact: exact, bases: map[string]*base{}, proofs: map[string]*proof{}}
+	k := &Kernel{ID: kernels.Add(1), src: src, exact: exact, mu: new(sync.Mutex), bases: map[string]*base{}, proofs: map[string]*proof{}}
 	b, err := k.link(nil)
 	if err != nil {
 		return nil, err

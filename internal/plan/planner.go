@@ -43,9 +43,9 @@ type Planner struct {
 	profiles  map[string]*opt.Profile
 }
 
-// NewPlanner returns a planner that has seen no launch.
+// NewPlanner returns a planner that has seen no launch. It does not keep k alive.
 func NewPlanner(k *Kernel, target Target) *Planner {
-	return &Planner{kernel: k, target: target, values: map[int][]int64{}, knowledge: map[string]bool{},
+	return &Planner{kernel: new(*k), target: target, values: map[int][]int64{}, knowledge: map[string]bool{},
 		facts: map[*base][]opt.Facts{}, profiles: map[string]*opt.Profile{}}
 }
 

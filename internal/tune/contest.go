@@ -40,15 +40,15 @@ const (
 
 func (c *contest) over() bool { return c.winner != undecided }
 
-func (t *Tuner[Code]) contestOf(p *plan.Plan) *contest {
+func (t *Tuner[Code]) contestOf(k *kernel[Code], p *plan.Plan) *contest {
 	if len(p.Candidates) == 1 || t.opts.NoTuning {
 		return &contest{}
 	}
-	if t.contests[p.Class] == nil {
-		t.contests[p.Class] = &contest{winner: t.cache.winner(p.Class, len(p.Candidates)),
+	if k.contests[p.Class] == nil {
+		k.contests[p.Class] = &contest{winner: t.cache.winner(p.Class, len(p.Candidates)),
 			entries: slices.Repeat([]entry{{best: math.Inf(1)}}, len(p.Candidates))}
 	}
-	return t.contests[p.Class]
+	return k.contests[p.Class]
 }
 
 // leader returns the fastest candidate so far.
@@ -92,15 +92,15 @@ func (t *Tuner[Code]) pick(l *launch[Code]) (int, func(time.Duration)) {
 	}
 	// Loading code holds up launches, so nothing is timed until all is loaded.
 	loaded := true
-	for _, candidate := range l.Candidates {
-		v := t.compiledOf(candidate)
+	for i := range l.Candidates {
+		v := t.compiledOf(l, i)
 		t.compileLater(v)
 		loaded = loaded && v.ready()
 	}
 	next, finished := undecided, loaded
 	for i := 0; loaded && i < len(l.Candidates); i++ {
 		e := c.entries[i]
-		if t.compiledOf(l.Candidates[i]).err != nil || e.timed >= c.wanted(i, l.Work) {
+		if t.compiledOf(l, i).err != nil || e.timed >= c.wanted(i, l.Work) {
 			continue
 		}
 		finished = false

@@ -29,6 +29,10 @@ type Options struct {
 
 // A Tuner serves one device, whose loaded code has type Code. It is safe for concurrent use.
 type Tuner[Code any] struct {
+	// Unload, if it is set before the first launch, is given the code of each
+	// kernel that has been forgotten.
+	Unload func(Code)
+
 	target plan.Target
 	load   func(*plan.Variant) (Code, error)
 	opts   Options
@@ -38,15 +42,17 @@ type Tuner[Code any] struct {
 	slots      chan struct{} // bounds the compiles in the background
 	closed     chan struct{}
 
-	mu       sync.Mutex
-	kernels  map[*plan.Kernel]*kernel[Code]
-	variants map[string]*compiled[Code] // by Candidate.Key
-	contests map[[sha256.Size]byte]*contest
+	mu      sync.Mutex
+	kernels map[uint64]*kernel[Code] // by ID
 }
 
 type kernel[Code any] struct {
 	planner  *plan.Planner
-	launches map[string]*launch[Code] // by signature
+	launches map[string]*launch[Code]   // by signature
+	variants map[string]*compiled[Code] // by Candidate.Key
+	contests map[[sha256.Size]byte]*contest
+
+	collected runtime.Cleanup
 }
 
 // maxLaunches bounds the signatures remembered for a kernel.
@@ -55,6 +61,7 @@ const maxLaunches = 1024
 // A launch is what launches of one signature share.
 type launch[Code any] struct {
 	*plan.Plan
+	kernel  *kernel[Code]
 	contest *contest
 	placed  []*placement[Code] // by candidate
 }
@@ -66,13 +73,17 @@ type placement[Code any] struct {
 }
 
 type compiled[Code any] struct {
-	build   func() // compiles once; other callers wait
+	once    sync.Once
+	compile func()
 	started bool
 	done    chan struct{}
 	variant *plan.Variant
 	code    Code
 	err     error
 }
+
+// build compiles once; other callers wait.
+func (c *compiled[Code]) build() { c.once.Do(c.compile) }
 
 func (c *compiled[Code]) ready() bool {
 	select {
@@ -87,7 +98,7 @@ func (c *compiled[Code]) ready() bool {
 func New[Code any](target plan.Target, load func(*plan.Variant) (Code, error), opts Options) *Tuner[Code] {
 	return &Tuner[Code]{target: target, load: load, opts: opts, cache: cache(opts.CacheDir),
 		slots: make(chan struct{}, max(1, min(4, runtime.GOMAXPROCS(0)/2))), closed: make(chan struct{}),
-		kernels: map[*plan.Kernel]*kernel[Code]{}, variants: map[string]*compiled[Code]{}, contests: map[[sha256.Size]byte]*contest{}}
+		kernels: map[uint64]*kernel[Code]{}}
 }
 
 // A Choice is how to run one launch.
@@ -104,6 +115,7 @@ type Choice[Code any] struct {
 
 // Select chooses a variant, compiling it if need be. It builds the parameters in
 // params' array, keeps nothing of args, and does not allocate for a signature that it knows.
+// The code lasts for as long as k is reachable.
 func (t *Tuner[Code]) Select(k *plan.Kernel, args *plan.Args, params []uint64) (Choice[Code], error) {
 	t.mu.Lock()
 	l, err := t.launchOf(k, args)
@@ -132,11 +144,9 @@ func (t *Tuner[Code]) Select(k *plan.Kernel, args *plan.Args, params []uint64) (
 }
 
 func (t *Tuner[Code]) launchOf(k *plan.Kernel, args *plan.Args) (*launch[Code], error) {
-	known := t.kernels[k]
+	known := t.kernels[k.ID]
 	if known == nil {
-		known = &kernel[Code]{plan.NewPlanner(k, t.target), map[string]*launch[Code]{}}
-		known.planner.Thorough = t.opts.Force != nil
-		t.kernels[k] = known
+		known = t.meet(k)
 	}
 	var buf [256]byte
 	signature := k.AppendSignature(buf[:0], args)
@@ -150,15 +160,16 @@ func (t *Tuner[Code]) launchOf(k *plan.Kernel, args *plan.Args) (*launch[Code], 
 	if len(known.launches) == maxLaunches {
 		clear(known.launches)
 	}
-	l := &launch[Code]{Plan: p, contest: t.contestOf(p), placed: make([]*placement[Code], len(p.Candidates))}
+	l := &launch[Code]{Plan: p, kernel: known, contest: t.contestOf(known, p), placed: make([]*placement[Code], len(p.Candidates))}
 	known.launches[string(signature)] = l
 	return l, nil
 }
 
-func (t *Tuner[Code]) compiledOf(c *plan.Candidate) *compiled[Code] {
-	if t.variants[c.Key] == nil {
+func (t *Tuner[Code]) compiledOf(l *launch[Code], i int) *compiled[Code] {
+	c, variants := l.Candidates[i], l.kernel.variants
+	if variants[c.Key] == nil {
 		v := &compiled[Code]{done: make(chan struct{})}
-		v.build = sync.OnceFunc(func() {
+		v.compile = func() {
 			defer close(v.done)
 			if v.variant, v.err = c.Compile(); v.err != nil {
 				return
@@ -167,22 +178,22 @@ func (t *Tuner[Code]) compiledOf(c *plan.Candidate) *compiled[Code] {
 				t.opts.Loaded(v.variant)
 			}
 			v.code, v.err = t.load(v.variant)
-		})
-		t.variants[c.Key] = v
+		}
+		variants[c.Key] = v
 	}
-	return t.variants[c.Key]
+	return variants[c.Key]
 }
 
 // place readies a launch's candidate. It lets go of the lock while it compiles.
 func (t *Tuner[Code]) place(l *launch[Code], i int, params []uint64) (*placement[Code], error) {
-	v := t.compiledOf(l.Candidates[i])
+	v := t.compiledOf(l, i)
 	func() {
 		t.mu.Unlock()
 		defer t.mu.Lock()
 		v.build()
 	}()
 	if v.err != nil {
-		delete(t.variants, l.Candidates[i].Key) // memory may have been short, so a later launch tries again
+		delete(l.kernel.variants, l.Candidates[i].Key) // memory may have been short, so a later launch tries again
 		return nil, v.err
 	}
 	all, groups := l.Candidates[i].Place(v.variant, append([]uint64(nil), params...))
@@ -219,6 +230,9 @@ func (t *Tuner[Code]) inBackground(work func()) {
 func (t *Tuner[Code]) Close() {
 	t.mu.Lock()
 	close(t.closed)
+	for _, known := range t.kernels {
+		known.collected.Stop()
+	}
 	t.mu.Unlock()
 	t.background.Wait()
 }

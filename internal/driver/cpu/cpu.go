@@ -116,15 +116,15 @@ func (Driver) Open(index int, exact bool) (driver.Device, error) {
 	if s.isa == 0 {
 		return host.Driver{}.Open(index, exact)
 	}
-	return &device{settings: s}, nil
+	return &device{settings: s, kernels: map[*kernel]struct{}{}}, nil
 }
 
 type device struct {
 	host.Device
 	settings
 
-	mu     sync.Mutex
-	mapped [][]byte
+	mu      sync.Mutex
+	kernels map[*kernel]struct{}
 }
 
 // A kernel is a program whose code is in executable memory.
@@ -142,16 +142,24 @@ func (d *device) Load(v *plan.Variant) (driver.Code, error) {
 	p.Code = code
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.mapped = append(d.mapped, code)
-	return &kernel{*p, d}, nil
+	k := &kernel{*p, d}
+	d.kernels[k] = struct{}{}
+	return k, nil
+}
+
+func (d *device) Unload(c driver.Code) error {
+	k := c.(*kernel)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	delete(d.kernels, k)
+	return unmapCode(k.Code)
 }
 
 func (d *device) NewStream(bool) (driver.Stream, error) { return new(stream), nil }
 
 func (d *device) Close() (err error) {
-	for _, code := range d.mapped {
-		err = errors.Join(err, unmapCode(code))
+	for k := range d.kernels {
+		err = errors.Join(err, d.Unload(k))
 	}
-	d.mapped = nil
 	return err
 }

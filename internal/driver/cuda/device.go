@@ -98,7 +98,7 @@ func (Driver) Open(index int, _ bool) (driver.Device, error) {
 		return nil, err
 	}
 	s := new(session)
-	d := &device{gpu: found[index], context: s.get(cuDevicePrimaryCtxRetain, found[index].handle)}
+	d := &device{gpu: found[index], context: s.get(cuDevicePrimaryCtxRetain, found[index].handle), libraries: map[kernel]loaded{}}
 	if s.err != nil {
 		return nil, s.err
 	}
@@ -110,7 +110,7 @@ type device struct {
 	context uintptr
 
 	mu        sync.Mutex
-	libraries []loaded
+	libraries map[kernel]loaded
 }
 
 // A loaded library keeps its log, since the driver compiles it again for any new context.
@@ -172,28 +172,44 @@ func (d *device) Import(m driver.Memory) (driver.Memory, error) {
 type kernel uintptr
 
 func (d *device) Load(v *plan.Variant) (driver.Code, error) {
+	return d.load(ptx.Emit(v.Func, v.GroupSize, d.sm), "kernel")
+}
+
+// load compiles a module, and returns one of its entries.
+func (d *device) load(module, name string) (kernel, error) {
 	var pins runtime.Pinner
 	defer pins.Unpin()
-	text := append([]byte(ptx.Emit(v.Func, v.GroupSize, d.sm)), 0)
-	log := make([]byte, 1024)
+	text := append([]byte(module), 0)
+	log := make([]byte, 4096)
 	options := []uint32{jitErrorLog, jitErrorLogSize}
 	values := []uintptr{address(&pins, log), uintptr(len(log) - 1)}
 
 	s := enter(d.context)
 	// Loading it as a module would hold up every launch for as long as it compiles.
 	handle := s.get(cuLibraryLoadData, address(&pins, text), address(&pins, options), address(&pins, values), uintptr(len(options)), 0, 0, 0)
-	if s.err == nil {
-		d.mu.Lock()
-		d.libraries = append(d.libraries, loaded{handle, log})
-		d.mu.Unlock()
-	}
-	entry := s.get(cuLibraryGetKernel, handle, address(&pins, []byte("kernel\x00")))
+	entry := s.get(cuLibraryGetKernel, handle, address(&pins, append([]byte(name), 0)))
 	s.get(cuKernelGetFunction, entry) // loads it now, not at its first launch
-	err := s.leave()
-	if err != nil && log[0] != 0 {
-		err = fmt.Errorf("%w: %s", err, clib.String(unsafe.Pointer(&log[0])))
+	if s.err != nil && handle != 0 {
+		s.status(cuLibraryUnload, handle)
 	}
-	return kernel(entry), err
+	if err := s.leave(); err != nil && log[0] != 0 {
+		return 0, fmt.Errorf("%w: %s", err, clib.String(unsafe.Pointer(&log[0])))
+	} else if err != nil {
+		return 0, err
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.libraries[kernel(entry)] = loaded{handle, log}
+	return kernel(entry), nil
+}
+
+func (d *device) Unload(c driver.Code) error {
+	d.mu.Lock()
+	l := d.libraries[c.(kernel)]
+	delete(d.libraries, c.(kernel))
+	d.mu.Unlock()
+	defer runtime.KeepAlive(l.log)
+	return d.call(cuLibraryUnload, l.handle)
 }
 
 func (d *device) Control(f func(context, stream uintptr)) (err error) {

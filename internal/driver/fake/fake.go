@@ -181,6 +181,10 @@ func (d device) Load(v *plan.Variant) (driver.Code, error) {
 	return get(d.Driver, "load", func() (driver.Code, error) { return d.real.Load(v) })
 }
 
+func (d device) Unload(c driver.Code) error {
+	return d.call("unload", func() error { return d.real.Unload(c) })
+}
+
 func (d device) NewStream(urgent bool) (driver.Stream, error) {
 	real, err := create(d.Driver, "stream", func() (driver.Stream, error) { return d.real.NewStream(urgent) })
 	return stream{d.Driver, real}, err

@@ -71,11 +71,6 @@ func (Device) Import(m driver.Memory) (driver.Memory, error) {
 	return driver.HostMemory(m.Host, m.Size), nil
 }
 
-var errNoCode = fmt.Errorf("%w: this device runs only Go functions", driver.ErrUnsupported)
-
-// Load implements driver.Device.
-func (Device) Load(*plan.Variant) (driver.Code, error) { return nil, errNoCode }
-
 // NewStream implements driver.Device.
 func (Device) NewStream(bool) (driver.Stream, error) { return Stream{}, nil }
 
@@ -108,9 +103,6 @@ func (Stream) Fill(m driver.Memory, pattern []byte) error {
 	}
 	return nil
 }
-
-// Dispatch implements driver.Stream.
-func (Stream) Dispatch(*driver.Dispatch) error { return errNoCode }
 
 // Mark implements driver.Stream.
 func (Stream) Mark(m driver.Marker) error {

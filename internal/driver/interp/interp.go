@@ -50,9 +50,8 @@ func (device) Alloc(size int64, kind driver.Kind) (driver.Memory, error) {
 	return m, host.Stream{}.Fill(junk, []byte{0xa5})
 }
 
-func (device) Load(v *plan.Variant) (driver.Code, error) { return v, nil }
-func (device) NewMarker(bool) (driver.Marker, error)     { return new(marker), nil }
-func (device) NewStream(bool) (driver.Stream, error)     { return new(stream), nil }
+func (device) NewMarker(bool) (driver.Marker, error) { return new(marker), nil }
+func (device) NewStream(bool) (driver.Stream, error) { return new(stream), nil }
 
 // A command is a goroutine that waits for the one before it.
 type command struct {
@@ -135,18 +134,8 @@ func (s *stream) Fill(m driver.Memory, pattern []byte) error {
 }
 
 func (s *stream) Dispatch(d *driver.Dispatch) error {
-	variant, memories := d.Code.(*plan.Variant), slices.Clone(d.Memories)
-	launch := interp.Launch{
-		Groups: d.Groups, GroupSize: d.GroupSize, Params: slices.Clone(d.Params),
-		Memory: func(addr uint64) (longest []byte) {
-			for _, m := range memories {
-				if off := addr - m.Addr; off < uint64(m.Size) && int(m.Size)-int(off) > len(longest) {
-					longest = m.Bytes()[off:]
-				}
-			}
-			return longest
-		},
-	}
+	variant := d.Code.(*plan.Variant)
+	launch := interp.Launch{Groups: d.Groups, GroupSize: d.GroupSize, Params: slices.Clone(d.Params), Memory: host.Addresses(slices.Clone(d.Memories))}
 	return s.add(func() error {
 		if err := interp.Run(variant.Func, launch); err != nil {
 			return fmt.Errorf("%w: %w", driver.ErrDeviceLost, err)

@@ -21,7 +21,7 @@ type device struct {
 	allocations map[uintptr]allocation // by handle
 	spare       []uint64               // addresses that are free again
 	addresses   uint64                 // how many have been made up
-	kernels     []*kernel
+	kernels     map[*kernel]struct{}
 	chores      uintptr // a queue for commands that are waited for at once
 }
 
@@ -40,7 +40,7 @@ func (m model) open(exact bool) (driver.Device, error) {
 		return nil, fmt.Errorf("%w: %s cannot be exact: %s", driver.ErrUnsupported, m.name, strings.Join(ways, "; "))
 	}
 	defer keepSignals()()
-	d := &device{model: m, allocations: map[uintptr]allocation{}}
+	d := &device{model: m, allocations: map[uintptr]allocation{}, kernels: map[*kernel]struct{}{}}
 	properties := [...]uintptr{contextPlatform, m.platform, 0}
 	var err error
 	if d.context, err = create(clCreateContext, uintptr(unsafe.Pointer(&properties)), 1, uintptr(unsafe.Pointer(&d.id)), 0, 0); err != nil {
@@ -193,7 +193,7 @@ func (d *device) Control(f func(context, stream uintptr)) (err error) {
 
 func (d *device) Close() error {
 	var errs []error
-	for _, k := range d.kernels {
+	for k := range d.kernels {
 		errs = append(errs, k.release())
 	}
 	return errors.Join(append(errs, call(clReleaseCommandQueue, d.chores), call(clReleaseContext, d.context))...)

@@ -60,8 +60,17 @@ func (d *device) Load(v *plan.Variant) (driver.Code, error) {
 	k.Source, k.Constants = "", nil
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.kernels = append(d.kernels, k)
+	d.kernels[k] = struct{}{}
 	return k, nil
+}
+
+func (d *device) Unload(c driver.Code) error {
+	k := c.(*kernel)
+	d.mu.Lock()
+	delete(d.kernels, k)
+	d.mu.Unlock()
+	defer keepSignals()()
+	return k.release()
 }
 
 func (d *device) build(k *kernel, groupSize int) (err error) {

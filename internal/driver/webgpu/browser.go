@@ -169,6 +169,9 @@ func (b *browser) close() {
 
 type browserPipeline struct{ handle, groupLayout js.Value }
 
+// releasePipeline leaves that to the browser's collector.
+func (b *browser) releasePipeline(pipeline) {}
+
 func (b *browser) newPipeline(source string, writable []bool) (pipeline, error) {
 	const computeStage = 4
 	entry := func(binding int, kind string) any {

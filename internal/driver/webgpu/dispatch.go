@@ -38,6 +38,15 @@ func (d *device) Load(v *plan.Variant) (driver.Code, error) {
 	return k, err
 }
 
+func (d *device) Unload(c driver.Code) error {
+	return d.do(func() error {
+		for _, p := range c.(*kernel).pipelines {
+			d.gpu.releasePipeline(p)
+		}
+		return nil
+	})
+}
+
 func isArgument(m wgsl.Memory) bool { return m.Space == ir.SpaceGlobal && m.Param >= ir.ParamArgs }
 
 func (d *device) pipelineFor(k *kernel, l layout) (pipeline, error) {

@@ -161,6 +161,11 @@ func (p *nativePipeline) release() {
 	release(releaseGroupLayout, p.groupLayout)
 }
 
+func (n *native) releasePipeline(p pipeline) {
+	n.pipelines.Delete(p)
+	p.(*nativePipeline).release()
+}
+
 func (n *native) newPipeline(source string, writable []bool) (p pipeline, err error) {
 	for _, lock := range []sync.Locker{n.compiling.RLocker(), &n.compiling} {
 		lock.Lock()

@@ -43,6 +43,7 @@ type gpu interface {
 	// newPipeline's shader has a uniform buffer at binding 0, and then storage buffers.
 	// Unlike the rest, it may be called at any time.
 	newPipeline(source string, writable []bool) (pipeline, error)
+	releasePipeline(p pipeline)
 
 	write(dst span, data []byte)
 	copy(dst, src span)

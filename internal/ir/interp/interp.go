@@ -1,12 +1,15 @@
-// Package interp runs finished kernel IR on the host, one thread at a time. It
-// is strict where hardware is lenient, so that it finds the compiler's mistakes
-// on a machine without a GPU.
+// Package interp runs finished kernel IR on the host, a group's threads one at a
+// time. It is strict where hardware is lenient, so that it finds the compiler's
+// mistakes on a machine without a GPU.
 package interp
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"github.com/shoal/shoal/internal/ir"
 )
@@ -20,6 +23,11 @@ type Launch struct {
 	// Memory returns the bytes from addr to the end of the argument, stop word,
 	// fault record or log that starts there. It is asked only for what is used.
 	Memory func(addr uint64) []byte
+
+	// Workers, if more than one, is how many groups may run at once.
+	Workers int
+	// Cancel stops the launch when it is closed.
+	Cancel <-chan struct{}
 }
 
 // Run runs f. A kernel's own faults go to the fault record: an error means that
@@ -36,26 +44,56 @@ func run(f *ir.Func, l Launch) error {
 	if err != nil {
 		return err
 	}
-	m := newMachine(p, l)
-	for y := range l.Groups[1] {
-		for x := range l.Groups[0] {
-			m.group = [2]int64{int64(x), int64(y)}
-			if err := m.runGroup(); err != nil || m.stopped {
-				return err
-			}
+	j := &job{program: p, Launch: l}
+	errs := make([]error, max(1, min(int64(l.Workers), j.groups())))
+	var helpers sync.WaitGroup
+	for i := 1; i < len(errs); i++ {
+		helpers.Go(func() { errs[i] = j.work() })
+	}
+	errs[0] = j.work()
+	helpers.Wait()
+	return cmp.Or(errs...)
+}
+
+// A job is what a launch's workers share.
+type job struct {
+	*program
+	Launch
+	claimed atomic.Int64 // groups
+	stopped atomic.Bool  // a thread has faulted or been told to stop
+	atomics sync.Mutex
+}
+
+func (j *job) groups() int64 { return int64(j.Groups[0]) * int64(j.Groups[1]) }
+
+// work runs groups until there are none left or the launch stops.
+func (j *job) work() error {
+	m := newMachine(j)
+	for i := j.claimed.Add(1) - 1; i < j.groups() && !j.cancelled() && !j.stopped.Load(); i = j.claimed.Add(1) - 1 {
+		m.group = [2]int64{i % int64(j.Groups[0]), i / int64(j.Groups[0])}
+		if err := m.runGroup(); err != nil {
+			j.stopped.Store(true)
+			return err
 		}
 	}
 	return nil
 }
 
+func (j *job) cancelled() bool {
+	select {
+	case <-j.Cancel:
+		return true
+	default:
+		return false
+	}
+}
+
 type machine struct {
-	*program
-	Launch
+	*job
 	threads []thread
 	group   [2]int64
 	common  [][]byte // the memories that are not private; nil until first used
 	stop    *uint32
-	stopped bool    // a thread has faulted or seen the stop word
 	moved   []int64 // scratch for jumps
 }
 
@@ -68,8 +106,8 @@ type thread struct {
 	private   [][]byte
 }
 
-func newMachine(p *program, l Launch) *machine {
-	m := &machine{program: p, Launch: l, threads: make([]thread, l.GroupSize)}
+func newMachine(j *job) *machine {
+	p, m := j.program, &machine{job: j, threads: make([]thread, j.GroupSize)}
 	m.common = allocate(p.mems, ir.SpaceShared)
 	for i := range m.threads {
 		t := &m.threads[i]
@@ -101,7 +139,7 @@ func (m *machine) runGroup() error {
 		pc := m.threads[first].pc
 		for _, t := range m.threads {
 			if t.waiting && t.pc != pc {
-				if m.stopped {
+				if m.stopped.Load() {
 					return nil // lanes may disagree about what a lost lane left behind
 				}
 				return fmt.Errorf("lane %d waits at %s, and lane %d at another place, %s",
@@ -207,8 +245,13 @@ func (m *machine) effect(t *thread, s *step) (goOn bool, err error) {
 		if r[s.dst] = r[s.x]; r[s.x]&(in.Int-1) != 0 {
 			return false, fmt.Errorf("%d is no multiple", r[s.x])
 		}
-	case ir.OpLoad, ir.OpStore, ir.OpAtomic:
+	case ir.OpLoad, ir.OpStore:
 		return true, m.access(t, s)
+	case ir.OpAtomic:
+		m.atomics.Lock()
+		err := m.access(t, s)
+		m.atomics.Unlock()
+		return true, err
 	case ir.OpCheck:
 		if r[s.x] == 0 {
 			return false, m.fault(t, in)

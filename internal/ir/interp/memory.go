@@ -133,8 +133,8 @@ func (m *machine) poll() (goOn bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	if atomic.LoadUint32(stop) == uint32(m.Params[ir.ParamID]) {
-		m.stopped = true
+	if atomic.LoadUint32(stop) == uint32(m.Params[ir.ParamID]) || m.cancelled() {
+		m.stopped.Store(true)
 		return false, nil
 	}
 	return true, nil
@@ -146,7 +146,7 @@ func (m *machine) fault(t *thread, check *ir.Instr) error {
 	if err != nil {
 		return err
 	}
-	m.stopped = true
+	m.stopped.Store(true)
 	if id := uint32(m.Params[ir.ParamID]); atomic.SwapUint32(stop, id) == id {
 		return nil
 	}
