@@ -374,6 +374,49 @@ func (args *shoalArgs_chatty) Run(work *shoalimpl.Work) {
 	}
 }
 
+// addIntoCall binds the kernel addInto to its arguments, ready to launch.
+func addIntoCall[T shoal.Number](dst shoal.View2D[T], src shoal.View2D[T]) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_addInto[T]](shoalDecl_addInto)
+	c.Args.dst = dst
+	c.Args.src = src
+	return c.Call()
+}
+
+var shoalDecl_addInto = shoalFile_plus.Decl("addInto", "addInto", "27 15 1 2 28 29 30 31")
+
+type shoalArgs_addInto[T shoal.Number] struct {
+	_   [0]*T
+	dst shoal.View2D[T]
+	src shoal.View2D[T]
+}
+
+func (args *shoalArgs_addInto[T]) Run(work *shoalimpl.Work) {
+	for x, end := work.Row(); x < end; x++ {
+		addInto[T](work.Thread(x), args.dst, args.src)
+	}
+}
+
+// flattenLayersCall binds the kernel flattenLayers to its arguments, ready to launch.
+func flattenLayersCall[O shoal.Mem[int32]](out O, l layers) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_flattenLayers](shoalDecl_flattenLayers)
+	shoalimpl.SetMem(c, &c.Args.out, out)
+	c.Args.l = l
+	return c.Call()
+}
+
+var shoalDecl_flattenLayers = shoalFile_plus.Decl("flattenLayers", "flattenLayers", "32 1 2 33 34 28 29 35 31 30 36 37")
+
+type shoalArgs_flattenLayers struct {
+	out []int32
+	l   layers
+}
+
+func (args *shoalArgs_flattenLayers) Run(work *shoalimpl.Work) {
+	for x, end := work.Row(); x < end; x++ {
+		args.out[work.Cell(x)] = flattenLayers(work.Thread(x), args.l)
+	}
+}
+
 // An index out of range below means that a type has changed: run go generate.
 func _() {
 	var same [1]struct{}
@@ -385,6 +428,16 @@ func _() {
 		_ = same[is64Bit*(int(unsafe.Sizeof(v.Keys))-24)]
 		_ = same[is64Bit*(int(unsafe.Offsetof(v.Scale))-24)]
 		_ = same[is64Bit*(int(unsafe.Offsetof(v.Counts))-32)]
+	}
+	{
+		var v layers
+		_ = same[is64Bit*(int(unsafe.Sizeof(v))-232)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.weight))-0)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.under))-8)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v.under))-64)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.over))-72)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v.over))-160)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v.over[0]))-80)]
 	}
 }
 
@@ -920,6 +973,157 @@ func "github.com/shoal/shoal_test.chatty" (%0:{i64 i64 i64 {i64 i64 i64}
 	print "cell %v %v" %3 %6 @98:50
 	return
 }
+func "addInto" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:{[]$0 i64 {i64 i64} {i64 i64}}) () {
+	%2:i64 = cell
+	%3:i64 = cell #1
+	%4:i64 = cell #2
+	%5:i64 = size
+	%6:i64 = size #1
+	%7:i64 = size #2
+	%8:{i64 i64 i64} = make %5 %6 %7
+	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
+	call "github.com/shoal/shoal_test.addInto" <$0> %9 %0 %1 @"github.com/shoal/shoal_test/view_test.go":18:6
+	return
+}
+func "github.com/shoal/shoal_test.addInto" <1> (%0:{i64 i64 i64 {i64 i64 i64}} %1:{[]$0 i64 {i64 i64} {i64 i64}} %2:{[]$0 i64 {i64 i64} {i64 i64}}) () {
+	%3:i64 = extract %0
+	%4:i64 = extract #1 %0
+	%5:*$0 = call "github.com/shoal/shoal.View2D.Ptr" <$0> %1 %3 %4 @"github.com/shoal/shoal_test/view_test.go":19:10
+	%6:i64 = extract %0
+	%7:i64 = extract #1 %0
+	%8:$0 = call "github.com/shoal/shoal.View2D.At" <$0> %2 %6 %7 @19:30
+	%9:$0 = get %5 @19:2
+	%10:$0 = add %9 %8 @19:21
+	set %5 %10 @19:21
+	return
+}
+func "github.com/shoal/shoal.View2D.Ptr" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) (*$0) {
+	%3:[]$0 = extract %0
+	%4:i64 = const #0
+	%5:{i64 i64} = extract #2 %0
+	%6:i64 = extract %5
+	call "github.com/shoal/shoal.viewIndex" %3 %4 %1 %6 @"github.com/shoal/shoal/view.go":44:11
+	%7:[]$0 = extract %0
+	%8:i64 = const #1
+	%9:{i64 i64} = extract #3 %0
+	%10:i64 = extract %9
+	call "github.com/shoal/shoal.viewIndex" %7 %8 %2 %10 @45:11
+	%11:[]$0 = extract %0
+	%12:i64 = extract #1 %0
+	%13:{i64 i64} = extract #3 %0
+	%14:i64 = extract #1 %13
+	%15:i64 = mul %2 %14
+	%16:i64 = add %12 %15
+	%17:{i64 i64} = extract #2 %0
+	%18:i64 = extract #1 %17
+	%19:i64 = mul %1 %18
+	%20:i64 = add %16 %19
+	%21:*$0 = call "github.com/shoal/shoal.viewElement" %11 %20 @46:20
+	return %21
+}
+func "github.com/shoal/shoal.View2D.At" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) ($0) {
+	%3:*$0 = call "github.com/shoal/shoal.View2D.Ptr" <$0> %0 %1 %2 @"github.com/shoal/shoal/view.go":37:50
+	%4:$0 = get %3 @37:44
+	return %4
+}
+func "flattenLayers" (%0:{i32 {[]i32 i64 {i64 i64} {i64 i64}} [2]{[]i32 i64 {i64 i64} {i64 i64} {i64 i64}}}) (i32) {
+	%1:i64 = cell
+	%2:i64 = cell #1
+	%3:i64 = cell #2
+	%4:i64 = size
+	%5:i64 = size #1
+	%6:i64 = size #2
+	%7:{i64 i64 i64} = make %4 %5 %6
+	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
+	%9:i32 = call "github.com/shoal/shoal_test.flattenLayers" %8 %0 @"github.com/shoal/shoal_test/view_test.go":31:6
+	return %9
+}
+func "github.com/shoal/shoal_test.flattenLayers" (%0:{i64 i64 i64 {i64 i64 i64}} %1:{i32 {[]i32 i64 {i64 i64} {i64 i64}} [2]{[]i32 i64 {i64 i64} {i64 i64} {i64 i64}}}) (i32) {
+	%2:{[]i32 i64 {i64 i64} {i64 i64}} = extract #1 %1
+	%3:i64 = extract %0
+	%4:i64 = extract #1 %0
+	%5:i32 = call "github.com/shoal/shoal.View2D.At#2" %2 %3 %4 @"github.com/shoal/shoal_test/view_test.go":32:49
+	%6:[2]{[]i32 i64 {i64 i64} {i64 i64} {i64 i64}} = extract #2 %1
+	%7:i64 = extract %0
+	%8:i64 = const #2
+	%9:i64 = mod %7 %8 @32:72
+	%10:{[]i32 i64 {i64 i64} {i64 i64} {i64 i64}} = elem %6 %9 @32:68
+	%11:i64 = extract %0
+	%12:i64 = extract #1 %0
+	%13:i64 = const #1
+	%14:i32 = call "github.com/shoal/shoal.View3D.At" %10 %11 %12 %13 @32:78
+	%15:i32 = extract %1
+	%16:i32 = mul %15 %5
+	%17:i32 = add %16 %14
+	return %17
+}
+func "github.com/shoal/shoal.View2D.At#2" (%0:{[]i32 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) (i32) {
+	%3:*i32 = call "github.com/shoal/shoal.View2D.Ptr#2" %0 %1 %2 @"github.com/shoal/shoal/view.go":37:50
+	%4:i32 = get %3 @37:44
+	return %4
+}
+func "github.com/shoal/shoal.View2D.Ptr#2" (%0:{[]i32 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) (*i32) {
+	%3:[]i32 = extract %0
+	%4:i64 = const #0
+	%5:{i64 i64} = extract #2 %0
+	%6:i64 = extract %5
+	call "github.com/shoal/shoal.viewIndex" %3 %4 %1 %6 @"github.com/shoal/shoal/view.go":44:11
+	%7:[]i32 = extract %0
+	%8:i64 = const #1
+	%9:{i64 i64} = extract #3 %0
+	%10:i64 = extract %9
+	call "github.com/shoal/shoal.viewIndex" %7 %8 %2 %10 @45:11
+	%11:[]i32 = extract %0
+	%12:i64 = extract #1 %0
+	%13:{i64 i64} = extract #3 %0
+	%14:i64 = extract #1 %13
+	%15:i64 = mul %2 %14
+	%16:i64 = add %12 %15
+	%17:{i64 i64} = extract #2 %0
+	%18:i64 = extract #1 %17
+	%19:i64 = mul %1 %18
+	%20:i64 = add %16 %19
+	%21:*i32 = call "github.com/shoal/shoal.viewElement" %11 %20 @46:20
+	return %21
+}
+func "github.com/shoal/shoal.View3D.At" (%0:{[]i32 i64 {i64 i64} {i64 i64} {i64 i64}} %1:i64 %2:i64 %3:i64) (i32) {
+	%4:*i32 = call "github.com/shoal/shoal.View3D.Ptr" %0 %1 %2 %3 @"github.com/shoal/shoal/view.go":72:53
+	%5:i32 = get %4 @72:47
+	return %5
+}
+func "github.com/shoal/shoal.View3D.Ptr" (%0:{[]i32 i64 {i64 i64} {i64 i64} {i64 i64}} %1:i64 %2:i64 %3:i64) (*i32) {
+	%4:[]i32 = extract %0
+	%5:i64 = const #0
+	%6:{i64 i64} = extract #2 %0
+	%7:i64 = extract %6
+	call "github.com/shoal/shoal.viewIndex" %4 %5 %1 %7 @"github.com/shoal/shoal/view.go":79:11
+	%8:[]i32 = extract %0
+	%9:i64 = const #1
+	%10:{i64 i64} = extract #3 %0
+	%11:i64 = extract %10
+	call "github.com/shoal/shoal.viewIndex" %8 %9 %2 %11 @80:11
+	%12:[]i32 = extract %0
+	%13:i64 = const #2
+	%14:{i64 i64} = extract #4 %0
+	%15:i64 = extract %14
+	call "github.com/shoal/shoal.viewIndex" %12 %13 %3 %15 @81:11
+	%16:[]i32 = extract %0
+	%17:i64 = extract #1 %0
+	%18:{i64 i64} = extract #4 %0
+	%19:i64 = extract #1 %18
+	%20:i64 = mul %3 %19
+	%21:i64 = add %17 %20
+	%22:{i64 i64} = extract #3 %0
+	%23:i64 = extract #1 %22
+	%24:i64 = mul %2 %23
+	%25:i64 = add %21 %24
+	%26:{i64 i64} = extract #2 %0
+	%27:i64 = extract #1 %26
+	%28:i64 = mul %1 %27
+	%29:i64 = add %25 %28
+	%30:*i32 = call "github.com/shoal/shoal.viewElement" %16 %29 @82:20
+	return %30
+}
 `, `file "github.com/shoal/shoal_test/kernels_test.go" "kernels_test.go"
 plus 36e54ddf68fb6af8 7 1 28
 file "github.com/shoal/shoal/thread.go" "thread.go"
@@ -956,4 +1160,19 @@ SubgroupReduce 97e9126a4ffed495 83 24 16 17 1
 file "github.com/shoal/shoal_test/kernels_test.go" "kernels_test.go"
 unfenced ab661ba37a7eabf7 88 1 22 6 13 15 6 3 1
 chatty f318933fad0b6f2a 97 1 30
+file "github.com/shoal/shoal_test/view_test.go" "view_test.go"
+addInto 750041604c5234bc 17 1 25 27 1
+file "github.com/shoal/shoal/view.go" "view.go"
+View2D bddde9664be9b8a4 0
+axis 559aa9d76d7b1906 0
+View2D.Ptr a28d9a1b48cc9921 43 18 17 17 28 1
+View2D.At 87c5ec7b31d27e35 37 28
+file "github.com/shoal/shoal_test/view_test.go" "view_test.go"
+flattenLayers 8fbcef2091f33e12 30 1 13 52 1
+layers 3becc6c7fbf8e095 0
+matrix 5e0c838df001b36a 0
+file "github.com/shoal/shoal/view.go" "view.go"
+View3D c08ea383f91bf919 0
+View3D.At 68717fa9ae1edde2 72 32
+View3D.Ptr 8a1ffad92dbb34d2 78 20 17 17 17 36 1
 `)

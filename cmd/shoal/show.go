@@ -30,10 +30,13 @@ on a large GPU would. It needs no device and no generated file. It prints:
 	checks    the safety checks that no proof removed, with their places
 
 The code depends on the grid and on the arguments. -args gives a number's value,
-a slice's length, a type parameter's type or a //shoal:func for a func parameter,
-as in -args n=1024,a=1048576,cfg.Steps=8,T=float32,op=add. A slice that is left
-out has one element for each cell. A number may be left out if the code does not
-depend on it.`,
+a slice's length, a view's size and strides, a type parameter's type or a
+//shoal:func for a func parameter, as in
+
+	-args n=1024,a=1048576,v=640x480,w=640x480/480x1,cfg.Steps=8,T=float32,op=add
+
+A slice or a view that is left out has one element for each cell. A number may be
+left out if the code does not depend on it.`,
 	setup: func(flags *flag.FlagSet) func([]string, io.Writer) error {
 		var s show
 		flags.StringVar(&s.Grid, "grid", "1048576", "the grid's `size`, as in 1920x1080")

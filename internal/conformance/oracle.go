@@ -95,7 +95,7 @@ func try(fn reflect.Value, in []reflect.Value) (results []reflect.Value, f *faul
 		var callers [32]uintptr
 		frames := runtime.CallersFrames(callers[:runtime.Callers(2, callers[:])])
 		frame, more := frames.Next()
-		for more && strings.HasPrefix(frame.Function, "runtime.") {
+		for more && (strings.HasPrefix(frame.Function, "runtime.") || isViewCode(frame.Function)) {
 			frame, more = frames.Next()
 		}
 		if strings.HasPrefix(frame.Function, "reflect.") {
@@ -104,4 +104,9 @@ func try(fn reflect.Value, in []reflect.Value) (results []reflect.Value, f *faul
 		f = &fault{path.Base(frame.File), frame.Line, strings.TrimPrefix(fmt.Sprint(cause), "runtime error: ")}
 	}()
 	return fn.Call(in), nil
+}
+
+// isViewCode reports whether a function is one of a view's, whose faults are its caller's.
+func isViewCode(function string) bool {
+	return strings.HasPrefix(strings.ToLower(function), "github.com/shoal/shoal.view")
 }

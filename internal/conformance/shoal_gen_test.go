@@ -2811,6 +2811,54 @@ func (args *shoalArgs_transposeMatrix) Run(work *shoalimpl.Work) {
 	}
 }
 
+// viewProductCall binds the kernel viewProduct to its arguments, ready to launch.
+func viewProductCall[S shoal.Mem[int32]](sum S, a shoal.View2D[int32], b shoal.View2D[int32]) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_viewProduct](shoalDecl_viewProduct)
+	shoalimpl.SetMem(c2, &c2.Args.sum, sum)
+	c2.Args.a = a
+	c2.Args.b = b
+	return c2.Call()
+}
+
+var shoalDecl_viewProduct = shoalFile_scan.Decl("viewProduct", "viewProduct", "232 1 2 233 234 235 236 237")
+
+type shoalArgs_viewProduct struct {
+	sum []int32
+	a   shoal.View2D[int32]
+	b   shoal.View2D[int32]
+}
+
+func (args *shoalArgs_viewProduct) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.sum[work.Cell(x2)] = viewProduct(work.Thread(x2), args.a, args.b)
+	}
+}
+
+// viewWindowCall binds the kernel viewWindow to its arguments, ready to launch.
+func viewWindowCall[O shoal.Mem[int16], S shoal.Mem[[8]int64]](out O, v shoal.View3D[int16], marks shoal.View3D[int16], steps S) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_viewWindow](shoalDecl_viewWindow)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	c2.Args.v = v
+	c2.Args.marks = marks
+	shoalimpl.SetMem(c2, &c2.Args.steps, steps)
+	return c2.Call()
+}
+
+var shoalDecl_viewWindow = shoalFile_scan.Decl("viewWindow", "viewWindow", "238 1 2 239 234 240 241 242 243 233 244 245 246 236 237")
+
+type shoalArgs_viewWindow struct {
+	out   []int16
+	v     shoal.View3D[int16]
+	marks shoal.View3D[int16]
+	steps [][8]int64
+}
+
+func (args *shoalArgs_viewWindow) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = viewWindow(work.Thread(x2), args.v, args.marks, args.steps)
+	}
+}
+
 // An index out of range below means that a type has changed: run go generate.
 func _() {
 	var same [1]struct{}
@@ -2985,6 +3033,14 @@ func _() {
 		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Width))-0)]
 		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Data))-8)]
 		_ = same[is64Bit*(int(unsafe.Sizeof(v2.Data))-24)]
+	}
+	{
+		var v2 shoal.View2D[int32]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v2))-64)]
+	}
+	{
+		var v2 shoal.View3D[int16]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v2))-80)]
 	}
 }
 
@@ -13511,6 +13567,375 @@ func "github.com/shoal/shoal/internal/conformance.matrix.at" (%0:{i64 []
 	%7:*i32 = index %3 %6 @"github.com/shoal/shoal/internal/conformance/type_test.go":361:53
 	return %7
 }
+func "viewProduct" (%0:{[]i32 i64 {i64 i64} {i64 i64}} %1:{[]i32 i64 {i64 i64} {i64 i64}}) (i32) {
+	%2:i64 = cell
+	%3:i64 = cell #1
+	%4:i64 = cell #2
+	%5:i64 = size
+	%6:i64 = size #1
+	%7:i64 = size #2
+	%8:{i64 i64 i64} = make %5 %6 %7
+	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
+	%10:i32 = call "github.com/shoal/shoal/internal/conformance.viewProduct" %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/view_test.go":29:6
+	return %10
+}
+func "github.com/shoal/shoal/internal/conformance.viewProduct" (%0:{i64 i64 i64 {i64 i64 i64}} %1:{[]i32 i64 {i64 i64} {i64 i64}} %2:{[]i32 i64 {i64 i64} {i64 i64}}) (i32) {
+	%3:*i32 = var @"github.com/shoal/shoal/internal/conformance/view_test.go":29:61
+	%4:i64 = call "github.com/shoal/shoal.View2D.Width" %1 @30:24
+	%5:i64 = zero
+	for ^0 #1 %5 %4 @30:2 (%6:i64) {
+		%7:i64 = extract #1 %0
+		%8:i32 = call "github.com/shoal/shoal.View2D.At" %1 %6 %7 @31:14
+		%9:i64 = extract %0
+		%10:i32 = call "github.com/shoal/shoal.View2D.At" %2 %9 %6 @31:29
+		%11:i32 = get %3 @31:3
+		%12:i32 = mul %8 %10
+		%13:i32 = add %11 %12
+		set %3 %13 @31:7
+		continue ^0
+	}
+	%14:i32 = get %3 @33:9
+	set %3 %14 @33:2
+	%15:i32 = get %3 @33:2
+	return %15
+}
+func "github.com/shoal/shoal.View2D.Width" (%0:{[]i32 i64 {i64 i64} {i64 i64}}) (i64) {
+	%1:{i64 i64} = extract #2 %0
+	%2:i64 = extract %1
+	return %2
+}
+func "github.com/shoal/shoal.View2D.At" (%0:{[]i32 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) (i32) {
+	%3:*i32 = call "github.com/shoal/shoal.View2D.Ptr" %0 %1 %2 @"github.com/shoal/shoal/view.go":37:50
+	%4:i32 = get %3 @37:44
+	return %4
+}
+func "github.com/shoal/shoal.View2D.Ptr" (%0:{[]i32 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) (*i32) {
+	%3:[]i32 = extract %0
+	%4:i64 = const #0
+	%5:{i64 i64} = extract #2 %0
+	%6:i64 = extract %5
+	call "github.com/shoal/shoal.viewIndex" %3 %4 %1 %6 @"github.com/shoal/shoal/view.go":44:11
+	%7:[]i32 = extract %0
+	%8:i64 = const #1
+	%9:{i64 i64} = extract #3 %0
+	%10:i64 = extract %9
+	call "github.com/shoal/shoal.viewIndex" %7 %8 %2 %10 @45:11
+	%11:[]i32 = extract %0
+	%12:i64 = extract #1 %0
+	%13:{i64 i64} = extract #3 %0
+	%14:i64 = extract #1 %13
+	%15:i64 = mul %2 %14
+	%16:i64 = add %12 %15
+	%17:{i64 i64} = extract #2 %0
+	%18:i64 = extract #1 %17
+	%19:i64 = mul %1 %18
+	%20:i64 = add %16 %19
+	%21:*i32 = call "github.com/shoal/shoal.viewElement" %11 %20 @46:20
+	return %21
+}
+func "viewWindow" (%0:{[]i16 i64 {i64 i64} {i64 i64} {i64 i64}} %1:{[]i16 i64 {i64 i64} {i64 i64} {i64 i64}} %2:[][8]i64) (i16) {
+	%3:i64 = cell
+	%4:i64 = cell #1
+	%5:i64 = cell #2
+	%6:i64 = size
+	%7:i64 = size #1
+	%8:i64 = size #2
+	%9:{i64 i64 i64} = make %6 %7 %8
+	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
+	%11:i16 = call "github.com/shoal/shoal/internal/conformance.viewWindow" %10 %0 %1 %2 @"github.com/shoal/shoal/internal/conformance/view_test.go":59:6
+	return %11
+}
+func "github.com/shoal/shoal/internal/conformance.viewWindow" (%0:{i64 i64 i64 {i64 i64 i64}} %1:{[]i16 i64 {i64 i64} {i64 i64} {i64 i64}} %2:{[]i16 i64 {i64 i64} {i64 i64} {i64 i64}} %3:[][8]i64) (i16) {
+	%4:i64 = extract %0
+	%5:*[8]i64 = index %3 %4 @"github.com/shoal/shoal/internal/conformance/view_test.go":60:12
+	%6:[8]i64 = get %5 @60:12
+	%7:i64 = const #0
+	%8:i64 = elem %6 %7 @61:21
+	%9:i64 = const #1
+	%10:i64 = const #0
+	%11:i64 = const #1
+	%12:i64 = elem %6 %11 @61:38
+	%13:i64 = const #3
+	%14:i64 = const #2
+	%15:{[]i16 i64 {i64 i64} {i64 i64} {i64 i64}} = call "github.com/shoal/shoal.View3D.Sub" %1 %8 %9 %10 %12 %13 %14 @61:15
+	%16:i64 = const #2
+	%17:i64 = elem %6 %16 @61:63
+	%18:i64 = const #0
+	%19:i64 = const #1
+	%20:{[]i16 i64 {i64 i64} {i64 i64} {i64 i64}} = call "github.com/shoal/shoal.View3D.Permute" %15 %17 %18 %19 @61:57
+	%21:*{[]i16 i64 {i64 i64} {i64 i64} {i64 i64}} = var @61:2
+	set %21 %20 @61:2
+	%22:i64 = extract %0
+	%23:i64 = const #2
+	%24:i64 = mod %22 %23 @62:8
+	%25:i64 = const #1
+	%26:bool = eq %24 %25 @62:11
+	if ^0 %26 @62:2 {
+		%27:i64 = const #0
+		%28:i64 = const #0
+		%29:i64 = const #1
+		%30:i64 = const #2
+		%31:i64 = const #4
+		%32:i64 = const #3
+		%33:{[]i16 i64 {i64 i64} {i64 i64} {i64 i64}} = call "github.com/shoal/shoal.View3D.Sub" %2 %27 %28 %29 %30 %31 %32 @63:19
+		set %21 %33 @63:3
+		exit ^0
+	} {
+		exit ^0
+	}
+	%34:{[]i16 i64 {i64 i64} {i64 i64} {i64 i64}} = get %21 @65:16
+	%35:i64 = const #3
+	%36:i64 = elem %6 %35 @65:27
+	%37:{[]i16 i64 {i64 i64} {i64 i64}} = call "github.com/shoal/shoal.View3D.Plane" %34 %36 @65:21
+	%38:{[]i16 i64 {i64 i64} {i64 i64}} = call "github.com/shoal/shoal.View2D.Transpose" %37 @65:42
+	%39:i64 = const #0
+	%40:i64 = const #4
+	%41:i64 = elem %6 %40 @65:57
+	%42:i64 = const #2
+	%43:i64 = const #5
+	%44:i64 = elem %6 %43 @65:71
+	%45:{[]i16 i64 {i64 i64} {i64 i64}} = call "github.com/shoal/shoal.View2D.Sub" %38 %39 %41 %42 %44 @65:48
+	%46:i64 = extract %0
+	%47:i64 = const #2
+	%48:i64 = mod %46 %47 @66:16
+	%49:i64 = extract %0
+	%50:i64 = const #2
+	%51:i64 = quo %49 %50 @66:23
+	%52:i64 = const #0
+	%53:*i16 = call "github.com/shoal/shoal.View3D.Ptr" %2 %48 %51 %52 @66:12
+	%54:i16 = get %53 @66:2
+	%55:i16 = const #1
+	%56:i16 = add %54 %55
+	set %53 %56 @66:30
+	%57:i64 = const #6
+	%58:i64 = elem %6 %57 @67:23
+	%59:i64 = const #7
+	%60:i64 = elem %6 %59 @67:34
+	%61:i16 = call "github.com/shoal/shoal.View2D.At#2" %45 %58 %60 @67:17
+	return %61
+}
+func "github.com/shoal/shoal.View3D.Sub" (%0:{[]i16 i64 {i64 i64} {i64 i64} {i64 i64}} %1:i64 %2:i64 %3:i64 %4:i64 %5:i64 %6:i64) ({[]i16 i64 {i64 i64} {i64 i64} {i64 i64}}) {
+	%7:[]i16 = extract %0
+	%8:i64 = const #0
+	%9:i64 = add %1 %4
+	%10:{i64 i64} = extract #2 %0
+	%11:i64 = extract %10
+	call "github.com/shoal/shoal.viewRange" %7 %8 %1 %9 %11 @"github.com/shoal/shoal/view.go":87:11
+	%12:[]i16 = extract %0
+	%13:i64 = const #1
+	%14:i64 = add %2 %5
+	%15:{i64 i64} = extract #3 %0
+	%16:i64 = extract %15
+	call "github.com/shoal/shoal.viewRange" %12 %13 %2 %14 %16 @88:11
+	%17:[]i16 = extract %0
+	%18:i64 = const #2
+	%19:i64 = add %3 %6
+	%20:{i64 i64} = extract #4 %0
+	%21:i64 = extract %20
+	call "github.com/shoal/shoal.viewRange" %17 %18 %3 %19 %21 @89:11
+	%22:[]i16 = extract %0
+	%23:i64 = extract #1 %0
+	%24:{i64 i64} = extract #4 %0
+	%25:i64 = extract #1 %24
+	%26:i64 = mul %3 %25
+	%27:i64 = add %23 %26
+	%28:{i64 i64} = extract #3 %0
+	%29:i64 = extract #1 %28
+	%30:i64 = mul %2 %29
+	%31:i64 = add %27 %30
+	%32:{i64 i64} = extract #2 %0
+	%33:i64 = extract #1 %32
+	%34:i64 = mul %1 %33
+	%35:i64 = add %31 %34
+	%36:{i64 i64} = extract #2 %0
+	%37:i64 = extract #1 %36
+	%38:{i64 i64} = make %4 %37
+	%39:{i64 i64} = extract #3 %0
+	%40:i64 = extract #1 %39
+	%41:{i64 i64} = make %5 %40
+	%42:{i64 i64} = extract #4 %0
+	%43:i64 = extract #1 %42
+	%44:{i64 i64} = make %6 %43
+	%45:{[]i16 i64 {i64 i64} {i64 i64} {i64 i64}} = make %22 %35 %38 %41 %44
+	return %45
+}
+func "github.com/shoal/shoal.View3D.Permute" (%0:{[]i16 i64 {i64 i64} {i64 i64} {i64 i64}} %1:i64 %2:i64 %3:i64) ({[]i16 i64 {i64 i64} {i64 i64} {i64 i64}}) {
+	%4:i64 = min %1 %2
+	%5:i64 = min %4 %3
+	%6:i64 = const #0
+	%7:bool = ne %5 %6 @"github.com/shoal/shoal/view.go":104:18
+	%8:bool = if ^0 %7 @104:23 {
+		exit ^0 %7
+	} {
+		%9:i64 = max %1 %2
+		%10:i64 = max %9 %3
+		%11:i64 = const #2
+		%12:bool = ne %10 %11 @104:39
+		exit ^0 %12
+	}
+	%13:bool = if ^1 %8 @104:44 {
+		exit ^1 %8
+	} {
+		%14:i64 = add %1 %2
+		%15:i64 = add %14 %3
+		%16:i64 = const #3
+		%17:bool = ne %15 %16 @104:53
+		exit ^1 %17
+	}
+	if ^2 %13 @104:2 {
+		%18:string = const "the axes of Permute must be 0, 1 and 2 in some order"
+		panic %18 @105:8
+		unreachable
+	} {
+		exit ^2
+	}
+	%19:{i64 i64} = call "github.com/shoal/shoal.View3D.axis" %0 %1 @107:43
+	%20:{i64 i64} = call "github.com/shoal/shoal.View3D.axis" %0 %2 @107:54
+	%21:{i64 i64} = call "github.com/shoal/shoal.View3D.axis" %0 %3 @107:65
+	%22:[]i16 = extract %0
+	%23:i64 = extract #1 %0
+	%24:{[]i16 i64 {i64 i64} {i64 i64} {i64 i64}} = make %22 %23 %19 %20 %21
+	return %24
+}
+func "github.com/shoal/shoal.View3D.axis" (%0:{[]i16 i64 {i64 i64} {i64 i64} {i64 i64}} %1:i64) ({i64 i64}) {
+	%2:i64 = const #0
+	%3:bool = eq %1 %2 @"github.com/shoal/shoal/view.go":112:7
+	if ^0 %3 @112:7 {
+		%4:{i64 i64} = extract #2 %0
+		return %4
+	} {
+		%5:i64 = const #1
+		%6:bool = eq %1 %5 @114:7
+		if ^1 %6 @114:7 {
+			%7:{i64 i64} = extract #3 %0
+			return %7
+		} {
+			exit ^1
+		}
+		exit ^0
+	}
+	%8:{i64 i64} = extract #4 %0
+	return %8
+}
+func "github.com/shoal/shoal.View3D.Plane" (%0:{[]i16 i64 {i64 i64} {i64 i64} {i64 i64}} %1:i64) ({[]i16 i64 {i64 i64} {i64 i64}}) {
+	%2:[]i16 = extract %0
+	%3:i64 = const #2
+	%4:{i64 i64} = extract #4 %0
+	%5:i64 = extract %4
+	call "github.com/shoal/shoal.viewIndex" %2 %3 %1 %5 @"github.com/shoal/shoal/view.go":96:11
+	%6:[]i16 = extract %0
+	%7:i64 = extract #1 %0
+	%8:{i64 i64} = extract #4 %0
+	%9:i64 = extract #1 %8
+	%10:i64 = mul %1 %9
+	%11:i64 = add %7 %10
+	%12:{i64 i64} = extract #2 %0
+	%13:{i64 i64} = extract #3 %0
+	%14:{[]i16 i64 {i64 i64} {i64 i64}} = make %6 %11 %12 %13
+	return %14
+}
+func "github.com/shoal/shoal.View2D.Transpose" (%0:{[]i16 i64 {i64 i64} {i64 i64}}) ({[]i16 i64 {i64 i64} {i64 i64}}) {
+	%1:[]i16 = extract %0
+	%2:i64 = extract #1 %0
+	%3:{i64 i64} = extract #3 %0
+	%4:{i64 i64} = extract #2 %0
+	%5:{[]i16 i64 {i64 i64} {i64 i64}} = make %1 %2 %3 %4
+	return %5
+}
+func "github.com/shoal/shoal.View2D.Sub" (%0:{[]i16 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64 %3:i64 %4:i64) ({[]i16 i64 {i64 i64} {i64 i64}}) {
+	%5:[]i16 = extract %0
+	%6:i64 = const #0
+	%7:i64 = add %1 %3
+	%8:{i64 i64} = extract #2 %0
+	%9:i64 = extract %8
+	call "github.com/shoal/shoal.viewRange" %5 %6 %1 %7 %9 @"github.com/shoal/shoal/view.go":51:11
+	%10:[]i16 = extract %0
+	%11:i64 = const #1
+	%12:i64 = add %2 %4
+	%13:{i64 i64} = extract #3 %0
+	%14:i64 = extract %13
+	call "github.com/shoal/shoal.viewRange" %10 %11 %2 %12 %14 @52:11
+	%15:[]i16 = extract %0
+	%16:i64 = extract #1 %0
+	%17:{i64 i64} = extract #3 %0
+	%18:i64 = extract #1 %17
+	%19:i64 = mul %2 %18
+	%20:i64 = add %16 %19
+	%21:{i64 i64} = extract #2 %0
+	%22:i64 = extract #1 %21
+	%23:i64 = mul %1 %22
+	%24:i64 = add %20 %23
+	%25:{i64 i64} = extract #2 %0
+	%26:i64 = extract #1 %25
+	%27:{i64 i64} = make %3 %26
+	%28:{i64 i64} = extract #3 %0
+	%29:i64 = extract #1 %28
+	%30:{i64 i64} = make %4 %29
+	%31:{[]i16 i64 {i64 i64} {i64 i64}} = make %15 %24 %27 %30
+	return %31
+}
+func "github.com/shoal/shoal.View3D.Ptr" (%0:{[]i16 i64 {i64 i64} {i64 i64} {i64 i64}} %1:i64 %2:i64 %3:i64) (*i16) {
+	%4:[]i16 = extract %0
+	%5:i64 = const #0
+	%6:{i64 i64} = extract #2 %0
+	%7:i64 = extract %6
+	call "github.com/shoal/shoal.viewIndex" %4 %5 %1 %7 @"github.com/shoal/shoal/view.go":79:11
+	%8:[]i16 = extract %0
+	%9:i64 = const #1
+	%10:{i64 i64} = extract #3 %0
+	%11:i64 = extract %10
+	call "github.com/shoal/shoal.viewIndex" %8 %9 %2 %11 @80:11
+	%12:[]i16 = extract %0
+	%13:i64 = const #2
+	%14:{i64 i64} = extract #4 %0
+	%15:i64 = extract %14
+	call "github.com/shoal/shoal.viewIndex" %12 %13 %3 %15 @81:11
+	%16:[]i16 = extract %0
+	%17:i64 = extract #1 %0
+	%18:{i64 i64} = extract #4 %0
+	%19:i64 = extract #1 %18
+	%20:i64 = mul %3 %19
+	%21:i64 = add %17 %20
+	%22:{i64 i64} = extract #3 %0
+	%23:i64 = extract #1 %22
+	%24:i64 = mul %2 %23
+	%25:i64 = add %21 %24
+	%26:{i64 i64} = extract #2 %0
+	%27:i64 = extract #1 %26
+	%28:i64 = mul %1 %27
+	%29:i64 = add %25 %28
+	%30:*i16 = call "github.com/shoal/shoal.viewElement" %16 %29 @82:20
+	return %30
+}
+func "github.com/shoal/shoal.View2D.At#2" (%0:{[]i16 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) (i16) {
+	%3:*i16 = call "github.com/shoal/shoal.View2D.Ptr#2" %0 %1 %2 @"github.com/shoal/shoal/view.go":37:50
+	%4:i16 = get %3 @37:44
+	return %4
+}
+func "github.com/shoal/shoal.View2D.Ptr#2" (%0:{[]i16 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) (*i16) {
+	%3:[]i16 = extract %0
+	%4:i64 = const #0
+	%5:{i64 i64} = extract #2 %0
+	%6:i64 = extract %5
+	call "github.com/shoal/shoal.viewIndex" %3 %4 %1 %6 @"github.com/shoal/shoal/view.go":44:11
+	%7:[]i16 = extract %0
+	%8:i64 = const #1
+	%9:{i64 i64} = extract #3 %0
+	%10:i64 = extract %9
+	call "github.com/shoal/shoal.viewIndex" %7 %8 %2 %10 @45:11
+	%11:[]i16 = extract %0
+	%12:i64 = extract #1 %0
+	%13:{i64 i64} = extract #3 %0
+	%14:i64 = extract #1 %13
+	%15:i64 = mul %2 %14
+	%16:i64 = add %12 %15
+	%17:{i64 i64} = extract #2 %0
+	%18:i64 = extract #1 %17
+	%19:i64 = mul %1 %18
+	%20:i64 = add %16 %19
+	%21:*i16 = call "github.com/shoal/shoal.viewElement" %11 %20 @46:20
+	return %21
+}
 `, `file "github.com/shoal/shoal/internal/conformance/branch_test.go" "branch_test.go"
 scan 862896a5369496d8 12 1 28 4 6 10 7 2 5 4 5 5 2 9 9 7 3 9 7 5 4 2 5 2 2 3 2 3 1
 file "github.com/shoal/shoal/thread.go" "../../thread.go"
@@ -13788,4 +14213,23 @@ twelveSlices 83d362d2aaa815c1 333 1 37 6 83 1
 transposeMatrix c5ef3d95f8af594c 363 1 22 32 9 1
 matrix 09e03d184f42c37a 0
 matrix.at a90425e498ec7666 361 30
+file "github.com/shoal/shoal/internal/conformance/view_test.go" "view_test.go"
+viewProduct fa30805e8c9d022b 28 1 23 10 24 2 3 1
+file "github.com/shoal/shoal/view.go" "../../view.go"
+View2D bddde9664be9b8a4 0
+axis 559aa9d76d7b1906 0
+View2D.Width 4804ccd7bca85588 28 20
+View2D.At 87c5ec7b31d27e35 37 28
+View2D.Ptr a28d9a1b48cc9921 43 18 17 17 28 1
+file "github.com/shoal/shoal/internal/conformance/view_test.go" "view_test.go"
+viewWindow a76143c892eb2191 58 1 28 9 46 9 19 2 42 22 22 1
+file "github.com/shoal/shoal/view.go" "../../view.go"
+View3D c08ea383f91bf919 0
+View3D.Sub 39ab6caf2d434fae 86 28 21 21 21 38 34 1
+View3D.Permute 7d4c4c00a34ef3cd 103 22 31 5 2 36 1
+View3D.axis 45809969ee1736fc 110 15 3 3 5 3 5 2 5 1
+View3D.Plane b6ca2bca55743647 95 18 17 31 1
+View2D.Transpose 0fda631907f8f813 57 39
+View2D.Sub acc1caac4b13c65e 50 24 21 21 53 1
+View3D.Ptr 8a1ffad92dbb34d2 78 20 17 17 17 36 1
 `)

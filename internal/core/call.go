@@ -40,6 +40,8 @@ type Decl struct {
 	mu       sync.Mutex
 	funcs    []*funcInstance
 	programs atomic.Pointer[[]*program] // replaced under mu
+
+	layout atomic.Pointer[frameLayout] // of its first frame
 }
 
 func (d *Decl) checkSources() error {
@@ -119,4 +121,7 @@ func BindFunc[F any](f *Frame, field *F, fn Func[F]) {
 }
 
 // Call returns the finished call.
-func (f *Frame) Call() Call { return Call{f} }
+func (f *Frame) Call() Call {
+	f.bindViews()
+	return Call{f}
+}

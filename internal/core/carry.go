@@ -79,7 +79,13 @@ func (e *engine) carryOut(o *op) error {
 	for _, apart := range [...]bool{false, true} {
 		for i := range o.launch.mems {
 			if a := &o.launch.mems[i]; a.written && a.apart == apart && a.at != a.home && a.home.Size > 0 {
-				if err := e.bringHome(o, a); err != nil {
+				var err error
+				if views := o.launch.writtenViews(i); views != nil {
+					err = e.bringViewsHome(o, a, views)
+				} else {
+					err = e.bringHome(o, a)
+				}
+				if err != nil {
 					return err
 				}
 			}

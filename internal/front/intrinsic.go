@@ -25,6 +25,22 @@ var shoalIntrinsics = map[string]intrinsic{
 	"Shuffle": func(f *function, args []*ir.Value) *ir.Value {
 		return f.op(ir.OpShuffle, args[1].Type, args[1], args[2])
 	},
+	"viewIndex":   viewHelper("viewIndex"),
+	"viewRange":   viewHelper("viewRange"),
+	"viewElement": viewHelper("viewElement"),
+}
+
+// viewHelper lowers to a call that package opt expands.
+func viewHelper(name string) intrinsic {
+	return func(f *function, args []*ir.Value) *ir.Value {
+		if name != "viewElement" {
+			f.emit(ir.OpCall, nil, args...).Str = ShoalPath + "." + name
+			return nil
+		}
+		p := f.op(ir.OpCall, ir.PointerTo(args[0].Type.Elem), args...)
+		p.Def.Str = ShoalPath + "." + name
+		return p
+	}
 }
 
 // atomicIntrinsics are sync/atomic's functions, less the type in their names.

@@ -24,7 +24,7 @@ type Request struct {
 	Kernel string
 	Grid   string // as in 1920x1080
 	// Args are name=value pairs with commas between them: a number's or bool's
-	// value, a slice's length, a type parameter's type, or a func's name.
+	// value, a slice's length, a view's size, a type parameter's type, or a func's name.
 	Args  string
 	Exact bool
 }
@@ -45,7 +45,7 @@ func New(pkgs *gen.Packages, r Request) (*Launch, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &binder{pkgs: pkgs, given: map[string]string{}, known: map[string]bool{}}
+	b := &binder{pkgs: pkgs, given: map[string]string{}, known: map[string]bool{}, implied: map[string]string{}}
 	for pair := range strings.FieldsFuncSeq(r.Args, func(c rune) bool { return c == ',' || c == ' ' }) {
 		name, value, ok := strings.Cut(pair, "=")
 		if !ok {
@@ -93,13 +93,17 @@ func parseGrid(text string) ([3]int64, error) {
 
 // A binder hands out a request's arguments.
 type binder struct {
-	pkgs   *gen.Packages
-	given  map[string]string
-	known  map[string]bool // the names asked for
-	params []param
+	pkgs    *gen.Packages
+	given   map[string]string
+	known   map[string]bool   // the names asked for
+	implied map[string]string // the parts of views
+	params  []param
 }
 
 func (b *binder) take(name string) (value string, ok bool) {
+	if value, ok = b.implied[name]; ok {
+		return value, true
+	}
 	b.known[name] = true
 	value, ok = b.given[name]
 	return value, ok
@@ -141,6 +145,11 @@ func (b *binder) source(name string, kernel bool) (plan.Source, *front.Entry, er
 // bind fills in the scalars and the memories.
 func (b *binder) bind(k *plan.Kernel, args *plan.Args) error {
 	cells := args.Grid[0] * args.Grid[1] * args.Grid[2]
+	for _, p := range b.params {
+		if err := b.spellOutViews(p, args.Grid); err != nil {
+			return err
+		}
+	}
 	for i, m := range k.Mems {
 		mem := plan.Mem{Addr: uint64(i+1) << 32, Len: 1, Alias: i}
 		switch m.Kind {

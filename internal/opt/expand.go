@@ -135,6 +135,9 @@ func (e *expander) call(fn function, signature *ir.Type, args []value) []value {
 	if results, ok := e.intrinsic(fn.name, signature, args); ok {
 		return results
 	}
+	if results, ok := e.viewHelper(fn.name, signature, args); ok {
+		return results
+	}
 	body, fn := e.find(fn)
 	if !body.Accepts(fn.types, signature.Fields, signature.Results) {
 		e.refuse("%s is not a %s", fn.name, signature)
@@ -163,7 +166,9 @@ func (e *expander) sequence(r *ir.Region) {
 		if e.ended() {
 			return
 		}
-		e.at = in.Pos
+		if e.at = in.Pos; isViewMethod(e.frame.name) {
+			e.at = e.frame.caller.pos
+		}
 		if e.budget--; e.budget < 0 {
 			e.refuse("the kernel has more than %d instructions once its calls are inlined: "+
 				"call a large helper from one place in a loop, or split the kernel", MaxInlined)

@@ -95,6 +95,7 @@ type base struct {
 	decisive []bool     // it may change what is proved
 	loose    []bool     // it may not, so it is no part of a signature
 	indexing []bool     // its alignment may change that of an access
+	striding []bool     // it scales an index
 	shaping  []bool     // it bounds a loop, scales an index or divides
 	sizes    []int64    // of the smallest scalar accessed, by index in Memories
 }
@@ -113,7 +114,7 @@ func newBase(p *opt.Program) *base {
 	b := &base{Program: p, order: opt.Order(f), jumps: opt.Jumps(f), leaves: opt.Escaping(f),
 		types: make([]*ir.Type, p.NumParams()), sizes: slices.Repeat([]int64{8}, len(p.Memories)),
 		hash: sync.OnceValue(func() [sha256.Size]byte { return sha256.Sum256([]byte(f.String())) })}
-	var decisive, indexes, bounds, shaping []*ir.Value
+	var decisive, indexes, bounds, shaping, strides []*ir.Value
 	for in := range f.Body.All() {
 		switch op := in.Op; {
 		case op == ir.OpParam:
@@ -138,12 +139,13 @@ func newBase(p *opt.Program) *base {
 	inIndex := opt.Dependencies(f, indexes)
 	for in := range f.Body.All() {
 		if in.Op == ir.OpMul && inIndex[in.Result().ID] {
-			shaping = append(shaping, slices.DeleteFunc(slices.Clone(in.Args), func(v *ir.Value) bool { return v.Op() != ir.OpParam })...)
+			strides = append(strides, slices.DeleteFunc(slices.Clone(in.Args), func(v *ir.Value) bool { return v.Op() != ir.OpParam })...)
 		}
 	}
 	b.decisive = b.paramsOf(slices.Concat(decisive, indexes, bounds))
 	b.indexing = b.paramsOf(slices.Concat(indexes, bounds))
-	b.shaping = b.paramsOf(slices.Concat(shaping, bounds))
+	b.striding = b.paramsOf(strides)
+	b.shaping = b.paramsOf(slices.Concat(shaping, strides, bounds))
 	for _, decisive := range b.decisive {
 		b.loose = append(b.loose, !decisive)
 	}

@@ -184,8 +184,8 @@ func (pl *Planner) checkLimits(b *base) error {
 	return nil
 }
 
-// know returns what variants may assume of the arguments: for a hot launch,
-// small values and alignments, until there have been too many kinds.
+// know returns what variants may assume of the arguments: strides of one, and for
+// a hot launch small values and alignments, until there have been too many kinds.
 func (pl *Planner) know(b *base, args *Args, params []uint64, hot bool) opt.Knowledge {
 	known := opt.Knowledge{Rank: 3, Mems: make([]opt.MemFact, len(args.Mems))}
 	for known.Rank > 1 && args.Grid[known.Rank-1] == 1 {
@@ -195,10 +195,17 @@ func (pl *Planner) know(b *base, args *Args, params []uint64, hot bool) opt.Know
 		bytes := m.Len * b.Memories[i].Elem.Size
 		known.Mems[i] = opt.MemFact{Align: 1, Huge: bytes/b.sizes[i] > opt.MaxSmallIndex}
 	}
+	// Without this, neighbouring cells would not be seen to touch neighbouring elements.
+	isUnit := func(i int) bool { return b.striding[i] && b.types[i].IsInteger() && params[i] == 1 }
+	for i := range b.types {
+		if isUnit(i) {
+			known.Params = append(known.Params, opt.ParamFact{Param: i, Value: 1})
+		}
+	}
 	if !hot {
 		return known
 	}
-	more := opt.Knowledge{Rank: known.Rank, Mems: slices.Clone(known.Mems)}
+	more := opt.Knowledge{Rank: known.Rank, Params: slices.Clone(known.Params), Mems: slices.Clone(known.Mems)}
 	for i, m := range args.Mems {
 		more.Mems[i].Align, more.Mems[i].Skew = ir.MaxVectorBytes, int64(m.Addr%ir.MaxVectorBytes)
 		if bytes := m.Len * b.Memories[i].Elem.Size; b.Memories[i].Written && bytes <= maxTallyBytes {
@@ -206,7 +213,7 @@ func (pl *Planner) know(b *base, args *Args, params []uint64, hot bool) opt.Know
 		}
 	}
 	for i, t := range b.types {
-		if t == nil || !t.IsInteger() {
+		if t == nil || !t.IsInteger() || isUnit(i) {
 			continue
 		}
 		n := ir.Canonical(t, int64(params[i]))

@@ -21,6 +21,7 @@ type Panic struct {
 var builtIn = []string{
 	"runtime.", "internal/", "sync/atomic.",
 	"github.com/shoal/shoal.Atomic", "github.com/shoal/shoal.atomic",
+	"github.com/shoal/shoal.View", "github.com/shoal/shoal.view",
 }
 
 // newPanic must be called while the panicking frames are on the stack.
