@@ -18,7 +18,7 @@ import (
 // The versions of generated file that this release runs.
 const (
 	MinVersion = 1
-	MaxVersion = 1
+	MaxVersion = 2 // which added native bodies
 )
 
 // EnforceVersion makes a file of version n fail to compile against a release

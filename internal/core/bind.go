@@ -66,7 +66,7 @@ func (d *Device) bind(o *op, grid [3]int, c Call) error {
 	if f == nil {
 		return failf(driver.ErrUnsupported, "a zero Call")
 	}
-	p, err := f.program(d.Config.Exact || d.RunsGo && f.body == nil) // gc's answer is the unfused one
+	p, err := f.program(d.dialectFor(f))
 	if err != nil {
 		// What it writes is not known, so suspect every buffer.
 		for _, bound := range f.buffers {

@@ -21,7 +21,7 @@ import (
 type program struct {
 	body  reflect.Type // of Frame.body; nil if the kernel was made at run time
 	funcs []*funcInstance
-	exact bool
+	dialect
 
 	linked   sync.Once
 	err      error
@@ -33,6 +33,17 @@ type program struct {
 	copies   sync.Pool  // of the body, for the go device
 }
 
+// A dialect is all of a device that linking depends on.
+type dialect struct {
+	exact    bool
+	language ir.Language
+}
+
+func (d *Device) dialectFor(f *Frame) dialect {
+	// The go device gives gc's answer, and an unfused one stands in for that.
+	return dialect{d.Config.Exact || d.RunsGo && f.body == nil, d.Target.Language}
+}
+
 type memField struct {
 	opt.Memory
 	offset uintptr
@@ -40,12 +51,12 @@ type memField struct {
 }
 
 // program returns the frame's program, linked.
-func (f *Frame) program(exact bool) (*program, error) {
+func (f *Frame) program(dialect dialect) (*program, error) {
 	d, body := f.decl, reflect.TypeOf(f.body)
 	find := func() *program {
 		if known := d.programs.Load(); known != nil {
 			for _, p := range *known {
-				if p.body == body && p.exact == exact && slices.Equal(p.funcs, f.funcs) {
+				if p.body == body && p.dialect == dialect && slices.Equal(p.funcs, f.funcs) {
 					return p
 				}
 			}
@@ -56,7 +67,7 @@ func (f *Frame) program(exact bool) (*program, error) {
 	if p == nil {
 		d.mu.Lock()
 		if p = find(); p == nil {
-			p = &program{body: body, funcs: slices.Clone(f.funcs), exact: exact}
+			p = &program{body: body, funcs: slices.Clone(f.funcs), dialect: dialect}
 			known := []*program{p}
 			if old := d.programs.Load(); old != nil {
 				known = append(known, *old...)
@@ -129,7 +140,7 @@ func compileError(kernel string, err error) error {
 func (p *program) source(f *funcInstance) (plan.Source, error) {
 	d := f.decl
 	p.decls = append(p.decls, d)
-	source := plan.Source{Entry: d.Entry}
+	source := plan.Source{Entry: d.Entry, Language: p.language}
 	err := d.checkSources()
 	if err != nil {
 		return source, failf(ErrStale, "%s: %w", d.Name, err)

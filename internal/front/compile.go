@@ -27,7 +27,7 @@ const (
 	maxInstances = 10000   // functions in one generated file
 	maxTypeText  = 1 << 16 // bytes to spell a type out
 	maxConstant  = 1 << 24 // bytes of one package variable
-	maxGroupSize = 1024
+	maxGroupSize = ir.MaxGroupSize
 )
 
 // ShoalPath is the import path of the package that kernels use.
@@ -44,7 +44,8 @@ type Session struct {
 
 	usage     map[*load.Decl]*usage
 	variables map[*types.Var]string // why each is not constant, or ""
-	paths     map[string]string     // from an ir.Pos's file to the one on disk
+	mentions  map[*load.Package]mentions
+	paths     map[string]string // from an ir.Pos's file to the one on disk
 }
 
 // NewSession type-checks what marks reach. They must be all that the session
@@ -63,6 +64,7 @@ func newSession(prog *load.Program, library bool) (*Session, error) {
 		library:   library,
 		usage:     map[*load.Decl]*usage{},
 		variables: map[*types.Var]string{},
+		mentions:  map[*load.Package]mentions{},
 		paths:     map[string]string{},
 	}
 	return s, prog.Check(func(d *load.Decl) bool { return !library && s.opaque(d) })
@@ -81,7 +83,9 @@ func (s *Session) linked(d *load.Decl) bool {
 // FileName returns the name that positions in the IR give to d's file.
 func FileName(d *load.Decl) string {
 	path := d.Pkg.Path
-	if d.Pkg.Name == "main" {
+	if d.Pkg.Name == "main" && d.Pkg.Dir == "" {
+		return d.File.Path // text that was given at run time
+	} else if d.Pkg.Name == "main" {
 		path = "main"
 	}
 	return path + "/" + filepath.Base(d.File.Path)
@@ -243,6 +247,7 @@ func (in *instance) lower() {
 	in.stack = append(in.stack, in)
 	decl := in.decl.Node.(*ast.FuncDecl)
 	f := in.newFunction(in.name, decl.Name.Pos())
+	f.addNatives(decl.Doc)
 	f.lowerBody(in.signature(), decl.Body)
 	in.stack = in.stack[:len(in.stack)-1]
 }

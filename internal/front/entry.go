@@ -43,9 +43,15 @@ func BasicType(t types.Type) *ir.Type {
 	return nil
 }
 
-// Refusal returns a refusal that inlining e revealed. places are its position and
-// the calls that lead there, innermost first.
-func (e *Entry) Refusal(s *Session, msg string, places []ir.Pos) Refusal {
+// Refusal returns a refusal that inlining e revealed at a place. calls lead there,
+// outermost first.
+func (e *Entry) Refusal(s *Session, msg string, at ir.Pos, calls []ir.Pos) Refusal {
+	places := []ir.Pos{at}
+	for _, call := range slices.Backward(calls) {
+		if !slices.Contains(places, call) { // recursion repeats its calls
+			places = append(places, call)
+		}
+	}
 	name := e.Decl.Names()[0].Pos()
 	r := Refusal{Reason: Linking, Pos: s.prog.Fset.Position(name), Msg: msg}
 	// The library has no files on disk, and the entry's own call is not the user's.
@@ -77,8 +83,13 @@ func (c *compiler) entry(m *Mark) *Entry {
 	}
 	root := c.newInstance(m.Decl, nil)
 	e.Signature = root.signature()
-	root.typeParams = e.Signature.TypeParams().Len()
 	var typeArgs []types.Type
+	if m.Instance != nil {
+		if e.Signature, typeArgs = c.instanceOf(m); e.Signature == nil {
+			return e
+		}
+	}
+	root.typeParams = e.Signature.TypeParams().Len()
 	for p := range e.Signature.TypeParams().TypeParams() {
 		typeArgs = append(typeArgs, p)
 	}
@@ -108,6 +119,27 @@ func (c *compiler) entry(m *Mark) *Entry {
 	})
 	e.Sources = c.sources(root, named)
 	return e
+}
+
+// instanceOf returns the signature and type arguments of m.Instance, or reports
+// what is wrong with it.
+func (c *compiler) instanceOf(m *Mark) (*types.Signature, []types.Type) {
+	pkg := m.Decl.Pkg
+	if err := types.CheckExpr(c.prog.Fset, pkg.Types, m.pos, m.Instance, pkg.Info); err != nil {
+		c.report(m.Decl.Names()[0].Pos(), Invalid, "in %s: %s", types.ExprString(m.Instance), err.(types.Error).Msg)
+		return nil, nil
+	}
+	instance := pkg.Info.Instances[funcName(pkg.Info, m.Instance)]
+	if instance.Type == nil {
+		c.report(m.Decl.Names()[0].Pos(), Invalid, "%s lacks type arguments", types.ExprString(m.Instance))
+		return nil, nil
+	}
+	for _, d := range c.references(pkg, m.Instance) {
+		if !c.valid(d) {
+			return nil, nil
+		}
+	}
+	return instance.Type.(*types.Signature), slices.Collect(instance.TypeArgs.Types())
 }
 
 const firstParameter = "a kernel's first parameter says which thread it is; start with t shoal.Thread, or l shoal.Lane"

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/shoal/shoal/internal/front/load"
+	"github.com/shoal/shoal/internal/ir"
 )
 
 const directivePrefix = "//shoal:"
@@ -19,6 +20,10 @@ const directivePrefix = "//shoal:"
 type Mark struct {
 	Decl   *load.Decl
 	Kernel bool
+
+	// Instance, if it is set before the session is made, is the function with its
+	// type arguments, as in add[float32]. The entry is then not generic.
+	Instance ast.Expr
 
 	pos   token.Pos
 	group string // as written after group=
@@ -29,15 +34,18 @@ func (m *Mark) Name() string { return m.Decl.Names()[0].Name }
 
 // Marks finds the marked functions in those files of pkg that want accepts.
 func Marks(prog *load.Program, pkg *load.Package, want func(path string) bool) (marks []*Mark, refusals Refusals) {
+	var owners map[*ast.CommentGroup]*load.Decl
 	for _, path := range pkg.GoFiles {
 		file := prog.Read(path)
 		if !want(path) || file == nil || file.Err == nil && !bytes.Contains(file.Src, []byte("shoal:")) {
 			continue
 		}
-		owners := map[*ast.CommentGroup]*load.Decl{}
-		for _, d := range prog.Decls(pkg) {
-			if fn, ok := d.Node.(*ast.FuncDecl); ok && d.File == file {
-				owners[fn.Doc] = d
+		if owners == nil {
+			owners = map[*ast.CommentGroup]*load.Decl{}
+			for _, d := range prog.Decls(pkg) {
+				if fn, ok := d.Node.(*ast.FuncDecl); ok {
+					owners[fn.Doc] = d
+				}
 			}
 		}
 		if file.Err != nil {
@@ -60,13 +68,20 @@ func Marks(prog *load.Program, pkg *load.Package, want func(path string) bool) (
 	return marks, refusals
 }
 
+const detached = "the directive belongs to no function; put it directly above a func declaration"
+
 func parseDirective(comment *ast.Comment, owner *load.Decl) (m *Mark, problem string) {
 	text, ok := strings.CutPrefix(comment.Text, directivePrefix)
 	if !ok {
-		if words := strings.Fields(comment.Text); owner != nil && len(words) > 1 && (words[1] == "shoal:kernel" || words[1] == "shoal:func") &&
-			(len(words) == 2 || strings.HasPrefix(words[2], "group=")) {
+		if words := strings.Fields(comment.Text); owner != nil && len(words) > 1 && ((words[1] == "shoal:kernel" || words[1] == "shoal:func") &&
+			(len(words) == 2 || strings.HasPrefix(words[2], "group=")) || slices.ContainsFunc(ir.Languages, func(l string) bool { return words[1] == "shoal:"+l })) {
 			return nil, "a directive has no space after its slashes; write //" + words[1]
 		}
+		return nil, ""
+	}
+	if language, _ := NativeLine(comment); language != "" && owner == nil {
+		return nil, detached
+	} else if language != "" {
 		return nil, ""
 	}
 	text, _, _ = strings.Cut(text, "//")
@@ -75,9 +90,9 @@ func parseDirective(comment *ast.Comment, owner *load.Decl) (m *Mark, problem st
 	group, hasGroup := strings.CutPrefix(rest, "group=")
 	switch {
 	case verb != "kernel" && verb != "func", rest != "" && (!hasGroup || group == "" || verb == "func"):
-		return nil, "unknown directive; write //shoal:kernel, //shoal:kernel group=16x16 or //shoal:func"
+		return nil, "unknown directive; write //shoal:kernel, //shoal:kernel group=16x16, //shoal:func, or code after //shoal:ptx, //shoal:opencl or //shoal:wgsl"
 	case owner == nil:
-		return nil, "the directive belongs to no function; put it directly above a func declaration"
+		return nil, detached
 	case owner.Receiver() != "":
 		return nil, "a method cannot be marked; mark a function that takes the receiver and calls it"
 	case owner.Names()[0].Name == "_" || owner.Names()[0].Name == "init":
@@ -86,6 +101,9 @@ func parseDirective(comment *ast.Comment, owner *load.Decl) (m *Mark, problem st
 	return &Mark{Decl: owner, Kernel: verb == "kernel", pos: comment.Pos(), group: group}, ""
 }
 
+// maxGroupText bounds the ways to cut a group size at its x's.
+const maxGroupText = 200
+
 // readings returns the ways to read text as up to n expressions with an x
 // between them, the shortest first. A constant's name may itself hold an x.
 func readings(text string, n int) [][]ast.Expr {
@@ -93,7 +111,7 @@ func readings(text string, n int) [][]ast.Expr {
 	if e, err := parser.ParseExpr(text); err == nil && !strings.HasPrefix(text, "0x") {
 		all = append(all, []ast.Expr{e})
 	}
-	for i := 0; n > 1 && i < len(text); i++ {
+	for i := 0; n > 1 && i < len(text) && len(text) <= maxGroupText; i++ {
 		if text[i] != 'x' {
 			continue
 		}
@@ -109,6 +127,9 @@ func readings(text string, n int) [][]ast.Expr {
 
 func (m *Mark) reach(prog *load.Program) {
 	prog.Reach(m.Decl)
+	if m.Instance != nil {
+		prog.ReachFrom(m.Decl, m.Instance)
+	}
 	for _, e := range slices.Concat(readings(m.group, 3)...) {
 		prog.ReachFrom(m.Decl, e)
 	}

@@ -31,6 +31,7 @@ const (
 	Printing       Reason = "Printing and panicking"
 	Unsafe         Reason = "Unsafe"
 	Assembly       Reason = "Assembly and cgo"
+	NativeBodies   Reason = "Native bodies"
 	Variables      Reason = "Package variables"
 	Limits         Reason = "Limits"
 	Linking        Reason = "What inlining reveals"

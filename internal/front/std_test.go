@@ -5,7 +5,7 @@ import (
 	"go/ast"
 	"testing"
 
-	"github.com/shoal/shoal/internal/front/load"
+	"github.com/shoal/shoal/internal/front/golist"
 	"github.com/shoal/shoal/internal/ir"
 )
 
@@ -13,7 +13,7 @@ import (
 // mind. Each function must be refused, or give IR that survives its text form.
 func TestStandardLibrary(t *testing.T) {
 	patterns := []string{"slices", "sort", "cmp", "unicode/utf8", "encoding/binary", "image/color", "math/rand/v2", "sync/atomic"}
-	prog, err := load.List(load.Config{}, patterns...)
+	prog, err := golist.List(golist.Config{}, patterns...)
 	if err != nil {
 		t.Fatal(err)
 	}

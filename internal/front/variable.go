@@ -71,59 +71,91 @@ func (s *Session) whyVariable(d *load.Decl, v *types.Var) string {
 	case v.Exported() && d.Pkg.Name != "main" && !strings.HasSuffix(d.File.Path, "_test.go"):
 		return "it is exported, so any package can assign it"
 	}
-	files, err := s.prog.Siblings(d.Pkg)
+	m, err := s.mentionsIn(d.Pkg)
 	if err != nil {
 		return err.Error()
 	}
-	if pos, how := s.findChange(d, v, files); pos.IsValid() {
+	if pos, how := s.findChange(v, m); pos.IsValid() {
 		p := s.prog.Fset.Position(pos)
 		return fmt.Sprintf("%s:%d:%d %s", filepath.Base(p.Filename), p.Line, p.Column, how)
 	}
 	return ""
 }
 
-// findChange looks for code that could change v in any build of its package.
-func (s *Session) findChange(d *load.Decl, v *types.Var, files []*load.File) (pos token.Pos, how string) {
-	var syntax []*ast.File
+// mentions lists, by name, where the files of any build of a package use one of
+// its package variables.
+type mentions map[string][]mention
+
+type mention struct {
+	id      *ast.Ident
+	around  *ancestor
+	outside bool // in the external test package
+}
+
+type ancestor struct {
+	ast.Node
+	parent *ancestor
+}
+
+func (s *Session) mentionsIn(pkg *load.Package) (mentions, error) {
+	if m := s.mentions[pkg]; m != nil {
+		return m, nil
+	}
+	files, err := s.prog.Siblings(pkg)
+	if err != nil {
+		return nil, err
+	}
+	var own, external []*ast.File
 	for _, file := range files {
-		if bytes.Contains(file.Src, []byte(v.Name())) {
-			if s.prog.Parse(file); file.Syntax != nil && file.Syntax.Name.Name == d.Pkg.Name {
-				syntax = append(syntax, file.Syntax)
-			} else if file.Syntax != nil && file.Syntax.Name.Name == d.Pkg.Name+"_test" && v.Exported() {
-				for n := range ast.Preorder(file.Syntax) {
-					if id, ok := n.(*ast.Ident); ok && id.Name == v.Name() {
-						return id.Pos(), "may change it from outside the package"
-					}
-				}
-			}
+		if s.prog.Parse(file); file.Syntax != nil && file.Syntax.Name.Name == pkg.Name {
+			own = append(own, file.Syntax)
+		} else if file.Syntax != nil && file.Syntax.Name.Name == pkg.Name+"_test" {
+			external = append(external, file.Syntax)
 		}
 	}
 	// The files may not belong in one build, and their imports are not loaded.
 	// Checking them still tells which names are local.
 	info := &types.Info{Defs: map[*ast.Ident]types.Object{}, Uses: map[*ast.Ident]types.Object{}}
 	config := types.Config{Error: func(error) {}}
-	pkg, _ := config.Check(d.Pkg.Path, s.prog.Fset, syntax, info)
-	for _, file := range syntax {
-		ast.PreorderStack(file, nil, func(n ast.Node, stack []ast.Node) bool {
-			id, ok := n.(*ast.Ident)
-			if ok && !pos.IsValid() && id.Name == v.Name() && info.Defs[id] == nil &&
-				(info.Uses[id] == nil || info.Uses[id].Parent() == pkg.Scope()) {
-				if how = s.change(v, id, stack); how != "" {
-					pos = id.Pos()
-				}
+	checked, _ := config.Check(pkg.Path, s.prog.Fset, own, info)
+	m := mentions{}
+	for i, file := range slices.Concat(external, own) {
+		var around *ancestor
+		ast.Inspect(file, func(n ast.Node) bool {
+			id, _ := n.(*ast.Ident)
+			switch outside := i < len(external); {
+			case n == nil:
+				around = around.parent
+			case id == nil:
+				around = &ancestor{n, around}
+			case outside && id.IsExported(), !outside && info.Defs[id] == nil && (info.Uses[id] == nil || info.Uses[id].Parent() == checked.Scope()):
+				m[id.Name] = append(m[id.Name], mention{id, around, outside})
 			}
-			return true
+			return id == nil
 		})
 	}
-	return pos, how
+	s.mentions[pkg] = m
+	return m, nil
 }
 
-// change says how a use of v, inside the nodes of stack, could change it.
-func (s *Session) change(v *types.Var, e ast.Expr, stack []ast.Node) string {
+// findChange looks for code that could change v.
+func (s *Session) findChange(v *types.Var, m mentions) (pos token.Pos, how string) {
+	for _, use := range m[v.Name()] {
+		if use.outside {
+			return use.id.Pos(), "may change it from outside the package"
+		} else if how := s.change(v, use.id, use.around); how != "" {
+			return use.id.Pos(), how
+		}
+	}
+	return token.NoPos, ""
+}
+
+// change says how a use of v, in the nodes around it, could change it.
+func (s *Session) change(v *types.Var, e ast.Expr, around *ancestor) string {
 	const assigns, aliases = "assigns it", "makes an alias of it"
 	t := v.Type()
-	for _, parent := range slices.Backward(stack) {
-		switch parent := parent.(type) {
+	for ; around != nil; around = around.parent {
+		switch parent := around.Node.(type) {
 		case *ast.ParenExpr:
 			e = parent
 			continue

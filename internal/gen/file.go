@@ -13,9 +13,6 @@ import (
 	"github.com/shoal/shoal/internal/stale"
 )
 
-// version is that of the files written here, for shoalimpl.EnforceVersion.
-const version = 1
-
 // A writer builds one generated file.
 type writer struct {
 	imports
@@ -99,6 +96,7 @@ func (w *writer) write(out *output, module *ir.Module, entries []*front.Entry) (
 		}
 	}
 	w.layouts(entries)
+	version := module.Version()
 	w.printf("\n// This file needs a release of Shoal that runs version %d.\nconst (\n", version)
 	w.printf("_ = %[1]s.EnforceVersion(%[2]d - %[1]s.MinVersion)\n_ = %[1]s.EnforceVersion(%[1]s.MaxVersion - %[2]d)\n)\n", w.impl, version)
 	w.printf("\nvar %s = %s.NewFile(%s, %s)\n", w.file, w.impl, raw(ir.Print(module)), raw(w.manifest.String()))

@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"github.com/shoal/shoal/internal/front"
+	"github.com/shoal/shoal/internal/front/golist"
 	"github.com/shoal/shoal/internal/front/load"
 	"github.com/shoal/shoal/internal/stale"
 )
@@ -58,7 +59,7 @@ type Packages struct {
 
 // Load finds the marked functions of the packages that match patterns.
 func Load(opts Options, patterns ...string) (*Packages, error) {
-	prog, err := load.List(load.Config{Dir: opts.Dir, Tags: opts.Tags, Tests: true, Skip: isGenerated}, patterns...)
+	prog, err := golist.List(golist.Config{Dir: opts.Dir, Tags: opts.Tags, Tests: true, Skip: isGenerated}, patterns...)
 	if err != nil {
 		return nil, err
 	}

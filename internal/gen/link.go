@@ -50,13 +50,7 @@ func link(session *front.Session, module *ir.Module, entries []*front.Entry) (re
 	group.Wait()
 	for i, result := range results {
 		if r, ok := errors.AsType[*opt.Refusal](result); ok {
-			places := []ir.Pos{r.Pos}
-			for _, call := range slices.Backward(r.Calls) {
-				if !slices.Contains(places, call) { // recursion repeats its calls
-					places = append(places, call)
-				}
-			}
-			refusals = append(refusals, entries[i].Refusal(session, r.Msg, places))
+			refusals = append(refusals, entries[i].Refusal(session, r.Msg, r.Pos, r.Calls))
 		} else {
 			err = errors.Join(err, result)
 		}

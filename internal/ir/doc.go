@@ -37,5 +37,8 @@
 // label or jump target (^0), a memory (&0), an integer (#1), hints (!1), a
 // string ("name"), type arguments (<f32 i64>), operands (%2), a position (@"file.go":12:3, or
 // @12:3 in the same file as the function's previous one) and regions, each with
-// its parameters.
+// its parameters. A function's native bodies follow it, each with its language and
+// the names of the parameters and results:
+//
+//	native "wgsl" "x y" "result" "return max(x, y);"
 package ir

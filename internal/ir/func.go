@@ -5,13 +5,27 @@ import (
 	"iter"
 )
 
-// Version is the newest version of the text form.
-const Version = 1
+// Version is the newest version of the text form. Version 2 added native bodies.
+const Version = 2
 
 // A Module is source IR: functions and the constants that they read.
 type Module struct {
 	Globals []*Global
 	Funcs   []*Func
+
+	// Untrusted has the linker check what it otherwise takes the front end's word
+	// for. It is no part of the text form.
+	Untrusted bool
+}
+
+// Version returns the oldest version of the text form that can hold m.
+func (m *Module) Version() int {
+	for _, f := range m.Funcs {
+		if len(f.Natives) > 0 {
+			return 2
+		}
+	}
+	return 1
 }
 
 // A Global is constant data of a type without pointers, little-endian.
@@ -32,6 +46,7 @@ type Func struct {
 	Results    []*Type
 	Group      [3]int // the group size of a Lane kernel; otherwise zero
 	Body       *Region
+	Natives    []Native // that stand in for Body, in source IR
 
 	// Resident is how many groups should fit a multiprocessor at once, even at
 	// the price of fewer registers. Zero leaves that to the driver.

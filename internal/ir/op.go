@@ -95,7 +95,7 @@ const (
 	OpCap // cap s → i64
 	// slice #given s bounds… is s[lo:hi:max] for a slice, a string or a pointer to
 	// an array. Bits 0, 1 and 2 of given say which of lo, hi and max follow, each
-	// of any integer type. It faults as Go does.
+	// of any integer type; max needs hi. It faults as Go does.
 	OpSlice
 	OpArrayPtr // arrayptr s → *[N]T converts a slice, and faults if it is short
 	OpCopy     // copy dst src → i64 is Go's copy; src may be a string
@@ -160,6 +160,9 @@ const (
 	// poll #work lets a cancelled launch stop. A thread looks at the stop word
 	// whenever its polls add up to PollInterval.
 	OpPoll
+	// native "code" args… runs a Native, which has no effect. It is never moved
+	// ahead of a branch or a check, and its results may be any values of their types.
+	OpNative
 
 	numOps
 )
@@ -308,6 +311,7 @@ var opTable = [numOps]struct {
 	OpAtomic:   {"atomic", variadic, inKernel},
 	OpCheck:    {"check", variadic, inKernel},
 	OpPoll:     {"poll", 0, inKernel},
+	OpNative:   {"native", variadic, inKernel},
 }
 
 func (op Op) String() string { return opTable[op].name }

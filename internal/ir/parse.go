@@ -39,6 +39,11 @@ func Parse(text string) (m *Module, err error) {
 			mems[id] = p.mem()
 		case "func":
 			m.Funcs = append(m.Funcs, p.function(mems))
+		case "native":
+			if p.f == nil {
+				p.fail("a native body follows no function")
+			}
+			p.f.Natives = append(p.f.Natives, Native{p.quoted(), strings.Fields(p.quoted()), strings.Fields(p.quoted()), p.quoted()})
 		default:
 			p.fail("unknown declaration %q", word)
 		}
@@ -49,9 +54,10 @@ func Parse(text string) (m *Module, err error) {
 type syntaxError string
 
 type parser struct {
-	text  string
-	at    int
-	depth int
+	text    string
+	at      int
+	depth   int
+	spelled int // bytes in the text of every type so far
 
 	f      *Func
 	values map[int64]*Value
@@ -158,6 +164,15 @@ func (p *parser) nest() (leave func()) {
 
 func (p *parser) typ() *Type {
 	defer p.nest()()
+	t := p.outermostType()
+	// Each type spells out its parts, which is quadratic in a deep one.
+	if p.spelled += len(t.text); p.spelled > 32*len(p.text)+1<<24 {
+		p.fail("its types nest too deeply")
+	}
+	return t
+}
+
+func (p *parser) outermostType() *Type {
 	switch {
 	case p.accept("*"):
 		return PointerTo(p.typ())
@@ -177,11 +192,11 @@ func (p *parser) typ() *Type {
 		return FuncOf(params, p.typesUntil(")"))
 	}
 	name := p.word()
-	t, ok := types.Load(name)
-	if !ok {
+	t := typeSpelled(name)
+	if t == nil {
 		p.fail("unknown type %q", name)
 	}
-	return t.(*Type)
+	return t
 }
 
 func (p *parser) typesUntil(end string) []*Type {

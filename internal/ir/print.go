@@ -9,7 +9,7 @@ import (
 // Print returns a module's text form.
 func Print(m *Module) string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "shoal %d\n", Version)
+	fmt.Fprintf(&out, "shoal %d\n", m.Version())
 	for _, g := range m.Globals {
 		fmt.Fprintf(&out, "global %s %s \"%x\"\n", strconv.QuoteToASCII(g.Name), g.Type, g.Data)
 	}
@@ -47,6 +47,9 @@ func (f *Func) String() string {
 	p.printf(" (%s) (%s)", p.define(f.Body.Params), typeList(f.Results))
 	p.body(f.Body, 0)
 	p.printf("\n")
+	for _, n := range f.Natives {
+		p.printf("native %+q %+q %+q %+q\n", n.Language, strings.Join(n.Params, " "), strings.Join(n.Results, " "), n.Body)
+	}
 	return p.out.String()
 }
 

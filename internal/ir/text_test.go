@@ -38,6 +38,14 @@ func "gr\u00f6\u00dfe" group 8 4 1 (%0:[]{i8 *f32} %1:func(i64)(bool c64)) (i64)
 }
 `
 
+const nativeText = `shoal 2
+func "larger" (%0:f32 %1:f32) (f32) {
+	%2:f32 = max %0 %1
+	return %2
+}
+native "wgsl" "x y" "result" "// \u03c0\nreturn max(x, y);"
+`
+
 const kernelText = `shoal 1
 mem &0 global 7 0 16 4 readonly huge
 mem &1 const 0 2 2 0 "01ff"
@@ -57,6 +65,7 @@ func "k" () () {
 func TestRoundTrip(t *testing.T) {
 	for text, verify := range map[string]func(*ir.Module) error{
 		sourceText: ir.Verify,
+		nativeText: ir.Verify,
 		kernelText: func(m *ir.Module) error { return ir.VerifyKernel(m.Funcs[0]) },
 	} {
 		for _, input := range []string{text, strings.ReplaceAll(text, "\n", " \r\n\n")} {
@@ -80,7 +89,7 @@ func inFunc(body string) string {
 
 var rejected = []struct{ text, want string }{
 	{"", `line 1: expected "shoal"`},
-	{"shoal 2", "upgrade Shoal"},
+	{"shoal 3", "upgrade Shoal"},
 	{"shoal 1\n\nwhat", `line 3: unknown declaration "what"`},
 	{"shoal 1\nglobal \"g\" u8 \"0g\"", "bad data"},
 	{"shoal 1\nglobal \"g\" [-1]u8 \"\"", "-1 is negative"},
@@ -114,6 +123,16 @@ var rejected = []struct{ text, want string }{
 	{inFunc("%4:*i8 = global \"none\"\nreturn"), "do not fit"},
 	{inFunc("call \"f\" %0\nreturn"), "do not fit"},
 	{inFunc("return %0"), "do not fit"},
+	{inFunc("%4:[]{ref} = zero\nreturn"), "type is not allowed"},
+	{inFunc("block ^0 {\nunreachable ^0\n}\nreturn"), "takes no target"},
+	{inFunc("%4:[]i8 = zero\n%5:[]i8 = slice #4 %4 %0\nreturn"), "do not fit"},
+	{"shoal 1\nglobal \"g\" u8 \"01\"\nglobal \"g\" u16 \"0101\"", "defined twice"},
+	{"shoal 2\nnative \"ptx\" \"\" \"r\" \"\"", "follows no function"},
+	{strings.Replace(nativeText, "x y", "x", 1), "does not fit its signature"},
+	{strings.Replace(nativeText, "x y", "x y;", 1), "does not fit its signature"},
+	{strings.Replace(nativeText, "wgsl", "metal", 1), "does not fit its signature"},
+	{strings.ReplaceAll(nativeText, "f32", "f64"), "does not fit its signature"},
+	{"shoal 1\nglobal \"g\" " + strings.Repeat("*", 900) + "{" + strings.Repeat("u8 ", 20000) + "}", "nest too deeply"},
 	{inFunc("block ^0 {\ncontinue ^0\n}\nreturn"), "do not fit"},
 	{inFunc("for ^0 #1 %0 %0 (%4:i32) {\nexit ^0\n}\nreturn"), "do not fit"},
 	{inFunc("for ^0 %0 %0 (%4:i32) {\ncontinue ^0\n}\nreturn"), "do not fit"},
@@ -136,6 +155,7 @@ func TestRejections(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	f.Add(sourceText)
 	f.Add(kernelText)
+	f.Add(nativeText)
 	for _, c := range rejected {
 		f.Add(c.text)
 	}

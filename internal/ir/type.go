@@ -2,8 +2,10 @@ package ir
 
 import (
 	"fmt"
+	"runtime"
 	"strings"
 	"sync"
+	"weak"
 )
 
 // A Kind is the outermost shape of a type.
@@ -66,11 +68,33 @@ var (
 // MaxTypeSize is where sizes saturate, so that layouts never overflow.
 const MaxTypeSize = 1 << 40
 
-var types sync.Map // text → *Type
+// types holds each type for as long as something else does, so that a program
+// that compiles kernels for ever does not grow.
+var types sync.Map // text → weak.Pointer[Type]
+
+func typeSpelled(text string) *Type {
+	if known, ok := types.Load(text); ok {
+		return known.(weak.Pointer[Type]).Value()
+	}
+	return nil
+}
 
 func intern(t *Type) *Type {
-	known, _ := types.LoadOrStore(t.text, t)
-	return known.(*Type)
+	if known := typeSpelled(t.text); known != nil {
+		return known
+	}
+	own := weak.Make(t)
+	for {
+		entry, taken := types.LoadOrStore(t.text, own)
+		if !taken {
+			runtime.AddCleanup(t, func(text string) { types.CompareAndDelete(text, own) }, t.text)
+			return t
+		}
+		if known := entry.(weak.Pointer[Type]).Value(); known != nil {
+			return known
+		}
+		types.CompareAndDelete(t.text, entry)
+	}
 }
 
 func scalar(name string, kind Kind, size int64) *Type {

@@ -45,6 +45,8 @@ func (v *verifier) wellTyped(in *Instr, args, results []*Type) bool {
 			return len(args) >= 2 && are(args[:2], I32, Ref)
 		}
 		return len(args) > 0 && args[0].Kind == KindFunc && are(args[1:], args[0].Fields...) && are(results, args[0].Results...)
+	case OpNative:
+		return in.Native().fits(args, results)
 	case OpLoad:
 		return isAddress(args) && len(results) > 0 && all(results, results[0])
 	}
@@ -155,7 +157,7 @@ func (v *verifier) memoryFits(in *Instr, args []*Type, t *Type) bool {
 	case OpLen, OpCap:
 		return t == I64 && (args[0].Kind == KindSlice || args[0] == String && in.Op == OpLen)
 	case OpSlice:
-		return 0 <= in.Int && in.Int < 8 && len(args) == 1+bits.OnesCount(uint(in.Int)) && integers.has(args[1:]...) &&
+		return 0 <= in.Int && in.Int < 8 && in.Int&6 != 4 && len(args) == 1+bits.OnesCount(uint(in.Int)) && integers.has(args[1:]...) &&
 			(t == String && args[0] == String && in.Int < 4 || t.Kind == KindSlice && elemOf(args[0]) == t.Elem)
 	case OpArrayPtr:
 		return args[0].Kind == KindSlice && t.Kind == KindPointer && elemOf(t) == args[0].Elem
@@ -201,7 +203,7 @@ func (v *verifier) callFits(in *Instr, args, results []*Type) bool {
 // Accepts reports whether f, given typeArgs, takes args and returns results.
 func (f *Func) Accepts(typeArgs, args, results []*Type) bool {
 	signature := FuncOf(TypesOf(f.Body.Params), f.Results)
-	return len(typeArgs) == f.TypeParams && (&verifier{f: f}).validType(signature) &&
+	return len(typeArgs) == f.TypeParams && (!signature.Generic || (&verifier{f: f}).validType(signature)) &&
 		signature.Subst(typeArgs) == FuncOf(args, results)
 }
 

@@ -8,10 +8,13 @@ import (
 // Verify checks that m is well-formed source IR. What depends on type arguments
 // or on a library function's signature is checked when a kernel is linked.
 func Verify(m *Module) error {
-	v := &verifier{dialect: inSource, funcs: map[string]*Func{}, globals: map[string]*Global{}}
+	v := &verifier{dialect: inSource, untrusted: m.Untrusted, valid: map[*Type]bool{}, funcs: map[string]*Func{}, globals: map[string]*Global{}}
 	for _, g := range m.Globals {
-		if g.Type.Generic || g.Type.HasPointers || int64(len(g.Data)) != g.Type.Size {
+		if g.Type.Generic || !v.validType(g.Type) || g.Type.HasPointers || int64(len(g.Data)) != g.Type.Size {
 			return fmt.Errorf("global %q: %d bytes are no constant of type %s", g.Name, len(g.Data), g.Type)
+		}
+		if v.globals[g.Name] != nil {
+			return fmt.Errorf("global %q is defined twice", g.Name)
 		}
 		v.globals[g.Name] = g
 	}
@@ -33,9 +36,11 @@ func Verify(m *Module) error {
 func VerifyKernel(f *Func) error { return (&verifier{dialect: inKernel}).function(f) }
 
 type verifier struct {
-	dialect opFlags
-	funcs   map[string]*Func
-	globals map[string]*Global
+	dialect   opFlags
+	untrusted bool
+	valid     map[*Type]bool // in any function
+	funcs     map[string]*Func
+	globals   map[string]*Global
 
 	f         *Func
 	visible   map[*Value]bool
@@ -46,6 +51,11 @@ func (v *verifier) function(f *Func) error {
 	v.f, v.visible, v.enclosing = f, map[*Value]bool{}, map[*Instr]bool{}
 	if !v.validTypes(f.Results) {
 		return fmt.Errorf("func %q: bad result type", f.Name)
+	}
+	for _, n := range f.Natives {
+		if !n.fits(TypesOf(f.Body.Params), f.Results) {
+			return fmt.Errorf("func %q: its %q body does not fit its signature", f.Name, n.Language)
+		}
 	}
 	if err := v.region(f.Body); err != nil {
 		return fmt.Errorf("func %q: %w", f.Name, err)
@@ -109,6 +119,8 @@ func (v *verifier) instr(in *Instr, last bool) string {
 		return "a result belongs to another instruction"
 	case (in.Op == OpExit || in.Op == OpContinue) && !v.enclosing[in.Target]:
 		return "the target does not enclose the jump"
+	case in.Target != nil && in.Op != OpExit && in.Op != OpContinue, in.Mem != nil && in.Op != OpMem:
+		return "the op takes no target or memory"
 	case !v.validTypes(TypesOf(in.Results)) || !v.validTypes(in.Types):
 		return "a type is not allowed here"
 	case !v.wellTyped(in, TypesOf(in.Args), TypesOf(in.Results)):
@@ -125,12 +137,16 @@ func (v *verifier) validType(t *Type) bool {
 	switch {
 	case v.dialect == inKernel:
 		return t.IsScalar()
-	case !t.Generic:
-		return t != Ref
 	case t.Kind == KindParam:
 		return t.Len < int64(v.f.TypeParams)
-	case t.Elem != nil:
-		return v.validType(t.Elem)
+	case v.valid[t]:
+		return true
+	case t == Ref, v.untrusted && t.Size >= maxUntrustedSize,
+		t.Elem != nil && !v.validType(t.Elem), !v.validTypes(t.Fields), !v.validTypes(t.Results):
+		return false
 	}
-	return v.validTypes(t.Fields) && v.validTypes(t.Results)
+	if v.valid != nil {
+		v.valid[t] = !t.Generic
+	}
+	return true
 }

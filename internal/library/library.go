@@ -38,14 +38,21 @@ const headingStart = "== "
 // Heading returns the text that stands before the named function's module.
 func Heading(name string) string { return headingStart + name + " ==" }
 
-var parsed sync.Map // name → func() (*ir.Module, error)
+var parsed sync.Map // name → *ir.Module
 
 // Func returns a module that holds the function with this full name, or nil if
 // the library has none. What it calls is in the same module, or else in the
 // library. The module is shared, and must not be changed.
 func Func(name string) (*ir.Module, error) {
-	parse, _ := parsed.LoadOrStore(name, sync.OnceValues(func() (*ir.Module, error) { return find(name) }))
-	return parse.(func() (*ir.Module, error))()
+	if m, ok := parsed.Load(name); ok {
+		return m.(*ir.Module), nil
+	}
+	m, err := find(name)
+	if m == nil {
+		return nil, err // not remembered, since a damaged kernel may ask for any name
+	}
+	first, _ := parsed.LoadOrStore(name, m)
+	return first.(*ir.Module), nil
 }
 
 func find(name string) (*ir.Module, error) {

@@ -180,6 +180,8 @@ func (b *builder) emit(in *ir.Instr, args []*ir.Value) []*ir.Value {
 	case in.Op == ir.OpCheck:
 		b.check(in.Int, args[0], args[1:]...)
 		return nil
+	case in.Op == ir.OpNative:
+		return b.native(in.Str, ir.TypesOf(in.Results), args)
 	}
 	return b.effect(in.Op, ir.TypesOf(in.Results), in.Int, args...)
 }

@@ -13,10 +13,11 @@ import (
 type expander struct {
 	*builder
 	layouts
-	program *Program
-	library Library
-	exact   bool
-	budget  int
+	program  *Program
+	library  Library
+	exact    bool
+	language ir.Language
+	budget   int
 
 	frame    *frame
 	at       ir.Pos
@@ -142,6 +143,9 @@ func (e *expander) call(fn function, signature *ir.Type, args []value) []value {
 	if !body.Accepts(fn.types, signature.Fields, signature.Results) {
 		e.refuse("%s is not a %s", fn.name, signature)
 	}
+	if results, ok := e.callNative(body, args); ok {
+		return results
+	}
 	f := &frame{function: fn, body: body, caller: e.here(),
 		values: make([]value, body.NumValues()), targets: map[*ir.Instr]*ir.Instr{}}
 	if e.frame != nil {
@@ -193,6 +197,9 @@ func (e *expander) instr(in *ir.Instr, args []value) []value {
 			e.sequence(r)
 		}))
 	case ir.OpExit, ir.OpContinue, ir.OpUnreachable:
+		if in.Op == ir.OpUnreachable && e.frame.module.Untrusted {
+			e.requireThat(faultUnreachable, e.no(), e.noRef())
+		}
 		e.jump(in.Op, e.frame.targets[in.Target], slices.Concat(args...)...)
 	case ir.OpReturn:
 		e.exit(e.frame.leave, slices.Concat(args...)...)

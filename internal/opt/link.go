@@ -29,7 +29,7 @@ func Link(src Source, opts LinkOptions) (p *Program, err error) {
 		}
 	}()
 	p = &Program{}
-	e := &expander{layouts: layouts{}, program: p, library: opts.Library, exact: opts.Exact, budget: MaxInlined,
+	e := &expander{layouts: layouts{}, program: p, library: opts.Library, exact: opts.Exact, language: src.Language, budget: MaxInlined,
 		modules: map[*ir.Module]map[string]*ir.Func{}, globals: map[*ir.Global]*ir.Mem{},
 		strings: map[string]int64{}, declared: map[*ir.Mem]place{}, doubles: map[*ir.Instr]ir.Pos{},
 		text: &ir.Mem{Space: ir.SpaceConst, Align: 16, ReadOnly: true},

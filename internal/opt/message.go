@@ -27,19 +27,20 @@ type Site struct {
 type faultMessage struct{ usual, negative string }
 
 var (
-	faultIndex     = faultMessage{"index out of range [%x] with length %y", "index out of range [%x]"}
-	faultHighLen   = sliceFault("[:%x] with length %y", "[:%x]")
-	faultHighCap   = sliceFault("[:%x] with capacity %y", "[:%x]")
-	faultLow       = sliceFault("[%x:%y]", "[%x:]")
-	faultMaxLen    = sliceFault("[::%x] with length %y", "[::%x]")
-	faultMaxCap    = sliceFault("[::%x] with capacity %y", "[::%x]")
-	faultHighOfMax = sliceFault("[:%x:%y]", "[:%x:]")
-	faultLowOfMax  = sliceFault("[%x:%y:]", "[%x::]")
-	faultShort     = faultMessage{usual: "cannot convert slice with length %y to array or pointer to array with length %x"}
-	faultDivide    = faultMessage{usual: "integer divide by zero"}
-	faultShift     = faultMessage{usual: "negative shift amount"}
-	faultNil       = faultMessage{usual: "invalid memory address or nil pointer dereference"}
-	faultPanic     = faultMessage{}
+	faultIndex       = faultMessage{"index out of range [%x] with length %y", "index out of range [%x]"}
+	faultHighLen     = sliceFault("[:%x] with length %y", "[:%x]")
+	faultHighCap     = sliceFault("[:%x] with capacity %y", "[:%x]")
+	faultLow         = sliceFault("[%x:%y]", "[%x:]")
+	faultMaxLen      = sliceFault("[::%x] with length %y", "[::%x]")
+	faultMaxCap      = sliceFault("[::%x] with capacity %y", "[::%x]")
+	faultHighOfMax   = sliceFault("[:%x:%y]", "[:%x:]")
+	faultLowOfMax    = sliceFault("[%x:%y:]", "[%x::]")
+	faultShort       = faultMessage{usual: "cannot convert slice with length %y to array or pointer to array with length %x"}
+	faultDivide      = faultMessage{usual: "integer divide by zero"}
+	faultShift       = faultMessage{usual: "negative shift amount"}
+	faultNil         = faultMessage{usual: "invalid memory address or nil pointer dereference"}
+	faultUnreachable = faultMessage{usual: "unreachable code was reached: the kernel is damaged"}
+	faultPanic       = faultMessage{}
 )
 
 func sliceFault(usual, negative string) faultMessage {

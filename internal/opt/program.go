@@ -13,6 +13,8 @@ type Source struct {
 	Entry  string
 	Types  []*ir.Type // its type arguments
 	Funcs  []Source   // one for each func-typed parameter, in order
+
+	Language ir.Language // of the native bodies to use, in it and in Funcs
 }
 
 // A Program is a kernel as one function of kernel IR, for one cell.

@@ -31,6 +31,9 @@ func (e *expander) viewHelper(name string, signature *ir.Type, args []value) ([]
 	slice := signature.Fields[0]
 	data := e.spanOf(slice, args[0])
 	if name == "Element" && signature == ir.FuncOf([]*ir.Type{slice, ir.I64}, []*ir.Type{ir.PointerTo(data.elem)}) {
+		if e.frame.module.Untrusted { // which need not have made those checks
+			return []value{e.element(data, args[1][0]).value()}, true
+		}
 		return []value{e.advance(data.elem, data.pointer, args[1][0]).value()}, true
 	}
 	isIndex := name == "Index" && signature == ir.FuncOf([]*ir.Type{slice, ir.I64, ir.I64, ir.I64}, nil)

@@ -26,6 +26,8 @@ type Target struct {
 	MaxTile int
 
 	Lacks opt.Features // which its variants do without
+
+	Language ir.Language // of the native code that it takes
 }
 
 // A Planner plans the launches of one kernel on one device. It remembers what

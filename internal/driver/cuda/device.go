@@ -14,6 +14,7 @@ import (
 	"github.com/shoal/shoal/internal/driver"
 	"github.com/shoal/shoal/internal/driver/clib"
 	"github.com/shoal/shoal/internal/emit/ptx"
+	"github.com/shoal/shoal/internal/ir"
 	"github.com/shoal/shoal/internal/plan"
 )
 
@@ -74,6 +75,7 @@ func describe(s *session, ordinal, version uintptr) (g gpu, usable bool) {
 			SharedBytes:  attribute(attrMaxSharedPerBlock),
 			MaxGroupSize: attribute(attrMaxThreadsPerBlock),
 			MaxParams:    maxParamBytes / 8,
+			Language:     ir.Language{Name: ir.PTX, SM: g.sm},
 		},
 	}
 	g.speed = g.info.Target.Units * attribute(attrClockRate)

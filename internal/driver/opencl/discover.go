@@ -13,6 +13,7 @@ import (
 
 	"github.com/shoal/shoal/internal/driver"
 	"github.com/shoal/shoal/internal/emit/clc"
+	"github.com/shoal/shoal/internal/ir"
 	"github.com/shoal/shoal/internal/opt"
 	"github.com/shoal/shoal/internal/plan"
 )
@@ -151,7 +152,7 @@ func (t *traits) info() driver.Info {
 		Target: plan.Target{
 			Name:  t.name + " OpenCL " + t.version,
 			Units: int(t.units), SharedBytes: int(t.shared) - sharedReserve, MaxGroupSize: int(t.groupSize), MaxParams: maxParams,
-			Lacks: opt.Exits | opt.Subgroups,
+			Lacks: opt.Exits | opt.Subgroups, Language: ir.Language{Name: ir.OpenCL},
 		},
 	}
 }

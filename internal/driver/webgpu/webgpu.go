@@ -10,6 +10,7 @@ import (
 	"fmt"
 
 	"github.com/shoal/shoal/internal/driver"
+	"github.com/shoal/shoal/internal/ir"
 	"github.com/shoal/shoal/internal/opt"
 	"github.com/shoal/shoal/internal/plan"
 )
@@ -134,7 +135,7 @@ func (a *adapter) info() driver.Info {
 		Target: plan.Target{
 			Name:  fmt.Sprintf("%s WebGPU %s", a.name, a.driver),
 			Units: units, SharedBytes: a.sharedBytes - reservedSharedBytes, MaxGroupSize: a.groupSize, MaxParams: maxParams,
-			Lacks: opt.Exits | opt.Subgroups,
+			Lacks: opt.Exits | opt.Subgroups, Language: ir.Language{Name: ir.WGSL},
 		},
 	}
 }

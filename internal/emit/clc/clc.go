@@ -60,6 +60,7 @@ func Emit(f *ir.Func, groupSize int, dialect Dialect) *Kernel {
 	for _, name := range e.aliased {
 		fmt.Fprintf(&text, "typedef %s __attribute__((may_alias)) any_%[1]s;\n", name)
 	}
+	text.WriteString(e.natives.String())
 	fmt.Fprintf(&text, "\n__kernel __attribute__((reqd_work_group_size(%d, 1, 1)))\nvoid %s(%s) {\n%s}\n",
 		groupSize, Entry, strings.Join(params, ", "), &e.out)
 	e.Source = text.String()
@@ -82,6 +83,7 @@ type emitter struct {
 	jumped     map[string]bool // the labels that a goto names
 	aliased    []string        // the types that memory is accessed as
 	extensions map[string]bool
+	natives    emit.Natives
 }
 
 var typeNames = map[*ir.Type]string{

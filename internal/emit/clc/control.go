@@ -27,6 +27,8 @@ func (e *emitter) region(r *ir.Region, next string) {
 			e.store(in)
 		case ir.OpAtomic:
 			e.atomic(in)
+		case ir.OpNative:
+			e.callNative(in)
 		case ir.OpConst:
 			e.names[in.Result().ID] = e.literal(in.Result().Type, in.Int)
 		case ir.OpMem:

@@ -43,6 +43,8 @@ func (e *emitter) instr(in *ir.Instr, next string) {
 		e.atomic(in)
 	case ir.OpCheck:
 		e.branchIf("!"+e.name(in.Args[0]), e.fail(in))
+	case ir.OpNative:
+		e.native(in)
 	case ir.OpPoll:
 		e.poll(in.Int)
 	default:

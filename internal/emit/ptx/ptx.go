@@ -44,7 +44,8 @@ func Emit(f *ir.Func, groupSize, sm int) string {
 
 	var text strings.Builder
 	version, target := dialect(sm)
-	fmt.Fprintf(&text, ".version %s\n.target sm_%d\n.address_size 64\n\n%s", version, target, &globals)
+	version, target = max(version, e.nativeVersion), max(target, e.nativeSM)
+	fmt.Fprintf(&text, ".version %d.%d\n.target sm_%d\n.address_size 64\n\n%s", version/10, version%10, target, &globals)
 	fmt.Fprintf(&text, ".visible .entry kernel(.param .align 8 .b8 params[%d])\n.maxntid %d, 1, 1\n", 8*e.params, groupSize)
 	if f.Resident > 0 {
 		fmt.Fprintf(&text, ".minnctapersm %d\n", f.Resident)
@@ -70,17 +71,18 @@ const (
 )
 
 // dialect returns the oldest PTX version and target with all that sm offers us,
-// so that old drivers and future devices both accept the module.
-func dialect(sm int) (version string, target int) {
+// so that old drivers and future devices both accept the module. Both count
+// 10×major + minor.
+func dialect(sm int) (version, target int) {
 	switch {
 	case sm >= smMinNaN:
-		return "7.0", smMinNaN
+		return 70, smMinNaN
 	case sm >= smFence:
-		return "6.0", smFence
+		return 60, smFence
 	case sm >= smAtomicAdd64:
-		return "6.0", smAtomicAdd64
+		return 60, smAtomicAdd64
 	}
-	return "6.0", OldestSM
+	return 60, OldestSM
 }
 
 type emitter struct {
@@ -103,6 +105,8 @@ type emitter struct {
 	loops        map[*ir.Instr]*loop
 	failures     []failure
 	looks        bool // at the stop word
+
+	nativeVersion, nativeSM int // that native bodies ask for
 }
 
 // An extension is a register that holds an integer of fewer bytes.

@@ -50,6 +50,8 @@ func (e *emitter) region(r *ir.Region, next destination) {
 			e.store(in)
 		case ir.OpAtomic:
 			e.atomic(in)
+		case ir.OpNative:
+			e.callNative(in)
 		default:
 			// Constants too are named, since WGSL refuses some expressions of literals.
 			e.line("let %s = %s;", name(in.Result()), e.value(in))

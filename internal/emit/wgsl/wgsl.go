@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/shoal/shoal/internal/emit"
 	"github.com/shoal/shoal/internal/ir"
 )
 
@@ -133,6 +134,7 @@ func (k *Kernel) Emit(buffers []int) (text string, writable []bool, err error) {
 	body := strings.Join(e.lines, "")
 	l := &linker{has: map[string]bool{}}
 	l.link(body)
+	module.WriteString(e.natives.String())
 	fmt.Fprintf(&module, "\n%s@compute @workgroup_size(%d)\n", l.String(), k.options.GroupSize)
 	fmt.Fprintf(&module, "fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {\n%s}\n", body)
 	return module.String(), writable, nil
@@ -151,6 +153,7 @@ type emitter struct {
 
 	breakables []*breakable
 	flags      map[destination]string
+	natives    emit.Natives
 }
 
 func (e *emitter) line(format string, args ...any) {

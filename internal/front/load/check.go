@@ -1,12 +1,14 @@
 package load
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"go/ast"
 	"go/token"
 	"go/types"
 	"slices"
+	"sort"
 	"strconv"
 )
 
@@ -111,11 +113,10 @@ func (prog *Program) mention(name string) {
 func (prog *Program) reachImported(d *Decl, qualifier, name string) {
 	for _, spec := range d.File.Syntax.Imports {
 		path, _ := strconv.Unquote(spec.Path.Value)
-		listed := d.Pkg.imports[path]
-		if listed == nil {
+		dep := d.Pkg.Imports[path]
+		if dep == nil {
 			continue
 		}
-		dep := prog.wrap(listed)
 		local := dep.Name
 		if spec.Name != nil {
 			local = spec.Name.Name
@@ -170,20 +171,20 @@ func (prog *Program) check(pkg *Package, kept map[*Decl]ast.Node) {
 		FileVersions: map[*ast.File]string{},
 	}
 	config := types.Config{
-		GoVersion: pkg.goVersion,
+		GoVersion: pkg.GoVersion,
 		Sizes:     types.SizesFor("gc", "amd64"),
 		Error:     func(err error) { pkg.blame(err.(types.Error)) },
 		Importer: importerFunc(func(path string) (*types.Package, error) {
-			dep := prog.wrap(pkg.imports[path])
+			dep := pkg.Imports[path]
 			if path == "unsafe" {
 				return types.Unsafe, nil
 			}
 			if prog.check(dep, kept); dep.Types == nil {
-				dep.problem = fmt.Errorf("import cycle through %s", path)
+				dep.Problem = fmt.Errorf("import cycle through %s", path)
 			}
-			if dep.problem != nil {
-				prog.broken = append(prog.broken, dep.problem)
-				return nil, dep.problem
+			if dep.Problem != nil {
+				prog.broken = append(prog.broken, dep.Problem)
+				return nil, dep.Problem
 			}
 			return dep.Types, nil
 		}),
@@ -240,9 +241,12 @@ func (prog *Program) prune(pkg *Package, kept map[*Decl]ast.Node) []*ast.File {
 // blame files a type error under its declaration. The line that continues an
 // error is dropped.
 func (pkg *Package) blame(err types.Error) {
-	for _, d := range pkg.decls {
-		if d.Node.Pos() <= err.Pos && err.Pos < d.Node.End() && err.Msg[0] != '\t' {
-			d.Errors = append(d.Errors, err)
-		}
+	// Declarations are in order within a file, and files may have been parsed in any.
+	if pkg.byPos == nil {
+		pkg.byPos = slices.SortedFunc(slices.Values(pkg.decls), func(a, b *Decl) int { return cmp.Compare(a.Node.Pos(), b.Node.Pos()) })
+	}
+	i := sort.Search(len(pkg.byPos), func(i int) bool { return err.Pos < pkg.byPos[i].Node.End() })
+	if i < len(pkg.byPos) && pkg.byPos[i].Node.Pos() <= err.Pos && err.Msg[0] != '\t' {
+		pkg.byPos[i].Errors = append(pkg.byPos[i].Errors, err)
 	}
 }

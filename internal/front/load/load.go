@@ -1,4 +1,4 @@
-// Package load finds, parses and type-checks the Go code that kernels reach.
+// Package load parses and type-checks the Go code that kernels reach.
 //
 // Only declarations that a kernel can reach are checked, and only the packages
 // that they name are read. So a package's other code may be slow to load, or
@@ -6,7 +6,6 @@
 package load
 
 import (
-	"errors"
 	"fmt"
 	"go/ast"
 	"go/parser"
@@ -15,20 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-
-	"golang.org/x/tools/go/packages"
 )
-
-// A Config says how to find packages.
-type Config struct {
-	Dir   string   // where patterns are resolved; "" is the current directory
-	Env   []string // added to the go command's environment
-	Tags  string   // build tags, separated by commas
-	Tests bool     // list packages' tests too
-
-	// Skip reports whether a file with this content is to be left out.
-	Skip func(src []byte) bool
-}
 
 // A Program is a set of packages and all that they import.
 type Program struct {
@@ -40,7 +26,6 @@ type Program struct {
 
 	skip    func([]byte) bool
 	files   map[string]*File
-	listed  map[*packages.Package]*Package
 	byIdent map[types.Object]*Decl
 	reach
 }
@@ -50,20 +35,21 @@ type Program struct {
 type Package struct {
 	Path    string
 	Name    string
-	Dir     string
+	Dir     string   // "" if it is not on disk
 	Module  string   // "" in the standard library
 	ForTest bool     // built for a test
 	GoFiles []string // those that the build constraints select
 	Types   *types.Package
 	Info    *types.Info
 
-	imports   map[string]*packages.Package
-	goVersion string
-	problem   error // why the go command could not list it
+	Imports   map[string]*Package // by path
+	GoVersion string
+	Problem   error // why the go command could not list it
 
 	parsed  bool
 	files   []*File
 	decls   []*Decl
+	byPos   []*Decl            // the same, once one is blamed
 	named   map[string][]*Decl // package-level names
 	methods map[string][]*Decl // by the name of the receiver's type
 }
@@ -89,75 +75,22 @@ type Decl struct {
 	reached bool
 }
 
-// List runs the go command to find the packages that match patterns.
-func List(cfg Config, patterns ...string) (*Program, error) {
-	listed, err := packages.Load(&packages.Config{
-		Mode: packages.NeedName | packages.NeedFiles | packages.NeedImports | packages.NeedDeps |
-			packages.NeedModule | packages.NeedForTest,
-		Dir:        cfg.Dir,
-		Env:        append(os.Environ(), cfg.Env...),
-		BuildFlags: tagFlags(cfg.Tags),
-		Tests:      cfg.Tests,
-	}, patterns...)
-	if err != nil {
-		if _, said, ok := strings.Cut(err.Error(), "stderr: "); ok {
-			err = errors.New(strings.TrimSpace(said))
-		}
-		return nil, err
-	}
-	prog := &Program{
-		Fset:    token.NewFileSet(),
-		skip:    cfg.Skip,
-		files:   map[string]*File{},
-		listed:  map[*packages.Package]*Package{},
-		byIdent: map[types.Object]*Decl{},
-		reach:   newReach(),
-	}
-	var problems []error
-	for _, l := range listed {
-		switch pkg := prog.wrap(l); {
-		case l.PkgPath == "command-line-arguments":
-			return nil, errors.New("name a package, and not its files")
-		case pkg.problem != nil:
-			problems = append(problems, pkg.problem)
-		case l.Name != "main" || !strings.HasSuffix(l.ID, ".test"): // not a test's own main package
-			prog.Roots = append(prog.Roots, pkg)
-		}
-	}
-	return prog, errors.Join(problems...)
+// NewProgram returns a program with no packages. It leaves out the files whose
+// content skip accepts, if that is not nil.
+func NewProgram(skip func(src []byte) bool) *Program {
+	return &Program{Fset: token.NewFileSet(), skip: skip, files: map[string]*File{}, byIdent: map[types.Object]*Decl{}, reach: newReach()}
 }
 
-func tagFlags(tags string) []string {
-	if tags == "" {
-		return nil
-	}
-	return []string{"-tags=" + tags}
-}
-
-func (prog *Program) wrap(l *packages.Package) *Package {
-	if pkg := prog.listed[l]; pkg != nil {
-		return pkg
-	}
-	pkg := &Package{Path: l.PkgPath, Name: l.Name, Dir: l.Dir, ForTest: l.ForTest != "", GoFiles: l.GoFiles, imports: l.Imports}
-	if l.Module != nil {
-		pkg.Module = l.Module.Path
-		if l.Module.GoVersion != "" {
-			pkg.goVersion = "go" + l.Module.GoVersion
-		}
-	}
-	// Lesser errors are ignored, since an old generated file may be their cause.
-	if len(l.GoFiles)+len(l.IgnoredFiles) == 0 && len(l.Errors) > 0 {
-		pkg.problem = errors.New(l.Errors[0].Msg)
-	}
-	prog.listed[l] = pkg
-	return pkg
+// AddFile gives pkg a file that is not on disk. Its Path need not be unique.
+func (prog *Program) AddFile(pkg *Package, file *File) {
+	key := fmt.Sprint("\x00", len(prog.files))
+	prog.files[key], pkg.GoFiles = file, append(pkg.GoFiles, key)
 }
 
 // Add makes a package of one file that imports nothing, and reaches all of it.
 func (prog *Program) Add(path, name string, src []byte) *Package {
-	file := &File{Path: name, Src: src}
-	prog.files[name] = file
-	pkg := &Package{Path: path, GoFiles: []string{name}}
+	pkg := &Package{Path: path}
+	prog.AddFile(pkg, &File{Path: name, Src: src})
 	for _, d := range prog.Decls(pkg) {
 		prog.Reach(d)
 	}
@@ -188,6 +121,9 @@ func (prog *Program) Parse(file *File) {
 // Siblings returns the Go files in pkg's directory, whatever their build
 // constraints, tests included.
 func (prog *Program) Siblings(pkg *Package) ([]*File, error) {
+	if pkg.Dir == "" {
+		return pkg.files, nil
+	}
 	entries, err := os.ReadDir(pkg.Dir)
 	var files []*File
 	for _, e := range entries {

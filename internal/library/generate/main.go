@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/shoal/shoal/internal/front"
-	"github.com/shoal/shoal/internal/front/load"
+	"github.com/shoal/shoal/internal/front/golist"
 	"github.com/shoal/shoal/internal/ir"
 	"github.com/shoal/shoal/internal/library"
 	"github.com/shoal/shoal/internal/opt"
@@ -39,7 +39,7 @@ func main() {
 // compile returns the text of each package's file, by its name.
 func compile(packages ...string) (map[string]string, error) {
 	// This 64-bit target has no assembly in package math.
-	prog, err := load.List(load.Config{Env: []string{"GOOS=linux", "GOARCH=mips64le"}}, packages...)
+	prog, err := golist.List(golist.Config{Env: []string{"GOOS=linux", "GOARCH=mips64le"}}, packages...)
 	if err != nil {
 		return nil, err
 	}
