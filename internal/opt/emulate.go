@@ -1,6 +1,11 @@
 package opt
 
-import "github.com/shoal/shoal/internal/ir"
+import (
+	"math"
+	"slices"
+
+	"github.com/shoal/shoal/internal/ir"
+)
 
 // Features is a set of things that kernel IR uses and some devices lack.
 type Features uint8
@@ -11,6 +16,8 @@ const (
 	Exits Features = 1 << iota
 	// Subgroups is shuffle and ballot, over exactly ir.SubgroupSize lanes.
 	Subgroups
+	// Cancels lets a running kernel see what the host writes to its stop word.
+	Cancels
 )
 
 // Emulate rewrites a finished kernel for a device that lacks some features. Without
@@ -19,10 +26,49 @@ func Emulate(f *ir.Func, lacks Features, groupSize int) *ir.Func {
 	if lacks&Subgroups != 0 && holds(f.Body.All(), isOp(ir.OpShuffle, ir.OpBallot)) {
 		f = checked("emulate subgroups", emulateSubgroups(f, groupSize))
 	}
+	if lacks&Cancels != 0 && !holds(f.Body.All(), isOp(ir.OpCheck)) && holds(f.Body.All(), mayStop) {
+		// Nothing could set the stop word.
+		f = checked("drop polls", rewrite(f, func(_ *copier, in *ir.Instr) bool { return in.Op == ir.OpPoll }))
+	}
 	if lacks&Exits != 0 && holds(f.Body.All(), mayStop) {
-		f = checked("leave together", leaveTogether(f))
+		f = checked("leave together", leaveTogether(checked("stints", runInStints(f))))
 	}
 	return f
+}
+
+// runInStints takes the poll out of each innermost for, whose turns then pay nothing
+// for it, and which the device's compiler can unroll:
+//
+//	loop (from) { to = min(hi, from + span); for from to { the rest }; if to < hi { poll; continue to } }
+func runInStints(f *ir.Func) *ir.Func {
+	moved := map[*ir.Instr]bool{}
+	return rewrite(f, func(c *copier, in *ir.Instr) bool {
+		if in.Op != ir.OpFor || in.Args[0].Type.Size < 4 {
+			return moved[in]
+		}
+		poll, rest := in.Regions[0].Instrs[0], &ir.Region{Instrs: in.Regions[0].Instrs[1:]}
+		if poll.Op != ir.OpPoll || holds(rest.All(), isOp(ir.OpPoll)) {
+			return false
+		}
+		moved[poll] = true
+		span := in.Int * max(min(ir.PollInterval/max(poll.Int, 1), math.MaxInt32/in.Int), 1)
+		args, t := c.all(in.Args), in.Args[0].Type
+		hi, outer := args[1], head{op: ir.OpLoop, args: slices.Delete(slices.Clone(args), 1, 2), results: ir.TypesOf(in.Results)}
+		c.bind(in.Results, c.nest(outer, func(self *ir.Instr, _ int, params []*ir.Value) {
+			from := params[0]
+			left := c.conv(t.Unsigned(), c.sub(c.op(ir.OpMax, from, hi), from))
+			to := c.add(from, c.conv(t, c.opN(ir.OpMin, left, span)))
+			c.construct(in, headOf(in, append([]*ir.Value{from, to}, params[1:]...)))
+			if c.ended() {
+				return
+			}
+			carried := c.all(in.Results)
+			c.when(c.not(c.less(to, hi)), func() { c.exit(self, carried...) })
+			c.effect(ir.OpPoll, nil, ir.PollInterval)
+			c.jump(ir.OpContinue, self, append([]*ir.Value{to}, carried...)...)
+		})...)
+		return true
+	})
 }
 
 // emulateSubgroups has lanes exchange their values in shared memory:
