@@ -108,7 +108,7 @@ func probesOf(op ir.Op, forms []irtest.Form) (probes []probe) {
 			continue
 		}
 		probes = append(probes, probe{Form: form})
-		if len(form.Args) == 2 && slices.Contains([]ir.Op{ir.OpDiv, ir.OpRem, ir.OpShl, ir.OpShr, ir.OpRotl, ir.OpMin}, op) {
+		if len(form.Args) == 2 && slices.Contains([]ir.Op{ir.OpDiv, ir.OpRem, ir.OpShl, ir.OpShr, ir.OpRotl, ir.OpMin, ir.OpMax}, op) {
 			for _, n := range irtest.Edges(form.Args[1]) {
 				probes = append(probes, probe{form, &n})
 			}

@@ -1,7 +1,12 @@
 // Package emit holds what every printer of finished kernel IR needs to know about it.
 package emit
 
-import "github.com/shoal/shoal/internal/ir"
+import (
+	"maps"
+	"slices"
+
+	"github.com/shoal/shoal/internal/ir"
+)
 
 // A Use says how much of a value matters.
 type Use uint8
@@ -45,24 +50,33 @@ const (
 // Go's atomics order plain accesses and a GPU's do not. A thread can tell only if
 // it looks at an atomic's result and also reads what other threads may write, so
 // counters, histograms and sums go without. So do the atomics that only stop a launch.
+// An atomic load is such a read unless all the atomics that are looked at share its place.
 func Fences(f *ir.Func, uses []Use) map[*ir.Mem]Scope {
-	observed := map[*ir.Mem]bool{}
-	read := map[ir.Space]bool{}
+	type place struct {
+		mem   *ir.Mem
+		index *ir.Value
+	}
+	observed := map[place]bool{}
+	read, peeked := map[ir.Space]bool{}, map[ir.Space]bool{}
 	for in := range f.Body.All() {
 		if !in.Op.IsAccess() {
 			continue
 		}
 		switch m := in.Args[0].Def.Mem; {
+		case m.ReadOnly, m.Space == ir.SpacePrivate, m.Space == ir.SpaceGlobal && m.Param == ir.ParamStop:
 		case in.Op == ir.OpAtomic && uses[in.Result().ID] != Unused:
-			observed[m] = true
-		case in.Op == ir.OpLoad && !m.ReadOnly:
+			observed[place{m, in.Args[1]}] = true
+			peeked[m.Space] = peeked[m.Space] || ir.AtomicOp(in.Int) == ir.AtomicLoad
+		case in.Op == ir.OpLoad:
 			read[m.Space] = true
 		}
 	}
+	for space, peeks := range peeked {
+		read[space] = read[space] || peeks && len(observed) > 1
+	}
 	scopes := map[*ir.Mem]Scope{}
-	for m := range observed {
-		switch {
-		case m.Space == ir.SpacePrivate, m.Space == ir.SpaceGlobal && m.Param == ir.ParamStop:
+	for at := range observed {
+		switch m := at.mem; {
 		case m.Space == ir.SpaceGlobal && read[ir.SpaceGlobal]:
 			scopes[m] = DeviceFence
 		case read[ir.SpaceGlobal] || read[ir.SpaceShared]:
@@ -70,4 +84,30 @@ func Fences(f *ir.Func, uses []Use) map[*ir.Mem]Scope {
 		}
 	}
 	return scopes
+}
+
+// OrdersGroups reports whether any of the fences is for the whole device.
+func OrdersGroups(fences map[*ir.Mem]Scope) bool {
+	return slices.Contains(slices.Collect(maps.Values(fences)), DeviceFence)
+}
+
+// GlobalBarriers returns the barriers that must order global memory, and not just shared:
+// those that can follow an access to an argument that is not read-only. The others
+// need not wait for the loads that are fetching a loop's next chunk.
+func GlobalBarriers(f *ir.Func) map[*ir.Instr]bool {
+	barriers, touched := map[*ir.Instr]bool{}, false
+	for in := range f.Body.All() {
+		if !touched && (in.Op.IsLoop() || in.Op.IsAccess()) {
+			for inner := range in.All() {
+				if inner.Op.IsAccess() {
+					m := inner.Args[0].Def.Mem
+					touched = touched || m.Space == ir.SpaceGlobal && m.Param >= ir.ParamArgs && !m.ReadOnly
+				}
+			}
+		}
+		if in.Op == ir.OpBarrier {
+			barriers[in] = touched
+		}
+	}
+	return barriers
 }

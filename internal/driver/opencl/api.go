@@ -44,6 +44,7 @@ var (
 	clSetKernelArg             = library.Declare("clSetKernelArg")
 	clReleaseKernel            = library.Declare("clReleaseKernel")
 	clEnqueueNDRangeKernel     = library.Declare("clEnqueueNDRangeKernel")
+	clWaitForEvents            = library.Declare("clWaitForEvents")
 	clGetEventInfo             = library.Declare("clGetEventInfo")
 	clGetEventProfilingInfo    = library.Declare("clGetEventProfilingInfo")
 	clRetainEvent              = library.Declare("clRetainEvent")
@@ -83,6 +84,7 @@ const (
 	deviceExtensions        = 0x1030
 	deviceHostUnifiedMemory = 0x1035
 	deviceCVersion          = 0x103D
+	deviceCapabilityMajorNV = 0x4000
 
 	contextPlatform = 0x1084
 	memSize         = 0x1102

@@ -38,6 +38,7 @@ type traits struct {
 
 	kind, floats                  uint64
 	vendor, units, clock          uint32
+	generation                    uint32 // the major compute capability of one of NVIDIA's
 	memory, maxAlloc, shared      uint64
 	groupSize, parameterBytes     uintptr
 	usable, littleEndian, unified bool
@@ -76,6 +77,9 @@ func traitsOf(id uintptr) (t traits, err error) {
 		usable:       u32(deviceAvailable) != 0 && u32(deviceCompilerAvailable) != 0,
 		littleEndian: u32(deviceEndianLittle) != 0, unified: u32(deviceHostUnifiedMemory) != 0,
 	}
+	if t.has("cl_nv_device_attribute_query") {
+		t.generation = u32(deviceCapabilityMajorNV)
+	}
 	sizes, failure := list[uintptr](clGetDeviceInfo, 1, id, deviceMaxItemSizes)
 	if note(failure); len(sizes) > 0 {
 		t.groupSize = min(t.groupSize, sizes[0])
@@ -111,7 +115,8 @@ func (t *traits) software() bool {
 }
 
 func (t *traits) dialect() clc.Dialect {
-	return clc.Dialect{OffsetBits: driver.OffsetBits, PTX: t.vendor == vendorNVIDIA && t.has("cl_nv_compiler_options"),
+	ptx := t.vendor == vendorNVIDIA && t.has("cl_nv_compiler_options")
+	return clc.Dialect{OffsetBits: driver.OffsetBits, PTX: ptx, MinNaN: ptx && t.generation >= 8,
 		WideDivide: t.floats&fpCorrectlyRounded == 0 && t.has("cl_khr_fp64")}
 }
 
@@ -149,6 +154,7 @@ func (t *traits) info() driver.Info {
 		GPU: t.kind&typeGPU != 0 && !t.software(), Software: t.kind&typeGPU == 0 || t.software(),
 		// OpenCL does not promise that a running kernel sees a write. Processors do.
 		Unstoppable: t.kind != typeCPU,
+		LooseFloats: len(t.inexact()) > 0, NoFloat64: !t.has("cl_khr_fp64"),
 		Target: plan.Target{
 			Name:  t.name + " OpenCL " + t.version,
 			Units: int(t.units), SharedBytes: int(t.shared) - sharedReserve, MaxGroupSize: int(t.groupSize), MaxParams: maxParams,

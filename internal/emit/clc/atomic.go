@@ -58,7 +58,7 @@ func (e *emitter) atomic(in *ir.Instr) {
 func (e *emitter) fence(scope emit.Scope) {
 	switch {
 	case scope == emit.DeviceFence && e.PTX:
-		e.line(`asm volatile("membar.gl;" ::: "memory");`)
+		e.line(`__asm__ volatile("membar.gl;" ::: "memory");`)
 	case scope != emit.NoFence:
 		e.line("mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);")
 	}

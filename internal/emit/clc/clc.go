@@ -25,8 +25,11 @@ type Dialect struct {
 	// WideDivide computes float32 quotients and square roots in float64, for a
 	// device that does not round them correctly itself.
 	WideDivide bool
-	// PTX is for NVIDIA's compiler, whose mem_fence need not reach past the group.
+	// PTX is for NVIDIA's compiler, which takes inline assembly, and whose mem_fence
+	// need not reach past the group.
 	PTX bool
+	// MinNaN says that this assembly has a min and a max that keep a NaN.
+	MinNaN bool
 }
 
 // A Kernel is a program's text, and what its entry takes: a struct of 64-bit Words,
@@ -46,6 +49,7 @@ func Emit(f *ir.Func, groupSize int, dialect Dialect) *Kernel {
 	e := &emitter{Dialect: dialect, depth: 1, names: make([]string, f.NumValues()), uses: emit.Uses(f),
 		mems: map[*ir.Mem]int{}, labels: map[*ir.Instr]int{}, jumped: map[string]bool{}, extensions: map[string]bool{}}
 	e.fences = emit.Fences(f, e.uses)
+	e.ordersGroups, e.globalBarriers = emit.OrdersGroups(e.fences), emit.GlobalBarriers(f)
 	e.word(ir.ParamID) // a struct cannot be empty
 	params := append([]string{"const words p"}, e.declare(f)...)
 	e.region(f.Body, "")
@@ -78,6 +82,9 @@ type emitter struct {
 	uses   []emit.Use // by value ID
 	mems   map[*ir.Mem]int
 	fences map[*ir.Mem]emit.Scope
+
+	ordersGroups   bool
+	globalBarriers map[*ir.Instr]bool
 
 	labels     map[*ir.Instr]int
 	jumped     map[string]bool // the labels that a goto names

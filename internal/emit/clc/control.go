@@ -20,7 +20,11 @@ func (e *emitter) region(r *ir.Region, next string) {
 		case ir.OpReturn, ir.OpUnreachable:
 			e.line("return;")
 		case ir.OpBarrier:
-			e.line("barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);")
+			if e.globalBarriers[in] {
+				e.line("barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);")
+			} else {
+				e.line("barrier(CLK_LOCAL_MEM_FENCE);")
+			}
 		case ir.OpLoad:
 			e.load(in)
 		case ir.OpStore:

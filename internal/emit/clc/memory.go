@@ -99,18 +99,9 @@ func (e *emitter) transferOf(in *ir.Instr) transfer {
 	}
 	// OpenCL 1.2 promises nothing between groups. In practice volatile passes the
 	// caches that are not coherent.
-	volatile := m.Space == ir.SpaceGlobal && !m.ReadOnly && e.ordersGroups()
+	volatile := m.Space == ir.SpaceGlobal && !m.ReadOnly && e.ordersGroups
 	t.place = "*(" + e.pointerTo(m, t.typeName, volatile) + ")" + e.address(in, in.Int)
 	return t
-}
-
-func (e *emitter) ordersGroups() bool {
-	for _, scope := range e.fences {
-		if scope == emit.DeviceFence {
-			return true
-		}
-	}
-	return false
 }
 
 // guarded prints what body prints, to be run only if an access's guard holds.

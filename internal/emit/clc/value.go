@@ -3,8 +3,10 @@ package clc
 import (
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/shoal/shoal/internal/emit"
+	"github.com/shoal/shoal/internal/emit/ptx"
 	"github.com/shoal/shoal/internal/ir"
 )
 
@@ -84,12 +86,25 @@ func (e *emitter) arithmetic(op ir.Op, t *ir.Type, x, y string) string {
 // floatExtreme is Go's min or max. Where neither operand is less, it merges their
 // bits: that keeps a NaN, and gives min the negative zero.
 func (e *emitter) floatExtreme(op ir.Op, t *ir.Type, x, y string) string {
+	if e.MinNaN && t == ir.F32 {
+		return e.assembly(op.String()+".NaN.f32", x, y)
+	}
 	bits := func(x string) string { return e.reinterpret(t.Unsigned(), x) }
 	if op == ir.OpMin {
 		return e.reinterpret(t, bits(choose(x+" < "+y, x, y))+" | "+bits(choose(y+" < "+x, y, x)))
 	}
 	a, b := e.temp(e.typeName(t.Unsigned()), bits(choose(x+" > "+y, x, y))), e.temp(e.typeName(t.Unsigned()), bits(choose(y+" > "+x, y, x)))
 	return e.reinterpret(t, fmt.Sprintf("(%s | %s) ^ ((%[1]s ^ %[2]s) & %s)", a, b, e.signBit(t)))
+}
+
+// assembly prints one PTX instruction on float32s, and returns its result.
+func (e *emitter) assembly(opcode string, operands ...string) string {
+	result, places, inputs := e.temp("float", "0"), "%0", make([]string, len(operands))
+	for i, x := range operands {
+		places, inputs[i] = fmt.Sprintf("%s, %%%d", places, i+1), `"f"(`+x+")"
+	}
+	e.line(`__asm__("%s %s;" : "=f"(%s) : %s);`, opcode, places, result, strings.Join(inputs, ", "))
+	return result
 }
 
 func (e *emitter) signBit(t *ir.Type) string { return e.literal(t.Unsigned(), 1<<(t.Bits()-1)) }
@@ -132,6 +147,9 @@ func unexpected(in *ir.Instr) string {
 
 // estimate does without the native_ functions, whose error has no bound.
 func (e *emitter) estimate(f ir.Approximation, x string) string {
+	if e.PTX {
+		return e.assembly(ptx.Estimate(f), x)
+	}
 	flush := func(x string) string { return choose("fabs("+x+") < FLT_MIN", "copysign(0.0f, "+x+")", x) }
 	switch f {
 	case ir.ApproxRsqrt:

@@ -89,7 +89,10 @@ var floatOpcodes = map[ir.Op]string{
 
 var roundings = map[ir.Op]string{ir.OpFloor: ".rmi", ir.OpCeil: ".rpi", ir.OpTrunc: ".rzi", ir.OpRound: ".rni"}
 
-var estimates = [...]string{ir.ApproxRsqrt: "rsqrt", ir.ApproxRecip: "rcp", ir.ApproxExp2: "ex2", ir.ApproxLog2: "lg2"}
+// Estimate returns the opcode of an approximation.
+func Estimate(f ir.Approximation) string {
+	return [...]string{ir.ApproxRsqrt: "rsqrt", ir.ApproxRecip: "rcp", ir.ApproxExp2: "ex2", ir.ApproxLog2: "lg2"}[f] + ".approx.ftz.f32"
+}
 
 func (e *emitter) float(in *ir.Instr, args []string) string {
 	t := in.Result().Type
@@ -99,7 +102,7 @@ func (e *emitter) float(in *ir.Instr, args []string) string {
 	case ir.OpFloor, ir.OpCeil, ir.OpTrunc, ir.OpRound:
 		return e.calc(t, "cvt"+roundings[in.Op]+typed(t)+typed(t), e.register(in.Args[0]))
 	case ir.OpApprox:
-		return e.calc(t, estimates[in.Int]+".approx.ftz.f32", args[0])
+		return e.calc(t, Estimate(ir.Approximation(in.Int)), args[0])
 	case ir.OpDiv:
 		if in.Args[0].Is(ir.FloatBits(t, 1)) {
 			return e.calc(t, "rcp.rn"+typed(t), args[1])

@@ -3,44 +3,28 @@ package wgsl
 import (
 	"fmt"
 
+	"github.com/shoal/shoal/internal/emit"
 	"github.com/shoal/shoal/internal/ir"
 )
 
-// planAtomics returns the memories whose 64-bit atomics need a lock, and whether
-// threads may use atomics to hand each other plain data in global memory.
+// needLocks returns the memories whose 64-bit atomics need a lock.
 //
 // WGSL's atomics have 32 bits. Sums and bitwise updates whose results nobody looks
 // at are right in the end if they are made a word at a time.
-func planAtomics(f *ir.Func) (locked map[*ir.Mem]bool, ordered bool) {
-	used := make([]bool, f.NumValues())
+func needLocks(f *ir.Func, uses []emit.Use) map[*ir.Mem]bool {
+	locked, kinds := map[*ir.Mem]bool{}, map[*ir.Mem]ir.AtomicOp{}
 	for in := range f.Body.All() {
-		for _, v := range in.Args {
-			used[v.ID] = true
-		}
-	}
-	locked = map[*ir.Mem]bool{}
-	kinds := map[*ir.Mem]int64{}
-	var observes, reads bool
-	for in := range f.Body.All() {
-		if !in.Op.IsAccess() || memOf(in).Space == ir.SpacePrivate {
+		if in.Op != ir.OpAtomic || in.Result().Type.Size < 8 || memOf(in).ReadOnly || memOf(in).Space == ir.SpacePrivate {
 			continue
 		}
-		m := memOf(in)
-		if m.Space == ir.SpaceGlobal && !m.ReadOnly {
-			observes = observes || in.Op == ir.OpAtomic && used[in.Result().ID]
-			reads = reads || in.Op == ir.OpLoad
-		}
-		if in.Op != ir.OpAtomic || in.Result().Type.Size < 8 || m.ReadOnly {
-			continue
-		}
-		op := ir.AtomicOp(in.Int)
+		m, op := memOf(in), ir.AtomicOp(in.Int)
 		kind, seen := kinds[m]
-		if used[in.Result().ID] || in.Result().Type.IsFloat() || op != ir.AtomicAdd && op < ir.AtomicAnd || seen && kind != in.Int {
+		if uses[in.Result().ID] != emit.Unused || in.Result().Type.IsFloat() || op != ir.AtomicAdd && op < ir.AtomicAnd || seen && kind != op {
 			locked[m] = true
 		}
-		kinds[m] = in.Int
+		kinds[m] = op
 	}
-	return locked, observes && reads
+	return locked
 }
 
 var atomicFunctions = [...]string{

@@ -40,7 +40,7 @@ func (e *emitter) region(r *ir.Region, next destination) {
 			e.leave(destination{op: in.Op}, next)
 		case ir.OpUnreachable:
 		case ir.OpBarrier:
-			if e.sharesGlobal {
+			if e.globalBarriers[in] {
 				e.line("storageBarrier();")
 			}
 			e.line("workgroupBarrier();")

@@ -52,9 +52,7 @@ func (e *emitter) declare(module *strings.Builder, buffers []int) (writable []bo
 	}
 	for in := range e.f.Body.All() {
 		if in.Op.IsAccess() {
-			m := memOf(in)
-			e.places[m].admit(in)
-			e.sharesGlobal = e.sharesGlobal || m.Space == ir.SpaceGlobal && !m.ReadOnly
+			e.places[memOf(in)].admit(in)
 		}
 	}
 

@@ -21,12 +21,27 @@ fn rank(x: u32) -> i32 {
 	return i32(x ^ (u32(i32(x) >> 31u) >> 1u));
 }
 
+// Of two floats, the greater as a u32 is the least if it is negative, or else a NaN
+// with a sign; and the greater as an i32 is the greatest, or a NaN with none.
 fn minFloat(x: u32, y: u32) -> u32 {
-	return select(select(y, x, rank(x) < rank(y)), NAN, isNaN(x) | isNaN(y));
+	let low = min(i32(x), i32(y));
+	let high = max(i32(x), i32(y));
+	return select(select(u32(low), max(x, y), low < 0), u32(high), high > i32(INFINITY));
 }
 
 fn maxFloat(x: u32, y: u32) -> u32 {
-	return select(select(x, y, rank(x) < rank(y)), NAN, isNaN(x) | isNaN(y));
+	let high = max(i32(x), i32(y));
+	return select(select(u32(high), min(x, y), high < 0), max(x, y), max(x, y) > (SIGN | INFINITY));
+}
+
+// These are min and max for a bound that is no NaN. The first gives the bound for a
+// float of its sign that lies beyond it, and the second for one that falls short.
+fn limitSize(x: u32, bound: u32) -> u32 {
+	return select(x, bound, x - bound <= INFINITY - (bound & SIZE));
+}
+
+fn raiseSize(x: u32, bound: u32) -> u32 {
+	return select(x, bound, ((x ^ SIGN ^ (bound & SIGN)) <= INFINITY) | ((x ^ (bound & SIGN)) < (bound & SIZE)));
 }
 
 fn equalFloat(x: u32, y: u32) -> bool {

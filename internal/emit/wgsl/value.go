@@ -112,6 +112,13 @@ func (e *emitter) value(in *ir.Instr) string {
 		return e.convert(t, in.Args[0].Type, args[0])
 	case ir.OpApprox:
 		return fromFloat(t, fill(estimates[in.Int], asFloat(t, args[0])))
+	case ir.OpMin, ir.OpMax:
+		if bits, ok := in.Args[1].Const(); ok && t == ir.F32 && !math.IsNaN(ir.FloatValue(t, bits)) {
+			if negative := math.Signbit(ir.FloatValue(t, bits)); negative == (in.Op == ir.OpMax) {
+				return fill("limitSize($x, $y)", args...)
+			}
+			return fill("raiseSize($x, $y)", args...)
+		}
 	case ir.OpShl, ir.OpShr:
 		if n, ok := in.Args[1].Const(); ok && n < 32 && t.Size < 8 && (in.Op == ir.OpShl || !t.IsSigned()) {
 			return extend(t, args[0]+map[ir.Op]string{ir.OpShl: " << ", ir.OpShr: " >> "}[in.Op]+word(n))
@@ -120,6 +127,8 @@ func (e *emitter) value(in *ir.Instr) string {
 	for i, v := range in.Args {
 		if v.Type.IsFloat() && e.mayMerge(in, i) {
 			args[i] = opaque(v.Type, args[i])
+		} else if v.Type == ir.F32 && v.Op() == ir.OpNeg && !e.options.Exact && (in.Op == ir.OpMul || in.Op == ir.OpFMA && i < 2) {
+			args[i] = fromFloat(t, "-"+asFloat(t, name(v.Arg(0)))) // which is part of a GPU's multiply
 		}
 	}
 	return e.arithmetic(in.Op, in.Args[0].Type, args...)

@@ -61,8 +61,8 @@ const locks = 256
 
 // New analyses f, which has no check, poll, shuffle or ballot.
 func New(f *ir.Func, options Options) *Kernel {
-	k := &Kernel{f: f, options: options}
-	k.locked, k.ordered = planAtomics(f)
+	uses := emit.Uses(f)
+	k := &Kernel{f: f, options: options, locked: needLocks(f, uses), ordered: emit.OrdersGroups(emit.Fences(f, uses))}
 	written := map[*ir.Mem]bool{}
 	for in := range f.Body.All() {
 		switch {
@@ -117,7 +117,8 @@ func (k *Kernel) AppendUniforms(data []byte, groups [2]uint32, offsets []uint32,
 // may write. Memories[i] is in buffer number buffers[i], whose binding is one more.
 // The numbers are dense, and a buffer's size is a multiple of 16.
 func (k *Kernel) Emit(buffers []int) (text string, writable []bool, err error) {
-	e := &emitter{Kernel: k, depth: 1, flow: analyze(k.f), places: map[*ir.Mem]place{}, flags: map[destination]string{}}
+	e := &emitter{Kernel: k, depth: 1, flow: analyze(k.f), places: map[*ir.Mem]place{}, flags: map[destination]string{},
+		globalBarriers: emit.GlobalBarriers(k.f)}
 	var module strings.Builder
 	words := firstOffset + len(k.Memories) + 2*k.params
 	fmt.Fprintf(&module, "@group(0) @binding(0) var<uniform> launch: array<vec4u, %d>;\n", (words+3)/4)
@@ -148,8 +149,8 @@ type emitter struct {
 	temps   int
 	doubles bool // it has computed with float64
 
-	places       map[*ir.Mem]place
-	sharesGlobal bool // a barrier must order storage too
+	places         map[*ir.Mem]place
+	globalBarriers map[*ir.Instr]bool
 
 	breakables []*breakable
 	flags      map[destination]string
