@@ -51,6 +51,9 @@ func (t *traits) admit(k *clc.Kernel, groupSize int) error {
 
 func (d *device) Load(v *plan.Variant) (driver.Code, error) {
 	k := &kernel{Kernel: clc.Emit(v.Func, v.GroupSize, d.dialect())}
+	if slices.Contains(k.Extensions, "cl_khr_fp64") && !d.has("cl_khr_fp64") {
+		return nil, driver.NeedsFloat64(v)
+	}
 	if err := d.admit(k.Kernel, v.GroupSize); err != nil {
 		return nil, fmt.Errorf("%w: %s: %w", driver.ErrUnsupported, v.Func.Name, err)
 	}

@@ -163,7 +163,12 @@ func (m *marker) Reached() (bool, error) {
 			return false, err
 		}
 	}
-	return true, nil
+	if m.command == 0 {
+		return true, nil
+	}
+	// Only a wait, which is now over at once, makes the results visible to other queues.
+	err := call(clWaitForEvents, 1, uintptr(unsafe.Pointer(&m.command)))
+	return err == nil, err
 }
 
 func (m *marker) Since(driver.Marker) (time.Duration, error) {

@@ -115,6 +115,7 @@ func (d adopted) Open(_ int, exact bool) (driver.Device, error) {
 type browser struct {
 	device, queue, queries js.Value
 	owned                  bool
+	stopWatching           js.Value // a function, which takes a GPUDeviceLostInfo
 	encoder                js.Value // undefined until a command is encoded
 
 	unanswered int // submissions that may yet prove to have been invalid
@@ -127,7 +128,14 @@ func newBrowser(device js.Value, timestamps, owned bool) *browser {
 	if timestamps {
 		b.queries = device.Call("createQuerySet", object{"type": "timestamp", "count": 2})
 	}
-	b.when(device.Get("lost"), func(info js.Value, _ error) {
+	// An adopted device may never be lost, so closing ends the wait too.
+	promise := js.Global().Get("Promise")
+	executor := js.FuncOf(func(_ js.Value, args []js.Value) any {
+		b.stopWatching = args[0]
+		return nil
+	})
+	defer executor.Release()
+	b.when(promise.Call("race", []any{device.Get("lost"), promise.New(executor)}), func(info js.Value, _ error) {
 		b.err = fmt.Errorf("%w: %s", driver.ErrDeviceLost, info.Get("message").String())
 	})
 	return b
@@ -159,6 +167,7 @@ func scopeError(caught js.Value, err error) error {
 }
 
 func (b *browser) close() {
+	b.stopWatching.Invoke(object{"message": "it is closed"})
 	if b.queries.Truthy() {
 		b.queries.Call("destroy")
 	}
@@ -222,7 +231,13 @@ func (b *browserBuffer) startMap(size int64) {
 	b.owner.when(b.handle.Call("mapAsync", uint32(mapRead), 0, size), func(_ js.Value, err error) { b.arrived, b.err = err == nil, err })
 }
 
-func (b *browserBuffer) mapped() (bool, error) { return b.arrived, b.err }
+func (b *browserBuffer) mapped() (bool, error) {
+	// Destroying a device unmaps its buffers at once, and tells of the loss later.
+	if b.arrived && b.handle.Get("mapState").String() == "unmapped" {
+		return false, errors.New("the device was destroyed")
+	}
+	return b.arrived, b.err
+}
 
 func (b *browserBuffer) read(dst []byte, offset int64) {
 	if b.view.IsUndefined() {

@@ -17,14 +17,13 @@ import (
 type kernel struct {
 	*wgsl.Kernel
 	name      string
-	float64   ir.Pos
 	pipelines map[string]pipeline
 }
 
 // Load compiles a variant for the usual launch, whose arguments are in buffers of their own.
 func (d *device) Load(v *plan.Variant) (driver.Code, error) {
 	options := wgsl.Options{GroupSize: v.GroupSize, Exact: d.exact, Float64: d.float64, PartialStores: d.partialStores}
-	k := &kernel{Kernel: wgsl.New(v.Func, options), name: v.Func.Name, float64: v.Float64, pipelines: map[string]pipeline{}}
+	k := &kernel{Kernel: wgsl.New(v.Func, options), name: v.Func.Name, pipelines: map[string]pipeline{}}
 	if shared := k.SharedBytes(); shared > int64(d.sharedBytes) {
 		return nil, fmt.Errorf("%w: %s needs %d bytes of shared memory, and the adapter has %d", driver.ErrUnsupported, k.name, shared, d.sharedBytes)
 	}
@@ -35,6 +34,9 @@ func (d *device) Load(v *plan.Variant) (driver.Code, error) {
 		}
 	}
 	_, err := d.pipelineFor(k, arrange(k.Memories, memories, d.limits.buffers))
+	if errors.Is(err, wgsl.ErrFloat64) {
+		err = driver.NeedsFloat64(v)
+	}
 	return k, err
 }
 
@@ -58,9 +60,8 @@ func (d *device) pipelineFor(k *kernel, l layout) (pipeline, error) {
 		return p, nil
 	}
 	source, writable, err := k.Emit(bindings)
-	if errors.Is(err, wgsl.ErrFloat64) {
-		return nil, fmt.Errorf("%w: %s: %s computes with float64, which this adapter lacks: use float32 and package math32",
-			driver.ErrUnsupported, k.float64, k.name)
+	if err != nil {
+		return nil, err
 	}
 	p, err := d.gpu.newPipeline(source, writable)
 	if err != nil {

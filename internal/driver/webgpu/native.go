@@ -75,8 +75,9 @@ type native struct {
 	period                 float64
 	listeners              []uintptr
 
-	// Callbacks come on the goroutine that is calling the library.
-	err, lost error
+	// Callbacks come on any goroutine that is calling the library, which may be a
+	// compile's, or the user's in Control.
+	err, lost atomic.Pointer[error]
 
 	// Nothing says which compile an error belongs to, so any that may have caused
 	// one is made again, alone.
@@ -99,12 +100,14 @@ func openNative(adapter uintptr, features []uint32, most *adapterLimits, timesta
 			if uint32(args[1]) == errorOutOfMemory {
 				err = fmt.Errorf("%w: %s", driver.ErrOutOfMemory, message)
 			}
-			n.err = cmp.Or(n.err, err)
+			n.err.CompareAndSwap(nil, &err)
 		}),
-		listen(func(message string, _ [2]uintptr) { n.lost = fmt.Errorf("%w: %s", driver.ErrDeviceLost, message) }),
+		listen(func(message string, _ [2]uintptr) {
+			n.lost.Store(new(fmt.Errorf("%w: %s", driver.ErrDeviceLost, message)))
+		}),
 		listen(func(message string, args [2]uintptr) {
 			if n.device = args[1]; uint32(args[0]) != statusSuccess {
-				n.err = errors.New(message)
+				n.err.Store(new(errors.New(message)))
 			}
 		}),
 	}
@@ -130,9 +133,10 @@ func openNative(adapter uintptr, features []uint32, most *adapterLimits, timesta
 
 // outcome returns the first error since it was last called.
 func (n *native) outcome() error {
-	err := cmp.Or(n.lost, n.err)
-	n.err = nil
-	return err
+	if err := cmp.Or(n.lost.Load(), n.err.Swap(nil)); err != nil {
+		return *err
+	}
+	return nil
 }
 
 func release(f *clib.Func, handle uintptr) {
@@ -206,15 +210,13 @@ func (n *native) compile(source string, writable []bool) (pipeline, error) {
 type nativeBuffer struct {
 	handle   uintptr
 	userdata uintptr
-	size     int64 // of what is being mapped
-	arrived  bool
-	err      error
+	size     int64                 // of what is being mapped
+	answer   atomic.Pointer[error] // once the mapping has ended
 	view     []byte
 }
 
 func (n *native) newBuffer(size int64, u usage) (buffer, error) {
-	defer func(earlier error) { n.err = earlier }(n.err) // which spoils the commands, as this one's does not
-	n.err = nil
+	defer n.err.Store(n.err.Swap(nil)) // an earlier error spoils the commands, as this one's does not
 	b := &nativeBuffer{handle: createBuffer.Call(n.device, uintptr(unsafe.Pointer(&bufferDescriptor{usage: uint64(u), size: uint64(size)})))}
 	if err := n.outcome(); err != nil {
 		b.destroy()
@@ -226,16 +228,23 @@ func (n *native) newBuffer(size int64, u usage) (buffer, error) {
 func (b *nativeBuffer) startMap(size int64) {
 	if b.userdata == 0 {
 		b.userdata = listen(func(message string, args [2]uintptr) {
-			if b.arrived = uint32(args[0]) == statusSuccess; !b.arrived {
-				b.err = errors.New(message)
+			var err error
+			if uint32(args[0]) != statusSuccess {
+				err = errors.New(message)
 			}
+			b.answer.Store(&err)
 		})
 	}
 	b.size = size
 	callBack(mapBuffer, callbacks()[1], b.userdata, b.handle, uintptr(mapRead), 0, uintptr(size))
 }
 
-func (b *nativeBuffer) mapped() (bool, error) { return b.arrived, b.err }
+func (b *nativeBuffer) mapped() (bool, error) {
+	if err := b.answer.Load(); err != nil {
+		return *err == nil, *err
+	}
+	return false, nil
+}
 
 func (b *nativeBuffer) read(dst []byte, offset int64) {
 	if b.view == nil {
@@ -245,7 +254,8 @@ func (b *nativeBuffer) read(dst []byte, offset int64) {
 }
 
 func (b *nativeBuffer) unmap() {
-	b.arrived, b.view = false, nil
+	b.view = nil
+	b.answer.Store(nil)
 	unmapBuffer.Call(b.handle)
 }
 
@@ -313,7 +323,7 @@ func (n *native) submit() error {
 }
 
 func (n *native) poll() error {
-	if n.lost == nil {
+	if n.lost.Load() == nil {
 		pollDevice.Call(n.device, 0, 0)
 	}
 	return n.outcome()

@@ -3,10 +3,6 @@
 package webgpu
 
 import (
-	"cmp"
-	"fmt"
-	"os"
-	"path/filepath"
 	"runtime"
 	"strings"
 	"sync"
@@ -290,19 +286,3 @@ var callbacks = sync.OnceValue(func() (pointers [3]uintptr) {
 	}
 	return pointers
 })
-
-// load opens the library that SHOAL_WGPU names, or else looks in the usual places.
-func load() error {
-	file := map[string]string{"linux": "libwgpu_native.so", "darwin": "libwgpu_native.dylib", "windows": "wgpu_native.dll"}[runtime.GOOS]
-	if program, err := os.Executable(); err == nil && runtime.GOOS == "windows" {
-		file = filepath.Join(filepath.Dir(program), file)
-	}
-	file = cmp.Or(os.Getenv("SHOAL_WGPU"), file)
-	if err := versionOnly.Load(file); err != nil {
-		return fmt.Errorf("%w (install wgpu-native %d, or set SHOAL_WGPU to its path)", err, wgpuVersion)
-	}
-	if major := uint32(getVersion.Call()) >> 24; major != wgpuVersion {
-		return fmt.Errorf("%s is wgpu-native %d, and only %d will do", file, major, wgpuVersion)
-	}
-	return library.Load(file)
-}
