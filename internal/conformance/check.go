@@ -12,6 +12,7 @@ import (
 // A Report says what a check covered.
 type Report struct {
 	Faults   bool // some thread faults in plain Go
+	Refused  bool // a device lacks the float64 that the kernel needs, and said so
 	Launches int
 }
 
@@ -93,6 +94,7 @@ func (t *trial) onDevice(d *device) error {
 	err := t.inEveryVariant(d, d.fused, &t.fused)
 	switch {
 	case !info.Float64 && errors.Is(err, shoal.ErrUnsupported) && namesFloat64.MatchString(err.Error()):
+		t.Refused = true
 		return nil
 	case err != nil:
 		return err

@@ -6,9 +6,11 @@ import (
 	"flag"
 	"fmt"
 	"log"
+	"math"
 	"os"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -43,9 +45,14 @@ func Main() {
 	quick := flag.Bool("quick", false, "make one launch of each program, and do not verify the IR after each pass")
 	limit := flag.Duration("for", 0, "start no program after this long")
 	sample := flag.Bool("sample", false, "run one variant of each launch, not all")
+	from := flag.Int("from", 0, "leave out the programs with a lower `seed`")
+	to := flag.Int("to", math.MaxInt, "and those with a higher `seed`")
+	verbose := flag.Bool("v", false, "print a line for each program that passes")
 	flag.Parse()
 	opt.Verifying = !*quick
 
+	programs = slices.DeleteFunc(programs, func(p program) bool { return p.id < *from || p.id > *to })
+	slices.SortFunc(programs, func(a, b program) int { return a.id - b.id })
 	queue := make(chan program, len(programs))
 	for i := *part; i < len(programs); i += *parts {
 		p := programs[i]
@@ -57,9 +64,9 @@ func Main() {
 	close(queue)
 
 	var (
-		workers                          sync.WaitGroup
-		mu                               sync.Mutex
-		agreed, failed, faulty, launches int
+		workers                                   sync.WaitGroup
+		mu                                        sync.Mutex
+		agreed, failed, faulty, refused, launches int
 	)
 	began := time.Now()
 	for range runtime.GOMAXPROCS(0) {
@@ -68,14 +75,25 @@ func Main() {
 				if *limit > 0 && time.Since(began) > *limit {
 					return
 				}
+				start := time.Now()
 				report, err := p.check(*sample)
 				mu.Lock()
 				launches += report.Launches
-				if err != nil {
+				outcome := "agrees"
+				switch {
+				case err != nil:
 					failed++
 					fmt.Printf(FailureFormat, p.id, err)
-				} else if agreed++; report.Faults {
-					faulty++
+				case report.Refused:
+					refused++
+					outcome = "needs float64"
+				default:
+					if agreed++; report.Faults {
+						faulty++
+					}
+				}
+				if *verbose && err == nil {
+					fmt.Printf("%d %s (%.1f s)\n", p.id, outcome, time.Since(start).Seconds())
 				}
 				mu.Unlock()
 			}
@@ -84,6 +102,9 @@ func Main() {
 	workers.Wait()
 	if err := conformance.Finish(); err != nil {
 		log.Fatal(err)
+	}
+	if refused > 0 {
+		fmt.Printf("%d programs were refused by a device without float64\n", refused)
 	}
 	fmt.Printf("%d programs agree with gc (%d on a fault) and %d do not: %d launches on %s in %.1f s\n",
 		agreed, faulty, failed, launches, strings.Join(conformance.DeviceNames(), ", "), time.Since(began).Seconds())
@@ -116,6 +137,7 @@ func (p program) check(sample bool) (total conformance.Report, err error) {
 		report, failure := rig.Check(c)
 		l.forget()
 		total.Faults = total.Faults || report.Faults
+		total.Refused = total.Refused || report.Refused
 		total.Launches += report.Launches
 		if failure != nil {
 			return total, fmt.Errorf("launch %d: %w", i, failure)
