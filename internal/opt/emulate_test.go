@@ -41,3 +41,16 @@ func TestEmulate(t *testing.T) {
 		})
 	}
 }
+
+func TestPollsStayOutOfTheWay(t *testing.T) {
+	f := irtest.NewProgram(t, "", 1, "", "for ^0 #1 %903 %901 (%1:i32) {\npoll #1\nstore %900 %1 %902 %1\ncontinue ^0\n}").Func
+	if got := Emulate(f, Exits|Cancels, 1); holds(got.Body.All(), isOp(ir.OpAtomic, ir.OpLoop)) {
+		t.Errorf("a kernel that nothing can stop looks at the stop word:\n%s", got)
+	}
+	got := Emulate(f, Exits, 1)
+	for in := range got.Body.All() {
+		if in.Op == ir.OpFor && holds(in.All(), isOp(ir.OpIf, ir.OpLoad)) || !holds(got.Body.All(), isOp(ir.OpAtomic)) {
+			t.Fatalf("the stop word is not looked at between stints of the for:\n%s", got)
+		}
+	}
+}
