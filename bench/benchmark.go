@@ -34,6 +34,12 @@ type job struct {
 	// outliers is the share of results that may differ altogether, because a
 	// comparison of floats turns on how a multiply and an add were fused.
 	outliers float64
+
+	// plain, if not nil, does the job as a loop on one goroutine. It is the peer of
+	// kernels with barriers or atomics, which are needlessly slow on the go device.
+	plain func()
+	// before, if not nil, must precede each launch.
+	before func() error
 }
 
 // outputs returns the arrays that the job writes.

@@ -5,10 +5,9 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"runtime"
+	"slices"
+	"strings"
 	"time"
-
-	"github.com/shoal/shoal"
 )
 
 // cpuDivisors cut each benchmark's size down to what suits a CPU.
@@ -21,8 +20,16 @@ var cpuDivisors = map[string]int{
 // cpuDivisor is that of the other benchmarks.
 const cpuDivisor = 128
 
-// runCPU times the suite on the cpu device beside ISPC, and the other fields
-// beside the go device. All use GOMAXPROCS threads.
+// A cpuPeer is another way to run benchmarks on this processor.
+type cpuPeer struct {
+	name string
+	runs func(set, benchmark) bool
+	// time returns a note too, on how the peer was set to run.
+	time func(set, benchmark) (time.Duration, string, error)
+}
+
+// runCPU times the cpu device beside its peers. Unless a column says otherwise,
+// all use GOMAXPROCS threads.
 func runCPU(o options, out, log io.Writer) (err error) {
 	o.device = "cpu"
 	r, err := newRunner(o, log)
@@ -30,64 +37,83 @@ func runCPU(o options, out, log io.Writer) (err error) {
 		return err
 	}
 	defer r.dev.Close()
-	plain, err := shoal.Open(shoal.Use("go"))
+	peers, closePeers, err := r.cpuPeers()
+	defer closePeers()
 	if err != nil {
 		return err
 	}
-	defer plain.Close()
-	var libraries []ispcLibrary
-	if o.ispc != "" {
-		if libraries, err = buildISPC(o.ispc); err != nil {
-			return err
-		}
-	}
-	fmt.Fprintf(out, "%s. Times are in milliseconds, the median of %d launches.\n", r.dev.Info().Name, runs)
-	for _, s := range []set{suite, fields} {
-		fmt.Fprintf(out, "\n| Kernel | Shoal | Peer | Speed-up | Which peer | Variant |\n|---|--:|--:|--:|---|---|\n")
-		var sum, n float64
-		for _, b := range o.selected(s) {
-			ours, failure := r.onCPU(b, func(t trial) (time.Duration, error) {
-				d, err := t.tuned()
-				if variant := r.variant; err == nil && o.variants {
-					err = t.listVariants()
-					r.variant = variant
-				}
-				return d, err
-			})
-			theirs, peer := time.Duration(math.MaxInt64), "go device"
-			if s.name == suite.name && !b.outsideMean && libraries != nil {
-				_, peerFailure := r.onCPU(b, func(t trial) (_ time.Duration, err error) {
-					theirs, peer, err = t.bestISPC(b.name, libraries)
-					return 0, err
-				})
-				failure = errors.Join(failure, peerFailure)
-			} else if failure == nil {
-				theirs, failure = (&runner{options: o, dev: plain}).onCPU(b, func(t trial) (time.Duration, error) {
-					return t.candidate(unforced, timer.median)
-				})
-			}
-			if failure != nil {
-				err = errors.Join(err, fmt.Errorf("%s: %w", b.name, failure))
-				continue
-			}
-			ratio := theirs.Seconds() / ours.Seconds()
-			if !b.outsideMean {
-				sum, n = sum+math.Log(ratio), n+1
-			}
-			fmt.Fprintf(out, "| %s | %s | %s | %s | %s | %v |\n", b.name, formatTime(ours), formatTime(theirs), formatRatio(ratio), peer, r.variant)
-		}
-		if n > 1 {
-			fmt.Fprintf(out, "\nGeometric mean of %v kernels: **%s**.\n", n, formatRatio(math.Exp(sum/n)))
-		}
+	fmt.Fprintf(out, "%s. Times are in milliseconds, the median of %d launches, with Shoal's speed-up over each peer.\n", r.dev.Info().Name, runs)
+	for _, s := range []set{suite, fields, assorted} {
+		err = errors.Join(err, r.tabulate(s, peers, out))
 	}
 	return err
 }
 
+// tabulate times a set, and goes on past benchmarks that fail.
+func (r *runner) tabulate(s set, peers []cpuPeer, out io.Writer) (err error) {
+	benchmarks := r.selected(s)
+	if len(benchmarks) == 0 {
+		return nil
+	}
+	peers = slices.DeleteFunc(slices.Clone(peers), func(p cpuPeer) bool {
+		return !slices.ContainsFunc(benchmarks, func(b benchmark) bool { return p.runs(s, b) })
+	})
+	fmt.Fprintf(out, "\n| Set %q | Shoal |", s.name)
+	for _, p := range peers {
+		fmt.Fprintf(out, " %s |", p.name)
+	}
+	fmt.Fprintf(out, " Variant |\n|---|--:|%s---|\n", strings.Repeat("--:|", len(peers)))
+	logs, counts := make([]float64, len(peers)), make([]int, len(peers))
+	for _, b := range benchmarks {
+		ours, failure := r.onCPU(s, b, trial.tunedAndListed)
+		if failure != nil {
+			err = errors.Join(err, fmt.Errorf("%s: %w", b.name, failure))
+			continue
+		}
+		row := fmt.Sprintf("| %s | %s |", b.name, formatTime(ours))
+		for i, p := range peers {
+			if !p.runs(s, b) {
+				row += " |"
+				continue
+			}
+			theirs, note, failure := p.time(s, b)
+			if failure != nil {
+				row, err = row+" failed |", errors.Join(err, fmt.Errorf("%s, %s: %w", b.name, p.name, failure))
+				continue
+			}
+			ratio := theirs.Seconds() / ours.Seconds()
+			if !b.outsideMean {
+				logs[i], counts[i] = logs[i]+math.Log(ratio), counts[i]+1
+			}
+			row += fmt.Sprintf(" %s |", strings.TrimSpace(fmt.Sprintf("%s (%s) %s", formatTime(theirs), formatRatio(ratio), note)))
+		}
+		fmt.Fprintf(out, "%s %v |\n", row, r.variant)
+	}
+	fmt.Fprint(out, "| Geometric mean | |")
+	for i, n := range counts {
+		if n > 1 {
+			fmt.Fprintf(out, " **%s** of %d", formatRatio(math.Exp(logs[i]/float64(n))), n)
+		}
+		fmt.Fprint(out, " |")
+	}
+	fmt.Fprintln(out, " |")
+	return err
+}
+
+func (t trial) tunedAndListed() (time.Duration, error) {
+	d, err := t.tuned()
+	if variant := t.variant; err == nil && t.variants {
+		err = t.listVariants()
+		t.variant = variant
+	}
+	return d, err
+}
+
 // onCPU sets a benchmark up at its size for a CPU, and measures it.
-func (r *runner) onCPU(b benchmark, measure func(trial) (time.Duration, error)) (time.Duration, error) {
+func (r *runner) onCPU(s set, b benchmark, measure func(trial) (time.Duration, error)) (time.Duration, error) {
 	w := r.workspace(r.layouts[0])
 	defer w.close()
-	if w.divisor = cpuDivisors[b.name]; w.divisor == 0 {
+	if w.divisor = cpuDivisors[b.name]; w.divisor == 0 && s.name != assorted.name {
 		w.divisor = cpuDivisor
 	}
 	t := trial{runner: r, job: b.setup(w)}
@@ -96,27 +122,6 @@ func (r *runner) onCPU(b benchmark, measure func(trial) (time.Duration, error)) 
 	}
 	t.expected = t.expectations()
 	return measure(t)
-}
-
-// bestISPC checks and times the job at each of ISPC's targets.
-func (t trial) bestISPC(name string, libraries []ispcLibrary) (best time.Duration, peer string, err error) {
-	for _, l := range libraries {
-		run, err := l.bind(name, t.job, runtime.GOMAXPROCS(0))
-		if err == nil {
-			err = errors.Join(resetOutputs(nil, t.outputs()), run(), checkSamples(t.expected, t.outliers))
-		}
-		var d time.Duration
-		if err == nil {
-			d, err = timer(func() (time.Duration, error) { return t.clock(run) }).median()
-		}
-		if err != nil {
-			return 0, "", fmt.Errorf("ISPC %s: %w", l.target, err)
-		}
-		if peer == "" || d < best {
-			best, peer = d, "ISPC "+l.target
-		}
-	}
-	return best, peer, nil
 }
 
 // clock times f on the host.

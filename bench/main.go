@@ -19,6 +19,9 @@
 //	-device name     as for shoal.Use
 //	-cpu             time the cpu device instead, at sizes that suit it, beside the go device
 //	-ispc program    with -cpu, time the suite beside ISPC, which also needs cc
+//	-pocl            with -cpu, time the suite beside the same source as OpenCL C on PoCL
+//	-gpujs folder    with -cpu, time matmul beside GPU.js, which npm installed in the folder
+//	-cores           with -cpu, time each kernel on one thread too
 //	-busy            count processor time, not elapsed time, on a machine with other work
 //	-o folder        write report.md there, and chart.svg of the first table
 //
@@ -52,6 +55,9 @@ type options struct {
 	folder   string
 	cpu      bool
 	ispc     string
+	pocl     bool
+	gpuJS    string
+	cores    bool
 	busy     bool
 }
 
@@ -87,6 +93,9 @@ func parseFlags() options {
 	flag.StringVar(&o.folder, "o", "", "write report.md and chart.svg in this `folder`")
 	flag.BoolVar(&o.cpu, "cpu", false, "time the cpu device, at sizes that suit it")
 	flag.StringVar(&o.ispc, "ispc", "", "with -cpu, time the suite beside this ISPC `program`")
+	flag.BoolVar(&o.pocl, "pocl", false, "with -cpu, time the suite beside OpenCL C on PoCL")
+	flag.StringVar(&o.gpuJS, "gpujs", "", "with -cpu, time matmul beside the GPU.js that npm installed in this `folder`")
+	flag.BoolVar(&o.cores, "cores", false, "with -cpu, time each kernel on one thread too")
 	flag.BoolVar(&o.busy, "busy", false, "count processor time, not elapsed time")
 	flag.Parse()
 	if flag.NArg() > 0 {

@@ -200,7 +200,14 @@ func (t trial) listVariants() error {
 	return failure
 }
 
-func (t trial) run() error { return t.dev.Run(context.Background(), t.grid, t.call) }
+func (t trial) run() error {
+	if t.before != nil {
+		if err := t.before(); err != nil {
+			return err
+		}
+	}
+	return t.dev.Run(context.Background(), t.grid, t.call)
+}
 
 func (t trial) time() (time.Duration, error) {
 	if t.gpu == nil && t.openCL == nil && t.wgsl == nil {

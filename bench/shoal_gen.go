@@ -10,6 +10,521 @@ import (
 	"github.com/shoal/shoal/shoalimpl"
 )
 
+// greyCall binds the kernel grey to its arguments, ready to launch.
+func greyCall[O, R shoal.Mem[uint8]](out O, rgb R) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_grey](shoalDecl_grey)
+	shoalimpl.SetMem(c, &c.Args.out, out)
+	shoalimpl.SetMem(c, &c.Args.rgb, rgb)
+	return c.Call()
+}
+
+var shoalDecl_grey = shoalFile.Decl("grey", "grey", "0 1 2")
+
+type shoalArgs_grey struct {
+	out []uint8
+	rgb []uint8
+}
+
+func (args *shoalArgs_grey) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = grey(work.Thread(x2), args.rgb)
+	}
+}
+
+// translateCall binds the kernel translate to its arguments, ready to launch.
+func translateCall[O, T2, T3 shoal.Mem[byte]](out O, text T2, table T3) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_translate](shoalDecl_translate)
+	shoalimpl.SetMem(c, &c.Args.out, out)
+	shoalimpl.SetMem(c, &c.Args.text, text)
+	shoalimpl.SetMem(c, &c.Args.table, table)
+	return c.Call()
+}
+
+var shoalDecl_translate = shoalFile.Decl("translate", "translate", "3 1 2")
+
+type shoalArgs_translate struct {
+	out   []byte
+	text  []byte
+	table []byte
+}
+
+func (args *shoalArgs_translate) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = translate(work.Thread(x2), args.text, args.table)
+	}
+}
+
+// base64Call binds the kernel base64 to its arguments, ready to launch.
+func base64Call[O shoal.Mem[[4]byte], D shoal.Mem[byte]](out O, data D) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_base64](shoalDecl_base64)
+	shoalimpl.SetMem(c, &c.Args.out, out)
+	shoalimpl.SetMem(c, &c.Args.data, data)
+	return c.Call()
+}
+
+var shoalDecl_base64 = shoalFile.Decl("base64", "base64", "4 1 2")
+
+type shoalArgs_base64 struct {
+	out  [][4]byte
+	data []byte
+}
+
+func (args *shoalArgs_base64) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = base64(work.Thread(x2), args.data)
+	}
+}
+
+// lifeCall binds the kernel life to its arguments, ready to launch.
+func lifeCall[O, C shoal.Mem[uint8]](out O, cells C) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_life](shoalDecl_life)
+	shoalimpl.SetMem(c, &c.Args.out, out)
+	shoalimpl.SetMem(c, &c.Args.cells, cells)
+	return c.Call()
+}
+
+var shoalDecl_life = shoalFile.Decl("life", "life", "5 1 2")
+
+type shoalArgs_life struct {
+	out   []uint8
+	cells []uint8
+}
+
+func (args *shoalArgs_life) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = life(work.Thread(x2), args.cells)
+	}
+}
+
+// halveCall binds the kernel halve to its arguments, ready to launch.
+func halveCall[O, I shoal.Mem[uint16]](out O, image I, width int) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_halve](shoalDecl_halve)
+	shoalimpl.SetMem(c, &c.Args.out, out)
+	shoalimpl.SetMem(c, &c.Args.image, image)
+	c.Args.width = width
+	return c.Call()
+}
+
+var shoalDecl_halve = shoalFile.Decl("halve", "halve", "6 1 2")
+
+type shoalArgs_halve struct {
+	out   []uint16
+	image []uint16
+	width int
+}
+
+func (args *shoalArgs_halve) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = halve(work.Thread(x2), args.image, args.width)
+	}
+}
+
+// mirrorCall binds the kernel mirror to its arguments, ready to launch.
+func mirrorCall[O, I shoal.Mem[float32]](out O, image I) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_mirror](shoalDecl_mirror)
+	shoalimpl.SetMem(c, &c.Args.out, out)
+	shoalimpl.SetMem(c, &c.Args.image, image)
+	return c.Call()
+}
+
+var shoalDecl_mirror = shoalFile.Decl("mirror", "mirror", "7 1 2")
+
+type shoalArgs_mirror struct {
+	out   []float32
+	image []float32
+}
+
+func (args *shoalArgs_mirror) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = mirror(work.Thread(x2), args.image)
+	}
+}
+
+// bounceCall binds the kernel bounce to its arguments, ready to launch.
+func bounceCall[O, P shoal.Mem[particle]](out O, particles P, dt float32) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_bounce](shoalDecl_bounce)
+	shoalimpl.SetMem(c, &c.Args.out, out)
+	shoalimpl.SetMem(c, &c.Args.particles, particles)
+	c.Args.dt = dt
+	return c.Call()
+}
+
+var shoalDecl_bounce = shoalFile.Decl("bounce", "bounce", "8 1 2 9 10 11 12")
+
+type shoalArgs_bounce struct {
+	out       []particle
+	particles []particle
+	dt        float32
+}
+
+func (args *shoalArgs_bounce) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = bounce(work.Thread(x2), args.particles, args.dt)
+	}
+}
+
+// modulateCall binds the kernel modulate to its arguments, ready to launch.
+func modulateCall[O, A, B shoal.Mem[phasor]](out O, a A, b B) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_modulate](shoalDecl_modulate)
+	shoalimpl.SetMem(c, &c.Args.out, out)
+	shoalimpl.SetMem(c, &c.Args.a, a)
+	shoalimpl.SetMem(c, &c.Args.b, b)
+	return c.Call()
+}
+
+var shoalDecl_modulate = shoalFile.Decl("modulate", "modulate", "13 1 2 14")
+
+type shoalArgs_modulate struct {
+	out []phasor
+	a   []phasor
+	b   []phasor
+}
+
+func (args *shoalArgs_modulate) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = modulate(work.Thread(x2), args.a, args.b)
+	}
+}
+
+// bucketCall binds the kernel bucket to its arguments, ready to launch.
+func bucketCall[O shoal.Mem[uint32], K shoal.Mem[uint64]](out O, keys K) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_bucket](shoalDecl_bucket)
+	shoalimpl.SetMem(c, &c.Args.out, out)
+	shoalimpl.SetMem(c, &c.Args.keys, keys)
+	return c.Call()
+}
+
+var shoalDecl_bucket = shoalFile.Decl("bucket", "bucket", "15 1 2")
+
+type shoalArgs_bucket struct {
+	out  []uint32
+	keys []uint64
+}
+
+func (args *shoalArgs_bucket) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = bucket(work.Thread(x2), args.keys)
+	}
+}
+
+// digitSumCall binds the kernel digitSum to its arguments, ready to launch.
+func digitSumCall[S, N shoal.Mem[int]](sum S, numbers N) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_digitSum](shoalDecl_digitSum)
+	shoalimpl.SetMem(c, &c.Args.sum, sum)
+	shoalimpl.SetMem(c, &c.Args.numbers, numbers)
+	return c.Call()
+}
+
+var shoalDecl_digitSum = shoalFile.Decl("digitSum", "digitSum", "16 1 2")
+
+type shoalArgs_digitSum struct {
+	sum     []int
+	numbers []int
+}
+
+func (args *shoalArgs_digitSum) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.sum[work.Cell(x2)] = digitSum(work.Thread(x2), args.numbers)
+	}
+}
+
+// hammingCall binds the kernel hamming to its arguments, ready to launch.
+func hammingCall[O shoal.Mem[int32], C, Q shoal.Mem[uint64]](out O, codes C, queries Q) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_hamming](shoalDecl_hamming)
+	shoalimpl.SetMem(c, &c.Args.out, out)
+	shoalimpl.SetMem(c, &c.Args.codes, codes)
+	shoalimpl.SetMem(c, &c.Args.queries, queries)
+	return c.Call()
+}
+
+var shoalDecl_hamming = shoalFile.Decl("hamming", "hamming", "17 1 2")
+
+type shoalArgs_hamming struct {
+	out     []int32
+	codes   []uint64
+	queries []uint64
+}
+
+func (args *shoalArgs_hamming) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = hamming(work.Thread(x2), args.codes, args.queries)
+	}
+}
+
+// haversineCall binds the kernel haversine to its arguments, ready to launch.
+func haversineCall[O, L, L2 shoal.Mem[float64]](out O, latitude L, longitude L2) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_haversine](shoalDecl_haversine)
+	shoalimpl.SetMem(c, &c.Args.out, out)
+	shoalimpl.SetMem(c, &c.Args.latitude, latitude)
+	shoalimpl.SetMem(c, &c.Args.longitude, longitude)
+	return c.Call()
+}
+
+var shoalDecl_haversine = shoalFile.Decl("haversine", "haversine", "18 1 2")
+
+type shoalArgs_haversine struct {
+	out       []float64
+	latitude  []float64
+	longitude []float64
+}
+
+func (args *shoalArgs_haversine) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = haversine(work.Thread(x2), args.latitude, args.longitude)
+	}
+}
+
+// geluCall binds the kernel gelu to its arguments, ready to launch.
+func geluCall[O, I shoal.Mem[float32]](out O, in I) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_gelu](shoalDecl_gelu)
+	shoalimpl.SetMem(c, &c.Args.out, out)
+	shoalimpl.SetMem(c, &c.Args.in, in)
+	return c.Call()
+}
+
+var shoalDecl_gelu = shoalFile.Decl("gelu", "gelu", "19 1 2")
+
+type shoalArgs_gelu struct {
+	out []float32
+	in  []float32
+}
+
+func (args *shoalArgs_gelu) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = gelu(work.Thread(x2), args.in)
+	}
+}
+
+// distancesCall binds the kernel distances to its arguments, ready to launch.
+func distancesCall[O, A, B shoal.Mem[float64]](out O, a A, b B, dims int) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_distances](shoalDecl_distances)
+	shoalimpl.SetMem(c, &c.Args.out, out)
+	shoalimpl.SetMem(c, &c.Args.a, a)
+	shoalimpl.SetMem(c, &c.Args.b, b)
+	c.Args.dims = dims
+	return c.Call()
+}
+
+var shoalDecl_distances = shoalFile.Decl("distances", "distances", "20 1 2")
+
+type shoalArgs_distances struct {
+	out  []float64
+	a    []float64
+	b    []float64
+	dims int
+}
+
+func (args *shoalArgs_distances) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = distances(work.Thread(x2), args.a, args.b, args.dims)
+	}
+}
+
+// varianceCall binds the kernel variance to its arguments, ready to launch.
+func varianceCall[O, R shoal.Mem[float64]](out O, rows R, n int) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_variance](shoalDecl_variance)
+	shoalimpl.SetMem(c, &c.Args.out, out)
+	shoalimpl.SetMem(c, &c.Args.rows, rows)
+	c.Args.n = n
+	return c.Call()
+}
+
+var shoalDecl_variance = shoalFile.Decl("variance", "variance", "21 1 2")
+
+type shoalArgs_variance struct {
+	out  []float64
+	rows []float64
+	n    int
+}
+
+func (args *shoalArgs_variance) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = variance(work.Thread(x2), args.rows, args.n)
+	}
+}
+
+// diffuseCall binds the kernel diffuse to its arguments, ready to launch.
+func diffuseCall[O, U shoal.Mem[float32]](out O, u U) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_diffuse](shoalDecl_diffuse)
+	shoalimpl.SetMem(c, &c.Args.out, out)
+	shoalimpl.SetMem(c, &c.Args.u, u)
+	return c.Call()
+}
+
+var shoalDecl_diffuse = shoalFile.Decl("diffuse", "diffuse", "22 1 2")
+
+type shoalArgs_diffuse struct {
+	out []float32
+	u   []float32
+}
+
+func (args *shoalArgs_diffuse) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = diffuse(work.Thread(x2), args.u)
+	}
+}
+
+// despikeCall binds the kernel despike to its arguments, ready to launch.
+func despikeCall[O, S shoal.Mem[int16]](out O, signal S) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_despike](shoalDecl_despike)
+	shoalimpl.SetMem(c, &c.Args.out, out)
+	shoalimpl.SetMem(c, &c.Args.signal, signal)
+	return c.Call()
+}
+
+var shoalDecl_despike = shoalFile.Decl("despike", "despike", "23 1 2")
+
+type shoalArgs_despike struct {
+	out    []int16
+	signal []int16
+}
+
+func (args *shoalArgs_despike) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = despike(work.Thread(x2), args.signal)
+	}
+}
+
+// dotCall binds the kernel dot to its arguments, ready to launch.
+func dotCall[T2 shoal.Mem[int64], A, B shoal.Mem[int32]](total T2, a A, b B) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_dot](shoalDecl_dot)
+	shoalimpl.SetMem(c, &c.Args.total, total)
+	shoalimpl.SetMem(c, &c.Args.a, a)
+	shoalimpl.SetMem(c, &c.Args.b, b)
+	return c.Call()
+}
+
+var shoalDecl_dot = shoalFile.Decl("dot", "dot", "24 1 2")
+
+type shoalArgs_dot struct {
+	total []int64
+	a     []int32
+	b     []int32
+}
+
+func (args *shoalArgs_dot) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		dot(work.Thread(x2), args.total, args.a, args.b)
+	}
+}
+
+// keepSmallCall binds the kernel keepSmall to its arguments, ready to launch.
+func keepSmallCall[C shoal.Mem[int32], K, V shoal.Mem[float32]](count C, kept K, values V) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_keepSmall](shoalDecl_keepSmall)
+	shoalimpl.SetMem(c, &c.Args.count, count)
+	shoalimpl.SetMem(c, &c.Args.kept, kept)
+	shoalimpl.SetMem(c, &c.Args.values, values)
+	return c.Call()
+}
+
+var shoalDecl_keepSmall = shoalFile.Decl("keepSmall", "keepSmall", "25 1 2")
+
+type shoalArgs_keepSmall struct {
+	count  []int32
+	kept   []float32
+	values []float32
+}
+
+func (args *shoalArgs_keepSmall) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		keepSmall(work.Thread(x2), args.count, args.kept, args.values)
+	}
+}
+
+// groupByCall binds the kernel groupBy to its arguments, ready to launch.
+func groupByCall[T2, K shoal.Mem[int32]](totals T2, keys K) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_groupBy](shoalDecl_groupBy)
+	shoalimpl.SetMem(c, &c.Args.totals, totals)
+	shoalimpl.SetMem(c, &c.Args.keys, keys)
+	return c.Call()
+}
+
+var shoalDecl_groupBy = shoalFile.Decl("groupBy", "groupBy", "26 1 2")
+
+type shoalArgs_groupBy struct {
+	totals []int32
+	keys   []int32
+}
+
+func (args *shoalArgs_groupBy) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		groupBy(work.Thread(x2), args.totals, args.keys)
+	}
+}
+
+// treeSumCall binds the kernel treeSum to its arguments, ready to launch.
+func treeSumCall[S, V shoal.Mem[int32]](sums S, values V) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_treeSum](shoalDecl_treeSum)
+	shoalimpl.SetMem(c, &c.Args.sums, sums)
+	shoalimpl.SetMem(c, &c.Args.values, values)
+	return c.Call()
+}
+
+var shoalDecl_treeSum = shoalFile.Decl("treeSum", "treeSum", "27 28 29")
+
+type shoalArgs_treeSum struct {
+	sums   []int32
+	values []int32
+}
+
+func (args *shoalArgs_treeSum) Run(work *shoalimpl.Work) {
+	shared := &shoal.Shared[[256]int32]{}
+	work.Group(func(lane shoal.Lane, cell int) {
+		treeSum(lane, shared, args.sums, args.values)
+	})
+}
+
+// runningSumsCall binds the kernel runningSums to its arguments, ready to launch.
+func runningSumsCall[S, V shoal.Mem[int32]](sums S, values V) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_runningSums](shoalDecl_runningSums)
+	shoalimpl.SetMem(c, &c.Args.sums, sums)
+	shoalimpl.SetMem(c, &c.Args.values, values)
+	return c.Call()
+}
+
+var shoalDecl_runningSums = shoalFile.Decl("runningSums", "runningSums", "30 31 32 33 34")
+
+type shoalArgs_runningSums struct {
+	sums   []int32
+	values []int32
+}
+
+func (args *shoalArgs_runningSums) Run(work *shoalimpl.Work) {
+	work.Group(func(lane shoal.Lane, cell int) {
+		runningSums(lane, args.sums, args.values)
+	})
+}
+
+// tiledProductCall binds the kernel tiledProduct to its arguments, ready to launch.
+func tiledProductCall[S, A, B shoal.Mem[float32]](sum S, a A, b B, n int) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_tiledProduct](shoalDecl_tiledProduct)
+	shoalimpl.SetMem(c, &c.Args.sum, sum)
+	shoalimpl.SetMem(c, &c.Args.a, a)
+	shoalimpl.SetMem(c, &c.Args.b, b)
+	c.Args.n = n
+	return c.Call()
+}
+
+var shoalDecl_tiledProduct = shoalFile.Decl("tiledProduct", "tiledProduct", "35 28 36")
+
+type shoalArgs_tiledProduct struct {
+	sum []float32
+	a   []float32
+	b   []float32
+	n   int
+}
+
+func (args *shoalArgs_tiledProduct) Run(work *shoalimpl.Work) {
+	shared := &shoal.Shared[[16][16]float32]{}
+	shared2 := &shoal.Shared[[16][16]float32]{}
+	work.Group(func(lane shoal.Lane, cell int) {
+		result2 := tiledProduct(lane, shared, shared2, args.a, args.b, args.n)
+		if cell >= 0 {
+			args.sum[cell] = result2
+		}
+	})
+}
+
 // squareCall binds the kernel square to its arguments, ready to launch.
 func squareCall[T number, O, X shoal.Mem[T]](out O, x X) shoal.Call {
 	c := shoalimpl.NewCall[shoalArgs_square[T]](shoalDecl_square)
@@ -18,7 +533,7 @@ func squareCall[T number, O, X shoal.Mem[T]](out O, x X) shoal.Call {
 	return c.Call()
 }
 
-var shoalDecl_square = shoalFile.Decl("square", "square", "0 1 2 3")
+var shoalDecl_square = shoalFile.Decl("square", "square", "37 38 1 2")
 
 type shoalArgs_square[T number] struct {
 	_   [0]*T
@@ -41,7 +556,7 @@ func chachaCall[O shoal.Mem[[16]uint32], K, N shoal.Mem[uint32]](out O, key K, n
 	return c.Call()
 }
 
-var shoalDecl_chacha = shoalFile.Decl("chacha", "chacha", "4 2 3 5")
+var shoalDecl_chacha = shoalFile.Decl("chacha", "chacha", "39 1 2 40")
 
 type shoalArgs_chacha struct {
 	out   [][16]uint32
@@ -63,7 +578,7 @@ func raytraceCall[O shoal.Mem[color.RGBA], S shoal.Mem[sphere]](out O, spheres S
 	return c.Call()
 }
 
-var shoalDecl_raytrace = shoalFile.Decl("raytrace", "raytrace", "6 2 3 7 8 9 10 11 12 13 14")
+var shoalDecl_raytrace = shoalFile.Decl("raytrace", "raytrace", "41 1 2 42 10 43 12 44 45 46 11")
 
 type shoalArgs_raytrace struct {
 	out     []color.RGBA
@@ -87,7 +602,7 @@ func waveCall[O, N, B, S shoal.Mem[float64]](out O, now N, before B, speed S, n 
 	return c.Call()
 }
 
-var shoalDecl_wave = shoalFile.Decl("wave", "wave", "15 2 3 16 17 18")
+var shoalDecl_wave = shoalFile.Decl("wave", "wave", "47 1 2 48 49 50")
 
 type shoalArgs_wave struct {
 	out    []float64
@@ -113,7 +628,7 @@ func editDistanceCall[O shoal.Mem[int32], R, P shoal.Mem[byte]](out O, reads R, 
 	return c.Call()
 }
 
-var shoalDecl_editDistance = shoalFile.Decl("editDistance", "editDistance", "19 2 3 20")
+var shoalDecl_editDistance = shoalFile.Decl("editDistance", "editDistance", "51 1 2 52")
 
 type shoalArgs_editDistance struct {
 	out     []int32
@@ -137,7 +652,7 @@ func lookupCall[O shoal.Mem[int32], I, K shoal.Mem[int64]](out O, index I, keys 
 	return c.Call()
 }
 
-var shoalDecl_lookup = shoalFile.Decl("lookup", "lookup", "21 2 3 22")
+var shoalDecl_lookup = shoalFile.Decl("lookup", "lookup", "53 1 2 54")
 
 type shoalArgs_lookup struct {
 	out   []int32
@@ -160,7 +675,7 @@ func tokenizeCall[C shoal.Mem[tokenCounts], T2 shoal.Mem[byte]](counts C, text T
 	return c.Call()
 }
 
-var shoalDecl_tokenize = shoalFile.Decl("tokenize", "tokenize", "23 2 3 24 25 26 27 28 29 30 31 32")
+var shoalDecl_tokenize = shoalFile.Decl("tokenize", "tokenize", "55 1 2 56 57 58 59 60 61 62 63 64")
 
 type shoalArgs_tokenize struct {
 	counts  []tokenCounts
@@ -185,7 +700,7 @@ func forestCall[O shoal.Mem[float32], N shoal.Mem[treeNode], R shoal.Mem[int32],
 	return c.Call()
 }
 
-var shoalDecl_forest = shoalFile.Decl("forest", "forest", "33 2 3 34 35")
+var shoalDecl_forest = shoalFile.Decl("forest", "forest", "65 1 2 66 67")
 
 type shoalArgs_forest struct {
 	out      []float32
@@ -211,7 +726,7 @@ func lorenzCall[O, S shoal.Mem[weather]](out O, start S, dt float64, steps int) 
 	return c.Call()
 }
 
-var shoalDecl_lorenz = shoalFile.Decl("lorenz", "lorenz", "36 2 3 37 38 39")
+var shoalDecl_lorenz = shoalFile.Decl("lorenz", "lorenz", "68 1 2 69 70 71")
 
 type shoalArgs_lorenz struct {
 	out   []weather
@@ -235,7 +750,7 @@ func geofenceCall[O shoal.Mem[bool], P, B shoal.Mem[place]](out O, places P, bor
 	return c.Call()
 }
 
-var shoalDecl_geofence = shoalFile.Decl("geofence", "geofence", "40 2 3 41 42")
+var shoalDecl_geofence = shoalFile.Decl("geofence", "geofence", "72 1 2 73 74")
 
 type shoalArgs_geofence struct {
 	out    []bool
@@ -260,7 +775,7 @@ func decodeFrameCall[O shoal.Mem[color.RGBA], L, B, R shoal.Mem[byte]](out O, lu
 	return c.Call()
 }
 
-var shoalDecl_decodeFrame = shoalFile.Decl("decodeFrame", "decodeFrame", "43 2 3 44")
+var shoalDecl_decodeFrame = shoalFile.Decl("decodeFrame", "decodeFrame", "75 1 2 76")
 
 type shoalArgs_decodeFrame struct {
 	out   []color.RGBA
@@ -285,7 +800,7 @@ func sumExpCall[O, S shoal.Mem[float32]](out O, start S, steps int) shoal.Call {
 	return c.Call()
 }
 
-var shoalDecl_sumExp = shoalFile.Decl("sumExp", "sumExp", "45 2 3 46")
+var shoalDecl_sumExp = shoalFile.Decl("sumExp", "sumExp", "77 1 2 78")
 
 type shoalArgs_sumExp struct {
 	out   []float32
@@ -308,7 +823,7 @@ func sumLogCall[O, S shoal.Mem[float32]](out O, start S, steps int) shoal.Call {
 	return c.Call()
 }
 
-var shoalDecl_sumLog = shoalFile.Decl("sumLog", "sumLog", "47 2 3 46")
+var shoalDecl_sumLog = shoalFile.Decl("sumLog", "sumLog", "79 1 2 78")
 
 type shoalArgs_sumLog struct {
 	out   []float32
@@ -331,7 +846,7 @@ func sumSinCall[O, S shoal.Mem[float32]](out O, start S, steps int) shoal.Call {
 	return c.Call()
 }
 
-var shoalDecl_sumSin = shoalFile.Decl("sumSin", "sumSin", "48 2 3 46")
+var shoalDecl_sumSin = shoalFile.Decl("sumSin", "sumSin", "80 1 2 78")
 
 type shoalArgs_sumSin struct {
 	out   []float32
@@ -354,7 +869,7 @@ func sumErfcCall[O, S shoal.Mem[float32]](out O, start S, steps int) shoal.Call 
 	return c.Call()
 }
 
-var shoalDecl_sumErfc = shoalFile.Decl("sumErfc", "sumErfc", "49 2 3 46")
+var shoalDecl_sumErfc = shoalFile.Decl("sumErfc", "sumErfc", "81 1 2 78")
 
 type shoalArgs_sumErfc struct {
 	out   []float32
@@ -379,7 +894,7 @@ func matmulCall[O, A, B shoal.Mem[float32]](out O, a A, b B, inner int, cols int
 	return c.Call()
 }
 
-var shoalDecl_matmul = shoalFile.Decl("matmul", "matmul", "50 2 3")
+var shoalDecl_matmul = shoalFile.Decl("matmul", "matmul", "82 1 2")
 
 type shoalArgs_matmul struct {
 	out   []float32
@@ -405,7 +920,7 @@ func minplusCall[O, A, B shoal.Mem[float32]](out O, a A, b B, n int) shoal.Call 
 	return c.Call()
 }
 
-var shoalDecl_minplus = shoalFile.Decl("minplus", "minplus", "51 2 3")
+var shoalDecl_minplus = shoalFile.Decl("minplus", "minplus", "83 1 2")
 
 type shoalArgs_minplus struct {
 	out []float32
@@ -432,7 +947,7 @@ func convolveCall[O, I, W shoal.Mem[float32]](out O, image I, weights W, width i
 	return c.Call()
 }
 
-var shoalDecl_convolve = shoalFile.Decl("convolve", "convolve", "52 2 3")
+var shoalDecl_convolve = shoalFile.Decl("convolve", "convolve", "84 1 2")
 
 type shoalArgs_convolve struct {
 	out     []float32
@@ -460,7 +975,7 @@ func kmeansCall[O shoal.Mem[int32], P, C shoal.Mem[float32]](out O, points P, ce
 	return c.Call()
 }
 
-var shoalDecl_kmeans = shoalFile.Decl("kmeans", "kmeans", "53 2 3")
+var shoalDecl_kmeans = shoalFile.Decl("kmeans", "kmeans", "85 1 2")
 
 type shoalArgs_kmeans struct {
 	out     []int32
@@ -485,7 +1000,7 @@ func brightenCall[O, P shoal.Mem[uint8]](out O, pixels P, amount int) shoal.Call
 	return c.Call()
 }
 
-var shoalDecl_brighten = shoalFile.Decl("brighten", "brighten", "54 2 3")
+var shoalDecl_brighten = shoalFile.Decl("brighten", "brighten", "86 1 2")
 
 type shoalArgs_brighten struct {
 	out    []uint8
@@ -509,7 +1024,7 @@ func matvecCall[O, A, X shoal.Mem[float32]](out O, a A, x X, n int) shoal.Call {
 	return c.Call()
 }
 
-var shoalDecl_matvec = shoalFile.Decl("matvec", "matvec", "55 2 3")
+var shoalDecl_matvec = shoalFile.Decl("matvec", "matvec", "87 1 2")
 
 type shoalArgs_matvec struct {
 	out []float32
@@ -533,7 +1048,7 @@ func transposeCall[O, A shoal.Mem[float32]](out O, a A, n int) shoal.Call {
 	return c.Call()
 }
 
-var shoalDecl_transpose = shoalFile.Decl("transpose", "transpose", "56 2 3")
+var shoalDecl_transpose = shoalFile.Decl("transpose", "transpose", "88 1 2")
 
 type shoalArgs_transpose struct {
 	out []float32
@@ -557,7 +1072,7 @@ func heatCall[O, U shoal.Mem[float32]](out O, u U, n int, alpha float32) shoal.C
 	return c.Call()
 }
 
-var shoalDecl_heat = shoalFile.Decl("heat", "heat", "57 2 3")
+var shoalDecl_heat = shoalFile.Decl("heat", "heat", "89 1 2")
 
 type shoalArgs_heat struct {
 	out   []float32
@@ -582,7 +1097,7 @@ func saxpyCall[O, X, Y shoal.Mem[float32]](out O, a float32, x X, y Y) shoal.Cal
 	return c.Call()
 }
 
-var shoalDecl_saxpy = shoalFile.Decl("saxpy", "saxpy", "58 2 3")
+var shoalDecl_saxpy = shoalFile.Decl("saxpy", "saxpy", "90 1 2")
 
 type shoalArgs_saxpy struct {
 	out []float32
@@ -609,7 +1124,7 @@ func nbodyCall[A, A2, A3 shoal.Mem[float32], B shoal.Mem[body]](ax A, ay A2, az 
 	return c.Call()
 }
 
-var shoalDecl_nbody = shoalFile.Decl("nbody", "nbody", "59 2 3 60")
+var shoalDecl_nbody = shoalFile.Decl("nbody", "nbody", "91 1 2 92")
 
 type shoalArgs_nbody struct {
 	ax        []float32
@@ -635,7 +1150,7 @@ func mandelbrotCall[O shoal.Mem[int32]](out O, scale float32, steps int) shoal.C
 	return c.Call()
 }
 
-var shoalDecl_mandelbrot = shoalFile.Decl("mandelbrot", "mandelbrot", "61 2 3")
+var shoalDecl_mandelbrot = shoalFile.Decl("mandelbrot", "mandelbrot", "93 1 2")
 
 type shoalArgs_mandelbrot struct {
 	out   []int32
@@ -662,7 +1177,7 @@ func blackscholesCall[C, P, S, S2, Y shoal.Mem[float32]](call C, put P, spot S, 
 	return c.Call()
 }
 
-var shoalDecl_blackscholes = shoalFile.Decl("blackscholes", "blackscholes", "62 2 3 63")
+var shoalDecl_blackscholes = shoalFile.Decl("blackscholes", "blackscholes", "94 1 2 95")
 
 type shoalArgs_blackscholes struct {
 	call       []float32
@@ -691,7 +1206,7 @@ func spmvCall[O shoal.Mem[float32], R, C shoal.Mem[int32], V, X shoal.Mem[float3
 	return c.Call()
 }
 
-var shoalDecl_spmv = shoalFile.Decl("spmv", "spmv", "64 2 3")
+var shoalDecl_spmv = shoalFile.Decl("spmv", "spmv", "96 1 2")
 
 type shoalArgs_spmv struct {
 	out      []float32
@@ -715,7 +1230,7 @@ func histogramCall[B shoal.Mem[uint32], D shoal.Mem[uint8]](bins B, data D) shoa
 	return c.Call()
 }
 
-var shoalDecl_histogram = shoalFile.Decl("histogram", "histogram", "65 2 3")
+var shoalDecl_histogram = shoalFile.Decl("histogram", "histogram", "97 1 2")
 
 type shoalArgs_histogram struct {
 	bins []uint32
@@ -733,13 +1248,26 @@ func _() {
 	var same [1]struct{}
 	const is64Bit = int(unsafe.Sizeof(uintptr(0))) / 8
 	{
+		var v particle
+		_ = same[is64Bit*(int(unsafe.Sizeof(v))-28)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.position))-0)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v.position))-12)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.position.x))-0)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.position.y))-4)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.position.z))-8)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.velocity))-12)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.age))-24)]
+	}
+	{
+		var v phasor
+		_ = same[is64Bit*(int(unsafe.Sizeof(v))-16)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.re))-0)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.im))-8)]
+	}
+	{
 		var v sphere
 		_ = same[is64Bit*(int(unsafe.Sizeof(v))-28)]
 		_ = same[is64Bit*(int(unsafe.Offsetof(v.centre))-0)]
-		_ = same[is64Bit*(int(unsafe.Sizeof(v.centre))-12)]
-		_ = same[is64Bit*(int(unsafe.Offsetof(v.centre.x))-0)]
-		_ = same[is64Bit*(int(unsafe.Offsetof(v.centre.y))-4)]
-		_ = same[is64Bit*(int(unsafe.Offsetof(v.centre.z))-8)]
 		_ = same[is64Bit*(int(unsafe.Offsetof(v.radius))-12)]
 		_ = same[is64Bit*(int(unsafe.Offsetof(v.colour))-16)]
 	}
@@ -797,6 +1325,1252 @@ const (
 )
 
 var shoalFile = shoalimpl.NewFile(`shoal 1
+func "grey" (%0:[]u8) (u8) {
+	%1:i64 = cell
+	%2:i64 = cell #1
+	%3:i64 = cell #2
+	%4:i64 = size
+	%5:i64 = size #1
+	%6:i64 = size #2
+	%7:{i64 i64 i64} = make %4 %5 %6
+	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
+	%9:u8 = call "github.com/shoal/shoal/bench.grey" %8 %0 @"main/assorted_kernels.go":14:6
+	return %9
+}
+func "github.com/shoal/shoal/bench.grey" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]u8) (u8) {
+	%2:i64 = const #3
+	%3:i64 = extract %0
+	%4:i64 = mul %2 %3
+	%5:[]u8 = slice #1 %1 %4 @"main/assorted_kernels.go":15:10
+	%6:i64 = const #3
+	%7:i64 = const #3
+	%8:[]u8 = slice #2 %5 %7 @15:18
+	%9:i64 = const #77
+	%10:i64 = const #0
+	%11:*u8 = index %8 %10 @16:24
+	%12:u8 = get %11 @16:24
+	%13:i64 = conv %12
+	%14:i64 = mul %9 %13
+	%15:i64 = const #150
+	%16:i64 = const #1
+	%17:*u8 = index %8 %16 @16:40
+	%18:u8 = get %17 @16:40
+	%19:i64 = conv %18
+	%20:i64 = mul %15 %19
+	%21:i64 = add %14 %20
+	%22:i64 = const #29
+	%23:i64 = const #2
+	%24:*u8 = index %8 %23 @16:55
+	%25:u8 = get %24 @16:55
+	%26:i64 = conv %25
+	%27:i64 = mul %22 %26
+	%28:i64 = add %21 %27
+	%29:i64 = const #8
+	%30:i64 = rsh %28 %29 @16:61
+	%31:u8 = conv %30
+	return %31
+}
+func "translate" (%0:[]u8 %1:[]u8) (u8) {
+	%2:i64 = cell
+	%3:i64 = cell #1
+	%4:i64 = cell #2
+	%5:i64 = size
+	%6:i64 = size #1
+	%7:i64 = size #2
+	%8:{i64 i64 i64} = make %5 %6 %7
+	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
+	%10:u8 = call "github.com/shoal/shoal/bench.translate" %9 %0 %1 @"main/assorted_kernels.go":20:6
+	return %10
+}
+func "github.com/shoal/shoal/bench.translate" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]u8 %2:[]u8) (u8) {
+	%3:i64 = extract %0
+	%4:*u8 = index %1 %3 @"main/assorted_kernels.go":20:76
+	%5:u8 = get %4 @20:76
+	%6:*u8 = index %2 %5 @20:71
+	%7:u8 = get %6 @20:71
+	return %7
+}
+func "base64" (%0:[]u8) ([4]u8) {
+	%1:i64 = cell
+	%2:i64 = cell #1
+	%3:i64 = cell #2
+	%4:i64 = size
+	%5:i64 = size #1
+	%6:i64 = size #2
+	%7:{i64 i64 i64} = make %4 %5 %6
+	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
+	%9:[4]u8 = call "github.com/shoal/shoal/bench.base64" %8 %0 @"main/assorted_kernels.go":23:6
+	return %9
+}
+func "github.com/shoal/shoal/bench.base64" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]u8) ([4]u8) {
+	%2:*[4]u8 = var @"main/assorted_kernels.go":23:43
+	%3:i64 = const #3
+	%4:i64 = extract %0
+	%5:i64 = mul %3 %4
+	%6:*u8 = index %1 %5 @25:21
+	%7:u8 = get %6 @25:21
+	%8:u32 = conv %7
+	%9:i64 = const #16
+	%10:u32 = lsh %8 %9 @25:29
+	%11:i64 = const #3
+	%12:i64 = extract %0
+	%13:i64 = mul %11 %12
+	%14:i64 = const #1
+	%15:i64 = add %13 %14
+	%16:*u8 = index %1 %15 @25:47
+	%17:u8 = get %16 @25:47
+	%18:u32 = conv %17
+	%19:i64 = const #8
+	%20:u32 = lsh %18 %19 @25:57
+	%21:u32 = or %10 %20
+	%22:i64 = const #3
+	%23:i64 = extract %0
+	%24:i64 = mul %22 %23
+	%25:i64 = const #2
+	%26:i64 = add %24 %25
+	%27:*u8 = index %1 %26 @25:74
+	%28:u8 = get %27 @25:74
+	%29:u32 = conv %28
+	%30:u32 = or %21 %29
+	%31:i64 = const #4
+	%32:i64 = zero
+	for ^0 #1 %32 %31 @26:2 (%33:i64) {
+		%34:string = const "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
+		%35:i64 = const #18
+		%36:i64 = const #6
+		%37:i64 = mul %36 %33
+		%38:i64 = sub %35 %37
+		%39:u32 = rsh %30 %38 @27:23
+		%40:u32 = const #63
+		%41:u32 = and %39 %40
+		%42:u8 = elem %34 %41 @27:18
+		%43:*u8 = index %2 %33 @27:6
+		set %43 %42 @27:3
+		continue ^0
+	}
+	%44:[4]u8 = get %2 @29:9
+	set %2 %44 @29:2
+	%45:[4]u8 = get %2 @29:2
+	return %45
+}
+func "life" (%0:[]u8) (u8) {
+	%1:i64 = cell
+	%2:i64 = cell #1
+	%3:i64 = cell #2
+	%4:i64 = size
+	%5:i64 = size #1
+	%6:i64 = size #2
+	%7:{i64 i64 i64} = make %4 %5 %6
+	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
+	%9:u8 = call "github.com/shoal/shoal/bench.life" %8 %0 @"main/assorted_kernels.go":33:6
+	return %9
+}
+func "github.com/shoal/shoal/bench.life" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]u8) (u8) {
+	%2:{i64 i64 i64} = extract #3 %0
+	%3:i64 = extract %2
+	%4:{i64 i64 i64} = extract #3 %0
+	%5:i64 = extract #1 %4
+	%6:u8 = const #0
+	%7:*u8 = var @"main/assorted_kernels.go":34:8
+	set %7 %6 @34:8
+	%8:i64 = const #-1
+	%9:*i64 = var @35:6
+	set %9 %8 @35:6
+	loop ^0 @35:2 {
+		%10:i64 = get %9 @35:16
+		%11:i64 = const #1
+		%12:bool = le %10 %11
+		if ^1 %12 @35:2 {
+			exit ^1
+		} {
+			exit ^0
+		}
+		%13:i64 = const #-1
+		%14:*i64 = var @36:7
+		set %14 %13 @36:7
+		loop ^2 @36:3 {
+			%15:i64 = get %14 @36:17
+			%16:i64 = const #1
+			%17:bool = le %15 %16
+			if ^3 %17 @36:3 {
+				exit ^3
+			} {
+				exit ^2
+			}
+			%18:u8 = get %7 @37:4
+			%19:i64 = extract #1 %0
+			%20:i64 = get %9 @37:20
+			%21:i64 = add %19 %20
+			%22:i64 = add %21 %5
+			%23:i64 = mod %22 %5 @37:25
+			%24:i64 = mul %23 %3
+			%25:i64 = extract %0
+			%26:i64 = get %14 @37:35
+			%27:i64 = add %25 %26
+			%28:i64 = add %27 %3
+			%29:i64 = mod %28 %3 @37:40
+			%30:i64 = add %24 %29
+			%31:*u8 = index %1 %30 @37:14
+			%32:u8 = get %31 @37:14
+			%33:u8 = add %18 %32
+			set %7 %33 @37:6
+			%34:i64 = get %14 @36:26
+			%35:i64 = const #1
+			%36:i64 = add %34 %35
+			set %14 %36 @36:26
+			continue ^2
+		}
+		%37:i64 = get %9 @35:25
+		%38:i64 = const #1
+		%39:i64 = add %37 %38
+		set %9 %39 @35:25
+		continue ^0
+	}
+	%40:u8 = get %7 @40:5
+	%41:u8 = const #3
+	%42:bool = eq %40 %41 @40:7
+	%43:bool = if ^4 %42 @40:12 {
+		exit ^4 %42
+	} {
+		%44:u8 = get %7 @40:15
+		%45:u8 = const #4
+		%46:bool = eq %44 %45 @40:17
+		%47:bool = if ^5 %46 @40:22 {
+			%48:i64 = extract #1 %0
+			%49:i64 = mul %48 %3
+			%50:i64 = extract %0
+			%51:i64 = add %49 %50
+			%52:*u8 = index %1 %51 @40:30
+			%53:u8 = get %52 @40:30
+			%54:u8 = const #1
+			%55:bool = eq %53 %54 @40:42
+			exit ^5 %55
+		} {
+			exit ^5 %46
+		}
+		exit ^4 %47
+	}
+	if ^6 %43 @40:2 {
+		%56:u8 = const #1
+		return %56
+	} {
+		exit ^6
+	}
+	%57:u8 = const #0
+	return %57
+}
+func "halve" (%0:[]u16 %1:i64) (u16) {
+	%2:i64 = cell
+	%3:i64 = cell #1
+	%4:i64 = cell #2
+	%5:i64 = size
+	%6:i64 = size #1
+	%7:i64 = size #2
+	%8:{i64 i64 i64} = make %5 %6 %7
+	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
+	%10:u16 = call "github.com/shoal/shoal/bench.halve" %9 %0 %1 @"main/assorted_kernels.go":47:6
+	return %10
+}
+func "github.com/shoal/shoal/bench.halve" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]u16 %2:i64) (u16) {
+	%3:i64 = const #2
+	%4:i64 = extract #1 %0
+	%5:i64 = mul %3 %4
+	%6:i64 = mul %5 %2
+	%7:i64 = const #2
+	%8:i64 = extract %0
+	%9:i64 = mul %7 %8
+	%10:i64 = add %6 %9
+	%11:*u16 = index %1 %10 @"main/assorted_kernels.go":49:26
+	%12:u16 = get %11 @49:26
+	%13:i64 = conv %12
+	%14:i64 = const #1
+	%15:i64 = add %10 %14
+	%16:*u16 = index %1 %15 @49:42
+	%17:u16 = get %16 @49:42
+	%18:i64 = conv %17
+	%19:i64 = add %13 %18
+	%20:i64 = add %10 %2
+	%21:*u16 = index %1 %20 @49:60
+	%22:u16 = get %21 @49:60
+	%23:i64 = conv %22
+	%24:i64 = add %19 %23
+	%25:i64 = add %10 %2
+	%26:i64 = const #1
+	%27:i64 = add %25 %26
+	%28:*u16 = index %1 %27 @49:82
+	%29:u16 = get %28 @49:82
+	%30:i64 = conv %29
+	%31:i64 = add %24 %30
+	%32:i64 = const #2
+	%33:i64 = add %31 %32
+	%34:i64 = const #4
+	%35:i64 = quo %33 %34 @49:100
+	%36:u16 = conv %35
+	return %36
+}
+func "mirror" (%0:[]f32) (f32) {
+	%1:i64 = cell
+	%2:i64 = cell #1
+	%3:i64 = cell #2
+	%4:i64 = size
+	%5:i64 = size #1
+	%6:i64 = size #2
+	%7:{i64 i64 i64} = make %4 %5 %6
+	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
+	%9:f32 = call "github.com/shoal/shoal/bench.mirror" %8 %0 @"main/assorted_kernels.go":53:6
+	return %9
+}
+func "github.com/shoal/shoal/bench.mirror" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]f32) (f32) {
+	%2:i64 = extract #1 %0
+	%3:i64 = const #1
+	%4:i64 = add %2 %3
+	%5:{i64 i64 i64} = extract #3 %0
+	%6:i64 = extract %5
+	%7:i64 = mul %4 %6
+	%8:i64 = const #1
+	%9:i64 = sub %7 %8
+	%10:i64 = extract %0
+	%11:i64 = sub %9 %10
+	%12:*f32 = index %1 %11 @"main/assorted_kernels.go":53:68
+	%13:f32 = get %12 @53:68
+	return %13
+}
+func "bounce" (%0:[]{{f32 f32 f32} {f32 f32 f32} i32} %1:f32) ({{f32 f32 f32} {f32 f32 f32} i32}) {
+	%2:i64 = cell
+	%3:i64 = cell #1
+	%4:i64 = cell #2
+	%5:i64 = size
+	%6:i64 = size #1
+	%7:i64 = size #2
+	%8:{i64 i64 i64} = make %5 %6 %7
+	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
+	%10:{{f32 f32 f32} {f32 f32 f32} i32} = call "github.com/shoal/shoal/bench.bounce" %9 %0 %1 @"main/assorted_kernels.go":61:6
+	return %10
+}
+func "github.com/shoal/shoal/bench.bounce" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]{{f32 f32 f32} {f32 f32 f32} i32} %2:f32) ({{f32 f32 f32} {f32 f32 f32} i32}) {
+	%3:i64 = extract %0
+	%4:*{{f32 f32 f32} {f32 f32 f32} i32} = index %1 %3 @"main/assorted_kernels.go":62:16
+	%5:{{f32 f32 f32} {f32 f32 f32} i32} = get %4 @62:16
+	%6:*{{f32 f32 f32} {f32 f32 f32} i32} = var @62:2
+	set %6 %5 @62:2
+	%7:*{f32 f32 f32} = field #1 %6 @63:4
+	%8:*f32 = field #1 %7 @63:13
+	%9:f32 = get %8 @63:13
+	%10:f32 = const #1092406477
+	%11:f32 = neg %10
+	%12:f32 = muladd %11 %2 %9
+	set %8 %12 @63:15
+	%13:*{f32 f32 f32} = field #1 %6 @64:35
+	%14:{f32 f32 f32} = get %13 @64:44
+	%15:{f32 f32 f32} = call "github.com/shoal/shoal/bench.vec.scale" %14 %2 @64:49
+	%16:*{f32 f32 f32} = field %6 @64:20
+	%17:{f32 f32 f32} = get %16 @64:29
+	%18:{f32 f32 f32} = call "github.com/shoal/shoal/bench.vec.add" %17 %15 @64:32
+	%19:*{f32 f32 f32} = field %6 @64:7
+	set %19 %18 @64:5
+	%20:*{f32 f32 f32} = field %6 @64:58
+	%21:*f32 = field #1 %20 @64:67
+	%22:f32 = get %21 @64:67
+	%23:f32 = const #0
+	%24:bool = lt %22 %23
+	if ^0 %24 @64:2 {
+		%25:*{f32 f32 f32} = field %6 @65:35
+		%26:*f32 = field #1 %25 @65:44
+		%27:f32 = get %26 @65:44
+		%28:f32 = neg %27
+		%29:f32 = const #3211159142
+		%30:*{f32 f32 f32} = field #1 %6 @65:54
+		%31:*f32 = field #1 %30 @65:63
+		%32:f32 = get %31 @65:63
+		%33:f32 = mul %29 %32
+		%34:*{f32 f32 f32} = field %6 @65:5
+		%35:*f32 = field #1 %34 @65:5
+		set %35 %28 @65:5
+		%36:*{f32 f32 f32} = field #1 %6 @65:19
+		%37:*f32 = field #1 %36 @65:19
+		set %37 %33 @65:19
+		exit ^0
+	} {
+		exit ^0
+	}
+	%38:*i32 = field #2 %6 @67:4
+	%39:i32 = get %38 @67:4
+	%40:i32 = const #1
+	%41:i32 = add %39 %40
+	set %38 %41 @67:4
+	%42:{{f32 f32 f32} {f32 f32 f32} i32} = get %6 @68:9
+	return %42
+}
+func "github.com/shoal/shoal/bench.vec.scale" (%0:{f32 f32 f32} %1:f32) ({f32 f32 f32}) {
+	%2:f32 = extract %0
+	%3:f32 = mul %2 %1
+	%4:f32 = extract #1 %0
+	%5:f32 = mul %4 %1
+	%6:f32 = extract #2 %0
+	%7:f32 = mul %6 %1
+	%8:{f32 f32 f32} = make %3 %5 %7
+	return %8
+}
+func "github.com/shoal/shoal/bench.vec.add" (%0:{f32 f32 f32} %1:{f32 f32 f32}) ({f32 f32 f32}) {
+	%2:f32 = extract %0
+	%3:f32 = extract %1
+	%4:f32 = add %2 %3
+	%5:f32 = extract #1 %0
+	%6:f32 = extract #1 %1
+	%7:f32 = add %5 %6
+	%8:f32 = extract #2 %0
+	%9:f32 = extract #2 %1
+	%10:f32 = add %8 %9
+	%11:{f32 f32 f32} = make %4 %7 %10
+	return %11
+}
+func "modulate" (%0:[]{f64 f64} %1:[]{f64 f64}) ({f64 f64}) {
+	%2:i64 = cell
+	%3:i64 = cell #1
+	%4:i64 = cell #2
+	%5:i64 = size
+	%6:i64 = size #1
+	%7:i64 = size #2
+	%8:{i64 i64 i64} = make %5 %6 %7
+	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
+	%10:{f64 f64} = call "github.com/shoal/shoal/bench.modulate" %9 %0 %1 @"main/assorted_kernels.go":74:6
+	return %10
+}
+func "github.com/shoal/shoal/bench.modulate" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]{f64 f64} %2:[]{f64 f64}) ({f64 f64}) {
+	%3:i64 = extract %0
+	%4:*{f64 f64} = index %1 %3 @"main/assorted_kernels.go":75:11
+	%5:{f64 f64} = get %4 @75:11
+	%6:i64 = extract %0
+	%7:*{f64 f64} = index %2 %6 @75:19
+	%8:{f64 f64} = get %7 @75:19
+	%9:f64 = extract %5
+	%10:f64 = extract %8
+	%11:f64 = extract #1 %5
+	%12:f64 = extract #1 %8
+	%13:f64 = mul %11 %12 @76:32
+	%14:f64 = neg %13 @76:32
+	%15:f64 = muladd %9 %10 %14 @76:32
+	%16:f64 = extract %5
+	%17:f64 = extract #1 %8
+	%18:f64 = extract #1 %5
+	%19:f64 = extract %8
+	%20:f64 = mul %18 %19 @76:55
+	%21:f64 = muladd %16 %17 %20 @76:55
+	%22:{f64 f64} = make %15 %21
+	return %22
+}
+func "bucket" (%0:[]u64) (u32) {
+	%1:i64 = cell
+	%2:i64 = cell #1
+	%3:i64 = cell #2
+	%4:i64 = size
+	%5:i64 = size #1
+	%6:i64 = size #2
+	%7:{i64 i64 i64} = make %4 %5 %6
+	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
+	%9:u32 = call "github.com/shoal/shoal/bench.bucket" %8 %0 @"main/assorted_kernels.go":80:6
+	return %9
+}
+func "github.com/shoal/shoal/bench.bucket" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]u64) (u32) {
+	%2:i64 = extract %0
+	%3:*u64 = index %1 %2 @"main/assorted_kernels.go":81:11
+	%4:u64 = get %3 @81:11
+	%5:u64 = const #-7046029254386353131
+	%6:u64 = mul %4 %5
+	%7:*u64 = var @81:2
+	set %7 %6 @81:2
+	%8:u64 = get %7 @82:7
+	%9:u64 = get %7 @82:11
+	%10:i64 = const #30
+	%11:u64 = rsh %9 %10 @82:12
+	%12:u64 = xor %8 %11
+	%13:u64 = const #-4658895280553007687
+	%14:u64 = mul %12 %13
+	set %7 %14 @82:2
+	%15:u64 = get %7 @83:34
+	%16:i64 = const #27
+	%17:u64 = call "math/bits.RotateLeft64" %15 %16 @83:33
+	%18:u64 = const #1000003
+	%19:u64 = mod %17 %18 @83:41
+	%20:u32 = conv %19
+	return %20
+}
+func "digitSum" (%0:[]i64) (i64) {
+	%1:i64 = cell
+	%2:i64 = cell #1
+	%3:i64 = cell #2
+	%4:i64 = size
+	%5:i64 = size #1
+	%6:i64 = size #2
+	%7:{i64 i64 i64} = make %4 %5 %6
+	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
+	%9:i64 = call "github.com/shoal/shoal/bench.digitSum" %8 %0 @"main/assorted_kernels.go":87:6
+	return %9
+}
+func "github.com/shoal/shoal/bench.digitSum" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i64) (i64) {
+	%2:*i64 = var @"main/assorted_kernels.go":87:47
+	%3:i64 = extract %0
+	%4:*i64 = index %1 %3 @88:18
+	%5:i64 = get %4 @88:18
+	%6:*i64 = var @88:6
+	set %6 %5 @88:6
+	loop ^0 @88:2 {
+		%7:i64 = get %6 @88:25
+		%8:i64 = const #0
+		%9:bool = lt %8 %7
+		if ^1 %9 @88:2 {
+			exit ^1
+		} {
+			exit ^0
+		}
+		%10:i64 = get %2 @89:3
+		%11:i64 = get %6 @89:10
+		%12:i64 = const #10
+		%13:i64 = mod %11 %12 @89:12
+		%14:i64 = add %10 %13
+		set %2 %14 @89:7
+		%15:i64 = get %6 @88:32
+		%16:i64 = const #10
+		%17:i64 = quo %15 %16 @88:34
+		set %6 %17 @88:34
+		continue ^0
+	}
+	%18:i64 = get %2 @91:9
+	set %2 %18 @91:2
+	%19:i64 = get %2 @91:2
+	return %19
+}
+func "hamming" (%0:[]u64 %1:[]u64) (i32) {
+	%2:i64 = cell
+	%3:i64 = cell #1
+	%4:i64 = cell #2
+	%5:i64 = size
+	%6:i64 = size #1
+	%7:i64 = size #2
+	%8:{i64 i64 i64} = make %5 %6 %7
+	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
+	%10:i32 = call "github.com/shoal/shoal/bench.hamming" %9 %0 %1 @"main/assorted_kernels.go":95:6
+	return %10
+}
+func "github.com/shoal/shoal/bench.hamming" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]u64 %2:[]u64) (i32) {
+	%3:i64 = const #64
+	%4:*i64 = var @"main/assorted_kernels.go":96:2
+	set %4 %3 @96:2
+	%5:i64 = len %2
+	%6:i64 = zero
+	for ^0 #1 %6 %5 @97:2 (%7:i64) {
+		%8:*u64 = index %2 %7 @97:2
+		%9:u64 = get %8 @97:2
+		%10:i64 = extract %0
+		%11:*u64 = index %1 %10 @98:44
+		%12:u64 = get %11 @98:44
+		%13:u64 = xor %12 %9
+		%14:i64 = call "math/bits.OnesCount64" %13 @98:38
+		%15:i64 = get %4 @98:15
+		%16:i64 = min %15 %14
+		set %4 %16 @98:3
+		continue ^0
+	}
+	%17:i64 = get %4 @100:15
+	%18:i32 = conv %17
+	return %18
+}
+func "haversine" (%0:[]f64 %1:[]f64) (f64) {
+	%2:i64 = cell
+	%3:i64 = cell #1
+	%4:i64 = cell #2
+	%5:i64 = size
+	%6:i64 = size #1
+	%7:i64 = size #2
+	%8:{i64 i64 i64} = make %5 %6 %7
+	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
+	%10:f64 = call "github.com/shoal/shoal/bench.haversine" %9 %0 %1 @"main/assorted_kernels.go":104:6
+	return %10
+}
+func "github.com/shoal/shoal/bench.haversine" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]f64 %2:[]f64) (f64) {
+	%3:i64 = extract %0
+	%4:*f64 = index %1 %3 @"main/assorted_kernels.go":105:27
+	%5:f64 = get %4 @105:27
+	%6:f64 = const #4611686018427387904
+	%7:f64 = quo %5 %6 @105:32
+	%8:f64 = call "math.Sin" %7 @105:18
+	%9:i64 = extract %0
+	%10:*f64 = index %2 %9 @105:55
+	%11:f64 = get %10 @105:55
+	%12:f64 = const #4611686018427387904
+	%13:f64 = quo %11 %12 @105:60
+	%14:f64 = call "math.Sin" %13 @105:45
+	%15:i64 = extract %0
+	%16:*f64 = index %1 %15 @106:54
+	%17:f64 = get %16 @106:54
+	%18:f64 = call "math.Cos" %17 @106:45
+	%19:f64 = mul %18 %14 @106:60
+	%20:f64 = mul %19 %14 @106:62
+	%21:f64 = muladd %8 %8 %20 @106:62
+	%22:f64 = call "math.Sqrt" %21 @106:32
+	%23:f64 = call "math.Asin" %22 @106:22
+	%24:f64 = const #4611686018427387904
+	%25:f64 = mul %24 %23 @106:11
+	return %25
+}
+func "gelu" (%0:[]f32) (f32) {
+	%1:i64 = cell
+	%2:i64 = cell #1
+	%3:i64 = cell #2
+	%4:i64 = size
+	%5:i64 = size #1
+	%6:i64 = size #2
+	%7:{i64 i64 i64} = make %4 %5 %6
+	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
+	%9:f32 = call "github.com/shoal/shoal/bench.gelu" %8 %0 @"main/assorted_kernels.go":110:6
+	return %9
+}
+func "github.com/shoal/shoal/bench.gelu" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]f32) (f32) {
+	%2:i64 = extract %0
+	%3:*f32 = index %1 %2 @"main/assorted_kernels.go":111:9
+	%4:f32 = get %3 @111:9
+	%5:f32 = const #1061962282
+	%6:f32 = const #1027024659
+	%7:f32 = mul %6 %4
+	%8:f32 = mul %7 %4
+	%9:f32 = muladd %8 %4 %4
+	%10:f32 = mul %5 %9
+	%11:f32 = call "github.com/shoal/shoal/math32.Tanh" %10 @112:35
+	%12:f32 = const #1056964608
+	%13:f32 = mul %12 %4
+	%14:f32 = const #1065353216
+	%15:f32 = add %14 %11
+	%16:f32 = mul %13 %15
+	return %16
+}
+func "distances" (%0:[]f64 %1:[]f64 %2:i64) (f64) {
+	%3:i64 = cell
+	%4:i64 = cell #1
+	%5:i64 = cell #2
+	%6:i64 = size
+	%7:i64 = size #1
+	%8:i64 = size #2
+	%9:{i64 i64 i64} = make %6 %7 %8
+	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
+	%11:f64 = call "github.com/shoal/shoal/bench.distances" %10 %0 %1 %2 @"main/assorted_kernels.go":116:6
+	return %11
+}
+func "github.com/shoal/shoal/bench.distances" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]f64 %2:[]f64 %3:i64) (f64) {
+	%4:f64 = zero
+	%5:*f64 = var @"main/assorted_kernels.go":117:6
+	%6:i64 = zero
+	for ^0 #1 %6 %3 @118:2 (%7:i64) {
+		%8:i64 = extract #1 %0
+		%9:i64 = mul %8 %3
+		%10:i64 = add %9 %7
+		%11:*f64 = index %1 %10 @119:9
+		%12:f64 = get %11 @119:9
+		%13:i64 = extract %0
+		%14:i64 = mul %13 %3
+		%15:i64 = add %14 %7
+		%16:*f64 = index %2 %15 @119:25
+		%17:f64 = get %16 @119:25
+		%18:f64 = sub %12 %17 @119:22
+		%19:f64 = get %5 @120:3
+		%20:f64 = muladd %18 %18 %19 @120:14
+		set %5 %20 @120:7
+		continue ^0
+	}
+	%21:f64 = get %5 @122:19
+	%22:f64 = call "math.Sqrt" %21 @122:18
+	return %22
+}
+func "variance" (%0:[]f64 %1:i64) (f64) {
+	%2:i64 = cell
+	%3:i64 = cell #1
+	%4:i64 = cell #2
+	%5:i64 = size
+	%6:i64 = size #1
+	%7:i64 = size #2
+	%8:{i64 i64 i64} = make %5 %6 %7
+	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
+	%10:f64 = call "github.com/shoal/shoal/bench.variance" %9 %0 %1 @"main/assorted_kernels.go":126:6
+	return %10
+}
+func "github.com/shoal/shoal/bench.variance" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]f64 %2:i64) (f64) {
+	%3:f64 = zero
+	%4:*f64 = var @"main/assorted_kernels.go":127:6
+	%5:f64 = zero
+	%6:*f64 = var @127:11
+	%7:i64 = extract %0
+	%8:i64 = mul %7 %2
+	%9:[]f64 = slice #1 %1 %8 @128:24
+	%10:[]f64 = slice #2 %9 %2 @128:32
+	%11:i64 = len %10
+	%12:i64 = zero
+	for ^0 #1 %12 %11 @128:2 (%13:i64) {
+		%14:*f64 = index %10 %13 @128:2
+		%15:f64 = get %14 @128:2
+		%16:f64 = get %4 @129:18
+		%17:f64 = add %16 %15 @129:21
+		%18:f64 = get %6 @129:25
+		%19:f64 = muladd %15 %15 %18 @129:35
+		set %4 %17 @129:3
+		set %6 %19 @129:8
+		continue ^0
+	}
+	%20:f64 = get %6 @131:10
+	%21:f64 = get %4 @131:20
+	%22:f64 = get %4 @131:24
+	%23:f64 = mul %21 %22 @131:23
+	%24:f64 = conv %2
+	%25:f64 = quo %23 %24 @131:27
+	%26:f64 = sub %20 %25 @131:18
+	%27:f64 = conv %2
+	%28:f64 = quo %26 %27 @131:40
+	return %28
+}
+func "diffuse" (%0:[]f32) (f32) {
+	%1:i64 = cell
+	%2:i64 = cell #1
+	%3:i64 = cell #2
+	%4:i64 = size
+	%5:i64 = size #1
+	%6:i64 = size #2
+	%7:{i64 i64 i64} = make %4 %5 %6
+	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
+	%9:f32 = call "github.com/shoal/shoal/bench.diffuse" %8 %0 @"main/assorted_kernels.go":135:6
+	return %9
+}
+func "github.com/shoal/shoal/bench.diffuse" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]f32) (f32) {
+	%2:func(i64 i64 i64)(f32) = closure "github.com/shoal/shoal/bench.diffuse.func" %0 %1 @"main/assorted_kernels.go":136:8
+	%3:i64 = extract %0
+	%4:i64 = extract #1 %0
+	%5:i64 = extract #2 %0
+	%6:f32 = apply %2 %3 %4 %5 @141:15
+	%7:i64 = const #1
+	%8:i64 = sub %3 %7
+	%9:f32 = apply %2 %8 %4 %5 @141:34
+	%10:i64 = const #1
+	%11:i64 = add %3 %10
+	%12:f32 = apply %2 %11 %4 %5 @141:48
+	%13:i64 = const #1
+	%14:i64 = sub %4 %13
+	%15:f32 = apply %2 %3 %14 %5 @141:62
+	%16:i64 = const #1
+	%17:i64 = add %4 %16
+	%18:f32 = apply %2 %3 %17 %5 @141:76
+	%19:i64 = const #1
+	%20:i64 = sub %5 %19
+	%21:f32 = apply %2 %3 %4 %20 @141:90
+	%22:i64 = const #1
+	%23:i64 = add %5 %22
+	%24:f32 = apply %2 %3 %4 %23 @141:104
+	%25:f32 = const #1053609165
+	%26:f32 = const #1036831949
+	%27:f32 = add %9 %12
+	%28:f32 = add %27 %15
+	%29:f32 = add %28 %18
+	%30:f32 = add %29 %21
+	%31:f32 = add %30 %24
+	%32:f32 = mul %26 %31
+	%33:f32 = muladd %25 %6 %32
+	return %33
+}
+func "github.com/shoal/shoal/bench.diffuse.func" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]f32 %2:i64 %3:i64 %4:i64) (f32) {
+	%5:{i64 i64 i64} = extract #3 %0
+	%6:i64 = const #0
+	%7:i64 = max %4 %6
+	%8:i64 = extract #2 %5
+	%9:i64 = const #1
+	%10:i64 = sub %8 %9
+	%11:i64 = min %7 %10
+	%12:i64 = const #0
+	%13:i64 = max %3 %12
+	%14:i64 = extract #1 %5
+	%15:i64 = const #1
+	%16:i64 = sub %14 %15
+	%17:i64 = min %13 %16
+	%18:i64 = const #0
+	%19:i64 = max %2 %18
+	%20:i64 = extract %5
+	%21:i64 = const #1
+	%22:i64 = sub %20 %21
+	%23:i64 = min %19 %22
+	%24:i64 = extract #1 %5
+	%25:i64 = mul %11 %24
+	%26:i64 = add %25 %17
+	%27:i64 = extract %5
+	%28:i64 = mul %26 %27
+	%29:i64 = add %28 %23
+	%30:*f32 = index %1 %29 @"main/assorted_kernels.go":138:11
+	%31:f32 = get %30 @138:11
+	return %31
+}
+func "despike" (%0:[]i16) (i16) {
+	%1:i64 = cell
+	%2:i64 = cell #1
+	%3:i64 = cell #2
+	%4:i64 = size
+	%5:i64 = size #1
+	%6:i64 = size #2
+	%7:{i64 i64 i64} = make %4 %5 %6
+	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
+	%9:i16 = call "github.com/shoal/shoal/bench.despike" %8 %0 @"main/assorted_kernels.go":145:6
+	return %9
+}
+func "github.com/shoal/shoal/bench.despike" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i16) (i16) {
+	%2:[7]i16 = zero
+	%3:*[7]i16 = var @"main/assorted_kernels.go":146:6
+	%4:i64 = const #7
+	%5:i64 = zero
+	for ^0 #1 %5 %4 @147:2 (%6:i64) {
+		%7:i64 = len %1
+		%8:i64 = extract %0
+		%9:i64 = add %8 %6
+		%10:i64 = const #1
+		%11:i64 = sub %7 %10
+		%12:i64 = min %9 %11
+		%13:*i16 = index %1 %12 @148:17
+		%14:i16 = get %13 @148:17
+		%15:*i64 = var @148:6
+		set %15 %6 @148:6
+		loop ^1 @149:3 {
+			%16:i64 = get %15 @149:9
+			%17:i64 = const #0
+			%18:bool = lt %17 %16
+			%19:bool = if ^2 %18 @149:15 {
+				%20:i64 = get %15 @149:25
+				%21:i64 = const #1
+				%22:i64 = sub %20 %21
+				%23:*i16 = index %3 %22 @149:24
+				%24:i16 = get %23 @149:24
+				%25:bool = lt %14 %24
+				exit ^2 %25
+			} {
+				exit ^2 %18
+			}
+			if ^3 %19 @149:3 {
+				exit ^3
+			} {
+				exit ^1
+			}
+			%26:i64 = get %15 @150:23
+			%27:i64 = const #1
+			%28:i64 = sub %26 %27
+			%29:*i16 = index %3 %28 @150:22
+			%30:i16 = get %29 @150:22
+			%31:i64 = get %15 @150:11
+			%32:*i16 = index %3 %31 @150:10
+			set %32 %30 @150:4
+			%33:i64 = get %15 @149:35
+			%34:i64 = const #1
+			%35:i64 = sub %33 %34
+			set %15 %35 @149:35
+			continue ^1
+		}
+		%36:i64 = get %15 @152:10
+		%37:*i16 = index %3 %36 @152:9
+		set %37 %14 @152:3
+		continue ^0
+	}
+	%38:i64 = const #3
+	%39:*i16 = index %3 %38 @154:15
+	%40:i16 = get %39 @154:15
+	return %40
+}
+func "dot" (%0:[]i64 %1:[]i32 %2:[]i32) () {
+	%3:i64 = cell
+	%4:i64 = cell #1
+	%5:i64 = cell #2
+	%6:i64 = size
+	%7:i64 = size #1
+	%8:i64 = size #2
+	%9:{i64 i64 i64} = make %6 %7 %8
+	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
+	call "github.com/shoal/shoal/bench.dot" %10 %0 %1 %2 @"main/assorted_kernels.go":158:6
+	return
+}
+func "github.com/shoal/shoal/bench.dot" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i64 %2:[]i32 %3:[]i32) () {
+	%4:i64 = const #0
+	%5:*i64 = index %1 %4 @"main/assorted_kernels.go":159:24
+	%6:i64 = extract %0
+	%7:*i32 = index %2 %6 @159:36
+	%8:i32 = get %7 @159:36
+	%9:i64 = conv %8
+	%10:i64 = extract %0
+	%11:*i32 = index %3 %10 @159:50
+	%12:i32 = get %11 @159:50
+	%13:i64 = conv %12
+	%14:i64 = mul %9 %13
+	%15:i64 = sync #3 %5 %14 @159:17
+	%16:i64 = add %15 %14
+	return
+}
+func "keepSmall" (%0:[]i32 %1:[]f32 %2:[]f32) () {
+	%3:i64 = cell
+	%4:i64 = cell #1
+	%5:i64 = cell #2
+	%6:i64 = size
+	%7:i64 = size #1
+	%8:i64 = size #2
+	%9:{i64 i64 i64} = make %6 %7 %8
+	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
+	call "github.com/shoal/shoal/bench.keepSmall" %10 %0 %1 %2 @"main/assorted_kernels.go":163:6
+	return
+}
+func "github.com/shoal/shoal/bench.keepSmall" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:[]f32 %3:[]f32) () {
+	%4:i64 = extract %0
+	%5:*f32 = index %3 %4 @"main/assorted_kernels.go":164:16
+	%6:f32 = get %5 @164:16
+	%7:f32 = const #1056964608
+	%8:bool = lt %6 %7
+	if ^0 %8 @164:2 {
+		%9:i64 = const #0
+		%10:*i32 = index %1 %9 @165:30
+		%11:i32 = const #1
+		%12:i32 = sync #3 %10 %11 @165:23
+		%13:i32 = add %12 %11
+		%14:i32 = const #1
+		%15:i32 = sub %13 %14
+		%16:*f32 = index %2 %15 @165:7
+		set %16 %6 @165:3
+		exit ^0
+	} {
+		exit ^0
+	}
+	return
+}
+func "groupBy" (%0:[]i32 %1:[]i32) () {
+	%2:i64 = cell
+	%3:i64 = cell #1
+	%4:i64 = cell #2
+	%5:i64 = size
+	%6:i64 = size #1
+	%7:i64 = size #2
+	%8:{i64 i64 i64} = make %5 %6 %7
+	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
+	call "github.com/shoal/shoal/bench.groupBy" %9 %0 %1 @"main/assorted_kernels.go":170:6
+	return
+}
+func "github.com/shoal/shoal/bench.groupBy" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:[]i32) () {
+	%3:i64 = extract %0
+	%4:*i32 = index %2 %3 @"main/assorted_kernels.go":171:30
+	%5:i32 = get %4 @171:30
+	%6:*i32 = index %1 %5 @171:25
+	%7:i64 = extract %0
+	%8:i64 = const #7
+	%9:i64 = and %7 %8
+	%10:i32 = conv %9
+	%11:i32 = sync #3 %6 %10 @171:17
+	%12:i32 = add %11 %10
+	return
+}
+func "treeSum" group 256 1 1 (%0:[]i32 %1:[]i32) () {
+	%2:i64 = cell
+	%3:i64 = cell #1
+	%4:i64 = cell #2
+	%5:i64 = size
+	%6:i64 = size #1
+	%7:i64 = size #2
+	%8:{i64 i64 i64} = make %5 %6 %7
+	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
+	%10:i64 = local
+	%11:i64 = local #1
+	%12:i64 = local #2
+	%13:{i64 i64 i64} = make %10 %11 %12
+	%14:i64 = group
+	%15:i64 = group #1
+	%16:i64 = group #2
+	%17:{i64 i64 i64} = make %14 %15 %16
+	%18:i64 = const #256
+	%19:i64 = const #1
+	%20:i64 = const #1
+	%21:{i64 i64 i64} = make %18 %19 %20
+	%22:{} = zero
+	%23:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %9 %13 %17 %21 %22
+	%24:*{[256]i32} = shared @"main/assorted_kernels.go":177:28
+	call "github.com/shoal/shoal/bench.treeSum" %23 %24 %0 %1 @177:6
+	return
+}
+func "github.com/shoal/shoal/bench.treeSum" (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:*{[256]i32} %2:[]i32 %3:[]i32) () {
+	%4:{i64 i64 i64} = extract #1 %0
+	%5:i64 = extract %4
+	%6:i64 = len %3
+	%7:{i64 i64 i64 {i64 i64 i64}} = extract %0
+	%8:i64 = extract %7
+	%9:bool = lt %8 %6
+	if ^0 %9 @"main/assorted_kernels.go":179:2 {
+		%10:{i64 i64 i64 {i64 i64 i64}} = extract %0
+		%11:i64 = extract %10
+		%12:*i32 = index %3 %11 @180:24
+		%13:i32 = get %12 @180:24
+		%14:*[256]i32 = field %1 @180:11
+		%15:*i32 = index %14 %5 @180:12
+		set %15 %13 @180:3
+		exit ^0
+	} {
+		exit ^0
+	}
+	%16:i64 = const #128
+	%17:*i64 = var @182:6
+	set %17 %16 @182:6
+	loop ^1 @182:2 {
+		%18:i64 = get %17 @182:29
+		%19:i64 = const #0
+		%20:bool = lt %19 %18
+		if ^2 %20 @182:2 {
+			exit ^2
+		} {
+			exit ^1
+		}
+		barrier @183:12
+		%21:i64 = get %17 @184:10
+		%22:bool = lt %5 %21
+		if ^3 %22 @184:3 {
+			%23:*[256]i32 = field %1 @185:12
+			%24:*i32 = index %23 %5 @185:13
+			%25:i32 = get %24 @185:13
+			%26:*[256]i32 = field %1 @185:28
+			%27:i64 = get %17 @185:32
+			%28:i64 = add %5 %27
+			%29:*i32 = index %26 %28 @185:29
+			%30:i32 = get %29 @185:29
+			%31:i32 = add %25 %30
+			set %24 %31 @185:17
+			exit ^3
+		} {
+			exit ^3
+		}
+		%32:i64 = get %17 @182:39
+		%33:i64 = const #2
+		%34:i64 = quo %32 %33 @182:44
+		set %17 %34 @182:44
+		continue ^1
+	}
+	%35:i64 = const #0
+	%36:bool = eq %5 %35 @188:7
+	if ^4 %36 @188:2 {
+		%37:*[256]i32 = field %1 @189:29
+		%38:i64 = const #0
+		%39:*i32 = index %37 %38 @189:30
+		%40:i32 = get %39 @189:30
+		%41:{i64 i64 i64} = extract #2 %0
+		%42:i64 = extract %41
+		%43:*i32 = index %2 %42 @189:7
+		set %43 %40 @189:3
+		exit ^4
+	} {
+		exit ^4
+	}
+	return
+}
+func "runningSums" group 128 1 1 (%0:[]i32 %1:[]i32) () {
+	%2:i64 = cell
+	%3:i64 = cell #1
+	%4:i64 = cell #2
+	%5:i64 = size
+	%6:i64 = size #1
+	%7:i64 = size #2
+	%8:{i64 i64 i64} = make %5 %6 %7
+	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
+	%10:i64 = local
+	%11:i64 = local #1
+	%12:i64 = local #2
+	%13:{i64 i64 i64} = make %10 %11 %12
+	%14:i64 = group
+	%15:i64 = group #1
+	%16:i64 = group #2
+	%17:{i64 i64 i64} = make %14 %15 %16
+	%18:i64 = const #128
+	%19:i64 = const #1
+	%20:i64 = const #1
+	%21:{i64 i64 i64} = make %18 %19 %20
+	%22:{} = zero
+	%23:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %9 %13 %17 %21 %22
+	call "github.com/shoal/shoal/bench.runningSums" %23 %0 %1 @"main/assorted_kernels.go":194:6
+	return
+}
+func "github.com/shoal/shoal/bench.runningSums" (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]i32 %2:[]i32) () {
+	%3:i32 = zero
+	%4:*i32 = var @"main/assorted_kernels.go":195:6
+	%5:i64 = len %2
+	%6:{i64 i64 i64 {i64 i64 i64}} = extract %0
+	%7:i64 = extract %6
+	%8:bool = lt %7 %5
+	if ^0 %8 @196:2 {
+		%9:{i64 i64 i64 {i64 i64 i64}} = extract %0
+		%10:i64 = extract %9
+		%11:*i32 = index %2 %10 @197:13
+		%12:i32 = get %11 @197:13
+		set %4 %12 @197:3
+		exit ^0
+	} {
+		exit ^0
+	}
+	%13:i32 = get %4 @199:31
+	%14:func(i32 i32)(i32) = closure "github.com/shoal/shoal/bench.runningSums.func" @199:34
+	%15:i32 = call "github.com/shoal/shoal.SubgroupScan" %0 %13 %14 @199:27
+	set %4 %15 @199:5
+	%16:i64 = call "github.com/shoal/shoal.Lane.SubgroupIndex" %0 @199:91
+	%17:i64 = const #31
+	%18:bool = eq %16 %17 @199:94
+	if ^1 %18 @199:2 {
+		%19:i32 = get %4 @200:34
+		%20:{i64 i64 i64 {i64 i64 i64}} = extract %0
+		%21:i64 = extract %20
+		%22:i64 = const #32
+		%23:i64 = quo %21 %22 @200:11
+		%24:*i32 = index %1 %23 @200:7
+		set %24 %19 @200:3
+		exit ^1
+	} {
+		exit ^1
+	}
+	return
+}
+func "github.com/shoal/shoal/bench.runningSums.func" (%0:i32 %1:i32) (i32) {
+	%2:i32 = add %0 %1
+	return %2
+}
+func "github.com/shoal/shoal.SubgroupScan" (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:i32 %2:func(i32 i32)(i32)) (i32) {
+	%3:*i32 = var @"github.com/shoal/shoal/thread.go":68:37
+	set %3 %1 @68:37
+	%4:i64 = call "github.com/shoal/shoal.Lane.SubgroupIndex" %0 @69:22
+	%5:i64 = const #5
+	%6:i64 = zero
+	for ^0 #1 %6 %5 @70:2 (%7:i64) {
+		%8:i64 = const #1
+		%9:i64 = lsh %8 %7 @71:17
+		%10:i32 = get %3 @72:24
+		%11:i64 = sub %4 %9
+		%12:i32 = shuffle %10 %11 @72:20
+		%13:bool = le %9 %4
+		if ^1 %13 @73:3 {
+			%14:i32 = get %3 @74:19
+			%15:i32 = apply %2 %12 %14 @74:10
+			set %3 %15 @74:4
+			exit ^1
+		} {
+			exit ^1
+		}
+		continue ^0
+	}
+	%16:i32 = get %3 @77:9
+	return %16
+}
+func "github.com/shoal/shoal.Lane.SubgroupIndex" (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}}) (i64) {
+	%1:{i64 i64 i64} = extract #1 %0
+	%2:i64 = extract #2 %1
+	%3:{i64 i64 i64} = extract #3 %0
+	%4:i64 = extract #1 %3
+	%5:i64 = mul %2 %4
+	%6:{i64 i64 i64} = extract #1 %0
+	%7:i64 = extract #1 %6
+	%8:i64 = add %5 %7
+	%9:{i64 i64 i64} = extract #3 %0
+	%10:i64 = extract %9
+	%11:i64 = mul %8 %10
+	%12:{i64 i64 i64} = extract #1 %0
+	%13:i64 = extract %12
+	%14:i64 = add %11 %13
+	%15:i64 = const #31
+	%16:i64 = and %14 %15
+	return %16
+}
+func "tiledProduct" group 16 16 1 (%0:[]f32 %1:[]f32 %2:i64) (f32) {
+	%3:i64 = cell
+	%4:i64 = cell #1
+	%5:i64 = cell #2
+	%6:i64 = size
+	%7:i64 = size #1
+	%8:i64 = size #2
+	%9:{i64 i64 i64} = make %6 %7 %8
+	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
+	%11:i64 = local
+	%12:i64 = local #1
+	%13:i64 = local #2
+	%14:{i64 i64 i64} = make %11 %12 %13
+	%15:i64 = group
+	%16:i64 = group #1
+	%17:i64 = group #2
+	%18:{i64 i64 i64} = make %15 %16 %17
+	%19:i64 = const #16
+	%20:i64 = const #16
+	%21:i64 = const #1
+	%22:{i64 i64 i64} = make %19 %20 %21
+	%23:{} = zero
+	%24:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %10 %14 %18 %22 %23
+	%25:*{[16][16]f32} = shared @"main/assorted_kernels.go":207:33
+	%26:*{[16][16]f32} = shared @207:39
+	%27:f32 = call "github.com/shoal/shoal/bench.tiledProduct" %24 %25 %26 %0 %1 %2 @207:6
+	return %27
+}
+func "github.com/shoal/shoal/bench.tiledProduct" (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:*{[16][16]f32} %2:*{[16][16]f32} %3:[]f32 %4:[]f32 %5:i64) (f32) {
+	%6:*f32 = var @"main/assorted_kernels.go":207:113
+	%7:{i64 i64 i64} = extract #1 %0
+	%8:i64 = extract %7
+	%9:{i64 i64 i64} = extract #1 %0
+	%10:i64 = extract #1 %9
+	%11:i64 = const #0
+	%12:*i64 = var @209:6
+	set %12 %11 @209:6
+	loop ^0 @209:2 {
+		%13:i64 = get %12 @209:14
+		%14:bool = lt %13 %5
+		if ^1 %14 @209:2 {
+			exit ^1
+		} {
+			exit ^0
+		}
+		%15:{i64 i64 i64 {i64 i64 i64}} = extract %0
+		%16:i64 = extract #1 %15
+		%17:i64 = mul %16 %5
+		%18:i64 = get %12 @210:41
+		%19:i64 = add %17 %18
+		%20:i64 = add %19 %8
+		%21:*f32 = index %3 %20 @210:34
+		%22:f32 = get %21 @210:34
+		%23:i64 = get %12 @210:50
+		%24:i64 = add %23 %10
+		%25:i64 = mul %24 %5
+		%26:{i64 i64 i64 {i64 i64 i64}} = extract %0
+		%27:i64 = extract %26
+		%28:i64 = add %25 %27
+		%29:*f32 = index %4 %28 @210:48
+		%30:f32 = get %29 @210:48
+		%31:*[16][16]f32 = field %1 @210:8
+		%32:*[16]f32 = index %31 %10 @210:9
+		%33:*f32 = index %32 %8 @210:12
+		set %33 %22 @210:12
+		%34:*[16][16]f32 = field %2 @210:23
+		%35:*[16]f32 = index %34 %10 @210:24
+		%36:*f32 = index %35 %8 @210:27
+		set %36 %30 @210:27
+		barrier @211:12
+		%37:i64 = const #16
+		%38:i64 = zero
+		for ^2 #1 %38 %37 @212:3 (%39:i64) {
+			%40:f32 = get %6 @213:4
+			%41:*[16][16]f32 = field %1 @213:16
+			%42:*[16]f32 = index %41 %10 @213:17
+			%43:*f32 = index %42 %39 @213:20
+			%44:f32 = get %43 @213:20
+			%45:*[16][16]f32 = field %2 @213:32
+			%46:*[16]f32 = index %45 %39 @213:33
+			%47:*f32 = index %46 %8 @213:36
+			%48:f32 = get %47 @213:36
+			%49:f32 = muladd %44 %48 %40
+			set %6 %49 @213:8
+			continue ^2
+		}
+		barrier @215:12
+		%50:i64 = get %12 @209:21
+		%51:i64 = const #16
+		%52:i64 = add %50 %51
+		set %12 %52 @209:23
+		continue ^0
+	}
+	%53:f32 = get %6 @217:9
+	set %6 %53 @217:2
+	%54:f32 = get %6 @217:2
+	return %54
+}
 func "square" <1> (%0:[]$0) ($0) {
 	%1:i64 = cell
 	%2:i64 = cell #1
@@ -1117,16 +2891,6 @@ func "github.com/shoal/shoal/bench.vec.dot" (%0:{f32 f32 f32} %1:{f32 f3
 	%10:f32 = muladd %8 %9 %7
 	return %10
 }
-func "github.com/shoal/shoal/bench.vec.scale" (%0:{f32 f32 f32} %1:f32) ({f32 f32 f32}) {
-	%2:f32 = extract %0
-	%3:f32 = mul %2 %1
-	%4:f32 = extract #1 %0
-	%5:f32 = mul %4 %1
-	%6:f32 = extract #2 %0
-	%7:f32 = mul %6 %1
-	%8:{f32 f32 f32} = make %3 %5 %7
-	return %8
-}
 func "github.com/shoal/shoal/bench.firstHit" (%0:[]{{f32 f32 f32} f32 {f32 f32 f32}} %1:{f32 f32 f32} %2:{f32 f32 f32}) (i64 f32) {
 	%3:*i64 = var @"main/fields_kernels.go":69:57
 	%4:*f32 = var @69:66
@@ -1197,19 +2961,6 @@ func "github.com/shoal/shoal/bench.vec.sub" (%0:{f32 f32 f32} %1:{f32 f3
 	%8:f32 = extract #2 %0
 	%9:f32 = extract #2 %1
 	%10:f32 = sub %8 %9
-	%11:{f32 f32 f32} = make %4 %7 %10
-	return %11
-}
-func "github.com/shoal/shoal/bench.vec.add" (%0:{f32 f32 f32} %1:{f32 f32 f32}) ({f32 f32 f32}) {
-	%2:f32 = extract %0
-	%3:f32 = extract %1
-	%4:f32 = add %2 %3
-	%5:f32 = extract #1 %0
-	%6:f32 = extract #1 %1
-	%7:f32 = add %5 %6
-	%8:f32 = extract #2 %0
-	%9:f32 = extract #2 %1
-	%10:f32 = add %8 %9
 	%11:{f32 f32 f32} = make %4 %7 %10
 	return %11
 }
@@ -2872,24 +4623,66 @@ func "github.com/shoal/shoal/bench.histogram" (%0:{i64 i64 i64 {i64 i64 
 	%9:u32 = add %8 %7
 	return
 }
-`, `file "main/demos.go" "demos.go"
-square 7c07c4621eded1e9 78 1 36
-number 47ee65d184722735 0
+`, `file "main/assorted_kernels.go" "assorted_kernels.go"
+grey 198a31f317883e31 13 1 15 16 38 1
 file "github.com/shoal/shoal/thread.go" "../thread.go"
 Thread 02776693ae10775f 0
 Dim 239ee978d5e20b96 0
+file "main/assorted_kernels.go" "assorted_kernels.go"
+translate ef4af509c02db5d1 19 1 28
+base64 44b9de2c4beca08a 22 1 21 5 46 6 20 2 3 1
+life 40e77279507ee997 32 1 15 23 13 13 31 2 2 24 3 2 3 1
+halve da52c1ecd0aac803 46 1 18 16 50 1
+mirror f0396f54c4d19fd0 52 1 39
+bounce c5a77486b2f92d7e 60 1 18 9 10 29 28 2 5 3 1
+particle a4d521b28df983b1 0
+file "main/fields_kernels.go" "fields_kernels.go"
+vec e3c5cc1ca9cb4f20 0
+vec.add d332b2156d0852b9 56 40
+vec.scale 5966797ea4c68e0b 58 34
+file "main/assorted_kernels.go" "assorted_kernels.go"
+modulate 9264808f79c5a3cf 73 1 17 18 36 1
+phasor 4eac605943fc29b8 0
+bucket f2b0dbc7aca472ac 79 1 15 11 12 15 1
+digitSum 764d035ce596cdc7 86 1 18 18 6 2 3 1
+hamming 001f2761a1d8da7e 94 1 17 4 8 21 2 6 1
+haversine 7a420706b9e57c8e 103 1 17 32 33 1
+gelu f2fc55824c946448 109 1 15 9 28 1
+distances d32e740a28c0295f 115 1 20 4 6 24 6 2 8 1
+variance 63bf9638f6e4a47c 125 1 18 6 20 14 2 19 1
+diffuse 48b5991f0922b932 134 1 15 13 6 62 2 18 82 1
+despike 274bc139865c32b6 144 1 15 7 6 25 18 12 2 7 2 6 1
+dot 7df6ad811d6dce26 157 1 21 31 1
+keepSmall 0a6524a75307a500 162 1 21 14 20 2 1
+groupBy a0d4c257fba4c130 169 1 19 25 1
+treeSum 1208aaf3a7f83b3e 176 1 28 8 10 14 2 15 6 5 16 2 2 5 16 2 1
+file "github.com/shoal/shoal/thread.go" "../thread.go"
+Shared cb1f2dcb90ae0821 0
+file "main/assorted_kernels.go" "assorted_kernels.go"
+treeLanes 93caba055b13c7a7 0
+runningSums 6447e479badbafb0 193 1 16 4 10 9 2 39 13 2 1
+file "github.com/shoal/shoal/thread.go" "../thread.go"
+SubgroupScan c715d12054907c80 68 24 8 6 6 13 5 9 2 2 3 1
+file "github.com/shoal/shoal/atomic.go" "../atomic.go"
+Number cfc9e17b88bb4196 0
+file "github.com/shoal/shoal/thread.go" "../thread.go"
+Lane.SubgroupIndex 09f5e19b5fea590a 47 10 41 1
+SubgroupSize 915276aa765e88c0 0
+file "main/assorted_kernels.go" "assorted_kernels.go"
+tiledProduct baebaeb6e5774e12 206 1 40 16 13 48 6 6 22 2 6 2 3 1
+tileSide 39c61bba7f5b2c41 0
+file "main/demos.go" "demos.go"
+square 7c07c4621eded1e9 78 1 36
+number 47ee65d184722735 0
 file "main/fields_kernels.go" "fields_kernels.go"
 chacha 963f4c977682edd0 27 1 20 16 6 12 2 12 6 12 2 4 4 6 20 2 6 38 2 2 6 10 2 3 1
 quarterRound 352e84b5c27e1b95 16 20 10 22 10 22 10 22 10 22 1
 raytrace b47d0f9d08fd3053 85 1 17 47 15 5 14 2 21 7 18 30 2 28 29 1
 sphere 9c02fc1e91ba716a 0
-vec e3c5cc1ca9cb4f20 0
 vec.unit 7238141fbb918758 60 30
-vec.scale 5966797ea4c68e0b 58 34
 vec.dot 81c16d3ac46637f5 59 37
 firstHit 8fa5a60365244365 69 21 14 8 11 9 21 5 2 2 20 8 2 2 5 1
 vec.sub f444bf05906fc522 57 40
-vec.add d332b2156d0852b9 56 40
 wave 8de8bd6339945235 120 1 22 29 56 25 1
 volume d79fb5a3e0150d5b 0
 volume.ring 003ad84504d9620f 116 18 79 1
