@@ -164,7 +164,7 @@ func (b *Buffer[T]) WriteAt(p []byte, off int64) (int, error) {
 
 // Fill sets every element to v.
 func (b *Buffer[T]) Fill(v T) error {
-	return b.core().Fill(unsafe.Slice((*byte)(unsafe.Pointer(&v)), sizeOf[T]()))
+	return b.core().Fill(bytesOf(&v))
 }
 
 // Copy copies src to dst, which has the same length. They may overlap, as with

@@ -92,6 +92,7 @@ func exercise(t *testing.T, dev *shoal.Device) error {
 		func() error { return shoal.Copy(must(small.Slice(0, 3)), must(small.Slice(1, 4))) },
 		func() error { return small.Control(func(shoal.Native) error { return nil }) },
 		func() error { return small.Read(0, pinned.Slice()) },
+		func() error { return runPipeline(t, dev) },
 		pinned.Close, q.Close, dev.Trim,
 	} {
 		if err := step(); err != nil {
@@ -101,6 +102,20 @@ func exercise(t *testing.T, dev *shoal.Device) error {
 	equal(t, pinned.Slice(), 1, 0, 1, 1)
 	equal(t, got, count(0, n)...)
 	return nil
+}
+
+func runPipeline(t *testing.T, dev *shoal.Device) error {
+	data := []int32{0}
+	p, err := dev.Record(func(r *shoal.Recorder) { r.Launch(shoal.Grid(1), bumpCall(data, 1)) })
+	if err != nil {
+		return err
+	}
+	for run := int32(1); run <= 2 && err == nil; run++ {
+		if err = p.Run(ctx); err == nil {
+			equal(t, data, run)
+		}
+	}
+	return errors.Join(err, p.Close())
 }
 
 func TestEachDriverCallFails(t *testing.T) {
@@ -132,12 +147,12 @@ func TestEachDriverCallFails(t *testing.T) {
 				ok(t, err)
 				break
 			}
-			// If one variant cannot be loaded, another is tried.
-			if failed = append(failed, f.Failed()); !errors.Is(err, fake.ErrInjected) && f.Failed() != "load" {
+			// If one variant cannot be loaded, another is tried, and a pipeline can do without a batch.
+			if failed = append(failed, f.Failed()); !errors.Is(err, fake.ErrInjected) && f.Failed() != "load" && f.Failed() != "new batch" {
 				t.Errorf("call %d (%s) failed, and the error was %v", call, f.Failed(), err)
 			}
 		}
-		for _, name := range []string{"load", "dispatch", "copy", "fill", "mark", "idle", "new mapped memory", "close device"} {
+		for _, name := range []string{"load", "dispatch", "copy", "fill", "mark", "idle", "replay", "new mapped memory", "close device"} {
 			if !slices.Contains(failed, name) {
 				t.Errorf("no %s call was made to fail", name)
 			}

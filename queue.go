@@ -21,15 +21,6 @@ func Grid(size ...int) Dim {
 
 func (d Dim) array() [3]int { return [3]int{d.X, d.Y, d.Z} }
 
-// A Launcher is a [Device] or a [Queue]: what libraries of kernels take.
-type Launcher interface {
-	Launch(grid Dim, c Call, after ...*Event) *Event
-	sealed()
-}
-
-func (*Device) sealed() {}
-func (*Queue) sealed()  {}
-
 // A Queue runs launches and asynchronous transfers in the order issued.
 // Operations on a buffer keep their order across queues too.
 type Queue struct{ core *core.Queue }

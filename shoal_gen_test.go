@@ -374,6 +374,113 @@ func (args *shoalArgs_chatty) Run(work *shoalimpl.Work) {
 	}
 }
 
+// plusVariableCall binds the kernel plusVariable to its arguments, ready to launch.
+func plusVariableCall[O, I shoal.Mem[int32]](out O, in I, k *int32) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_plusVariable](shoalDecl_plusVariable)
+	shoalimpl.SetMem(c, &c.Args.out, out)
+	shoalimpl.SetMem(c, &c.Args.in, in)
+	c.Args.k = k
+	return c.Call()
+}
+
+var shoalDecl_plusVariable = shoalFile_plus.Decl("plusVariable", "plusVariable", "27 1 2")
+
+type shoalArgs_plusVariable struct {
+	out []int32
+	in  []int32
+	k   *int32
+}
+
+func (args *shoalArgs_plusVariable) Run(work *shoalimpl.Work) {
+	for x, end := work.Row(); x < end; x++ {
+		args.out[work.Cell(x)] = plusVariable(work.Thread(x), args.in, args.k)
+	}
+}
+
+// advanceCall binds the kernel advance to its arguments, ready to launch.
+func advanceCall(k *int32) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_advance](shoalDecl_advance)
+	c.Args.k = k
+	return c.Call()
+}
+
+var shoalDecl_advance = shoalFile_plus.Decl("advance", "advance", "28 1 2")
+
+type shoalArgs_advance struct {
+	k *int32
+}
+
+func (args *shoalArgs_advance) Run(work *shoalimpl.Work) {
+	for x, end := work.Row(); x < end; x++ {
+		advance(work.Thread(x), args.k)
+	}
+}
+
+// pickCall binds the kernel pick to its arguments, ready to launch.
+func pickCall[O, I shoal.Mem[int32]](out O, in I, at *int32) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_pick](shoalDecl_pick)
+	shoalimpl.SetMem(c, &c.Args.out, out)
+	shoalimpl.SetMem(c, &c.Args.in, in)
+	c.Args.at = at
+	return c.Call()
+}
+
+var shoalDecl_pick = shoalFile_plus.Decl("pick", "pick", "29 1 2")
+
+type shoalArgs_pick struct {
+	out []int32
+	in  []int32
+	at  *int32
+}
+
+func (args *shoalArgs_pick) Run(work *shoalimpl.Work) {
+	for x, end := work.Row(); x < end; x++ {
+		args.out[work.Cell(x)] = pick(work.Thread(x), args.in, args.at)
+	}
+}
+
+// blurCall binds the kernel blur to its arguments, ready to launch.
+func blurCall[O, I shoal.Mem[int32]](out O, in I) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_blur](shoalDecl_blur)
+	shoalimpl.SetMem(c, &c.Args.out, out)
+	shoalimpl.SetMem(c, &c.Args.in, in)
+	return c.Call()
+}
+
+var shoalDecl_blur = shoalFile_plus.Decl("blur", "blur", "30 1 2")
+
+type shoalArgs_blur struct {
+	out []int32
+	in  []int32
+}
+
+func (args *shoalArgs_blur) Run(work *shoalimpl.Work) {
+	for x, end := work.Row(); x < end; x++ {
+		args.out[work.Cell(x)] = blur(work.Thread(x), args.in)
+	}
+}
+
+// tripleCall binds the kernel triple to its arguments, ready to launch.
+func tripleCall[D, S shoal.Mem[int32]](dst D, src S) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_triple](shoalDecl_triple)
+	shoalimpl.SetMem(c, &c.Args.dst, dst)
+	shoalimpl.SetMem(c, &c.Args.src, src)
+	return c.Call()
+}
+
+var shoalDecl_triple = shoalFile_plus.Decl("triple", "triple", "31 1 2")
+
+type shoalArgs_triple struct {
+	dst []int32
+	src []int32
+}
+
+func (args *shoalArgs_triple) Run(work *shoalimpl.Work) {
+	for x, end := work.Row(); x < end; x++ {
+		triple(work.Thread(x), args.dst, args.src)
+	}
+}
+
 // addIntoCall binds the kernel addInto to its arguments, ready to launch.
 func addIntoCall[T shoal.Number](dst shoal.View2D[T], src shoal.View2D[T]) shoal.Call {
 	c := shoalimpl.NewCall[shoalArgs_addInto[T]](shoalDecl_addInto)
@@ -382,7 +489,7 @@ func addIntoCall[T shoal.Number](dst shoal.View2D[T], src shoal.View2D[T]) shoal
 	return c.Call()
 }
 
-var shoalDecl_addInto = shoalFile_plus.Decl("addInto", "addInto", "27 15 1 2 28 29 30 31")
+var shoalDecl_addInto = shoalFile_plus.Decl("addInto", "addInto", "32 15 1 2 33 34 35 36")
 
 type shoalArgs_addInto[T shoal.Number] struct {
 	_   [0]*T
@@ -404,7 +511,7 @@ func flattenLayersCall[O shoal.Mem[int32]](out O, l layers) shoal.Call {
 	return c.Call()
 }
 
-var shoalDecl_flattenLayers = shoalFile_plus.Decl("flattenLayers", "flattenLayers", "32 1 2 33 34 28 29 35 31 30 36 37")
+var shoalDecl_flattenLayers = shoalFile_plus.Decl("flattenLayers", "flattenLayers", "37 1 2 38 39 33 34 40 36 35 41 42")
 
 type shoalArgs_flattenLayers struct {
 	out []int32
@@ -973,6 +1080,122 @@ func "github.com/shoal/shoal_test.chatty" (%0:{i64 i64 i64 {i64 i64 i64}
 	print "cell %v %v" %3 %6 @98:50
 	return
 }
+func "plusVariable" (%0:[]i32 %1:*i32) (i32) {
+	%2:i64 = cell
+	%3:i64 = cell #1
+	%4:i64 = cell #2
+	%5:i64 = size
+	%6:i64 = size #1
+	%7:i64 = size #2
+	%8:{i64 i64 i64} = make %5 %6 %7
+	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
+	%10:i32 = call "github.com/shoal/shoal_test.plusVariable" %9 %0 %1 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":6:6
+	return %10
+}
+func "github.com/shoal/shoal_test.plusVariable" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:*i32) (i32) {
+	%3:i64 = extract %0
+	%4:*i32 = index %1 %3 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":6:74
+	%5:i32 = get %4 @6:74
+	%6:i32 = get %2 @6:82
+	%7:i32 = add %5 %6
+	return %7
+}
+func "advance" (%0:*i32) () {
+	%1:i64 = cell
+	%2:i64 = cell #1
+	%3:i64 = cell #2
+	%4:i64 = size
+	%5:i64 = size #1
+	%6:i64 = size #2
+	%7:{i64 i64 i64} = make %4 %5 %6
+	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
+	call "github.com/shoal/shoal_test.advance" %8 %0 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":9:6
+	return
+}
+func "github.com/shoal/shoal_test.advance" (%0:{i64 i64 i64 {i64 i64 i64}} %1:*i32) () {
+	%2:i32 = get %1 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":9:42
+	%3:i32 = const #1
+	%4:i32 = add %2 %3
+	set %1 %4 @9:42
+	return
+}
+func "pick" (%0:[]i32 %1:*i32) (i32) {
+	%2:i64 = cell
+	%3:i64 = cell #1
+	%4:i64 = cell #2
+	%5:i64 = size
+	%6:i64 = size #1
+	%7:i64 = size #2
+	%8:{i64 i64 i64} = make %5 %6 %7
+	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
+	%10:i32 = call "github.com/shoal/shoal_test.pick" %9 %0 %1 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":12:6
+	return %10
+}
+func "github.com/shoal/shoal_test.pick" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:*i32) (i32) {
+	%3:i32 = get %2 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":12:68
+	%4:*i32 = index %1 %3 @12:67
+	%5:i32 = get %4 @12:67
+	return %5
+}
+func "blur" (%0:[]i32) (i32) {
+	%1:i64 = cell
+	%2:i64 = cell #1
+	%3:i64 = cell #2
+	%4:i64 = size
+	%5:i64 = size #1
+	%6:i64 = size #2
+	%7:{i64 i64 i64} = make %4 %5 %6
+	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
+	%9:i32 = call "github.com/shoal/shoal_test.blur" %8 %0 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":15:6
+	return %9
+}
+func "github.com/shoal/shoal_test.blur" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32) (i32) {
+	%2:i64 = extract %0
+	%3:i64 = const #1
+	%4:i64 = sub %2 %3
+	%5:i64 = const #0
+	%6:i64 = max %4 %5
+	%7:i64 = len %1
+	%8:i64 = extract %0
+	%9:i64 = const #1
+	%10:i64 = add %8 %9
+	%11:i64 = const #1
+	%12:i64 = sub %7 %11
+	%13:i64 = min %10 %12
+	%14:*i32 = index %1 %6 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":16:11
+	%15:i32 = get %14 @16:11
+	%16:i64 = extract %0
+	%17:*i32 = index %1 %16 @16:31
+	%18:i32 = get %17 @16:31
+	%19:i32 = sub %15 %18
+	%20:*i32 = index %1 %13 @16:41
+	%21:i32 = get %20 @16:41
+	%22:i32 = add %19 %21
+	return %22
+}
+func "triple" (%0:[]i32 %1:[]i32) () {
+	%2:i64 = cell
+	%3:i64 = cell #1
+	%4:i64 = cell #2
+	%5:i64 = size
+	%6:i64 = size #1
+	%7:i64 = size #2
+	%8:{i64 i64 i64} = make %5 %6 %7
+	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
+	call "github.com/shoal/shoal_test.triple" %9 %0 %1 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":20:6
+	return
+}
+func "github.com/shoal/shoal_test.triple" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:[]i32) () {
+	%3:i32 = const #3
+	%4:i64 = extract %0
+	%5:*i32 = index %2 %4 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":20:67
+	%6:i32 = get %5 @20:67
+	%7:i32 = mul %3 %6
+	%8:i64 = extract %0
+	%9:*i32 = index %1 %8 @20:52
+	set %9 %7 @20:49
+	return
+}
 func "addInto" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:{[]$0 i64 {i64 i64} {i64 i64}}) () {
 	%2:i64 = cell
 	%3:i64 = cell #1
@@ -1160,6 +1383,12 @@ SubgroupReduce 97e9126a4ffed495 83 24 16 17 1
 file "github.com/shoal/shoal_test/kernels_test.go" "kernels_test.go"
 unfenced ab661ba37a7eabf7 88 1 22 6 13 15 6 3 1
 chatty f318933fad0b6f2a 97 1 30
+file "github.com/shoal/shoal_test/pipeline_kernels_test.go" "pipeline_kernels_test.go"
+plusVariable 547498f2a874acd8 5 1 30
+advance 7e460f20c5109e25 8 1 17
+pick f2f97ec5485a4708 11 1 26
+blur 176ad02e16489064 14 1 15 41 1
+triple 6cceac341676831d 19 1 32
 file "github.com/shoal/shoal_test/view_test.go" "view_test.go"
 addInto 750041604c5234bc 17 1 25 27 1
 file "github.com/shoal/shoal/view.go" "view.go"

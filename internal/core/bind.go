@@ -22,12 +22,17 @@ type launch struct {
 	streamed bool       // it needs nothing of the host between its start and its end
 
 	// Set as it is dispatched.
-	engine     *engine
-	variant    *plan.Variant
-	record     []byte
+	engine  *engine
+	variant *plan.Variant
+	record  []byte
+	timing
+	err error // of a streamed launch
+}
+
+// timing is the markers around a launch, and who wants to know its time.
+type timing struct {
 	start, end marker
 	report     func(time.Duration)
-	err        error // of a streamed launch
 }
 
 // An argument is memory that a kernel can reach.

@@ -21,6 +21,9 @@ type block struct {
 	release func()     // if it was imported
 	options BufferOptions
 
+	// recording is not 0 if the block is one of its temporaries, whose memory is made up.
+	recording uint64
+
 	// dirty memory still holds another buffer's data. The first op to use it
 	// zeroes it, unless it overwrites it all.
 	dirty atomic.Bool
@@ -76,6 +79,8 @@ type BufferOptions struct {
 	Access     Access
 	NoReadback bool
 	Queue      *Queue // for asynchronous transfers; nil for the default
+
+	hidden bool // from Stats: it is not the program's own
 }
 
 // An Elem is an element type.
@@ -195,8 +200,16 @@ func (d *Device) adopt(b *block, n int) *Buffer {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.blocks[b] = struct{}{}
-	d.stats.LiveBytes += b.memory.Size
+	d.count(b, 1)
 	return d.newOwner(b, b.memory, n)
+}
+
+// count adds b to the statistics, or takes it away. The device is locked.
+func (d *Device) count(b *block, change int) {
+	if !b.options.hidden {
+		d.stats.LiveBuffers += change
+		d.stats.LiveBytes += int64(change) * b.memory.Size
+	}
 }
 
 // newOwner returns an owning handle. The device is locked.
@@ -239,7 +252,7 @@ func (d *Device) unref(b *block) {
 		return
 	}
 	delete(d.blocks, b)
-	d.stats.LiveBytes -= b.memory.Size
+	d.count(b, -1)
 	d.pool.put(b.source)
 	if b.release != nil {
 		go b.release()

@@ -25,6 +25,8 @@ type Device struct {
 	tuner  *tune.Tuner[code]
 	lost   atomic.Pointer[error]
 
+	replayed atomic.Int64 // launches of pipelines
+
 	pool    pool
 	engines idleList[*engine]
 	small   stagers
@@ -42,6 +44,7 @@ type Device struct {
 	spareOps       *op
 	blocks         map[*block]struct{}
 	holds          map[*hold]struct{}
+	batches        map[*driver.Batch]struct{}
 	pins           []*pin
 	hostTaints     []taint
 	stats          Stats
@@ -64,7 +67,8 @@ type code struct {
 }
 
 func newDevice(info Info, native driver.Device, c Config) *Device {
-	d := &Device{Info: info, Config: c, native: native, blocks: map[*block]struct{}{}, holds: map[*hold]struct{}{}}
+	d := &Device{Info: info, Config: c, native: native, blocks: map[*block]struct{}{}, holds: map[*hold]struct{}{},
+		batches: map[*driver.Batch]struct{}{}}
 	d.pool.init(d)
 	d.small.permits, d.rings.permits = make(chan struct{}, smallStagers), make(chan struct{}, ringStagers)
 	if c.Exact && d.LooseFloats { // each float operation is then a long sequence of integer ones
@@ -110,7 +114,7 @@ func (d *Device) Stats() Stats {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	stats := d.stats
-	stats.LiveBuffers = len(d.blocks)
+	stats.Launches += d.replayed.Load()
 	stats.PooledBytes = d.pool.idleBytes()
 	// So that the counts come up to date even if nothing else waits.
 	for o := d.oldest; o != nil; o = o.newer {
@@ -163,6 +167,9 @@ func (d *Device) release() error {
 	d.mu.Unlock()
 
 	errs := []error{d.pool.shrink(0), d.urgent.close()}
+	for b := range d.batches { // which changes only between enter and calls.Done
+		errs = append(errs, (*b).Close())
+	}
 	for _, p := range pins {
 		errs = append(errs, d.native.Free(p.memory, driver.Pinned))
 	}

@@ -11,7 +11,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-	"unsafe"
 
 	"github.com/shoal/shoal/internal/driver"
 	"github.com/shoal/shoal/internal/ir"
@@ -29,6 +28,10 @@ type engine struct {
 	arena   driver.Memory // for small plain slices
 	log     driver.Memory // what println writes
 	logCopy driver.Memory
+
+	// For pipelines: a record and a stop word for each step of a batch.
+	batchRecords, batchStops driver.Memory
+	stopsClear               bool
 
 	launches uint64
 	unmarked int // launches since the last marker
@@ -82,7 +85,7 @@ func (q *Queue) runCompiled(o *op) error {
 	}
 	err = e.await(o.ctx, l)
 	if l.program.kernel.Prints && d.loss() == nil {
-		err = cmp.Or(err, e.print(l))
+		err = cmp.Or(err, e.print(l.variant))
 	}
 	if err = d.collect(o, err); err != nil {
 		return err
@@ -118,13 +121,10 @@ func (e *engine) start(o *op) error {
 		}
 		e.unmarked = 0
 	}
-	memories := append(e.dispatch.Memories[:0], e.stop, e.records, e.log)
-	for i := range l.mems {
-		memories = append(memories, l.mems[i].at)
-	}
-	e.dispatch = driver.Dispatch{Code: choice.Code.Code, Groups: choice.Groups, GroupSize: choice.Variant.GroupSize, Params: choice.Params, Memories: memories, Context: o.ctx}
+	e.dispatch = l.dispatch(choice, append(e.dispatch.Memories[:0], e.stop, e.records, e.log))
+	e.dispatch.Context = o.ctx
 	err = e.stream.Dispatch(&e.dispatch)
-	clear(memories)
+	clear(e.dispatch.Memories)
 	if e.dispatch.Context = nil; err != nil {
 		if err == o.ctx.Err() {
 			return err
@@ -139,6 +139,14 @@ func (e *engine) start(o *op) error {
 		e.unmarked = 0
 	}
 	return nil
+}
+
+// dispatch describes l to the driver, given the memory of its status.
+func (l *launch) dispatch(choice tune.Choice[code], memories []driver.Memory) driver.Dispatch {
+	for i := range l.mems {
+		memories = append(memories, l.mems[i].at)
+	}
+	return driver.Dispatch{Code: choice.Code.Code, Groups: choice.Groups, GroupSize: choice.Variant.GroupSize, Params: choice.Params, Memories: memories}
 }
 
 func (d *Device) choose(l *launch, params []uint64) (tune.Choice[code], error) {
@@ -166,10 +174,7 @@ func (e *engine) prepareStatus(l *launch) error {
 		}
 	}
 	if l.program.kernel.Prints {
-		if err := e.need(&e.log, plan.LogBytes, driver.OnDevice); err != nil {
-			return err
-		}
-		if err := e.zero(e.log.Slice(0, 8)); err != nil {
+		if err := e.prepareLog(); err != nil {
 			return err
 		}
 	}
@@ -181,6 +186,13 @@ func (e *engine) prepareStatus(l *launch) error {
 	return nil
 }
 
+func (e *engine) prepareLog() error {
+	if err := e.need(&e.log, plan.LogBytes, driver.OnDevice); err != nil {
+		return err
+	}
+	return e.zero(e.log.Slice(0, 8))
+}
+
 // await waits for the only kernel on the stream, and stops it if ctx is done.
 func (e *engine) await(ctx context.Context, l *launch) error {
 	var pace poller
@@ -190,7 +202,7 @@ func (e *engine) await(ctx context.Context, l *launch) error {
 			return cmp.Or(e.device.fromWait(err), cancelled)
 		}
 		if cancelled = ctx.Err(); cancelled != nil && e.device.SeesCancel {
-			atomic.StoreUint32((*uint32)(unsafe.Pointer(&l.record[8*ir.RecordCancel])), 1)
+			atomic.StoreUint32(wordOf[uint32](l.record, ir.RecordCancel), 1)
 		} else if cancelled != nil && !stopped {
 			// If this fails it is tried again, for until the kernel ends nothing else can be done.
 			stopped = e.requestStop(l.args.Status.ID) == nil
@@ -227,22 +239,26 @@ func (d *Device) prepareStop() error {
 }
 
 func (e *engine) requestStop(id uint32) error {
-	u := &e.device.urgent
+	binary.LittleEndian.PutUint32(e.stopID.Bytes(), id)
+	return e.device.copyUrgently(e.stop, e.stopID)
+}
+
+func (d *Device) copyUrgently(dst, src driver.Memory) error {
+	u := &d.urgent
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	binary.LittleEndian.PutUint32(e.stopID.Bytes(), id)
-	return u.finish(u.copy(e.stop, e.stopID))
+	return u.finish(u.copy(dst, src))
 }
 
 // print writes what the kernel printed, where Go's println would.
-func (e *engine) print(l *launch) error {
+func (e *engine) print(v *plan.Variant) error {
 	if err := e.need(&e.logCopy, plan.LogBytes, driver.Mapped); err != nil {
 		return err
 	}
 	if err := e.finish(e.copy(e.logCopy, e.log)); err != nil {
 		return err
 	}
-	_, _ = os.Stderr.Write(l.variant.Output(e.logCopy.Bytes())) // println ignores errors too
+	_, _ = os.Stderr.Write(v.Output(e.logCopy.Bytes())) // println ignores errors too
 	return nil
 }
 
@@ -251,27 +267,39 @@ func (e *engine) print(l *launch) error {
 func (d *Device) collect(o *op, err error) error {
 	l := &o.launch
 	if err == nil && l.variant != nil {
-		if f := l.variant.Fault(l.record); f != nil {
-			thread := [3]int{int(f.Thread[0]), int(f.Thread[1]), int(f.Thread[2])}
-			err = d.Config.NewFault(Fault{l.program.name(), thread, f.Pos.File, l.program.line(f.Pos), f.Msg})
-		}
+		err = d.faultOf(l.program, l.variant, l.record)
 	}
-	var took time.Duration
-	if err == nil && l.end.Marker != nil {
-		took, err = l.end.Since(l.start.Marker)
+	took, err := l.settle(d, err)
+	if d.Config.Timing {
+		o.event.duration = took
+	}
+	return err
+}
+
+// faultOf returns the fault in a record, or nil.
+func (d *Device) faultOf(p *program, v *plan.Variant, record []byte) error {
+	f := v.Fault(record)
+	if f == nil {
+		return nil
+	}
+	thread := [3]int{int(f.Thread[0]), int(f.Thread[1]), int(f.Thread[2])}
+	return d.Config.NewFault(Fault{p.name(), thread, f.Pos.File, p.line(f.Pos), f.Msg})
+}
+
+// settle reports the time of a launch that ended with err, and lets go of its markers.
+func (t *timing) settle(d *Device, err error) (took time.Duration, _ error) {
+	if err == nil && t.end.Marker != nil {
+		took, err = t.end.Since(t.start.Marker)
 		if err = d.fromDriver(err); err != nil {
 			took = 0
 		}
 	}
-	if d.Config.Timing {
-		o.event.duration = took
+	if t.report != nil {
+		t.report(took)
 	}
-	if l.report != nil {
-		l.report(took)
-	}
-	l.start.release()
-	l.end.release()
-	return err
+	t.start.release()
+	t.end.release()
+	return took, err
 }
 
 // Prepare compiles what a launch of c would run.
@@ -294,9 +322,14 @@ func (d *Device) Prepare(grid [3]int, c Call) error {
 			l.args.Mems[i].Addr = unplaced
 		}
 	}
+	_, err := d.prepare(l)
+	return err
+}
+
+func (d *Device) prepare(l *launch) (tune.Choice[code], error) {
 	choice, err := d.choose(l, nil)
 	if err == nil && choice.Report != nil {
 		choice.Report(0)
 	}
-	return err
+	return choice, err
 }

@@ -122,6 +122,8 @@ const (
 	yieldTime = 20 * time.Millisecond // after which a sleep, about 1 ms, adds little
 )
 
+func (p *poller) sleeps() bool { return !p.start.IsZero() && time.Since(p.start) > yieldTime }
+
 func (p *poller) pause() {
 	if p.start.IsZero() {
 		p.start = time.Now()

@@ -24,6 +24,7 @@ type op struct {
 
 	work   func() error // all that it does, unless it is a launch
 	launch launch
+	ended  func() // is called, with the device locked, once it is done or refused
 
 	next         *op // in a queue's list, or among the spares
 	older, newer *op // among the device's unfinished ops
@@ -76,6 +77,9 @@ func (d *Device) newOp(after []*Event) *op {
 
 // recycle keeps o's arrays and nothing that they point to. The device is locked.
 func (d *Device) recycle(o *op) {
+	if o.ended != nil {
+		o.ended()
+	}
 	*o = op{
 		handles: emptied(o.handles), uses: emptied(o.uses), after: emptied(o.after), waits: emptied(o.waits),
 		launch: o.launch.emptied(), next: d.spareOps,
@@ -98,7 +102,11 @@ func (o *op) use(b *block, m driver.Memory, write bool) {
 // memory that may be gone. The device is locked.
 func (o *op) checkHandles() {
 	for _, b := range o.handles {
-		if err := b.check(); err != nil {
+		err := b.check()
+		if b.hold.block.isTemp() {
+			err = errTemp
+		}
+		if err != nil {
 			o.err = err
 			o.uses = slices.DeleteFunc(o.uses, func(u use) bool { return u.block == b.hold.block })
 		}

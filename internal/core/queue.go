@@ -83,6 +83,13 @@ func (q *Queue) Launch(grid [3]int, c Call, after []*Event) *Event {
 	return q.submit(o)
 }
 
+// Fail queues an op that fails with err.
+func (q *Queue) Fail(err error) *Event {
+	o := q.device.newOp(nil)
+	o.err, o.work = err, func() error { return nil }
+	return q.submit(o)
+}
+
 // submit queues an op that nobody waits for.
 func (q *Queue) submit(o *op) *Event {
 	d := q.device
@@ -143,10 +150,14 @@ func (q *Queue) Run(ctx context.Context, grid [3]int, c Call) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	o := q.device.newOp(nil)
+	o.err = q.device.bind(o, grid, c)
+	return q.runAlone(ctx, o)
+}
+
+// runAlone queues o and waits for it. Cancelling it then touches no other op.
+func (q *Queue) runAlone(ctx context.Context, o *op) error {
 	d := q.device
-	o := d.newOp(nil)
-	o.err = d.bind(o, grid, c)
-	// It runs alone, so that cancelling it touches no other op.
 	o.ctx, o.owned, o.launch.streamed = ctx, true, false
 
 	d.mu.Lock()

@@ -107,6 +107,8 @@ type Choice[Code any] struct {
 	Variant *plan.Variant
 	Groups  [2]uint32 // the hardware's grid
 	Params  []uint64
+	Work    float64 // instructions in all, roughly
+	Settled bool    // later launches like it will have the same code
 
 	// Report is usually nil. Otherwise call it once, with the kernel's time on the
 	// device, or with 0 if it did not run to its end.
@@ -140,7 +142,7 @@ func (t *Tuner[Code]) Select(k *plan.Kernel, args *plan.Args, params []uint64) (
 	if t.opts.Selected != nil {
 		t.opts.Selected(p.variant, settled)
 	}
-	return Choice[Code]{p.code, p.variant, p.groups, append(params, p.params...), report}, nil
+	return Choice[Code]{p.code, p.variant, p.groups, append(params, p.params...), l.Work, settled && report == nil, report}, nil
 }
 
 func (t *Tuner[Code]) launchOf(k *plan.Kernel, args *plan.Args) (*launch[Code], error) {

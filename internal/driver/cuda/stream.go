@@ -23,7 +23,9 @@ type stream struct {
 	pointers [1]unsafe.Pointer
 }
 
-func (d *device) NewStream(bool) (driver.Stream, error) {
+func (d *device) NewStream(bool) (driver.Stream, error) { return d.newStream() }
+
+func (d *device) newStream() (*stream, error) {
 	s := enter(d.context)
 	st := &stream{device: d, handle: s.get(cuStreamCreate, streamNonBlocking)}
 	st.pointers[0] = unsafe.Pointer(&st.params)

@@ -39,6 +39,13 @@ func (f *Driver) Failed() string {
 	return f.failed
 }
 
+// Calls counts the calls so far.
+func (f *Driver) Calls() int {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.calls
+}
+
 // Live counts, by kind, the objects that have been made and not released.
 func (f *Driver) Live() map[string]int {
 	f.mu.Lock()
@@ -200,6 +207,22 @@ func (d device) Control(f func(context, stream uintptr)) error {
 }
 
 func (d device) Close() error { return d.destroy("device", d.real.Close) }
+
+func (d device) NewBatch(commands []driver.Command) (driver.Batch, error) {
+	real, err := create(d.Driver, "batch", func() (driver.Batch, error) { return d.real.(driver.Batcher).NewBatch(commands) })
+	return batch{d.Driver, real}, err
+}
+
+type batch struct {
+	*Driver
+	real driver.Batch
+}
+
+func (b batch) Replay(s driver.Stream) error {
+	return b.call("replay", func() error { return b.real.Replay(s.(stream).real) })
+}
+
+func (b batch) Close() error { return b.destroy("batch", b.real.Close) }
 
 type stream struct {
 	*Driver

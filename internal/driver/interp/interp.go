@@ -53,6 +53,20 @@ func (device) Alloc(size int64, kind driver.Kind) (driver.Memory, error) {
 func (device) NewMarker(bool) (driver.Marker, error) { return new(marker), nil }
 func (device) NewStream(bool) (driver.Stream, error) { return new(stream), nil }
 
+// A batch is replayed command by command.
+type batch []driver.Command
+
+func (device) NewBatch(commands []driver.Command) (driver.Batch, error) { return batch(commands), nil }
+
+func (b batch) Replay(s driver.Stream) (err error) {
+	for i := 0; i < len(b) && err == nil; i++ {
+		err = b[i].Issue(s)
+	}
+	return err
+}
+
+func (batch) Close() error { return nil }
+
 // A command is a goroutine that waits for the one before it.
 type command struct {
 	done chan struct{}

@@ -60,7 +60,7 @@ func (s *stream) Copy(dst, src driver.Memory) error {
 	if s.urgent {
 		// A processor's threads are all busy with the kernel, and would not get to a command.
 		if word := s.device.allocationOf(dst).word; word != nil {
-			atomic.StoreUint32((*uint32)(word), binary.LittleEndian.Uint32(src.Bytes()))
+			atomic.StoreUint32((*uint32)(unsafe.Add(word, dst.Offset())), binary.LittleEndian.Uint32(src.Bytes()))
 			return nil
 		}
 	}

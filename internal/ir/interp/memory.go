@@ -154,7 +154,7 @@ func (m *machine) fault(t *thread, check *ir.Instr) error {
 	if len(record) < 8*ir.RecordWords {
 		return errors.New("the launch has no fault record")
 	}
-	ir.Encode(ir.I64, record[8*ir.RecordSite:], check.Int+1)
+	atomic.StoreInt64((*int64)(unsafe.Pointer(&record[8*ir.RecordSite])), check.Int+1) // the host may be watching
 	for i, v := range check.Args[2:] {
 		ir.Encode(ir.I64, record[8*(ir.RecordOperands+i):], t.registers[v.ID])
 	}

@@ -1,0 +1,134 @@
+package core
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/shoal/shoal/internal/driver"
+)
+
+// A step is one thing that a pipeline does.
+type step struct {
+	kind stepKind
+
+	// What it depends on, as it was recorded. Fusion changes neither.
+	uses  []use
+	after []*step
+
+	op       *op    // a launch, bound once and never issued
+	isGo     bool   // it runs as its own Go function
+	dst, src use    // of a copy or a fill
+	pattern  []byte // of a fill
+	declares bool   // the fill is that of a new Temp
+	body     []*step
+	turns    int // of a repeat; at least 1
+
+	command driver.Command // a copy or a fill, once memory is placed
+	weight  float64        // its share of a batch
+}
+
+type stepKind uint8
+
+const (
+	launchStep stepKind = iota
+	copyStep
+	fillStep
+	repeatStep
+	idleStep // it has no work left, and only passes failures on
+)
+
+func copying(dst, src use) *step {
+	dst.write, src.write = true, false
+	return &step{kind: copyStep, dst: dst, src: src, uses: []use{src, dst}}
+}
+
+func filling(dst use, pattern []byte) *step {
+	dst.write = true
+	return &step{kind: fillStep, dst: dst, pattern: pattern, uses: []use{dst}}
+}
+
+// A touch is a range that a step really accesses.
+type touch struct {
+	use
+	replaces bool // it writes all of the range and needs nothing of what was there
+	arg      int  // of a launch
+}
+
+func (s *step) touches() []touch {
+	switch s.kind {
+	case copyStep:
+		return []touch{{use: s.src}, {use: s.dst, replaces: true}}
+	case fillStep:
+		return []touch{{use: s.dst, replaces: true}}
+	case launchStep:
+		return s.launchTouches()
+	}
+	return nil
+}
+
+func (s *step) launchTouches() (all []touch) {
+	l := &s.op.launch
+	for i, a := range l.mems {
+		// Go makes even the loads whose values it drops.
+		if written := l.program.mems[i].Written; l.touches(i) || s.isGo && a.home.Size > 0 {
+			all = append(all, touch{use{a.block, a.home, written}, written && l.program.kernel.Overwrites(&l.args, i), i})
+		}
+	}
+	return all
+}
+
+// eachStep calls f with every step that is no repeat, in the order recorded.
+func eachStep(steps []*step, f func(*step)) {
+	for _, s := range steps {
+		if s.kind == repeatStep {
+			eachStep(s.body, f)
+		} else {
+			f(s)
+		}
+	}
+}
+
+// joined sorts ranges of one address space, and joins those that overlap.
+func joined(ranges []driver.Memory) []driver.Memory {
+	slices.SortFunc(ranges, func(a, b driver.Memory) int { return cmp.Compare(a.Addr, b.Addr) })
+	out := ranges[:0]
+	for _, m := range ranges {
+		if n := len(out); n > 0 && out[n-1].Overlaps(m) {
+			out[n-1].Size = max(out[n-1].Size, int64(m.Addr-out[n-1].Addr)+m.Size)
+		} else {
+			out = append(out, m)
+		}
+	}
+	return out
+}
+
+// failedSteps notes what has failed in one run, and finds what depends on that.
+type failedSteps struct {
+	steps  map[*step]bool
+	taints map[*block][]driver.Memory
+}
+
+func (f *failedSteps) add(s *step) {
+	if f.steps == nil {
+		f.steps, f.taints = map[*step]bool{}, map[*block][]driver.Memory{}
+	}
+	f.steps[s] = true
+	for _, u := range s.uses {
+		if u.write && !slices.ContainsFunc(f.taints[u.block], func(m driver.Memory) bool { return m.Contains(u.Memory) }) {
+			f.taints[u.block] = append(f.taints[u.block], u.Memory)
+		}
+	}
+}
+
+// dooms reports whether s depends on a failure, and if so adds it.
+func (f *failedSteps) dooms(s *step) bool {
+	if f.steps == nil || f.steps[s] {
+		return f.steps != nil
+	}
+	doomed := slices.ContainsFunc(s.after, func(earlier *step) bool { return f.steps[earlier] }) ||
+		slices.ContainsFunc(s.uses, func(u use) bool { return slices.ContainsFunc(f.taints[u.block], u.Overlaps) })
+	if doomed {
+		f.add(s)
+	}
+	return doomed
+}
