@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"flag"
 	"fmt"
 	"io"
@@ -10,7 +9,6 @@ import (
 	"text/tabwriter"
 
 	"github.com/shoal/shoal"
-	"github.com/shoal/shoal/internal/core"
 )
 
 var devicesCommand = &command{
@@ -27,16 +25,13 @@ end has none. An ID selects its device in shoal.Use or SHOAL_DEVICE.`,
 				return errUsage
 			}
 			s := survey{Devices: shoal.Devices(), Absent: map[string]string{}}
-			_, absent := core.Survey()
-			for backend, err := range absent {
+			for backend, err := range shoal.Absent() {
 				s.Absent[backend] = err.Error()
 			}
 			if !*asJSON {
 				return s.print(stdout)
 			}
-			encoder := json.NewEncoder(stdout)
-			encoder.SetIndent("", "\t")
-			return encoder.Encode(s)
+			return printJSON(stdout, s)
 		}
 	},
 }

@@ -14,7 +14,7 @@ import (
 
 var genCommand = &command{
 	name:    "gen",
-	usage:   "[-check] [-tags list] [packages]",
+	usage:   "[-check] [-v] [-tags list] [packages]",
 	summary: "compile kernels into shoal_gen.go",
 	help: `
 Gen compiles the functions marked //shoal:kernel or //shoal:func in the named
@@ -26,8 +26,9 @@ If any kernel holds Go that a device cannot run, gen lists every such place,
 changes nothing, and exits with status 1.`,
 	setup: func(flags *flag.FlagSet) func([]string, io.Writer) error {
 		check := flags.Bool("check", false, "change nothing, and fail if a generated file is out of date")
-		tags := flags.String("tags", "", "a comma-separated `list` of build tags, as for go build")
-		return func(patterns []string, _ io.Writer) error {
+		verbose := flags.Bool("v", false, "print the names of the files that are written or removed")
+		tags := tagsFlag(flags)
+		return func(patterns []string, stdout io.Writer) error {
 			changes, err := gen.Changes(gen.Options{Tags: *tags}, patterns...)
 			if err != nil {
 				return shorten(err)
@@ -35,8 +36,10 @@ changes nothing, and exits with status 1.`,
 			for _, change := range changes {
 				if *check {
 					err = errors.Join(err, fmt.Errorf("%s is out of date; run shoal gen", shortPath(change.Path)))
-				} else {
-					err = errors.Join(err, change.Apply())
+				} else if failed := change.Apply(); failed != nil {
+					err = errors.Join(err, failed)
+				} else if *verbose {
+					fmt.Fprintln(stdout, shortPath(change.Path))
 				}
 			}
 			return err
@@ -51,12 +54,17 @@ func shorten(err error) error {
 		return err
 	}
 	for i, r := range refusals {
-		refusals[i].Pos.Filename = shortPath(r.Pos.Filename)
-		for j, call := range r.Calls {
-			r.Calls[j].Pos.Filename = shortPath(call.Pos.Filename)
-		}
+		refusals[i] = shortRefusal(r)
 	}
 	return refusals
+}
+
+func shortRefusal(r front.Refusal) front.Refusal {
+	r.Pos.Filename = shortPath(r.Pos.Filename)
+	for i, call := range r.Calls {
+		r.Calls[i].Pos.Filename = shortPath(call.Pos.Filename)
+	}
+	return r
 }
 
 func shortPath(path string) string {

@@ -26,7 +26,11 @@ func TestUsage(t *testing.T) {
 	expect(t, "help", 0, "The commands are")
 	expect(t, "help gen", 0, "-check")
 	expect(t, "gen -h", 0, "usage: shoal gen")
-	expect(t, "help nothing", 2, "unknown command")
+	expect(t, "help environment", 0, "SHOAL_DEVICE")
+	expect(t, "help nothing", 2, "unknown help topic")
+	expect(t, "version", 0, "shoal version ")
+	expect(t, "gen ./... -check", 2, "the flag -check must come before ./...")
+	expect(t, "gen -C nowhere", 1, "chdir nowhere")
 	expect(t, "nothing", 2, "unknown command")
 	expect(t, "gen -nothing", 2, "usage: shoal gen")
 }
@@ -42,10 +46,20 @@ func TestGen(t *testing.T) {
 	write("f.go", "package m\n//shoal:func\nfunc f() {}")
 	expect(t, "gen -check", 1, "shoal_gen.go is out of date")
 	expect(t, "gen -check", 1, "shoal_gen.go is out of date")
-	expect(t, "gen", 0, "")
+	expect(t, "vet", 1, "shoal_gen.go:1:1: the file is missing")
+	expect(t, "gen -v", 0, "shoal_gen.go")
 	expect(t, "gen -check ./...", 0, "")
 	write("f.go", "package m\n//shoal:func\nfunc f() { defer f() }")
 	expect(t, "gen", 1, "f.go:3:12: a kernel cannot defer")
+	expect(t, "vet", 1, "f.go:3:12: a kernel cannot defer")
+	expect(t, "vet -json", 0, `"Category": "refused"`)
+	expect(t, "gen ./nothing", 1, "nothing")
+}
+
+func TestVet(t *testing.T) {
+	t.Chdir(".") // so that -C is undone
+	expect(t, "vet -json ../../examples/matmul", 0, "[]")
+	expect(t, "-C ../../shoalvet/testdata vet ./mistakes", 1, "mistakes.go:13:2: several threads may update sum[0] at once")
 }
 
 func TestDevices(t *testing.T) {

@@ -45,7 +45,7 @@ left out if the code does not depend on it.`,
 		flags.StringVar(&s.only, "only", strings.Join(showParts, ","), "the `parts` to print")
 		flags.IntVar(&s.variant, "variant", 0, "the variant's `number` in the plan")
 		flags.IntVar(&s.sm, "sm", 90, "the compute `capability` for PTX, as 10×major + minor")
-		flags.StringVar(&s.tags, "tags", "", "a comma-separated `list` of build tags, as for go build")
+		s.tags = tagsFlag(flags)
 		return s.run
 	},
 }
@@ -54,7 +54,8 @@ var showParts = []string{"source", "kernel", "variant", "ptx", "plan", "checks"}
 
 type show struct {
 	inspect.Request
-	only, tags  string
+	only        string
+	tags        *string
 	variant, sm int
 }
 
@@ -71,7 +72,7 @@ func (s *show) run(args []string, stdout io.Writer) error {
 	if s.sm < ptx.OldestSM {
 		return fmt.Errorf("-sm %d: want %d or more", s.sm, ptx.OldestSM)
 	}
-	pkgs, err := gen.Load(gen.Options{Tags: s.tags}, args[:len(args)-1]...)
+	pkgs, err := gen.Load(gen.Options{Tags: *s.tags}, args[:len(args)-1]...)
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,3 @@
+package helper
+
+func Loop(n int) int { return Loop(n) }
