@@ -1,0 +1,16 @@
+// Package knobs holds the settings of package algo that change its speed and never
+// its results. Only its tests and its benchmark set them, while nothing is running.
+package knobs
+
+var (
+	// SortSpans is how many spans a sort makes for each multiprocessor of a GPU. More
+	// share the work out more evenly, and have more counts to scan.
+	SortSpans = 24
+
+	// SortBallots reports whether a sort on a back end ranks by ballots, and not by
+	// marks in shared memory. Only cuda has an instruction for them.
+	SortBallots = func(backend string) bool { return backend == "cuda" }
+
+	// HistogramBatch is the most elements that a histogram tallies in one launch.
+	HistogramBatch = 1 << 30
+)
