@@ -32,6 +32,8 @@ func (f *function) hoist(list ...ast.Expr) {
 			f.hoist(e.Value)
 		case *ast.CompositeLit:
 			f.hoist(e.Elts...)
+		case *ast.TypeAssertExpr:
+			f.hoisted[e] = f.knownAssertion(e)
 		case *ast.SliceExpr:
 			// gc reads each bound before it makes the calls in the next.
 			f.hoist(e.X)

@@ -54,6 +54,7 @@ func TestAgainstGo(t *testing.T) {
 		"namedResults":         namedResultsFunc,
 		"methods":              methodsFunc,
 		"generics":             genericsFunc,
+		"assertions":           assertionsFunc,
 		"packageVariables":     packageVariablesFunc,
 		"constantStrings":      constantStringsFunc,
 		"equality":             equalityFunc,

@@ -98,32 +98,35 @@ func (args *shoalArgs_fusion) Run(work *shoalimpl.Work) {
 // methodsFunc is methods as a device function, for a kernel's func parameter.
 var methodsFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("methods", "methods", "22 23 24 25 26 27 2"), methods)
 
+// assertionsFunc is assertions as a device function, for a kernel's func parameter.
+var assertionsFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("assertions", "assertions", "28 24 27 2 29 30"), assertions)
+
 // genericsFunc is generics as a device function, for a kernel's func parameter.
-var genericsFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("generics", "generics", "28 29 2 30 31 32 24 23 27 26"), generics)
+var genericsFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("generics", "generics", "31 32 2 33 34 35 24 23 27 26"), generics)
 
 // packageVariablesFunc is packageVariables as a device function, for a kernel's func parameter.
-var packageVariablesFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("packageVariables", "packageVariables", "33 2 34 35 36"), packageVariables)
+var packageVariablesFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("packageVariables", "packageVariables", "36 2 37 38 39"), packageVariables)
 
 // constantStringsFunc is constantStrings as a device function, for a kernel's func parameter.
-var constantStringsFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("constantStrings", "constantStrings", "37 38"), constantStrings)
+var constantStringsFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("constantStrings", "constantStrings", "40 41"), constantStrings)
 
 // equalityFunc is equality as a device function, for a kernel's func parameter.
-var equalityFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("equality", "equality", "39"), equality)
+var equalityFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("equality", "equality", "42"), equality)
 
 // builtinsFunc is builtins as a device function, for a kernel's func parameter.
-var builtinsFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("builtins", "builtins", "40 24 2"), builtins)
+var builtinsFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("builtins", "builtins", "43 24 2"), builtins)
 
 // constantsFunc is constants as a device function, for a kernel's func parameter.
-var constantsFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("constants", "constants", "41 2"), constants)
+var constantsFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("constants", "constants", "44 2"), constants)
 
 // otherPackagesFunc is otherPackages as a device function, for a kernel's func parameter.
-var otherPackagesFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("otherPackages", "otherPackages", "42 2"), otherPackages)
+var otherPackagesFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("otherPackages", "otherPackages", "45 2"), otherPackages)
 
 // powersOfInfinityFunc is powersOfInfinity as a device function, for a kernel's func parameter.
-var powersOfInfinityFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("powersOfInfinity", "powersOfInfinity", "43"), powersOfInfinity)
+var powersOfInfinityFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("powersOfInfinity", "powersOfInfinity", "46"), powersOfInfinity)
 
 // libraryFunc is library as a device function, for a kernel's func parameter.
-var libraryFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("library", "library", "44"), library)
+var libraryFunc = shoalimpl.NewFunc(shoalFile_switches.Decl("library", "library", "47"), library)
 
 // This file needs a release of Shoal that runs version 1.
 const (
@@ -1425,31 +1428,31 @@ func "fusion" (%0:f32 %1:f32) ([10]f32) {
 	%7:i64 = size #2
 	%8:{i64 i64 i64} = make %5 %6 %7
 	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
-	%10:[10]f32 = call "github.com/shoal/shoal/internal/front/semantics.fusion" %9 %0 %1 @"github.com/shoal/shoal/internal/front/semantics/semantics_test.go":82:6
+	%10:[10]f32 = call "github.com/shoal/shoal/internal/front/semantics.fusion" %9 %0 %1 @"github.com/shoal/shoal/internal/front/semantics/semantics_test.go":83:6
 	return %10
 }
 func "github.com/shoal/shoal/internal/front/semantics.fusion" (%0:{i64 i64 i64 {i64 i64 i64}} %1:f32 %2:f32) ([10]f32) {
 	%3:f32 = neg %2
 	%4:f32 = mul %1 %1
-	%5:*f32 = var @"github.com/shoal/shoal/internal/front/semantics/semantics_test.go":83:2
-	set %5 %2 @83:2
-	%6:*f32 = var @83:9
-	set %6 %3 @83:9
-	%7:f32 = get %5 @84:2
+	%5:*f32 = var @"github.com/shoal/shoal/internal/front/semantics/semantics_test.go":84:2
+	set %5 %2 @84:2
+	%6:*f32 = var @84:9
+	set %6 %3 @84:9
+	%7:f32 = get %5 @85:2
 	%8:f32 = muladd %1 %1 %7
-	set %5 %8 @84:8
-	%9:f32 = get %6 @85:2
+	set %5 %8 @85:8
+	%9:f32 = get %6 @86:2
 	%10:f32 = neg %1
 	%11:f32 = muladd %10 %1 %9
-	set %6 %11 @85:8
-	%12:f32 = call "github.com/shoal/shoal/internal/front/semantics.square" %1 @88:40
+	set %6 %11 @86:8
+	%12:f32 = call "github.com/shoal/shoal/internal/front/semantics.square" %1 @89:40
 	%13:f32 = muladd %1 %1 %2
 	%14:f32 = muladd %1 %1 %2
 	%15:f32 = neg %2
 	%16:f32 = neg %15
 	%17:f32 = muladd %1 %1 %16
-	%18:f32 = get %5 @87:35
-	%19:f32 = get %6 @87:42
+	%18:f32 = get %5 @88:35
+	%19:f32 = get %6 @88:42
 	%20:f32 = const #1065353216
 	%21:f32 = mul %2 %20
 	%22:f32 = muladd %1 %1 %21
@@ -1557,32 +1560,97 @@ func "github.com/shoal/shoal/internal/front/semantics.methods.func#4" (%
 	%2:i64 = call "github.com/shoal/shoal/internal/front/semantics.counter.get" %1 @"github.com/shoal/shoal/internal/front/semantics/value_test.go":37:71
 	return %2
 }
+func "assertions" (%0:i64) (i64) {
+	%1:i64 = call "github.com/shoal/shoal/internal/front/semantics.assertions" %0 @"github.com/shoal/shoal/internal/front/semantics/value_test.go":74:6
+	return %1
+}
+func "github.com/shoal/shoal/internal/front/semantics.assertions" (%0:i64) (i64) {
+	%1:{i64} = make %0
+	%2:*{i64} = var @"github.com/shoal/shoal/internal/front/semantics/value_test.go":75:2
+	set %2 %1 @75:2
+	%3:func()(i64) = closure "github.com/shoal/shoal/internal/front/semantics.assertions.func" %2 @76:13
+	%4:i64 = apply %3 @76:46
+	%5:bool = zero
+	%6:bool = const #0
+	%7:{i64} = get %2 @77:22
+	%8:i64 = call "github.com/shoal/shoal/internal/front/semantics.weigh" %7 @77:21
+	%9:i64 = call "github.com/shoal/shoal/internal/front/semantics.weigh#2" %0 @77:31
+	%10:i64 = call "github.com/shoal/shoal/internal/front/semantics.weigh#3" %0 @77:41
+	%11:i64 = call "github.com/shoal/shoal/internal/front/semantics.weigh#4" %2 @77:58
+	%12:[4]i64 = make %8 %9 %10 %11
+	%13:*[4]i64 = var @77:15
+	set %13 %12 @77:15
+	%14:[]i64 = slice %13 @77:15
+	%15:i64 = call "github.com/shoal/shoal/internal/front/semantics.digits" %14 @77:15
+	return %15
+}
+func "github.com/shoal/shoal/internal/front/semantics.assertions.func" (%0:*{i64}) (i64) {
+	%1:i64 = const #1
+	call "github.com/shoal/shoal/internal/front/semantics.counter.add" %0 %1 @"github.com/shoal/shoal/internal/front/semantics/value_test.go":76:31
+	%2:i64 = const #0
+	return %2
+}
+func "github.com/shoal/shoal/internal/front/semantics.weigh" (%0:{i64}) (i64) {
+	%1:bool = const #1
+	%2:i64 = extract %0
+	return %2
+}
+func "github.com/shoal/shoal/internal/front/semantics.weigh#2" (%0:i64) (i64) {
+	%1:{i64} = zero
+	%2:bool = const #0
+	%3:bool = const #1
+	%4:i64 = zero
+	%5:bool = const #0
+	%6:i64 = const #1
+	%7:i64 = add %0 %6
+	return %7
+}
+func "github.com/shoal/shoal/internal/front/semantics.weigh#3" (%0:i64) (i64) {
+	%1:{i64} = zero
+	%2:bool = const #0
+	%3:i64 = zero
+	%4:bool = const #0
+	%5:bool = const #1
+	%6:i64 = const #1
+	%7:i64 = add %3 %6
+	return %7
+}
+func "github.com/shoal/shoal/internal/front/semantics.weigh#4" (%0:*{i64}) (i64) {
+	%1:{i64} = zero
+	%2:bool = const #0
+	%3:i64 = zero
+	%4:bool = const #0
+	%5:i64 = zero
+	%6:bool = const #0
+	%7:i64 = const #2
+	return %7
+}
 func "generics" (%0:i64) (i64) {
-	%1:i64 = call "github.com/shoal/shoal/internal/front/semantics.generics" %0 @"github.com/shoal/shoal/internal/front/semantics/value_test.go":63:6
+	%1:i64 = call "github.com/shoal/shoal/internal/front/semantics.generics" %0 @"github.com/shoal/shoal/internal/front/semantics/value_test.go":83:6
 	return %1
 }
 func "github.com/shoal/shoal/internal/front/semantics.generics" (%0:i64) (i64) {
-	%1:func(i8)(i8) = closure "github.com/shoal/shoal/internal/front/semantics.halve" @"github.com/shoal/shoal/internal/front/semantics/value_test.go":64:26
-	%2:i64 = call "github.com/shoal/shoal/internal/front/semantics.total" %0 @65:30
+	%1:func(i8)(i8) = closure "github.com/shoal/shoal/internal/front/semantics.halve" @"github.com/shoal/shoal/internal/front/semantics/value_test.go":84:26
+	%2:i64 = call "github.com/shoal/shoal/internal/front/semantics.total" %0 @85:30
 	%3:i64 = const #2
 	%4:i64 = mul %3 %0
-	%5:i64 = call "github.com/shoal/shoal/internal/front/semantics.total#2" %4 @65:49
+	%5:i64 = call "github.com/shoal/shoal/internal/front/semantics.total#2" %4 @85:49
 	%6:i8 = conv %0
-	%7:i8 = apply %1 %6 @65:61
+	%7:i8 = apply %1 %6 @85:61
 	%8:f32 = conv %0
-	%9:f32 = call "github.com/shoal/shoal/internal/front/semantics.halve#2" %8 @65:84
+	%9:f32 = call "github.com/shoal/shoal/internal/front/semantics.halve#2" %8 @85:84
 	%10:u64 = conv %0
-	%11:u64 = call "github.com/shoal/shoal/internal/front/semantics.halve#3" %10 @65:108
+	%11:u64 = call "github.com/shoal/shoal/internal/front/semantics.halve#3" %10 @85:108
 	%12:i64 = conv %7
 	%13:f32 = const #1073741824
 	%14:f32 = mul %13 %9
 	%15:i64 = conv %14
 	%16:i64 = conv %11
 	%17:[5]i64 = make %2 %5 %12 %15 %16
-	%18:*[5]i64 = var @65:15
-	set %18 %17 @65:15
-	%19:[]i64 = slice %18 @65:15
-	%20:i64 = call "github.com/shoal/shoal/internal/front/semantics.digits" %19 @65:15
+	%18:*[5]i64 = var @85:15
+	set %18 %17 @85:15
+	%19:[]i64 = slice %18 @85:15
+	%20:i64 = call "github.com/shoal/shoal/internal/front/semantics.digits" %19 @85:15
 	return %20
 }
 func "github.com/shoal/shoal/internal/front/semantics.halve" (%0:i8) (i8) {
@@ -1591,7 +1659,7 @@ func "github.com/shoal/shoal/internal/front/semantics.halve" (%0:i8) (i8
 	%3:i8 = const #1
 	%4:i8 = add %2 %3
 	%5:i8 = const #2
-	%6:i8 = quo %4 %5 @"github.com/shoal/shoal/internal/front/semantics/value_test.go":60:70
+	%6:i8 = quo %4 %5 @"github.com/shoal/shoal/internal/front/semantics/value_test.go":80:70
 	return %6
 }
 func "github.com/shoal/shoal/internal/front/semantics.total" (%0:i64) (i64) {
@@ -1665,7 +1733,7 @@ func "github.com/shoal/shoal/internal/front/semantics.halve#2" (%0:f32) 
 	%2:f32 = const #1065353216
 	%3:f32 = muladd %0 %1 %2
 	%4:f32 = const #1073741824
-	%5:f32 = quo %3 %4 @"github.com/shoal/shoal/internal/front/semantics/value_test.go":60:70
+	%5:f32 = quo %3 %4 @"github.com/shoal/shoal/internal/front/semantics/value_test.go":80:70
 	return %5
 }
 func "github.com/shoal/shoal/internal/front/semantics.halve#3" (%0:u64) (u64) {
@@ -1674,162 +1742,162 @@ func "github.com/shoal/shoal/internal/front/semantics.halve#3" (%0:u64) 
 	%3:u64 = const #1
 	%4:u64 = add %2 %3
 	%5:u64 = const #2
-	%6:u64 = quo %4 %5 @"github.com/shoal/shoal/internal/front/semantics/value_test.go":60:70
+	%6:u64 = quo %4 %5 @"github.com/shoal/shoal/internal/front/semantics/value_test.go":80:70
 	return %6
 }
 func "packageVariables" (%0:i64) (i64) {
-	%1:i64 = call "github.com/shoal/shoal/internal/front/semantics.packageVariables" %0 @"github.com/shoal/shoal/internal/front/semantics/value_test.go":80:6
+	%1:i64 = call "github.com/shoal/shoal/internal/front/semantics.packageVariables" %0 @"github.com/shoal/shoal/internal/front/semantics/value_test.go":100:6
 	return %1
 }
 func "github.com/shoal/shoal/internal/front/semantics.packageVariables" (%0:i64) (i64) {
 	%1:i64 = const #1
 	%2:[1]i64 = make %1
-	%3:*[1]i64 = var @"github.com/shoal/shoal/internal/front/semantics/value_test.go":71:20
-	set %3 %2 @71:20
-	%4:[]i64 = slice %3 @71:20
+	%3:*[1]i64 = var @"github.com/shoal/shoal/internal/front/semantics/value_test.go":91:20
+	set %3 %2 @91:20
+	%4:[]i64 = slice %3 @91:20
 	%5:i64 = const #2
 	%6:i64 = const #3
 	%7:[2]i64 = make %5 %6
-	%8:*[2]i64 = var @71:28
-	set %8 %7 @71:28
-	%9:[]i64 = slice %8 @71:28
+	%8:*[2]i64 = var @91:28
+	set %8 %7 @91:28
+	%9:[]i64 = slice %8 @91:28
 	%10:[]i64 = zero
 	%11:[3][]i64 = make %4 %9 %10
-	%12:*[3][]i64 = var @71:28
-	set %12 %11 @71:28
-	%13:[][]i64 = slice %12 @71:28
+	%12:*[3][]i64 = var @91:28
+	set %12 %11 @91:28
+	%13:[][]i64 = slice %12 @91:28
 	%14:i64 = const #3
-	%15:i64 = mod %0 %14 @81:42
-	%16:*[]i64 = index %13 %15 @81:40
-	%17:[]i64 = get %16 @81:40
+	%15:i64 = mod %0 %14 @101:42
+	%16:*[]i64 = index %13 %15 @101:40
+	%17:[]i64 = get %16 @101:40
 	%18:i64 = len %17
 	%19:*{bool c64 [2]i16} = global "github.com/shoal/shoal/internal/front/semantics.origin"
-	%20:*c64 = field #1 %19 @81:64
-	%21:c64 = get %20 @81:64
+	%20:*c64 = field #1 %19 @101:64
+	%21:c64 = get %20 @101:64
 	%22:f32 = extract #1 %21
 	%23:*[7]u8 = global "github.com/shoal/shoal/internal/front/semantics.primes"
-	%24:[]u8 = slice %23 @81:20
-	%25:*u8 = index %24 %0 @81:26
-	%26:u8 = get %25 @81:26
+	%24:[]u8 = slice %23 @101:20
+	%25:*u8 = index %24 %0 @101:26
+	%26:u8 = get %25 @101:26
 	%27:i64 = conv %26
 	%28:i64 = conv %22
 	%29:*{bool c64 [2]i16} = global "github.com/shoal/shoal/internal/front/semantics.origin"
-	%30:*[2]i16 = field #2 %29 @81:80
+	%30:*[2]i16 = field #2 %29 @101:80
 	%31:i64 = const #2
-	%32:i64 = mod %0 %31 @81:84
-	%33:*i16 = index %30 %32 @81:82
-	%34:i16 = get %33 @81:82
+	%32:i64 = mod %0 %31 @101:84
+	%33:*i16 = index %30 %32 @101:82
+	%34:i16 = get %33 @101:82
 	%35:i64 = conv %34
 	%36:[4]i64 = make %27 %18 %28 %35
-	%37:*[4]i64 = var @81:15
-	set %37 %36 @81:15
-	%38:[]i64 = slice %37 @81:15
-	%39:i64 = call "github.com/shoal/shoal/internal/front/semantics.digits" %38 @81:15
+	%37:*[4]i64 = var @101:15
+	set %37 %36 @101:15
+	%38:[]i64 = slice %37 @101:15
+	%39:i64 = call "github.com/shoal/shoal/internal/front/semantics.digits" %38 @101:15
 	return %39
 }
 func "constantStrings" (%0:i64) (i64) {
-	%1:i64 = call "github.com/shoal/shoal/internal/front/semantics.constantStrings" %0 @"github.com/shoal/shoal/internal/front/semantics/value_test.go":85:6
+	%1:i64 = call "github.com/shoal/shoal/internal/front/semantics.constantStrings" %0 @"github.com/shoal/shoal/internal/front/semantics/value_test.go":105:6
 	return %1
 }
 func "github.com/shoal/shoal/internal/front/semantics.constantStrings" (%0:i64) (i64) {
-	%1:*i64 = var @"github.com/shoal/shoal/internal/front/semantics/value_test.go":85:30
+	%1:*i64 = var @"github.com/shoal/shoal/internal/front/semantics/value_test.go":105:30
 	%2:string = const "zero"
 	%3:string = const "\u00e9\u00e9n"
 	%4:string = const "\xff\u4e16"
 	%5:string = zero
 	%6:[4]string = make %2 %3 %5 %4
 	%7:i64 = const #4
-	%8:i64 = mod %0 %7 @86:14
-	%9:string = elem %6 %8 @86:12
-	%10:*i64 = var @87:20
-	loop ^0 @87:2 {
-		%11:i64 = get %10 @87:2
+	%8:i64 = mod %0 %7 @106:14
+	%9:string = elem %6 %8 @106:12
+	%10:*i64 = var @107:20
+	loop ^0 @107:2 {
+		%11:i64 = get %10 @107:2
 		%12:i64 = len %9
 		%13:bool = lt %11 %12
-		if ^1 %13 @87:2 {
+		if ^1 %13 @107:2 {
 			exit ^1
 		} {
 			exit ^0
 		}
-		%14:i32 %15:i64 = call "support.DecodeRune" %9 %11 @87:2
-		set %10 %15 @87:2
-		%16:i64 = get %1 @88:3
+		%14:i32 %15:i64 = call "support.DecodeRune" %9 %11 @107:2
+		set %10 %15 @107:2
+		%16:i64 = get %1 @108:3
 		%17:i64 = const #1
 		%18:i64 = add %11 %17
 		%19:i64 = conv %14
 		%20:i64 = mul %18 %19
 		%21:i64 = add %16 %20
-		set %1 %21 @88:7
+		set %1 %21 @108:7
 		continue ^0
 	}
 	%22:string = const #0
-	%23:i64 = call "support.Compare" %9 %22 @91:7
+	%23:i64 = call "support.Compare" %9 %22 @111:7
 	%24:i64 = const #0
-	%25:bool = eq %23 %24 @91:7
+	%25:bool = eq %23 %24 @111:7
 	%26:string = const "zero"
-	%27:i64 = call "support.Compare" %9 %26 @91:11
+	%27:i64 = call "support.Compare" %9 %26 @111:11
 	%28:i64 = const #0
-	%29:bool = eq %27 %28 @91:11
+	%29:bool = eq %27 %28 @111:11
 	%30:bool = or %25 %29
-	if ^2 %30 @91:11 {
-		%31:i64 = get %1 @92:10
+	if ^2 %30 @111:11 {
+		%31:i64 = get %1 @112:10
 		%32:i64 = neg %31
-		set %1 %32 @92:3
+		set %1 %32 @112:3
 		exit ^2
 	} {
 		exit ^2
 	}
 	%33:string = const "zz"
-	%34:i64 = call "support.Compare" %9 %33 @94:7
+	%34:i64 = call "support.Compare" %9 %33 @114:7
 	%35:i64 = const #0
 	%36:bool = lt %34 %35
-	%37:bool = if ^3 %36 @94:14 {
+	%37:bool = if ^3 %36 @114:14 {
 		%38:string = const "a"
-		%39:i64 = call "support.Compare" %38 %9 @94:20
+		%39:i64 = call "support.Compare" %38 %9 @114:20
 		%40:i64 = const #0
 		%41:bool = lt %40 %39
-		%42:string = if ^4 %41 @94:20 {
+		%42:string = if ^4 %41 @114:20 {
 			exit ^4 %38
 		} {
 			exit ^4 %9
 		}
 		%43:string = const "a"
-		%44:i64 = call "support.Compare" %42 %43 @94:29
+		%44:i64 = call "support.Compare" %42 %43 @114:29
 		%45:i64 = const #0
-		%46:bool = ne %44 %45 @94:29
+		%46:bool = ne %44 %45 @114:29
 		exit ^3 %46
 	} {
 		exit ^3 %36
 	}
-	if ^5 %37 @94:2 {
-		%47:i64 = get %1 @95:3
+	if ^5 %37 @114:2 {
+		%47:i64 = get %1 @115:3
 		%48:i64 = const #1073741824
 		%49:i64 = add %47 %48
-		set %1 %49 @95:7
+		set %1 %49 @115:7
 		exit ^5
 	} {
 		exit ^5
 	}
 	%50:i64 = const #4
-	%51:i64 = quo %0 %50 @97:22
-	%52:string = slice #1 %9 %51 @97:20
-	%53:i64 = get %1 @97:9
+	%51:i64 = quo %0 %50 @117:22
+	%52:string = slice #1 %9 %51 @117:20
+	%53:i64 = get %1 @117:9
 	%54:i64 = const #0
-	%55:u8 = elem %52 %54 @97:26
+	%55:u8 = elem %52 %54 @117:26
 	%56:i64 = conv %55
 	%57:i64 = add %53 %56
-	%58:*[3]u8 = var @97:37
-	%59:[]u8 = slice %58 @97:37
+	%58:*[3]u8 = var @117:37
+	%59:[]u8 = slice %58 @117:37
 	%60:string = const "abc"
-	%61:i64 = copy %59 %60 @97:44
+	%61:i64 = copy %59 %60 @117:44
 	%62:i64 = const #3
-	%63:i64 = mod %0 %62 @97:52
-	%64:*u8 = index %59 %63 @97:50
-	%65:u8 = get %64 @97:50
+	%63:i64 = mod %0 %62 @117:52
+	%64:*u8 = index %59 %63 @117:50
+	%65:u8 = get %64 @117:50
 	%66:i64 = conv %65
 	%67:i64 = add %57 %66
-	set %1 %67 @97:2
-	%68:i64 = get %1 @97:2
+	set %1 %67 @117:2
+	%68:i64 = get %1 @117:2
 	return %68
 }
 func "support.DecodeRune" (%0:string %1:i64) (i32 i64) {
@@ -2052,18 +2120,18 @@ func "support.Compare" (%0:string %1:string) (i64) {
 	return %17
 }
 func "equality" (%0:i64) (i64) {
-	%1:i64 = call "github.com/shoal/shoal/internal/front/semantics.equality" %0 @"github.com/shoal/shoal/internal/front/semantics/value_test.go":101:6
+	%1:i64 = call "github.com/shoal/shoal/internal/front/semantics.equality" %0 @"github.com/shoal/shoal/internal/front/semantics/value_test.go":121:6
 	return %1
 }
 func "github.com/shoal/shoal/internal/front/semantics.equality" (%0:i64) (i64) {
-	%1:*i64 = var @"github.com/shoal/shoal/internal/front/semantics/value_test.go":101:23
+	%1:*i64 = var @"github.com/shoal/shoal/internal/front/semantics/value_test.go":121:23
 	%2:i64 = const #3
-	%3:i64 = mod %0 %2 @107:71
+	%3:i64 = mod %0 %2 @127:71
 	%4:string = const "abc"
-	%5:string = slice #1 %4 %3 @107:69
+	%5:string = slice #1 %4 %3 @127:69
 	%6:i64 = const #1
 	%7:i64 = const #1
-	%8:string = slice #2 %5 %7 @107:75
+	%8:string = slice #2 %5 %7 @127:75
 	%9:i64 = const #1
 	%10:string = const "a"
 	%11:string = const "b"
@@ -2075,199 +2143,199 @@ func "github.com/shoal/shoal/internal/front/semantics.equality" (%0:i64)
 	%17:[2]string = make %16 %8
 	%18:f64 = conv %0
 	%19:f64 = conv %0
-	%20:f64 = quo %18 %19 @107:93
+	%20:f64 = quo %18 %19 @127:93
 	%21:{i64 [2]string f64} = make %15 %17 %20
 	%22:[]i64 = zero
 	%23:func()() = zero
 	%24:bool = const #1
-	%25:*bool = var @110:33
-	set %25 %24 @110:33
+	%25:*bool = var @130:33
+	set %25 %24 @130:33
 	%26:[2]string = extract #1 %14
 	%27:[2]string = extract #1 %21
-	%28:bool = get %25 @110:33
+	%28:bool = get %25 @130:33
 	%29:bool = const #1
-	%30:*bool = var @110:33
-	set %30 %29 @110:33
+	%30:*bool = var @130:33
+	set %30 %29 @130:33
 	%31:i64 = const #2
 	%32:i64 = zero
-	for ^0 #1 %32 %31 @110:33 (%33:i64) {
-		%34:string = elem %26 %33 @110:33
-		%35:string = elem %27 %33 @110:33
-		%36:bool = get %30 @110:33
-		%37:i64 = call "support.Compare" %34 %35 @110:33
+	for ^0 #1 %32 %31 @130:33 (%33:i64) {
+		%34:string = elem %26 %33 @130:33
+		%35:string = elem %27 %33 @130:33
+		%36:bool = get %30 @130:33
+		%37:i64 = call "support.Compare" %34 %35 @130:33
 		%38:i64 = const #0
-		%39:bool = eq %37 %38 @110:33
+		%39:bool = eq %37 %38 @130:33
 		%40:bool = and %36 %39
-		set %30 %40 @110:33
+		set %30 %40 @130:33
 		continue ^0
 	}
-	%41:bool = get %30 @110:33
+	%41:bool = get %30 @130:33
 	%42:bool = and %28 %41
-	set %25 %42 @110:33
+	set %25 %42 @130:33
 	%43:f64 = extract #2 %14
 	%44:f64 = extract #2 %21
-	%45:bool = get %25 @110:33
-	%46:bool = eq %43 %44 @110:33
+	%45:bool = get %25 @130:33
+	%46:bool = eq %43 %44 @130:33
 	%47:bool = and %45 %46
-	set %25 %47 @110:33
-	%48:bool = get %25 @110:33
+	set %25 %47 @130:33
+	%48:bool = get %25 @130:33
 	%49:bool = const #1
-	%50:*bool = var @110:41
-	set %50 %49 @110:41
+	%50:*bool = var @130:41
+	set %50 %49 @130:41
 	%51:[2]string = extract #1 %21
 	%52:[2]string = extract #1 %14
-	%53:bool = get %50 @110:41
+	%53:bool = get %50 @130:41
 	%54:bool = const #1
-	%55:*bool = var @110:41
-	set %55 %54 @110:41
+	%55:*bool = var @130:41
+	set %55 %54 @130:41
 	%56:i64 = const #2
 	%57:i64 = zero
-	for ^1 #1 %57 %56 @110:41 (%58:i64) {
-		%59:string = elem %51 %58 @110:41
-		%60:string = elem %52 %58 @110:41
-		%61:bool = get %55 @110:41
-		%62:i64 = call "support.Compare" %59 %60 @110:41
+	for ^1 #1 %57 %56 @130:41 (%58:i64) {
+		%59:string = elem %51 %58 @130:41
+		%60:string = elem %52 %58 @130:41
+		%61:bool = get %55 @130:41
+		%62:i64 = call "support.Compare" %59 %60 @130:41
 		%63:i64 = const #0
-		%64:bool = eq %62 %63 @110:41
+		%64:bool = eq %62 %63 @130:41
 		%65:bool = and %61 %64
-		set %55 %65 @110:41
+		set %55 %65 @130:41
 		continue ^1
 	}
-	%66:bool = get %55 @110:41
+	%66:bool = get %55 @130:41
 	%67:bool = and %53 %66
-	set %50 %67 @110:41
+	set %50 %67 @130:41
 	%68:f64 = extract #2 %21
 	%69:f64 = extract #2 %14
-	%70:bool = get %50 @110:41
-	%71:bool = eq %68 %69 @110:41
+	%70:bool = get %50 @130:41
+	%71:bool = eq %68 %69 @130:41
 	%72:bool = and %70 %71
-	set %50 %72 @110:41
-	%73:bool = get %50 @110:41
+	set %50 %72 @130:41
+	%73:bool = get %50 @130:41
 	%74:bool = not %73
 	%75:[]i64 = zero
-	%76:bool = eq %22 %75 @110:52
+	%76:bool = eq %22 %75 @130:52
 	%77:func()() = zero
-	%78:bool = eq %77 %23 @110:64
+	%78:bool = eq %77 %23 @130:64
 	%79:i64 = const #1
 	%80:[2]i64 = make %0 %79
 	%81:i64 = const #1
 	%82:[2]i64 = make %81 %0
-	%83:bool = eq %80 %82 @110:83
+	%83:bool = eq %80 %82 @130:83
 	%84:[5]bool = make %48 %74 %76 %78 %83
-	%85:*[5]bool = var @110:83
-	set %85 %84 @110:83
-	%86:[]bool = slice %85 @110:83
+	%85:*[5]bool = var @130:83
+	set %85 %84 @130:83
+	%86:[]bool = slice %85 @130:83
 	%87:i64 = len %86
 	%88:i64 = zero
-	for ^2 #1 %88 %87 @110:2 (%89:i64) {
-		%90:*bool = index %86 %89 @110:2
-		%91:bool = get %90 @110:2
-		%92:i64 = get %1 @111:6
+	for ^2 #1 %88 %87 @130:2 (%89:i64) {
+		%90:*bool = index %86 %89 @130:2
+		%91:bool = get %90 @130:2
+		%92:i64 = get %1 @131:6
 		%93:i64 = const #2
 		%94:i64 = mul %92 %93
-		set %1 %94 @111:8
-		if ^3 %91 @111:3 {
-			%95:i64 = get %1 @112:4
+		set %1 %94 @131:8
+		if ^3 %91 @131:3 {
+			%95:i64 = get %1 @132:4
 			%96:i64 = const #1
 			%97:i64 = add %95 %96
-			set %1 %97 @112:4
+			set %1 %97 @132:4
 			exit ^3
 		} {
 			exit ^3
 		}
 		continue ^2
 	}
-	%98:i64 = get %1 @115:9
-	set %1 %98 @115:2
-	%99:i64 = get %1 @115:2
+	%98:i64 = get %1 @135:9
+	set %1 %98 @135:2
+	%99:i64 = get %1 @135:2
 	return %99
 }
 func "builtins" (%0:i64) (i64) {
-	%1:i64 = call "github.com/shoal/shoal/internal/front/semantics.builtins" %0 @"github.com/shoal/shoal/internal/front/semantics/value_test.go":119:6
+	%1:i64 = call "github.com/shoal/shoal/internal/front/semantics.builtins" %0 @"github.com/shoal/shoal/internal/front/semantics/value_test.go":139:6
 	return %1
 }
 func "github.com/shoal/shoal/internal/front/semantics.builtins" (%0:i64) (i64) {
-	%1:*[6]i64 = var @"github.com/shoal/shoal/internal/front/semantics/value_test.go":120:7
+	%1:*[6]i64 = var @"github.com/shoal/shoal/internal/front/semantics/value_test.go":140:7
 	%2:i64 = conv %0
 	%3:i64 = const #0
 	%4:bool = lt %2 %3
-	if ^0 %4 @120:11 {
+	if ^0 %4 @140:11 {
 		%5:string = const "makeslice: len out of range"
-		panic %5 @120:11
+		panic %5 @140:11
 		unreachable
 	} {
 		exit ^0
 	}
 	%6:i64 = const #6
 	%7:bool = lt %6 %2
-	if ^1 %7 @120:11 {
+	if ^1 %7 @140:11 {
 		%8:string = const "makeslice: cap out of range"
-		panic %8 @120:11
+		panic %8 @140:11
 		unreachable
 	} {
 		exit ^1
 	}
-	%9:[]i64 = slice #2 %1 %2 @120:11
-	%10:*[31]i64 = var @121:12
+	%9:[]i64 = slice #2 %1 %2 @140:11
+	%10:*[31]i64 = var @141:12
 	%11:i64 = const #30
-	%12:*i64 = index %10 %11 @121:25
-	set %12 %0 @121:25
+	%12:*i64 = index %10 %11 @141:25
+	set %12 %0 @141:25
 	%13:i64 = const #5
 	%14:i64 = const #2
-	%15:*i64 = index %10 %14 @121:31
-	set %15 %13 @121:31
+	%15:*i64 = index %10 %14 @141:31
+	set %15 %13 @141:31
 	%16:i64 = const #6
 	%17:i64 = const #3
-	%18:*i64 = index %10 %17 @121:34
-	set %18 %16 @121:34
-	%19:[31]i64 = get %10 @121:34
-	%20:*[31]i64 = var @121:2
-	set %20 %19 @121:2
+	%18:*i64 = index %10 %17 @141:34
+	set %18 %16 @141:34
+	%19:[31]i64 = get %10 @141:34
+	%20:*[31]i64 = var @141:2
+	set %20 %19 @141:2
 	%21:i64 = const #1
 	%22:i64 = const #1
-	%23:[]i64 = slice #1 %20 %22 @122:26
-	%24:i64 = copy %9 %23 @122:16
+	%23:[]i64 = slice #1 %20 %22 @142:26
+	%24:i64 = copy %9 %23 @142:16
 	%25:i64 = const #2
-	%26:i64 = quo %0 %25 @123:12
-	%27:[]i64 = slice #2 %9 %26 @123:9
-	call "support.Clear" %27 @123:7
+	%26:i64 = quo %0 %25 @143:12
+	%27:[]i64 = slice #2 %9 %26 @143:9
+	call "support.Clear" %27 @143:7
 	%28:i64 = const #1
 	%29:i64 = add %0 %28
-	%30:*i64 = var @124:13
-	set %30 %29 @124:13
-	%31:i64 = get %30 @125:20
+	%30:*i64 = var @144:13
+	set %30 %29 @144:13
+	%31:i64 = get %30 @145:20
 	%32:{i64} = make %31
-	%33:*{i64} = var @125:20
-	set %33 %32 @125:20
+	%33:*{i64} = var @145:20
+	set %33 %32 @145:20
 	%34:*{i64} = zero
 	%35:[2]*{i64} = make %33 %34
-	%36:*[2]*{i64} = var @125:20
-	set %36 %35 @125:20
-	%37:[]*{i64} = slice %36 @125:20
+	%36:*[2]*{i64} = var @145:20
+	set %36 %35 @145:20
+	%37:[]*{i64} = slice %36 @145:20
 	%38:i64 = const #6
 	%39:i64 = const #6
-	%40:[]i64 = slice #2 %9 %39 @126:25
+	%40:[]i64 = slice #2 %9 %39 @146:25
 	%41:i64 = const #2
-	%42:*i64 = index %40 %41 @126:29
-	%43:i64 = get %42 @126:29
+	%42:*i64 = index %40 %41 @146:29
+	%43:i64 = get %42 @146:29
 	%44:i64 = const #30
-	%45:*i64 = index %20 %44 @126:40
-	%46:i64 = get %45 @126:40
+	%45:*i64 = index %20 %44 @146:40
+	%46:i64 = get %45 @146:40
 	%47:i64 = const #0
-	%48:**{i64} = index %37 %47 @126:48
-	%49:*{i64} = get %48 @126:48
-	%50:*i64 = field %49 @126:52
-	%51:i64 = get %50 @126:52
-	%52:*[2]i64 = arrayptr %9 @126:61
-	%53:[2]i64 = get %52 @126:61
+	%48:**{i64} = index %37 %47 @146:48
+	%49:*{i64} = get %48 @146:48
+	%50:*i64 = field %49 @146:52
+	%51:i64 = get %50 @146:52
+	%52:*[2]i64 = arrayptr %9 @146:61
+	%53:[2]i64 = get %52 @146:61
 	%54:i64 = const #1
-	%55:i64 = elem %53 %54 @126:64
+	%55:i64 = elem %53 %54 @146:64
 	%56:i64 = const #1
 	%57:[6]i64 = make %24 %43 %46 %51 %55 %56
-	%58:*[6]i64 = var @126:15
-	set %58 %57 @126:15
-	%59:[]i64 = slice %58 @126:15
-	%60:i64 = call "github.com/shoal/shoal/internal/front/semantics.digits" %59 @126:15
+	%58:*[6]i64 = var @146:15
+	set %58 %57 @146:15
+	%59:[]i64 = slice %58 @146:15
+	%60:i64 = call "github.com/shoal/shoal/internal/front/semantics.digits" %59 @146:15
 	return %60
 }
 func "support.Clear" (%0:[]i64) () {
@@ -2282,48 +2350,48 @@ func "support.Clear" (%0:[]i64) () {
 	return
 }
 func "constants" (%0:i64) (i64) {
-	%1:i64 = call "github.com/shoal/shoal/internal/front/semantics.constants" %0 @"github.com/shoal/shoal/internal/front/semantics/value_test.go":130:6
+	%1:i64 = call "github.com/shoal/shoal/internal/front/semantics.constants" %0 @"github.com/shoal/shoal/internal/front/semantics/value_test.go":150:6
 	return %1
 }
 func "github.com/shoal/shoal/internal/front/semantics.constants" (%0:i64) (i64) {
 	%1:u8 = zero
-	%2:*u8 = var @"github.com/shoal/shoal/internal/front/semantics/value_test.go":132:6
+	%2:*u8 = var @"github.com/shoal/shoal/internal/front/semantics/value_test.go":152:6
 	%3:u8 = const #3
 	%4:u8 = zero
-	for ^0 #1 %4 %3 @133:2 (%5:u8) {
-		set %2 %5 @133:6
+	for ^0 #1 %4 %3 @153:2 (%5:u8) {
+		set %2 %5 @153:6
 		continue ^0
 	}
 	%6:u64 = const #-9223372036854775808
-	%7:u64 = rsh %6 %0 @135:24
+	%7:u64 = rsh %6 %0 @155:24
 	%8:f32 = const #0
-	%9:u32 = call "math.Float32bits" %8 @136:99
-	%10:u8 = get %2 @136:20
+	%9:u32 = call "math.Float32bits" %8 @156:99
+	%10:u8 = get %2 @156:20
 	%11:i64 = conv %10
 	%12:i64 = const #57
-	%13:u64 = rsh %7 %12 @136:32
+	%13:u64 = rsh %7 %12 @156:32
 	%14:i64 = conv %13
 	%15:u8 = const #200
-	%16:u8 = lsh %15 %0 @136:53
+	%16:u8 = lsh %15 %0 @156:53
 	%17:i64 = const #2
-	%18:u8 = rsh %16 %17 @136:56
+	%18:u8 = rsh %16 %17 @156:56
 	%19:i64 = conv %18
 	%20:i64 = const #2
 	%21:i64 = not %20
 	%22:i64 = and %0 %21
 	%23:i64 = neg %0
 	%24:u64 = const #-9223372036854775808
-	%25:i64 = rsh %23 %24 @136:72
+	%25:i64 = rsh %23 %24 @156:72
 	%26:i64 = conv %9
 	%27:[6]i64 = make %11 %14 %19 %22 %25 %26
-	%28:*[6]i64 = var @136:15
-	set %28 %27 @136:15
-	%29:[]i64 = slice %28 @136:15
-	%30:i64 = call "github.com/shoal/shoal/internal/front/semantics.digits" %29 @136:15
+	%28:*[6]i64 = var @156:15
+	set %28 %27 @156:15
+	%29:[]i64 = slice %28 @156:15
+	%30:i64 = call "github.com/shoal/shoal/internal/front/semantics.digits" %29 @156:15
 	return %30
 }
 func "otherPackages" (%0:i64) (i64) {
-	%1:i64 = call "github.com/shoal/shoal/internal/front/semantics.otherPackages" %0 @"github.com/shoal/shoal/internal/front/semantics/value_test.go":140:6
+	%1:i64 = call "github.com/shoal/shoal/internal/front/semantics.otherPackages" %0 @"github.com/shoal/shoal/internal/front/semantics/value_test.go":160:6
 	return %1
 }
 func "github.com/shoal/shoal/internal/front/semantics.otherPackages" (%0:i64) (i64) {
@@ -2331,41 +2399,41 @@ func "github.com/shoal/shoal/internal/front/semantics.otherPackages" (%0
 	%2:i64 = const #1
 	%3:i64 = const #6
 	%4:[4]i64 = make %0 %1 %2 %3
-	%5:*[4]i64 = var @"github.com/shoal/shoal/internal/front/semantics/value_test.go":141:22
-	set %5 %4 @141:22
-	%6:[]i64 = slice %5 @141:22
-	call "slices.Reverse" %6 @142:16
+	%5:*[4]i64 = var @"github.com/shoal/shoal/internal/front/semantics/value_test.go":161:22
+	set %5 %4 @161:22
+	%6:[]i64 = slice %5 @161:22
+	call "slices.Reverse" %6 @162:16
 	%7:[4]u8 = zero
-	%8:*[4]u8 = var @143:6
-	%9:[]u8 = slice %8 @144:32
+	%8:*[4]u8 = var @163:6
+	%9:[]u8 = slice %8 @164:32
 	%10:{} = zero
 	%11:u32 = conv %0
-	call "encoding/binary.bigEndian.PutUint32" %10 %9 %11 @144:28
+	call "encoding/binary.bigEndian.PutUint32" %10 %9 %11 @164:28
 	%12:{{} i32} = zero
-	%13:*{{} i32} = var @145:6
+	%13:*{{} i32} = var @165:6
 	%14:i32 = conv %0
-	%15:i32 = call "sync/atomic.Int32.Add" %13 %14 @146:11
+	%15:i32 = call "sync/atomic.Int32.Add" %13 %14 @166:11
 	%16:i32 = const #3
 	%17:i32 = const #30
-	%18:bool = call "sync/atomic.Int32.CompareAndSwap" %13 %16 %17 @147:22
+	%18:bool = call "sync/atomic.Int32.CompareAndSwap" %13 %16 %17 @167:22
 	%19:i64 = const #10
-	%20:func(i64)(bool) = closure "github.com/shoal/shoal/internal/front/semantics.otherPackages.func" %0 @148:26
-	%21:i64 = call "sort.Search" %19 %20 @148:21
-	%22:i64 = call "slices.Max" %6 @149:42
-	%23:i64 = call "slices.Index" %6 %22 @149:28
+	%20:func(i64)(bool) = closure "github.com/shoal/shoal/internal/front/semantics.otherPackages.func" %0 @168:26
+	%21:i64 = call "sort.Search" %19 %20 @168:21
+	%22:i64 = call "slices.Max" %6 @169:42
+	%23:i64 = call "slices.Index" %6 %22 @169:28
 	%24:i64 = const #3
-	%25:i64 = call "cmp.Compare" %0 %24 @149:59
-	%26:i32 = call "sync/atomic.Int32.Load" %13 @149:94
+	%25:i64 = call "cmp.Compare" %0 %24 @169:59
+	%26:i32 = call "sync/atomic.Int32.Load" %13 @169:94
 	%27:i64 = const #3
-	%28:*u8 = index %8 %27 @149:74
-	%29:u8 = get %28 @149:74
+	%28:*u8 = index %8 %27 @169:74
+	%29:u8 = get %28 @169:74
 	%30:i64 = conv %29
 	%31:i64 = conv %26
 	%32:[5]i64 = make %23 %25 %30 %31 %21
-	%33:*[5]i64 = var @149:15
-	set %33 %32 @149:15
-	%34:[]i64 = slice %33 @149:15
-	%35:i64 = call "github.com/shoal/shoal/internal/front/semantics.digits" %34 @149:15
+	%33:*[5]i64 = var @169:15
+	set %33 %32 @169:15
+	%34:[]i64 = slice %33 @169:15
+	%35:i64 = call "github.com/shoal/shoal/internal/front/semantics.digits" %34 @169:15
 	return %35
 }
 func "slices.Reverse" (%0:[]i64) () {
@@ -2607,7 +2675,7 @@ func "sync/atomic.Int32.Load" (%0:*{{} i32}) (i32) {
 	return %2
 }
 func "powersOfInfinity" (%0:i64) (i64) {
-	%1:i64 = call "github.com/shoal/shoal/internal/front/semantics.powersOfInfinity" %0 @"github.com/shoal/shoal/internal/front/semantics/value_test.go":153:6
+	%1:i64 = call "github.com/shoal/shoal/internal/front/semantics.powersOfInfinity" %0 @"github.com/shoal/shoal/internal/front/semantics/value_test.go":173:6
 	return %1
 }
 func "github.com/shoal/shoal/internal/front/semantics.powersOfInfinity" (%0:i64) (i64) {
@@ -2620,16 +2688,16 @@ func "github.com/shoal/shoal/internal/front/semantics.powersOfInfinity" 
 	%7:f64 = const #4613937818241073152
 	%8:f64 = const #9094988921128908188
 	%9:[8]f64 = make %1 %2 %3 %4 %5 %6 %7 %8
-	%10:f64 = elem %9 %0 @"github.com/shoal/shoal/internal/front/semantics/value_test.go":154:55
+	%10:f64 = elem %9 %0 @"github.com/shoal/shoal/internal/front/semantics/value_test.go":174:55
 	%11:i64 = const #-1
-	%12:f64 = call "math.Inf" %11 @155:47
-	%13:f64 = call "math.Pow" %12 %10 @155:38
-	%14:u64 = call "math.Float64bits" %13 @155:29
+	%12:f64 = call "math.Inf" %11 @175:47
+	%13:f64 = call "math.Pow" %12 %10 @175:38
+	%14:u64 = call "math.Float64bits" %13 @175:29
 	%15:i64 = conv %14
 	return %15
 }
 func "library" (%0:i64) (i64) {
-	%1:i64 = call "github.com/shoal/shoal/internal/front/semantics.library" %0 @"github.com/shoal/shoal/internal/front/semantics/value_test.go":159:6
+	%1:i64 = call "github.com/shoal/shoal/internal/front/semantics.library" %0 @"github.com/shoal/shoal/internal/front/semantics/value_test.go":179:6
 	return %1
 }
 func "github.com/shoal/shoal/internal/front/semantics.library" (%0:i64) (i64) {
@@ -2638,18 +2706,18 @@ func "github.com/shoal/shoal/internal/front/semantics.library" (%0:i64) 
 	%3:i64 = const #7
 	%4:i64 = sub %3 %0
 	%5:u64 = conv %4
-	%6:u64 %7:u64 = call "math/bits.Div64" %1 %2 %5 @"github.com/shoal/shoal/internal/front/semantics/value_test.go":160:27
-	%8:func(func(f64)(f64))(i64) = closure "github.com/shoal/shoal/internal/front/semantics.library.func" %0 @161:11
-	%9:func(f64)(f64) = closure "github.com/shoal/shoal/internal/front/semantics.library.func#2" @162:36
-	%10:i64 = apply %8 %9 @162:30
-	%11:func(f64)(f64) = closure "github.com/shoal/shoal/internal/front/semantics.library.func#3" @162:56
-	%12:i64 = apply %8 %11 @162:50
+	%6:u64 %7:u64 = call "math/bits.Div64" %1 %2 %5 @"github.com/shoal/shoal/internal/front/semantics/value_test.go":180:27
+	%8:func(func(f64)(f64))(i64) = closure "github.com/shoal/shoal/internal/front/semantics.library.func" %0 @181:11
+	%9:func(f64)(f64) = closure "github.com/shoal/shoal/internal/front/semantics.library.func#2" @182:36
+	%10:i64 = apply %8 %9 @182:30
+	%11:func(f64)(f64) = closure "github.com/shoal/shoal/internal/front/semantics.library.func#3" @182:56
+	%12:i64 = apply %8 %11 @182:50
 	%13:f64 = const #4613937818241073152
 	%14:f64 = conv %0
 	%15:c128 = make %13 %14
-	%16:f64 = call "math/cmplx.Abs" %15 @162:78
+	%16:f64 = call "math/cmplx.Abs" %15 @182:78
 	%17:u8 = conv %0
-	%18:i64 = call "math/bits.Len8" %17 @162:115
+	%18:i64 = call "math/bits.Len8" %17 @182:115
 	%19:i64 = conv %6
 	%20:i64 = add %19 %10
 	%21:i64 = add %20 %12
@@ -2661,19 +2729,19 @@ func "github.com/shoal/shoal/internal/front/semantics.library" (%0:i64) 
 func "github.com/shoal/shoal/internal/front/semantics.library.func" (%0:i64 %1:func(f64)(f64)) (i64) {
 	%2:f64 = conv %0
 	%3:f64 = const #4457293557087583675
-	%4:f64 = add %2 %3 @"github.com/shoal/shoal/internal/front/semantics/value_test.go":161:70
-	%5:f64 = apply %1 %4 @161:59
+	%4:f64 = add %2 %3 @"github.com/shoal/shoal/internal/front/semantics/value_test.go":181:70
+	%5:f64 = apply %1 %4 @181:59
 	%6:f64 = const #4562254508917369340
-	%7:f64 = mul %5 %6 @161:78
+	%7:f64 = mul %5 %6 @181:78
 	%8:i64 = conv %7
 	return %8
 }
 func "github.com/shoal/shoal/internal/front/semantics.library.func#2" (%0:f64) (f64) {
-	%1:f64 = call "math.Gamma" %0 @"github.com/shoal/shoal/internal/front/semantics/value_test.go":162:36
+	%1:f64 = call "math.Gamma" %0 @"github.com/shoal/shoal/internal/front/semantics/value_test.go":182:36
 	return %1
 }
 func "github.com/shoal/shoal/internal/front/semantics.library.func#3" (%0:f64) (f64) {
-	%1:f64 = call "math.Floor" %0 @"github.com/shoal/shoal/internal/front/semantics/value_test.go":162:56
+	%1:f64 = call "math.Floor" %0 @"github.com/shoal/shoal/internal/front/semantics/value_test.go":182:56
 	return %1
 }
 `, `file "github.com/shoal/shoal/internal/front/semantics/control_test.go" "control_test.go"
@@ -2703,8 +2771,8 @@ file "github.com/shoal/shoal/thread.go" "../../../thread.go"
 Thread 02776693ae10775f 0
 Dim 239ee978d5e20b96 0
 file "github.com/shoal/shoal/internal/front/semantics/semantics_test.go" "semantics_test.go"
-fusion 45f777f2caef1fd4 81 1 18 15 6 6 6 33 28 2 1
-square 3a72fc86577831c6 77 13
+fusion 45f777f2caef1fd4 82 1 18 15 6 6 6 33 28 2 1
+square 3a72fc86577831c6 78 13
 file "github.com/shoal/shoal/internal/front/semantics/value_test.go" "value_test.go"
 methods 8c1c84cf56b3f508 26 1 8 12 8 12 5 13 9 5 6 2 34 1
 wrapped 21013b72ee91db4d 0
@@ -2712,21 +2780,24 @@ counter cc2c73d1edf92ec1 0
 linked 4a48d7cb7a37283a 0
 counter.get bc627629011d1986 16 15
 counter.add c11bd5e114181653 17 18
-generics 9e19e6d5aa2fe7b4 62 1 8 10 57 1
-halve 494dfb9679546388 60 33
+assertions 0fdf5ac8210f89f2 73 1 8 7 29 28 1
+weigh e02f36ddf63f6977 62 12 16 5 2 13 20 5 2 3 1
+tally e13f8527f111c646 0
+generics 9e19e6d5aa2fe7b4 82 1 8 10 57 1
+halve 494dfb9679546388 80 33
 total 4604f0879ff64b09 47 9 3 5 5 8 8 7 9 15 7 8 1
 stack 0ae587416df40da7 0
 stack.push 9d90aeb4e8774ebf 45 31
-packageVariables fc7294c05f074f9a 79 1 8 44 1
+packageVariables fc7294c05f074f9a 99 1 8 44 1
 primes 9abbff5a5a03c9d8 0 1
 rows c0b1b3bdcea2f8fc 0 1
 origin fd22cd27018c18f8 0 1
-constantStrings c07c3864493f045e 84 1 11 9 8 13 2 3 5 5 2 14 6 2 32 1
+constantStrings c07c3864493f045e 104 1 11 9 8 13 2 3 5 5 2 14 6 2 32 1
 names 11090cb160586969 0 1
-equality 7303423d1d7ac78c 100 1 11 4 3 6 3 2 56 6 6 47 7 3 2 2 3 1
-builtins 15696fa9e571736b 118 1 8 13 18 13 11 9 15 52 1
-constants 48166935d5ed57e6 129 1 8 7 4 6 2 8 48 1
-otherPackages 29c45d75dea3d092 139 1 8 15 7 7 17 6 10 9 24 46 1
-powersOfInfinity dbd4a78d9257204b 152 1 8 31 24 1
-library 95a1e7b4184e00ac 158 1 8 23 30 48 1
+equality 7303423d1d7ac78c 120 1 11 4 3 6 3 2 56 6 6 47 7 3 2 2 3 1
+builtins 15696fa9e571736b 138 1 8 13 18 13 11 9 15 52 1
+constants 48166935d5ed57e6 149 1 8 7 4 6 2 8 48 1
+otherPackages 29c45d75dea3d092 159 1 8 15 7 7 17 6 10 9 24 46 1
+powersOfInfinity dbd4a78d9257204b 172 1 8 31 24 1
+library 95a1e7b4184e00ac 178 1 8 23 30 48 1
 `)

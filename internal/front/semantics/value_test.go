@@ -57,6 +57,26 @@ func total[T any, P interface {
 	return P.get(p)
 }
 
+type tally int
+
+func weigh[T any](x T) int {
+	if c, ok := any(x).(counter); ok {
+		return c.n
+	}
+	n, isInt := any(x).(int)
+	if _, isTally := (any(x)).(tally); isTally || isInt {
+		return n + 1
+	}
+	return 2
+}
+
+//shoal:func
+func assertions(n int) int {
+	c := counter{n}
+	_, _ = any(func() int { c.add(1); return 0 }()).(bool)
+	return digits(weigh(c), weigh(n), weigh(tally(n)), weigh(&c))
+}
+
 func halve[T ~int8 | ~float32 | ~uint64](x T) T { return (x*100 + 1) / T(2) }
 
 //shoal:func
