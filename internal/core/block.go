@@ -34,6 +34,7 @@ type block struct {
 	closings uint64 // of its handles
 	accesses []access
 	taints   []taint
+	lending  *lending // if it is a Loan's
 }
 
 // A hold is an owning handle's claim on a block. It does not keep the handle
@@ -221,7 +222,7 @@ func (d *Device) newOwner(b *block, m driver.Memory, n int) *Buffer {
 	d.holds[h] = struct{}{}
 	b.refs++
 	b.holds++
-	return owner
+	return b.lending.track(owner)
 }
 
 func forget(h *hold) {

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"syscall/js"
 
 	"github.com/shoal/shoal/internal/driver"
@@ -69,4 +70,42 @@ func bytesOf(src js.Value) (buffer js.Value, start, length int64) {
 		return js.Undefined(), 0, 0
 	}
 	return buffer, 0, int64(buffer.Get("byteLength").Float())
+}
+
+// GPUDevice returns the browser's object for the device, or undefined.
+func (d *Device) GPUDevice() js.Value {
+	if gpu, ok := d.native.(interface{ GPUDevice() js.Value }); ok {
+		return gpu.GPUDevice()
+	}
+	return js.Undefined()
+}
+
+// A jsLender is a stream whose memory is in GPUBuffers.
+type jsLender interface {
+	ControlJS(m driver.Memory, f func(buffer js.Value, offset int64)) error
+}
+
+// ControlJS is Control with a GPUBuffer. It does not call f for a buffer of no bytes.
+func (b *Buffer) ControlJS(f func(buffer js.Value, offset int64) error) error {
+	if !b.valid() {
+		return errNoBuffer
+	}
+	d, o := b.Device(), b.newOp(nil)
+	if d.GPUDevice().IsUndefined() {
+		o.err = failf(driver.ErrUnsupported, "%s has no GPUBuffers", d.ID)
+	}
+	o.use(b.hold.block, b.memory, true)
+	o.work = func() (err error) {
+		if b.memory.Size == 0 {
+			return nil
+		}
+		failure := d.withStager(func(s *stager) error {
+			if err := s.zeroDirty(o); err != nil {
+				return err
+			}
+			return d.fromDriver(s.stream.(jsLender).ControlJS(b.memory, func(buffer js.Value, offset int64) { err = f(buffer, offset) }))
+		})
+		return cmp.Or(failure, err)
+	}
+	return d.perform(o)
 }

@@ -88,7 +88,7 @@ func (b *Buffer) derive(create func(*Device) (*Buffer, error)) (*Buffer, error) 
 }
 
 func (b *Buffer) view(m driver.Memory, n int) *Buffer {
-	return &Buffer{hold: b.hold, parent: b, memory: m, length: n, checked: b.checked}
+	return b.hold.block.lending.track(&Buffer{hold: b.hold, parent: b, memory: m, length: n, checked: b.checked})
 }
 
 // Slice returns a view of elements lo to hi, which have elemSize bytes each.

@@ -102,7 +102,7 @@ func (o *op) use(b *block, m driver.Memory, write bool) {
 // memory that may be gone. The device is locked.
 func (o *op) checkHandles() {
 	for _, b := range o.handles {
-		err := b.check()
+		err := cmp.Or(b.check(), b.hold.block.lending.admit(o, b))
 		if b.hold.block.isTemp() {
 			err = errTemp
 		}

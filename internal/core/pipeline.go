@@ -19,6 +19,7 @@ type Pipeline struct {
 	uses    []use
 	after   []*Event
 	shadows shadows
+	anchors []anchor
 
 	// Only the goroutine with the queue's turn uses these.
 	flights  []flight
@@ -58,6 +59,9 @@ func newPipeline(r *Recorder) (_ *Pipeline, err error) {
 		}
 	}
 	p.listUses()
+	if err := p.findAnchors(); err != nil {
+		return nil, err
+	}
 	fuse(d, p.steps)
 	p.steps = r.storeApart(p.steps)
 	if err := p.place(); err != nil {
@@ -115,6 +119,9 @@ func (r *Recorder) storeApart(steps []*step) (out []*step) {
 func (p *Pipeline) newOp(after []*Event) *op {
 	o := p.queue.device.newOp(after)
 	o.after = append(o.after, p.after...)
+	if len(p.anchors) > 0 {
+		defer p.queue.device.widenMovingUses(o) // once p is unlocked, and o has its uses
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.closed {

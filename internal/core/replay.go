@@ -41,7 +41,7 @@ const maxCaptured = 64 * batchSteps
 
 func (p *Pipeline) replay(o *op) error {
 	e, err := p.queue.needEngine()
-	if err != nil {
+	if err = cmp.Or(err, p.follow()); err != nil {
 		return err
 	}
 	e.unmarked = 0 // nothing is in flight

@@ -81,13 +81,16 @@ const (
 	statusNotReady    = 600
 )
 
+func libraryFile() string {
+	if runtime.GOOS == "windows" {
+		return "nvcuda.dll"
+	}
+	return "libcuda.so.1"
+}
+
 // initialize loads the library, once for the process.
 var initialize = sync.OnceValue(func() error {
-	file := "libcuda.so.1"
-	if runtime.GOOS == "windows" {
-		file = "nvcuda.dll"
-	}
-	if err := library.Load(file); err != nil {
+	if err := library.Load(libraryFile()); err != nil {
 		return fmt.Errorf("no NVIDIA driver: %w", err)
 	}
 	s := new(session)

@@ -1,0 +1,15 @@
+//go:build shoal_nogpu || !((linux || darwin || windows) && !android && !ios && (amd64 || arm64))
+
+package opengl
+
+import (
+	"fmt"
+	"runtime"
+)
+
+var errAbsent = fmt.Errorf("not in this %s/%s build: it needs linux, darwin or windows on amd64 or arm64, without the tag shoal_nogpu", runtime.GOOS, runtime.GOARCH)
+
+func (function) call(...uintptr) uintptr { panic(errAbsent) }
+func (function) text(...uintptr) string  { panic(errAbsent) }
+
+func loadEGL() (Loader, error) { return nil, errAbsent }
