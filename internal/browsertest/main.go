@@ -3,12 +3,10 @@
 //	GOOS=js GOARCH=wasm go test -exec /path/to/browsertest ./...
 //
 // The program gets the arguments, and the environment variables that start with
-// SHOAL_. BROWSER names the browser, and BROWSER_FLAGS replaces the flags that turn
-// WebGPU on.
+// SHOAL_. Package chromium says how to choose the browser and its flags.
 package main
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -21,6 +19,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"github.com/shoal/shoal/internal/chromium"
 )
 
 const page = `<!doctype html>
@@ -65,14 +65,7 @@ func run(args []string) (status int, err error) {
 	}
 	defer os.RemoveAll(profile)
 
-	flags := strings.Fields(cmp.Or(os.Getenv("BROWSER_FLAGS"), "--enable-unsafe-webgpu"))
-	flags = append(flags, "--headless", "--no-first-run", "--disable-gpu-watchdog", "--user-data-dir="+profile,
-		"--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic",
-		"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
-	if os.Geteuid() == 0 {
-		flags = append(flags, "--no-sandbox") // without which Chromium does not start as root
-	}
-	browser := exec.Command(cmp.Or(os.Getenv("BROWSER"), "chromium"), append(flags, server.URL)...)
+	browser := chromium.Command(profile, server.URL)
 	if err := browser.Start(); err != nil {
 		return 0, err
 	}
