@@ -1,195 +1,185 @@
-// Floats of 64 bits, held as a vec2u and computed as those of single.wgsl are. Only
-// asDouble and fromDouble need the adapter to have them.
+// Floats of 64 bits, computed on their bits as those of single.wgsl are. An adapter that
+// has f64 has u64 too, which takes a third of the code that a pair of words would.
 
-const INFINITY64 = vec2u(0u, 0x7ff00000u);
+const SIGN64 = 0x8000000000000000lu;
 
-const NAN64 = vec2u(0u, 0x7ff80000u);
+const SIZE64 = 0x7ffffffffffffffflu;
 
-fn asDouble(x: vec2u) -> f64 {
-	return bitcast<f64>(u64(x.x) | (u64(x.y) << 32u));
+const INFINITY64 = 0x7ff0000000000000lu;
+
+const NAN64 = 0x7ff8000000000000lu;
+
+fn joined(x: vec2u) -> u64 {
+	return u64(x.x) | (u64(x.y) << 32u);
 }
 
-fn fromDouble(x: f64) -> vec2u {
-	let bits = bitcast<u64>(x);
-	return vec2u(u32(bits), u32(bits >> 32u));
+fn parted(x: u64) -> vec2u {
+	return vec2u(u32(x), u32(x >> 32u));
 }
 
-fn sizeOfDouble(x: vec2u) -> vec2u {
-	return vec2u(x.x, x.y & SIZE);
+fn isNaN64(x: u64) -> bool {
+	return (x & SIZE64) > INFINITY64;
 }
 
-fn isNaNDouble(x: vec2u) -> bool {
-	return below64(INFINITY64, sizeOfDouble(x));
+fn isFinite64(x: u64) -> bool {
+	return (x & SIZE64) < INFINITY64;
 }
 
-fn rankDouble(x: vec2u) -> vec2u {
-	return x ^ sizeOfDouble(vec2u(widen(x.y).y));
+fn isZero64(x: u64) -> bool {
+	return (x & SIZE64) == 0lu;
 }
 
-fn minDouble(x: vec2u, y: vec2u) -> vec2u {
-	return select(select(y, x, less64(rankDouble(x), rankDouble(y))), NAN64, isNaNDouble(x) | isNaNDouble(y));
+// Whether x is below y, where -0 is below +0.
+fn ranksBelow(x: u64, y: u64) -> bool {
+	return select((x < y), (x > y), (x | y) >= SIGN64);
 }
 
-fn maxDouble(x: vec2u, y: vec2u) -> vec2u {
-	return select(select(x, y, less64(rankDouble(x), rankDouble(y))), NAN64, isNaNDouble(x) | isNaNDouble(y));
+fn minDouble(x: u64, y: u64) -> u64 {
+	return select(select(y, x, ranksBelow(x, y)), NAN64, isNaN64(x) | isNaN64(y));
 }
 
-fn digitsOfDouble(x: vec2u) -> vec2u {
-	return vec2u(x.x, (x.y & 0xfffffu) | select(0x100000u, 0u, (x.y & 0x7ff00000u) == 0u));
+fn maxDouble(x: u64, y: u64) -> u64 {
+	return select(select(x, y, ranksBelow(x, y)), NAN64, isNaN64(x) | isNaN64(y));
 }
 
-fn scaleOfDouble(x: vec2u) -> i32 {
-	return i32(max((x.y >> 20u) & 0x7ffu, 1u)) - 1075;
+fn equalDouble(x: u64, y: u64) -> bool {
+	return ((x == y) & !isNaN64(x)) | isZero64(x | y);
 }
 
-fn doubleToInteger(x: vec2u, below: vec2u, above: vec2u) -> vec2u {
-	return saturated(negative64(x), wholePart(select(digitsOfDouble(x), vec2u(), isNaNDouble(x)), scaleOfDouble(x)), below, above);
+fn lessDouble(x: u64, y: u64) -> bool {
+	return ranksBelow(x, y) & !isNaN64(x) & !isNaN64(y) & !isZero64(x | y);
 }
 
-fn doubleToFloat(x: vec2u) -> u32 {
-	return select(nearest64(x.y & SIGN, digitsOfDouble(x), scaleOfDouble(x)), NAN, isNaNDouble(x));
+// A finite double's size is m × 2^power.
+struct Parts { m: u64, power: i32 }
+
+fn partsOf(x: u64) -> Parts {
+	let exponent = max(u32(x >> 52u) & 0x7ffu, 1u);
+	return Parts((x & SIZE64) - (u64(exponent - 1u) << 52u), i32(exponent) - 1075);
+}
+
+fn zerosOf(m: u64) -> u32 {
+	let high = u32(m >> 32u);
+	return select(countLeadingZeros(high), 32u + countLeadingZeros(u32(m)), high == 0u);
+}
+
+// The parts with m's first digit at a given bit. A zero's power is below any other.
+fn normalOf(x: u64, first: u32) -> Parts {
+	let parts = partsOf(x);
+	let shift = (zerosOf(parts.m) + first - 63u) & 63u;
+	return Parts(parts.m << shift, select(parts.power - i32(shift), -9000, parts.m == 0lu));
+}
+
+fn shiftStickyWide(m: u64, count: u32) -> u64 {
+	let n = min(count, 63u);
+	return (m >> n) | select(0lu, 1lu, ((m >> n) << n) != m);
 }
 
 // The double nearest to m × 2^power. If m's last bit is sticky, m has 55 bits or more.
-fn nearestDouble(signBit: u32, m: vec2u, power: i32) -> vec2u {
-	let zeros = leadingZeros64(m);
+fn nearestDouble(signBit: u64, m: u64, power: i32) -> u64 {
+	let zeros = zerosOf(m) & 63u;
 	let exponent = power + 1086 - i32(zeros);
-	let guarded = shiftSticky64(shiftLeft64(m, zeros), u32(9 + max(1 - exponent, 0)));
-	let rounded = shiftRight64(add64(guarded, vec2u(1u + ((guarded.x >> 2u) & 1u), 0u)), 2u);
-	let size = vec2u(rounded.x, rounded.y + (u32(clamp(exponent, 1, 2047) - 1) << 20u));
-	return vec2u(0u, signBit) | select(select(INFINITY64, size, size.y < 0x7ff00000u), vec2u(), zeros == 64u);
-}
-
-fn floatToDouble(x: u32) -> vec2u {
-	let special = vec2u(0u, (x & SIGN) | select(0x7ff00000u, 0x7ff80000u, isNaN(x)));
-	return select(special, nearestDouble(x & SIGN, vec2u(digits(x), 0u), scale(x)), isFinite(x));
-}
-
-fn signedToDouble(x: vec2u) -> vec2u {
-	return nearestDouble(x.y & SIGN, negateIf64(negative64(x), x), 0);
-}
-
-fn isFiniteDouble(x: vec2u) -> bool {
-	return (x.y & SIZE) < 0x7ff00000u;
-}
-
-fn isZeroDouble(x: vec2u) -> bool {
-	return (x.x | (x.y & SIZE)) == 0u;
-}
-
-fn negateDouble(x: vec2u) -> vec2u {
-	return vec2u(x.x, x.y ^ SIGN);
-}
-
-fn equalDouble(x: vec2u, y: vec2u) -> bool {
-	return (all(x == y) & !isNaNDouble(x)) | isZeroDouble(x | y);
-}
-
-fn lessDouble(x: vec2u, y: vec2u) -> bool {
-	return less64(rankDouble(x), rankDouble(y)) & !isNaNDouble(x) & !isNaNDouble(y) & !isZeroDouble(x | y);
+	let guarded = shiftStickyWide(m << zeros, u32(9 + max(1 - exponent, 0)));
+	let size = (u64(u32(clamp(exponent, 1, 2047) - 1)) << 52u) + ((guarded + 1lu + ((guarded >> 2u) & 1lu)) >> 2u);
+	return signBit | select(select(INFINITY64, size, size < INFINITY64), 0lu, m == 0lu);
 }
 
 // Rounds away from zero if the fraction, in quarters with the last sticky, reaches a
-// threshold. One of 2 takes ties to even.
-fn roundDouble(x: vec2u, threshold: u32) -> vec2u {
-	let quarters = shiftSticky64(shiftLeft64(digitsOfDouble(x), 2u), u32(-scaleOfDouble(x)));
-	let away = ((quarters.x & 3u) >= threshold) & !((threshold == 2u) & ((quarters.x & 7u) == 2u));
-	return select(x, nearestDouble(x.y & SIGN, add64(shiftRight64(quarters, 2u), vec2u(u32(away), 0u)), 0), scaleOfDouble(x) < 0);
+// threshold, which may be another below zero. One of 2 takes ties to even.
+fn roundDouble(x: u64, above: u32, below: u32) -> u64 {
+	let parts = partsOf(x);
+	let threshold = select(above, below, x >= SIGN64);
+	let quarters = shiftStickyWide(parts.m << 2u, u32(-parts.power));
+	let away = ((u32(quarters) & 3u) >= threshold) & !((threshold == 2u) & ((u32(quarters) & 7u) == 2u));
+	return select(x, nearestDouble(x & SIGN64, (quarters >> 2u) + select(0lu, 1lu, away), 0), parts.power < 0);
 }
 
-fn addDouble(x: vec2u, y: vec2u) -> vec2u {
-	let swap = below64(sizeOfDouble(x), sizeOfDouble(y));
+fn addDouble(x: u64, y: u64) -> u64 {
+	let swap = (x & SIZE64) < (y & SIZE64);
 	let large = select(x, y, swap);
-	let small = select(y, x, swap);
-	let part = shiftSticky64(shiftLeft64(digitsOfDouble(small), 10u), u32(scaleOfDouble(large) - scaleOfDouble(small)));
-	let sum = add64(shiftLeft64(digitsOfDouble(large), 10u), negateIf64(negative64(x ^ y), part));
-	let rounded = nearestDouble(select(large.y, x.y & y.y, all(sum == vec2u())) & SIGN, sum, scaleOfDouble(large) - 10);
-	return select(select(large, NAN64, all(x == negateDouble(y))), rounded, isFiniteDouble(large));
+	let a = partsOf(large);
+	let b = partsOf(select(y, x, swap));
+	let part = shiftStickyWide(b.m << 10u, u32(a.power - b.power));
+	let sum = (a.m << 10u) + select(part, 0lu - part, (x ^ y) >= SIGN64);
+	let rounded = nearestDouble(select(large, x & y, sum == 0lu) & SIGN64, sum, a.power - 10);
+	return select(select(large, NAN64, (x ^ y) == SIGN64), rounded, isFinite64(large));
 }
 
-// The digits with their first at a given bit, and the power of two that goes with
-// them, which for a zero is below any other.
-struct Normal { m: vec2u, power: i32 }
+struct Long { high: u64, low: u64 }
 
-fn normalDouble(x: vec2u, first: u32) -> Normal {
-	let shift = leadingZeros64(digitsOfDouble(x)) + first - 63u;
-	return Normal(shiftLeft64(digitsOfDouble(x), shift), select(scaleOfDouble(x) - i32(shift), -9000, isZeroDouble(x)));
+fn productOf(x: u64, y: u64) -> Long {
+	let first = (x >> 32u) * (y & 0xfffffffflu) + (((x & 0xfffffffflu) * (y & 0xfffffffflu)) >> 32u);
+	let second = (x & 0xfffffffflu) * (y >> 32u) + (first & 0xfffffffflu);
+	return Long((x >> 32u) * (y >> 32u) + (first >> 32u) + (second >> 32u), x * y);
 }
 
-// A number of 128 bits is a vec4u, its low word first.
-fn nearestDouble128(signBit: u32, m: vec4u, power: i32) -> vec2u {
-	let zeros = leadingZeros64(m.zw);
-	return nearestDouble(signBit, shiftLeft64(m.zw, zeros) | shiftSticky64(m.xy, 64u - zeros), power + 64 - i32(zeros));
+// The product of doubles of which one is not finite.
+fn mulInfiniteDouble(x: u64, y: u64) -> u64 {
+	return select(INFINITY64 | ((x ^ y) & SIGN64), NAN64, isNaN64(x) | isNaN64(y) | isZero64(x) | isZero64(y));
 }
 
-fn shiftSticky128(m: vec4u, n: u32) -> vec4u {
-	let low = select(shiftSticky64(m.zw, n - 64u), shiftLeft64(m.zw, 64u - n), n < 64u);
-	return vec4u(low | shiftSticky64(m.xy, n), shiftRight64(m.zw, n));
+fn mulDouble(x: u64, y: u64) -> u64 {
+	let a = normalOf(x, 63u);
+	let b = normalOf(y, 63u);
+	let product = productOf(a.m, b.m);
+	let rounded = nearestDouble((x ^ y) & SIGN64, product.high | select(0lu, 1lu, product.low != 0lu), a.power + b.power + 64);
+	return select(mulInfiniteDouble(x, y), rounded, isFinite64(x) & isFinite64(y));
 }
 
-fn add128(x: vec4u, y: vec4u) -> vec4u {
-	let low = add64(x.xy, y.xy);
-	return vec4u(low, add64(add64(x.zw, y.zw), vec2u(u32(below64(low, x.xy)), 0u)));
+fn shiftStickyLong(m: Long, n: u32) -> Long {
+	let near = ((m.high << 1u) << (~n & 63u)) | shiftStickyWide(m.low, n);
+	let far = shiftStickyWide(m.high, n - 64u) | select(0lu, 1lu, m.low != 0lu);
+	return Long(select(0lu, m.high >> (n & 63u), n < 64u), select(far, near, n < 64u));
 }
 
-fn negateIf128(c: bool, x: vec4u) -> vec4u {
-	return select(x, add128(~x, vec4u(1u, 0u, 0u, 0u)), c);
+fn negateLongIf(c: bool, x: Long) -> Long {
+	return Long(select(x.high, ~x.high + select(0lu, 1lu, x.low == 0lu), c), select(x.low, 0lu - x.low, c));
 }
 
-fn mulInfiniteDouble(x: vec2u, y: vec2u) -> vec2u {
-	return select(INFINITY64 | vec2u(0u, (x.y ^ y.y) & SIGN), NAN64, isNaNDouble(x) | isNaNDouble(y) | isZeroDouble(x) | isZeroDouble(y));
-}
-
-fn mulDouble(x: vec2u, y: vec2u) -> vec2u {
-	let a = normalDouble(x, 63u);
-	let b = normalDouble(y, 63u);
-	let top = mulHigh64(a.m, b.m) | vec2u(u32(any(mul64(a.m, b.m) != vec2u())), 0u);
-	return select(mulInfiniteDouble(x, y), nearestDouble((x.y ^ y.y) & SIGN, top, a.power + b.power + 64), isFiniteDouble(x) & isFiniteDouble(y));
-}
-
-fn fmaDouble(x: vec2u, y: vec2u, z: vec2u) -> vec2u {
-	let a = normalDouble(x, 63u);
-	let b = normalDouble(y, 61u);
-	let c = normalDouble(z, 61u);
+fn fmaDouble(x: u64, y: u64, z: u64) -> u64 {
+	let a = normalOf(x, 63u);
+	let b = normalOf(y, 61u);
+	let c = normalOf(z, 61u);
 	let power = max(a.power + b.power, c.power - 64);
-	let product = shiftSticky128(vec4u(mul64(a.m, b.m), mulHigh64(a.m, b.m)), u32(power - a.power - b.power));
-	let addend = shiftSticky128(vec4u(vec2u(), c.m), u32(power - c.power + 64));
-	let sum = add128(product, negateIf128(negative64(x ^ y ^ z), addend));
-	let signBit = select(x.y ^ y.y ^ sum.w, (x.y ^ y.y) & z.y, all(sum == vec4u())) & SIGN;
-	let rounded = select(z, nearestDouble128(signBit, negateIf128(sum.w >= SIGN, sum), power), isFiniteDouble(z));
+	let product = shiftStickyLong(productOf(a.m, b.m), u32(power - a.power - b.power));
+	let addend = negateLongIf((x ^ y ^ z) >= SIGN64, shiftStickyLong(Long(c.m, 0lu), u32(power - c.power + 64)));
+	let low = product.low + addend.low;
+	let high = product.high + addend.high + select(0lu, 1lu, low < product.low);
+	let signBit = select(x ^ y ^ high, (x ^ y) & z, (high | low) == 0lu) & SIGN64;
+	let size = negateLongIf(high >= SIGN64, Long(high, low));
+	let excess = 64u - zerosOf(size.high);
+	let rounded = select(z, nearestDouble(signBit, shiftStickyLong(size, excess).low, power + i32(excess)), isFinite64(z));
 	let infinite = mulInfiniteDouble(x, y);
-	return select(select(infinite, NAN64, isNaNDouble(z) | all(infinite == negateDouble(z))), rounded, isFiniteDouble(x) & isFiniteDouble(y));
+	return select(select(infinite, NAN64, isNaN64(z) | ((infinite ^ z) == SIGN64)), rounded, isFinite64(x) & isFinite64(y));
 }
 
-fn divDouble(x: vec2u, y: vec2u) -> vec2u {
-	let a = normalDouble(x, 52u);
-	let b = normalDouble(y, 52u);
+fn divDouble(x: u64, y: u64) -> u64 {
+	let a = normalOf(x, 52u);
+	let b = normalOf(y, 52u);
 	var rest = a.m;
-	var quotient = vec2u();
+	var quotient = 0lu;
 	for (var i = 0u; i < 57u + launch[0].x; i++) { // which is zero, and keeps the loop from being unrolled
-		let fits = !below64(rest, b.m);
-		quotient = add64(quotient, quotient) | vec2u(u32(fits), 0u);
-		rest = shiftLeft64(select(rest, sub64(rest, b.m), fits), 1u);
+		quotient = (quotient << 1u) | select(0lu, 1lu, rest >= b.m);
+		rest = select(rest, rest - b.m, rest >= b.m) << 1u;
 	}
-	let zeroed = vec2u(0u, (x.y ^ y.y) & SIGN);
-	let rounded = nearestDouble(zeroed.y, quotient | vec2u(u32(any(rest != vec2u())), 0u), a.power - b.power - 56);
-	let result = select(zeroed | INFINITY64, select(zeroed, rounded, isFiniteDouble(y)), isFiniteDouble(x) & !isZeroDouble(y));
-	return select(result, NAN64, isNaNDouble(x) | isNaNDouble(y) | isZeroDouble(x | y) | !(isFiniteDouble(x) | isFiniteDouble(y)));
+	let signBit = (x ^ y) & SIGN64;
+	let rounded = nearestDouble(signBit, quotient | select(0lu, 1lu, rest != 0lu), a.power - b.power - 56);
+	let result = select(signBit | INFINITY64, select(signBit, rounded, isFinite64(y)), isFinite64(x) & !isZero64(y));
+	return select(result, NAN64, isNaN64(x) | isNaN64(y) | isZero64(x | y) | !(isFinite64(x) | isFinite64(y)));
 }
 
-fn sqrtDouble(x: vec2u) -> vec2u {
-	let a = normalDouble(x, 62u);
-	var square = shiftLeft64(a.m, u32(a.power & 1));
-	var root = vec2u();
-	var rest = vec2u();
+fn sqrtDouble(x: u64) -> u64 {
+	let a = normalOf(x, 62u);
+	var square = a.m << u32(a.power & 1);
+	var root = 0lu;
+	var rest = 0lu;
 	for (var i = 0u; i < 56u + launch[0].x; i++) {
-		rest = shiftLeft64(rest, 2u) | vec2u(square.y >> 30u, 0u);
-		square = shiftLeft64(square, 2u);
-		let trial = shiftLeft64(root, 2u) | vec2u(1u, 0u);
-		let fits = !below64(rest, trial);
-		root = add64(root, root) | vec2u(u32(fits), 0u);
-		rest = select(rest, sub64(rest, trial), fits);
+		rest = (rest << 2u) | (square >> 62u);
+		square = square << 2u;
+		let trial = (root << 2u) | 1lu;
+		root = (root << 1u) | select(0lu, 1lu, rest >= trial);
+		rest = select(rest, rest - trial, rest >= trial);
 	}
-	let rounded = nearestDouble(x.y & SIGN, root | vec2u(u32(any(rest != vec2u())), 0u), (a.power >> 1u) - 24);
-	return select(select(x, rounded, isFiniteDouble(x)), NAN64, negative64(x) & !isZeroDouble(x));
+	let rounded = nearestDouble(x & SIGN64, root | select(0lu, 1lu, rest != 0lu), (a.power >> 1u) - 24);
+	return select(select(x, rounded, isFinite64(x)), NAN64, x > SIGN64);
 }

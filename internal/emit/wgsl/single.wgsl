@@ -16,11 +16,6 @@ fn isFinite(x: u32) -> bool {
 	return (x & SIZE) < INFINITY;
 }
 
-// An integer in the order of the floats, in which -0 is below +0.
-fn rank(x: u32) -> i32 {
-	return i32(x ^ (u32(i32(x) >> 31u) >> 1u));
-}
-
 // Of two floats, the greater as a u32 is the least if it is negative, or else a NaN
 // with a sign; and the greater as an i32 is the greatest, or a NaN with none.
 fn minFloat(x: u32, y: u32) -> u32 {
@@ -49,12 +44,12 @@ fn equalFloat(x: u32, y: u32) -> bool {
 }
 
 fn lessFloat(x: u32, y: u32) -> bool {
-	return (rank(x) < rank(y)) & !isNaN(x) & !isNaN(y) & (((x | y) & SIZE) != 0u);
+	return select((x < y), (x > y), (x | y) >= SIGN) & !isNaN(x) & !isNaN(y) & (((x | y) & SIZE) != 0u);
 }
 
 // A finite float's size is digits(x) × 2^scale(x).
 fn digits(x: u32) -> u32 {
-	return (x & 0x7fffffu) | select(0x800000u, 0u, (x & INFINITY) == 0u);
+	return min(x & SIZE, (x & 0x7fffffu) | 0x800000u);
 }
 
 fn scale(x: u32) -> i32 {
@@ -103,7 +98,14 @@ fn mulInfinite(x: u32, y: u32) -> u32 {
 }
 
 fn mulFloat(x: u32, y: u32) -> u32 {
-	let rounded = nearest64((x ^ y) & SIGN, product32(digits(x), digits(y)), scale(x) + scale(y));
+	// Unless both are subnormal, and the product is as good as zero, this leaves it 47 or 48 bits.
+	let shift = countLeadingZeros(min(digits(x), digits(y))) - 8u;
+	let a = min(digits(x), digits(y)) << shift;
+	let b = max(digits(x), digits(y));
+	let low = (a & 0xffu) * b;
+	let middle = ((a >> 8u) & 0xffu) * b + (low >> 8u);
+	let top = ((a >> 16u) * b + (middle >> 8u)) | u32(((low | middle) & 0xffu) != 0u);
+	let rounded = nearest((x ^ y) & SIGN, top, scale(x) + scale(y) + 16 - i32(shift));
 	return select(mulInfinite(x, y), rounded, isFinite(x) & isFinite(y));
 }
 
@@ -167,7 +169,11 @@ fn afterRounding(x: u32, whole: f32) -> u32 {
 	return select(x, (x & SIGN) | bitcast<u32>(whole), (x & SIZE) < 0x4b000000u);
 }
 
-fn signedToFloat(x: vec2u) -> u32 {
+fn signedWordToFloat(x: u32) -> u32 {
+	return nearest(x & SIGN, select(x, 0u - x, x >= SIGN), 0);
+}
+
+fn signedPairToFloat(x: vec2u) -> u32 {
 	return nearest64(x.y & SIGN, negateIf64(negative64(x), x), 0);
 }
 

@@ -1,6 +1,7 @@
 package wgsl
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strings"
@@ -69,17 +70,19 @@ var (
 		ir.OpFloor: "afterRounding($x, floor(forRounding($x)))", ir.OpCeil: "afterRounding($x, ceil(forRounding($x)))",
 		ir.OpTrunc: "afterRounding($x, trunc(forRounding($x)))", ir.OpRound: "afterRounding($x, round(forRounding($x)))",
 	}
+	signForms = forms{ir.OpNeg: "negateDouble($x)", ir.OpAbs: "sizeOfDouble($x)"}
+
+	// These are on a u64 instead of a pair.
 	doubleForms = forms{
-		ir.OpNeg: "negateDouble($x)", ir.OpAbs: "sizeOfDouble($x)", ir.OpMin: "minDouble($x, $y)", ir.OpMax: "maxDouble($x, $y)",
-		ir.OpRound: "roundDouble($x, 2u)", // lavapipe's own is wrong
+		ir.OpMin: "minDouble($x, $y)", ir.OpMax: "maxDouble($x, $y)",
+		ir.OpRound: "roundDouble($x, 2u, 2u)", // lavapipe's own is wrong
 	}
 	exactDoubleForms = forms{
-		ir.OpAdd: "addDouble($x, $y)", ir.OpSub: "addDouble($x, negateDouble($y))", ir.OpMul: "mulDouble($x, $y)", ir.OpDiv: "divDouble($x, $y)",
+		ir.OpAdd: "addDouble($x, $y)", ir.OpSub: "addDouble($x, $y ^ SIGN64)", ir.OpMul: "mulDouble($x, $y)", ir.OpDiv: "divDouble($x, $y)",
 		ir.OpFMA: "fmaDouble($x, $y, $z)", ir.OpSqrt: "sqrtDouble($x)",
 		ir.OpEq: "equalDouble($x, $y)", ir.OpNe: "!equalDouble($x, $y)",
 		ir.OpLt: "lessDouble($x, $y)", ir.OpLe: "lessDouble($x, $y) | equalDouble($x, $y)",
-		ir.OpFloor: "roundDouble($x, select(4u, 1u, negative64($x)))", ir.OpCeil: "roundDouble($x, select(1u, 4u, negative64($x)))",
-		ir.OpTrunc: "roundDouble($x, 4u)",
+		ir.OpFloor: "roundDouble($x, 4u, 1u)", ir.OpCeil: "roundDouble($x, 1u, 4u)", ir.OpTrunc: "roundDouble($x, 4u, 4u)",
 	}
 )
 
@@ -188,39 +191,48 @@ func (e *emitter) arithmetic(op ir.Op, t *ir.Type, args ...string) string {
 
 func (e *emitter) floating(op ir.Op, t *ir.Type, args []string) string {
 	e.doubles = e.doubles || t == ir.F64
+	form, unwrap, wrap := hardwareForms[op], asFloat, fromFloat
 	switch {
-	case t == ir.F64 && doubleForms[op] != "":
-		return fill(doubleForms[op], args...)
 	case t == ir.F32 && singleForms[op] != "":
 		return fill(singleForms[op], args...)
 	case t == ir.F32 && e.options.Exact:
 		return fill(exactSingleForms[op], args...)
-	case e.options.Exact:
-		return fill(exactDoubleForms[op], args...)
+	case signForms[op] != "":
+		return fill(signForms[op], args...)
+	case t == ir.F64 && (doubleForms[op] != "" || e.options.Exact):
+		form, unwrap, wrap = cmp.Or(doubleForms[op], exactDoubleForms[op]), joined, parted
 	}
-	floats := make([]string, len(args))
+	operands := make([]string, len(args))
 	for i, arg := range args {
-		floats[i] = asFloat(t, arg)
+		operands[i] = unwrap(t, arg)
 	}
-	result := fill(hardwareForms[op], floats...)
 	if op.IsCompare() {
-		return result
+		return fill(form, operands...)
 	}
-	return fromFloat(t, result)
+	return wrap(t, fill(form, operands...))
+}
+
+// joined returns the bits of x as one integer, and parted as a value's words.
+func joined(t *ir.Type, x string) string {
+	if t.Size == 8 {
+		return "joined(" + x + ")"
+	}
+	return x
+}
+
+func parted(t *ir.Type, x string) string {
+	if t.Size == 8 {
+		return "parted(" + x + ")"
+	}
+	return x
 }
 
 func asFloat(t *ir.Type, bits string) string {
-	if t == ir.F64 {
-		return "asDouble(" + bits + ")"
-	}
-	return "bitcast<f32>(" + bits + ")"
+	return fmt.Sprintf("bitcast<f%d>(%s)", t.Bits(), joined(t, bits))
 }
 
 func fromFloat(t *ir.Type, x string) string {
-	if t == ir.F64 {
-		return "fromDouble(" + x + ")"
-	}
-	return "bitcast<u32>(" + x + ")"
+	return parted(t, fmt.Sprintf("bitcast<u%d>(%s)", t.Bits(), x))
 }
 
 // extend returns the value of type t that is in the low bytes of a word.
@@ -255,6 +267,19 @@ func low(t *ir.Type, x string) string {
 	return x
 }
 
+// fromIntegers convert to a float without the adapter's help: from a word or a pair,
+// which is signed or not.
+var fromIntegers = map[*ir.Type][2]map[bool]string{
+	ir.F32: {
+		{false: "nearest(0u, $x, 0)", true: "signedWordToFloat($x)"},
+		{false: "nearest64(0u, $x, 0)", true: "signedPairToFloat($x)"},
+	},
+	ir.F64: {
+		{false: "wordToDouble(0u, $x, 0)", true: "signedWordToDouble($x)"},
+		{false: "pairToDouble(0u, $x)", true: "signedPairToDouble($x)"},
+	},
+}
+
 func (e *emitter) convert(to, from *ir.Type, x string) string {
 	switch hardware := !e.options.Exact && (e.options.Float64 || to != ir.F64 && from != ir.F64); {
 	case to == from:
@@ -273,11 +298,7 @@ func (e *emitter) convert(to, from *ir.Type, x string) string {
 		}
 		return fromFloat(to, fmt.Sprintf("f%d(%s)", to.Bits(), x))
 	case to.IsFloat():
-		form := map[*ir.Type]string{ir.F32: "nearest64(0u, $x, 0)", ir.F64: "nearestDouble(0u, $x, 0)"}
-		if from.IsSigned() {
-			form = map[*ir.Type]string{ir.F32: "signedToFloat($x)", ir.F64: "signedToDouble($x)"}
-		}
-		return fill(form[to], wide(from, x))
+		return fill(fromIntegers[to][from.Size/8][from.IsSigned()], x)
 	case to.Size == 8:
 		return wide(from, x)
 	}
