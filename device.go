@@ -97,7 +97,11 @@ func NoTuning() Option { return func(c *core.Config) { c.Tuning.NoTuning = true 
 // Open opens the fastest device. The environment variable SHOAL_DEVICE acts as
 // [Use] when no Use is given.
 func Open(opts ...Option) (*Device, error) {
-	config := core.Config{Name: os.Getenv("SHOAL_DEVICE"), NewFault: newFault}
+	logger, err := loggerFromEnvironment()
+	if err != nil {
+		return nil, err
+	}
+	config := core.Config{Name: os.Getenv("SHOAL_DEVICE"), NewFault: newFault, Logger: logger}
 	if cache, err := os.UserCacheDir(); err == nil {
 		config.Tuning.CacheDir = filepath.Join(cache, "shoal")
 	}

@@ -94,12 +94,12 @@ func help(args []string, stdout, stderr io.Writer) int {
 
 const environment = `Programs that use Shoal read these variables:
 
-	SHOAL_DEVICE   the device that shoal.Open opens, unless it is given shoal.Use:
-	               cuda, opencl, webgpu, cpu, go, gpu, or an ID from shoal devices
-	SHOAL_LOG      info or debug: log to standard error, unless shoal.Open is given
-	               shoal.Logger
-	SHOAL_CPU      the instruction set of the cpu device, such as avx2
-	SHOAL_WGPU     the path of the wgpu-native library
+	SHOAL_DEVICE       the device to open, unless shoal.Use names one: cuda, opencl,
+	                   webgpu, cpu, go, gpu, or an ID from shoal devices
+	SHOAL_LOG          info or debug: log to standard error, unless shoal.Logger is given
+	SHOAL_CPU          the instructions of the cpu device: avx512, avx2 or none
+	SHOAL_CPU_THREADS  the most threads that the cpu device uses
+	SHOAL_WGPU         the path of the wgpu-native library
 
 The shoal command finds packages with the go command, so GOFLAGS, GOOS, GOARCH and
 GOWORK have their usual effect. See 'go help packages' for patterns such as ./...

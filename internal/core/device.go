@@ -67,6 +67,10 @@ type code struct {
 }
 
 func newDevice(info Info, native driver.Device, c Config) *Device {
+	if c.Logger != nil {
+		c.Logger = c.Logger.With("device", info.ID)
+		c.Tuning.Logger = c.Logger
+	}
 	d := &Device{Info: info, Config: c, native: native, blocks: map[*block]struct{}{}, holds: map[*hold]struct{}{},
 		batches: map[*driver.Batch]struct{}{}}
 	d.pool.init(d)
@@ -76,7 +80,7 @@ func newDevice(info Info, native driver.Device, c Config) *Device {
 	}
 	if d.RunsGo {
 		// The last candidate is the plainest, and an interpreter gains nothing from the others.
-		d.tuner = tune.New(host.Interpreter, d.load, tune.Options{NoTuning: true, Force: func(n int) int { return n - 1 }})
+		d.tuner = tune.New(host.Interpreter, d.load, tune.Options{NoTuning: true, Logger: c.Logger, Force: func(n int) int { return n - 1 }})
 	} else {
 		d.tuner = tune.New(d.Target, d.load, c.Tuning)
 	}

@@ -1,8 +1,11 @@
 package core
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"log/slog"
+	"runtime/trace"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,6 +27,7 @@ type Config struct {
 	MemoryLimit int64 // 0 for none
 	Tuning      tune.Options
 	NewFault    func(Fault) error
+	Logger      *slog.Logger // or nil
 
 	Backends []driver.Backend // for tests, in place of the usual ones
 }
@@ -86,15 +90,20 @@ func Open(c Config) (*Device, error) {
 	if c.MemoryLimit < 0 {
 		return nil, failf(driver.ErrRange, "memory limit %d", c.MemoryLimit)
 	}
+	defer trace.StartRegion(context.Background(), "shoal.open").End()
 	if c.Backends == nil {
 		c.Backends = backends()
 	}
 	name, number, numbered := strings.Cut(c.Name, ":")
 	anyBackend := c.Name == "" || c.Name == "gpu"
 	var names []string
-	var absences, failures []error
+	var absences, failures, notGPUs []error
 	for _, b := range c.Backends {
-		if names = append(names, b.Name); !anyBackend && b.Name != name || c.Name == "" && b.NoGPU != nil && b.NoGPU() {
+		if names = append(names, b.Name); !anyBackend && b.Name != name {
+			continue
+		}
+		if c.Name == "" && b.NoGPU != nil && b.NoGPU() {
+			notGPUs = append(notGPUs, fmt.Errorf("%s: it has no GPU here", b.Name))
 			continue
 		}
 		infos, err := devicesOf(b)
@@ -104,11 +113,19 @@ func Open(c Config) (*Device, error) {
 			absences = append(absences, fmt.Errorf("%s has devices 0 to %d", b.Name, len(infos)-1))
 		}
 		for _, info := range infos {
-			if anyBackend && info.Software || c.Name == "gpu" && !info.GPU || numbered && number != strconv.Itoa(info.index) {
+			if anyBackend && info.Software {
+				notGPUs = append(notGPUs, fmt.Errorf("%s: it runs on the processor, and is opened only by name", info.ID))
+				continue
+			}
+			if c.Name == "gpu" && !info.GPU || numbered && number != strconv.Itoa(info.index) {
 				continue
 			}
 			opened, err := info.driver.Open(info.index, c.Exact)
 			if err == nil {
+				if numbered {
+					absences = nil
+				}
+				logChoice(c, info, slices.Concat(absences, failures, notGPUs))
 				return newDevice(info, opened, c), nil
 			}
 			failures = append(failures, fmt.Errorf("shoal: %s: %w", info.ID, err))

@@ -257,20 +257,32 @@ func (q *Queue) execute(o *op) {
 }
 
 func (q *Queue) run(o *op) error {
-	d := q.device
-	if o.work == nil && o.launch.cells == 0 {
+	switch {
+	case o.work != nil:
+		return q.runOnHost(o)
+	case o.launch.cells == 0:
 		return nil
+	case q.device.observed(o.ctx):
+		return q.launchObserved(o)
 	}
-	if o.work == nil && !d.runsGo(o.launch.program) {
-		return q.runCompiled(o)
+	return q.launch(o)
+}
+
+func (q *Queue) launch(o *op) error {
+	if q.device.runsGo(o.launch.program) {
+		return q.runOnHost(o)
 	}
-	if d.Config.Timing {
+	return q.runCompiled(o)
+}
+
+func (q *Queue) runOnHost(o *op) error {
+	if q.device.Config.Timing {
 		defer func(start time.Time) { o.event.duration = time.Since(start) }(time.Now())
 	}
 	if o.work != nil {
 		return o.work()
 	}
-	return d.runGo(o)
+	return q.device.runGo(o)
 }
 
 // noteFailure keeps f for Wait. The device is locked.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"runtime/trace"
 	"slices"
 	"sync/atomic"
 	"unsafe"
@@ -40,6 +41,7 @@ const batchLaunchID = 1
 const maxCaptured = 64 * batchSteps
 
 func (p *Pipeline) replay(o *op) error {
+	defer trace.StartRegion(o.ctx, "shoal.pipeline").End()
 	e, err := p.queue.needEngine()
 	if err = cmp.Or(err, p.follow()); err != nil {
 		return err

@@ -66,6 +66,13 @@ func copyOnHost(dst, src driver.Memory) { copy(dst.Bytes(), src.Bytes()) }
 
 // transfer copies between device memory and the Go heap.
 func (d *Device) transfer(ctx context.Context, dir direction, device, host driver.Memory) error {
+	if d.observed(ctx) {
+		return d.transferObserved(ctx, dir, device, host)
+	}
+	return d.move(ctx, dir, device, host)
+}
+
+func (d *Device) move(ctx context.Context, dir direction, device, host driver.Memory) error {
 	if d.Unified || host.Size == 0 {
 		copyOnHost(dir.ends(device, host))
 		return nil

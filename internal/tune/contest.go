@@ -140,5 +140,7 @@ func (t *Tuner[Code]) timer(l *launch[Code], i int) func(time.Duration) {
 func (t *Tuner[Code]) decide(l *launch[Code]) {
 	winner := l.contest.leader()
 	l.contest.winner = winner
+	first, best := l.contest.entries[0].best, l.contest.entries[winner].best
+	t.logWinner(l, "takes", time.Duration(best*l.Work), "first_took", time.Duration(first*l.Work))
 	t.inBackground(func() { t.cache.keep(l.Class, winner) })
 }

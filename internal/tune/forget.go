@@ -10,7 +10,7 @@ import (
 
 // meet starts to remember a kernel, until it is collected. It needs the lock.
 func (t *Tuner[Code]) meet(k *plan.Kernel) *kernel[Code] {
-	known := &kernel[Code]{planner: plan.NewPlanner(k, t.target), launches: map[string]*launch[Code]{},
+	known := &kernel[Code]{name: k.Name, planner: plan.NewPlanner(k, t.target), launches: map[string]*launch[Code]{},
 		variants: map[string]*compiled[Code]{}, contests: map[[sha256.Size]byte]*contest{}}
 	known.planner.Thorough = t.opts.Force != nil
 	// A generated kernel lives for ever, and must not keep the device alive.

@@ -4,6 +4,7 @@ package tune
 
 import (
 	"crypto/sha256"
+	"log/slog"
 	"runtime"
 	"sync"
 	"time"
@@ -13,8 +14,9 @@ import (
 
 // Options configure a Tuner.
 type Options struct {
-	CacheDir string // where winners are kept; nowhere if it is empty
-	NoTuning bool   // always take the cost model's choice
+	CacheDir string       // where winners are kept; nowhere if it is empty
+	NoTuning bool         // always take the cost model's choice
+	Logger   *slog.Logger // or nil
 
 	// The rest are for tests and benchmarks.
 
@@ -47,6 +49,7 @@ type Tuner[Code any] struct {
 }
 
 type kernel[Code any] struct {
+	name     string
 	planner  *plan.Planner
 	launches map[string]*launch[Code]   // by signature
 	variants map[string]*compiled[Code] // by Candidate.Key
@@ -162,17 +165,22 @@ func (t *Tuner[Code]) launchOf(k *plan.Kernel, args *plan.Args) (*launch[Code], 
 	if len(known.launches) == maxLaunches {
 		clear(known.launches)
 	}
+	isNew := known.contests[p.Class] == nil
 	l := &launch[Code]{Plan: p, kernel: known, contest: t.contestOf(known, p), placed: make([]*placement[Code], len(p.Candidates))}
 	known.launches[string(signature)] = l
+	if isNew && l.contest.entries != nil && l.contest.over() {
+		t.logWinner(l, "from", t.opts.CacheDir)
+	}
 	return l, nil
 }
 
 func (t *Tuner[Code]) compiledOf(l *launch[Code], i int) *compiled[Code] {
-	c, variants := l.Candidates[i], l.kernel.variants
+	c, variants, name := l.Candidates[i], l.kernel.variants, l.kernel.name
 	if variants[c.Key] == nil {
 		v := &compiled[Code]{done: make(chan struct{})}
 		v.compile = func() {
 			defer close(v.done)
+			defer t.observe(name, c, v)()
 			if v.variant, v.err = c.Compile(); v.err != nil {
 				return
 			}

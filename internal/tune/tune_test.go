@@ -2,6 +2,7 @@ package tune
 
 import (
 	"errors"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
@@ -91,7 +92,9 @@ func (r *rig) settle() string {
 
 func TestFastestWinsAndIsRemembered(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "a cache")
-	first := newRig(t, Options{CacheDir: dir})
+	var log strings.Builder
+	options := Options{CacheDir: dir, Logger: slog.New(slog.NewTextHandler(&log, nil))}
+	first := newRig(t, options)
 	if name := first.launch(1 << 24); strings.Contains(name, "spread") || first.loads.Load() != 1 {
 		t.Fatalf("the first launch ran %q after %d compiles, want the model's choice alone", name, first.loads.Load())
 	}
@@ -101,9 +104,12 @@ func TestFastestWinsAndIsRemembered(t *testing.T) {
 	}
 	first.Close()
 
-	second := newRig(t, Options{CacheDir: dir})
+	second := newRig(t, options)
 	if name := second.launch(1 << 24); name != winner || second.loads.Load() != 1 || !second.settled {
 		t.Errorf("a new tuner ran %q after %d compiles, want %q at once", name, second.loads.Load(), winner)
+	}
+	if text := log.String(); strings.Count(text, winner) != 2 || !strings.Contains(text, "takes=1ms first_took=2ms") || !strings.Contains(text, "a cache") {
+		t.Errorf("logged:\n%s", text)
 	}
 }
 
