@@ -481,6 +481,255 @@ func (args *shoalArgs_triple) Run(work *shoalimpl.Work) {
 	}
 }
 
+// gatherCall binds the kernel gather to its arguments, ready to launch.
+func gatherCall[O, I, A shoal.Mem[int32]](out O, in I, at A) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_gather](shoalDecl_gather)
+	shoalimpl.SetMem(c, &c.Args.out, out)
+	shoalimpl.SetMem(c, &c.Args.in, in)
+	shoalimpl.SetMem(c, &c.Args.at, at)
+	return c.Call()
+}
+
+var shoalDecl_gather = shoalFile_plus.Decl("gather", "gather", "32 1 2")
+
+type shoalArgs_gather struct {
+	out []int32
+	in  []int32
+	at  []int32
+}
+
+func (args *shoalArgs_gather) Run(work *shoalimpl.Work) {
+	for x, end := work.Row(); x < end; x++ {
+		args.out[work.Cell(x)] = gather(work.Thread(x), args.in, args.at)
+	}
+}
+
+// divideCall binds the kernel divide to its arguments, ready to launch.
+func divideCall[O, I, B shoal.Mem[int32]](out O, in I, by B) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_divide](shoalDecl_divide)
+	shoalimpl.SetMem(c, &c.Args.out, out)
+	shoalimpl.SetMem(c, &c.Args.in, in)
+	shoalimpl.SetMem(c, &c.Args.by, by)
+	return c.Call()
+}
+
+var shoalDecl_divide = shoalFile_plus.Decl("divide", "divide", "33 1 2")
+
+type shoalArgs_divide struct {
+	out []int32
+	in  []int32
+	by  []int32
+}
+
+func (args *shoalArgs_divide) Run(work *shoalimpl.Work) {
+	for x, end := work.Row(); x < end; x++ {
+		args.out[work.Cell(x)] = divide(work.Thread(x), args.in, args.by)
+	}
+}
+
+// splitCall binds the kernel split to its arguments, ready to launch.
+func splitCall[O shoal.Mem[pair], O2, I shoal.Mem[int32]](out0 O, out1 O2, in I) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_split](shoalDecl_split)
+	shoalimpl.SetMem(c, &c.Args.out0, out0)
+	shoalimpl.SetMem(c, &c.Args.out1, out1)
+	shoalimpl.SetMem(c, &c.Args.in, in)
+	return c.Call()
+}
+
+var shoalDecl_split = shoalFile_plus.Decl("split", "split", "34 1 2 35")
+
+type shoalArgs_split struct {
+	out0 []pair
+	out1 []int32
+	in   []int32
+}
+
+func (args *shoalArgs_split) Run(work *shoalimpl.Work) {
+	for x, end := work.Row(); x < end; x++ {
+		args.out0[work.Cell(x)], args.out1[work.Cell(x)] = split(work.Thread(x), args.in)
+	}
+}
+
+// mergeCall binds the kernel merge to its arguments, ready to launch.
+func mergeCall[O shoal.Mem[int32], P shoal.Mem[pair], N shoal.Mem[int32]](out O, pairs P, negated N, shift int) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_merge](shoalDecl_merge)
+	shoalimpl.SetMem(c, &c.Args.out, out)
+	shoalimpl.SetMem(c, &c.Args.pairs, pairs)
+	shoalimpl.SetMem(c, &c.Args.negated, negated)
+	c.Args.shift = shift
+	return c.Call()
+}
+
+var shoalDecl_merge = shoalFile_plus.Decl("merge", "merge", "36 1 2 35")
+
+type shoalArgs_merge struct {
+	out     []int32
+	pairs   []pair
+	negated []int32
+	shift   int
+}
+
+func (args *shoalArgs_merge) Run(work *shoalimpl.Work) {
+	for x, end := work.Row(); x < end; x++ {
+		args.out[work.Cell(x)] = merge(work.Thread(x), args.pairs, args.negated, args.shift)
+	}
+}
+
+// shadeCall binds the kernel shade to its arguments, ready to launch.
+func shadeCall[O, I shoal.Mem[int32]](out O, in I, width int) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_shade](shoalDecl_shade)
+	shoalimpl.SetMem(c, &c.Args.out, out)
+	shoalimpl.SetMem(c, &c.Args.in, in)
+	c.Args.width = width
+	return c.Call()
+}
+
+var shoalDecl_shade = shoalFile_plus.Decl("shade", "shade", "37 1 2")
+
+type shoalArgs_shade struct {
+	out   []int32
+	in    []int32
+	width int
+}
+
+func (args *shoalArgs_shade) Run(work *shoalimpl.Work) {
+	for x, end := work.Row(); x < end; x++ {
+		args.out[work.Cell(x)] = shade(work.Thread(x), args.in, args.width)
+	}
+}
+
+// slopeCall binds the kernel slope to its arguments, ready to launch.
+func slopeCall[O, I shoal.Mem[int32]](out O, in I) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_slope](shoalDecl_slope)
+	shoalimpl.SetMem(c, &c.Args.out, out)
+	shoalimpl.SetMem(c, &c.Args.in, in)
+	return c.Call()
+}
+
+var shoalDecl_slope = shoalFile_plus.Decl("slope", "slope", "38 1 2")
+
+type shoalArgs_slope struct {
+	out []int32
+	in  []int32
+}
+
+func (args *shoalArgs_slope) Run(work *shoalimpl.Work) {
+	for x, end := work.Row(); x < end; x++ {
+		args.out[work.Cell(x)] = slope(work.Thread(x), args.in)
+	}
+}
+
+// edgesCall binds the kernel edges to its arguments, ready to launch.
+func edgesCall[O, I shoal.Mem[int32]](out O, in I, width int) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_edges](shoalDecl_edges)
+	shoalimpl.SetMem(c, &c.Args.out, out)
+	shoalimpl.SetMem(c, &c.Args.in, in)
+	c.Args.width = width
+	return c.Call()
+}
+
+var shoalDecl_edges = shoalFile_plus.Decl("edges", "edges", "39 1 2")
+
+type shoalArgs_edges struct {
+	out   []int32
+	in    []int32
+	width int
+}
+
+func (args *shoalArgs_edges) Run(work *shoalimpl.Work) {
+	for x, end := work.Row(); x < end; x++ {
+		args.out[work.Cell(x)] = edges(work.Thread(x), args.in, args.width)
+	}
+}
+
+// productCall binds the kernel product to its arguments, ready to launch.
+func productCall[S, A, B shoal.Mem[int32]](sum S, a A, b B, n int) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_product](shoalDecl_product)
+	shoalimpl.SetMem(c, &c.Args.sum, sum)
+	shoalimpl.SetMem(c, &c.Args.a, a)
+	shoalimpl.SetMem(c, &c.Args.b, b)
+	c.Args.n = n
+	return c.Call()
+}
+
+var shoalDecl_product = shoalFile_plus.Decl("product", "product", "40 1 2")
+
+type shoalArgs_product struct {
+	sum []int32
+	a   []int32
+	b   []int32
+	n   int
+}
+
+func (args *shoalArgs_product) Run(work *shoalimpl.Work) {
+	for x, end := work.Row(); x < end; x++ {
+		args.sum[work.Cell(x)] = product(work.Thread(x), args.a, args.b, args.n)
+	}
+}
+
+// digitsCall binds the kernel digits to its arguments, ready to launch.
+func digitsCall[O, I shoal.Mem[int32]](out O, in I) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_digits](shoalDecl_digits)
+	shoalimpl.SetMem(c, &c.Args.out, out)
+	shoalimpl.SetMem(c, &c.Args.in, in)
+	return c.Call()
+}
+
+var shoalDecl_digits = shoalFile_plus.Decl("digits", "digits", "41 1 2")
+
+type shoalArgs_digits struct {
+	out []int32
+	in  []int32
+}
+
+func (args *shoalArgs_digits) Run(work *shoalimpl.Work) {
+	for x, end := work.Row(); x < end; x++ {
+		args.out[work.Cell(x)] = digits(work.Thread(x), args.in)
+	}
+}
+
+// groupTotalCall binds the kernel groupTotal to its arguments, ready to launch.
+func groupTotalCall[I shoal.Mem[int32]](in I, total *int32) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_groupTotal](shoalDecl_groupTotal)
+	shoalimpl.SetMem(c, &c.Args.in, in)
+	c.Args.total = total
+	return c.Call()
+}
+
+var shoalDecl_groupTotal = shoalFile_plus.Decl("groupTotal", "groupTotal", "42 24 15 21 22 23")
+
+type shoalArgs_groupTotal struct {
+	in    []int32
+	total *int32
+}
+
+func (args *shoalArgs_groupTotal) Run(work *shoalimpl.Work) {
+	work.Group(func(lane shoal.Lane, cell int) {
+		groupTotal(lane, args.in, args.total)
+	})
+}
+
+// lastOfCall binds the kernel lastOf to its arguments, ready to launch.
+func lastOfCall[O shoal.Mem[int32], I shoal.Mem[int]](out O, in I) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_lastOf](shoalDecl_lastOf)
+	shoalimpl.SetMem(c, &c.Args.out, out)
+	shoalimpl.SetMem(c, &c.Args.in, in)
+	return c.Call()
+}
+
+var shoalDecl_lastOf = shoalFile_plus.Decl("lastOf", "lastOf", "43 1 2")
+
+type shoalArgs_lastOf struct {
+	out []int32
+	in  []int
+}
+
+func (args *shoalArgs_lastOf) Run(work *shoalimpl.Work) {
+	for x, end := work.Row(); x < end; x++ {
+		args.out[work.Cell(x)] = lastOf(work.Thread(x), args.in)
+	}
+}
+
 // addIntoCall binds the kernel addInto to its arguments, ready to launch.
 func addIntoCall[T shoal.Number](dst shoal.View2D[T], src shoal.View2D[T]) shoal.Call {
 	c := shoalimpl.NewCall[shoalArgs_addInto[T]](shoalDecl_addInto)
@@ -489,7 +738,7 @@ func addIntoCall[T shoal.Number](dst shoal.View2D[T], src shoal.View2D[T]) shoal
 	return c.Call()
 }
 
-var shoalDecl_addInto = shoalFile_plus.Decl("addInto", "addInto", "32 15 1 2 33 34 35 36")
+var shoalDecl_addInto = shoalFile_plus.Decl("addInto", "addInto", "44 15 1 2 45 46 47 48")
 
 type shoalArgs_addInto[T shoal.Number] struct {
 	_   [0]*T
@@ -511,7 +760,7 @@ func flattenLayersCall[O shoal.Mem[int32]](out O, l layers) shoal.Call {
 	return c.Call()
 }
 
-var shoalDecl_flattenLayers = shoalFile_plus.Decl("flattenLayers", "flattenLayers", "37 1 2 38 39 33 34 40 36 35 41 42")
+var shoalDecl_flattenLayers = shoalFile_plus.Decl("flattenLayers", "flattenLayers", "49 1 2 50 51 45 46 52 48 47 53 54")
 
 type shoalArgs_flattenLayers struct {
 	out []int32
@@ -535,6 +784,13 @@ func _() {
 		_ = same[is64Bit*(int(unsafe.Sizeof(v.Keys))-24)]
 		_ = same[is64Bit*(int(unsafe.Offsetof(v.Scale))-24)]
 		_ = same[is64Bit*(int(unsafe.Offsetof(v.Counts))-32)]
+	}
+	{
+		var v pair
+		_ = same[is64Bit*(int(unsafe.Sizeof(v))-16)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.Small))-0)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.Sum))-4)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.Big))-8)]
 	}
 	{
 		var v layers
@@ -1196,6 +1452,399 @@ func "github.com/shoal/shoal_test.triple" (%0:{i64 i64 i64 {i64 i64 i64}
 	set %9 %7 @20:49
 	return
 }
+func "gather" (%0:[]i32 %1:[]i32) (i32) {
+	%2:i64 = cell
+	%3:i64 = cell #1
+	%4:i64 = cell #2
+	%5:i64 = size
+	%6:i64 = size #1
+	%7:i64 = size #2
+	%8:{i64 i64 i64} = make %5 %6 %7
+	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
+	%10:i32 = call "github.com/shoal/shoal_test.gather" %9 %0 %1 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":23:6
+	return %10
+}
+func "github.com/shoal/shoal_test.gather" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:[]i32) (i32) {
+	%3:i64 = extract %0
+	%4:*i32 = index %2 %3 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":23:65
+	%5:i32 = get %4 @23:65
+	%6:*i32 = index %1 %5 @23:62
+	%7:i32 = get %6 @23:62
+	return %7
+}
+func "divide" (%0:[]i32 %1:[]i32) (i32) {
+	%2:i64 = cell
+	%3:i64 = cell #1
+	%4:i64 = cell #2
+	%5:i64 = size
+	%6:i64 = size #1
+	%7:i64 = size #2
+	%8:{i64 i64 i64} = make %5 %6 %7
+	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
+	%10:i32 = call "github.com/shoal/shoal_test.divide" %9 %0 %1 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":26:6
+	return %10
+}
+func "github.com/shoal/shoal_test.divide" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:[]i32) (i32) {
+	%3:i64 = extract %0
+	%4:*i32 = index %1 %3 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":26:70
+	%5:i32 = get %4 @26:70
+	%6:i64 = extract %0
+	%7:*i32 = index %2 %6 @26:80
+	%8:i32 = get %7 @26:80
+	%9:i32 = quo %5 %8 @26:76
+	return %9
+}
+func "split" (%0:[]i32) ({i8 f32 i64} i32) {
+	%1:i64 = cell
+	%2:i64 = cell #1
+	%3:i64 = cell #2
+	%4:i64 = size
+	%5:i64 = size #1
+	%6:i64 = size #2
+	%7:{i64 i64 i64} = make %4 %5 %6
+	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
+	%9:{i8 f32 i64} %10:i32 = call "github.com/shoal/shoal_test.split" %8 %0 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":35:6
+	return %9 %10
+}
+func "github.com/shoal/shoal_test.split" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32) ({i8 f32 i64} i32) {
+	%2:i64 = extract %0
+	%3:*i32 = index %1 %2 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":36:9
+	%4:i32 = get %3 @36:9
+	%5:i8 = conv %4
+	%6:f32 = conv %4
+	%7:f32 = const #1036831949
+	%8:f32 = mul %6 %7
+	%9:i64 = conv %4
+	%10:i64 = const #33
+	%11:i64 = lsh %9 %10 @37:50
+	%12:{i8 f32 i64} = make %5 %8 %11
+	%13:i32 = neg %4
+	return %12 %13
+}
+func "merge" (%0:[]{i8 f32 i64} %1:[]i32 %2:i64) (i32) {
+	%3:i64 = cell
+	%4:i64 = cell #1
+	%5:i64 = cell #2
+	%6:i64 = size
+	%7:i64 = size #1
+	%8:i64 = size #2
+	%9:{i64 i64 i64} = make %6 %7 %8
+	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
+	%11:i32 = call "github.com/shoal/shoal_test.merge" %10 %0 %1 %2 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":41:6
+	return %11
+}
+func "github.com/shoal/shoal_test.merge" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]{i8 f32 i64} %2:[]i32 %3:i64) (i32) {
+	%4:i64 = len %1
+	%5:i64 = extract %0
+	%6:i64 = add %5 %3
+	%7:i64 = mod %6 %4 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":42:24
+	%8:*{i8 f32 i64} = index %1 %7 @42:12
+	%9:{i8 f32 i64} = get %8 @42:12
+	%10:i8 = extract %9
+	%11:i32 = conv %10
+	%12:f32 = extract #1 %9
+	%13:f32 = const #1050253722
+	%14:f32 = add %12 %13
+	%15:i32 = conv %14
+	%16:i32 = add %11 %15
+	%17:i64 = extract #2 %9
+	%18:i64 = const #32
+	%19:i64 = rsh %17 %18 @43:56
+	%20:i32 = conv %19
+	%21:i32 = add %16 %20
+	%22:i64 = extract %0
+	%23:*i32 = index %2 %22 @43:71
+	%24:i32 = get %23 @43:71
+	%25:i32 = add %21 %24
+	return %25
+}
+func "shade" (%0:[]i32 %1:i64) (i32) {
+	%2:i64 = cell
+	%3:i64 = cell #1
+	%4:i64 = cell #2
+	%5:i64 = size
+	%6:i64 = size #1
+	%7:i64 = size #2
+	%8:{i64 i64 i64} = make %5 %6 %7
+	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
+	%10:i32 = call "github.com/shoal/shoal_test.shade" %9 %0 %1 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":47:6
+	return %10
+}
+func "github.com/shoal/shoal_test.shade" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:i64) (i32) {
+	%3:i32 = const #2
+	%4:i64 = extract #1 %0
+	%5:i64 = mul %4 %2
+	%6:i64 = extract %0
+	%7:i64 = add %5 %6
+	%8:*i32 = index %1 %7 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":47:72
+	%9:i32 = get %8 @47:72
+	%10:i32 = mul %3 %9
+	return %10
+}
+func "slope" (%0:[]i32) (i32) {
+	%1:i64 = cell
+	%2:i64 = cell #1
+	%3:i64 = cell #2
+	%4:i64 = size
+	%5:i64 = size #1
+	%6:i64 = size #2
+	%7:{i64 i64 i64} = make %4 %5 %6
+	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
+	%9:i32 = call "github.com/shoal/shoal_test.slope" %8 %0 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":50:6
+	return %9
+}
+func "github.com/shoal/shoal_test.slope" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32) (i32) {
+	%2:i64 = extract #1 %0
+	%3:{i64 i64 i64} = extract #3 %0
+	%4:i64 = extract %3
+	%5:i64 = mul %2 %4
+	%6:i64 = extract %0
+	%7:i64 = add %5 %6
+	%8:*i32 = index %1 %7 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":50:57
+	%9:i32 = get %8 @50:57
+	%10:i64 = extract %0
+	%11:i64 = const #5
+	%12:i64 = extract #1 %0
+	%13:i64 = mul %11 %12
+	%14:i64 = sub %10 %13
+	%15:i32 = conv %14
+	%16:i32 = add %9 %15
+	return %16
+}
+func "edges" (%0:[]i32 %1:i64) (i32) {
+	%2:i64 = cell
+	%3:i64 = cell #1
+	%4:i64 = cell #2
+	%5:i64 = size
+	%6:i64 = size #1
+	%7:i64 = size #2
+	%8:{i64 i64 i64} = make %5 %6 %7
+	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
+	%10:i32 = call "github.com/shoal/shoal_test.edges" %9 %0 %1 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":53:6
+	return %10
+}
+func "github.com/shoal/shoal_test.edges" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:i64) (i32) {
+	%3:i64 = extract #1 %0
+	%4:i64 = const #1
+	%5:i64 = sub %3 %4
+	%6:i64 = const #0
+	%7:i64 = max %5 %6
+	%8:i64 = extract %0
+	%9:i64 = const #1
+	%10:i64 = add %8 %9
+	%11:i64 = const #1
+	%12:i64 = sub %2 %11
+	%13:i64 = min %10 %12
+	%14:i64 = mul %7 %2
+	%15:i64 = extract %0
+	%16:i64 = add %14 %15
+	%17:*i32 = index %1 %16 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":54:11
+	%18:i32 = get %17 @54:11
+	%19:i64 = extract #1 %0
+	%20:i64 = mul %19 %2
+	%21:i64 = add %20 %13
+	%22:*i32 = index %1 %21 @54:41
+	%23:i32 = get %22 @54:41
+	%24:i32 = sub %18 %23
+	return %24
+}
+func "product" (%0:[]i32 %1:[]i32 %2:i64) (i32) {
+	%3:i64 = cell
+	%4:i64 = cell #1
+	%5:i64 = cell #2
+	%6:i64 = size
+	%7:i64 = size #1
+	%8:i64 = size #2
+	%9:{i64 i64 i64} = make %6 %7 %8
+	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
+	%11:i32 = call "github.com/shoal/shoal_test.product" %10 %0 %1 %2 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":58:6
+	return %11
+}
+func "github.com/shoal/shoal_test.product" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:[]i32 %3:i64) (i32) {
+	%4:*i32 = var @"github.com/shoal/shoal_test/pipeline_kernels_test.go":58:52
+	%5:i64 = zero
+	for ^0 #1 %5 %3 @59:2 (%6:i64) {
+		%7:i32 = get %4 @60:3
+		%8:i64 = extract #1 %0
+		%9:i64 = mul %8 %3
+		%10:i64 = add %9 %6
+		%11:*i32 = index %1 %10 @60:11
+		%12:i32 = get %11 @60:11
+		%13:i64 = mul %6 %3
+		%14:i64 = extract %0
+		%15:i64 = add %13 %14
+		%16:*i32 = index %2 %15 @60:24
+		%17:i32 = get %16 @60:24
+		%18:i32 = mul %12 %17
+		%19:i32 = add %7 %18
+		set %4 %19 @60:7
+		continue ^0
+	}
+	%20:i32 = get %4 @62:9
+	set %4 %20 @62:2
+	%21:i32 = get %4 @62:2
+	return %21
+}
+func "digits" (%0:[]i32) (i32) {
+	%1:i64 = cell
+	%2:i64 = cell #1
+	%3:i64 = cell #2
+	%4:i64 = size
+	%5:i64 = size #1
+	%6:i64 = size #2
+	%7:{i64 i64 i64} = make %4 %5 %6
+	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
+	%9:i32 = call "github.com/shoal/shoal_test.digits" %8 %0 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":66:6
+	return %9
+}
+func "github.com/shoal/shoal_test.digits" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32) (i32) {
+	%2:i64 = extract %0
+	%3:i64 = const #0
+	%4:bool = lt %2 %3
+	if ^0 %4 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":67:2 {
+		%5:string = const "never"
+		panic %5 @68:8
+		unreachable
+	} {
+		exit ^0
+	}
+	%6:[8]i32 = zero
+	%7:*[8]i32 = var @70:6
+	%8:i64 = extract %0
+	%9:*i32 = index %1 %8 @71:20
+	%10:i32 = get %9 @71:20
+	%11:u32 = conv %10
+	%12:*u32 = var @71:6
+	set %12 %11 @71:6
+	loop ^1 @71:2 {
+		%13:u32 = get %12 @71:28
+		%14:u32 = const #0
+		%15:bool = lt %14 %13
+		if ^2 %15 @71:2 {
+			exit ^2
+		} {
+			exit ^1
+		}
+		%16:u32 = get %12 @72:8
+		%17:u32 = const #8
+		%18:u32 = mod %16 %17 @72:9
+		%19:*i32 = index %7 %18 @72:7
+		%20:i32 = get %19 @72:7
+		%21:i32 = const #1
+		%22:i32 = add %20 %21
+		set %19 %22 @72:7
+		%23:u32 = get %12 @71:35
+		%24:u32 = const #8
+		%25:u32 = quo %23 %24 @71:37
+		set %12 %25 @71:37
+		continue ^1
+	}
+	%26:i64 = extract %0
+	%27:i64 = const #7
+	%28:i64 = and %26 %27
+	%29:*i32 = index %7 %28 @74:13
+	%30:i32 = get %29 @74:13
+	return %30
+}
+func "groupTotal" group 32 1 1 (%0:[]i32 %1:*i32) () {
+	%2:i64 = cell
+	%3:i64 = cell #1
+	%4:i64 = cell #2
+	%5:i64 = size
+	%6:i64 = size #1
+	%7:i64 = size #2
+	%8:{i64 i64 i64} = make %5 %6 %7
+	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
+	%10:i64 = local
+	%11:i64 = local #1
+	%12:i64 = local #2
+	%13:{i64 i64 i64} = make %10 %11 %12
+	%14:i64 = group
+	%15:i64 = group #1
+	%16:i64 = group #2
+	%17:{i64 i64 i64} = make %14 %15 %16
+	%18:i64 = const #32
+	%19:i64 = const #1
+	%20:i64 = const #1
+	%21:{i64 i64 i64} = make %18 %19 %20
+	%22:{} = zero
+	%23:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %9 %13 %17 %21 %22
+	call "github.com/shoal/shoal_test.groupTotal" %23 %0 %1 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":78:6
+	return
+}
+func "github.com/shoal/shoal_test.groupTotal" (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]i32 %2:*i32) () {
+	%3:i32 = zero
+	%4:*i32 = var @"github.com/shoal/shoal_test/pipeline_kernels_test.go":79:6
+	%5:{i64 i64 i64 {i64 i64 i64}} = extract %0
+	%6:i64 = extract %5
+	%7:*i64 = var @80:6
+	set %7 %6 @80:6
+	loop ^0 @80:2 {
+		%8:i64 = len %1
+		%9:i64 = get %7 @80:16
+		%10:bool = lt %9 %8
+		if ^1 %10 @80:2 {
+			exit ^1
+		} {
+			exit ^0
+		}
+		%11:i32 = get %4 @81:3
+		%12:i64 = get %7 @81:11
+		%13:*i32 = index %1 %12 @81:10
+		%14:i32 = get %13 @81:10
+		%15:i32 = add %11 %14
+		set %4 %15 @81:5
+		%16:i64 = get %7 @80:29
+		%17:{i64 i64 i64 {i64 i64 i64}} = extract %0
+		%18:{i64 i64 i64} = extract #3 %17
+		%19:i64 = extract %18
+		%20:i64 = add %16 %19
+		set %7 %20 @80:31
+		continue ^0
+	}
+	%21:i32 = get %4 @83:33
+	%22:func(i32 i32)(i32) = closure "github.com/shoal/shoal_test.groupTotal.func" @83:36
+	%23:i32 = call "github.com/shoal/shoal.SubgroupReduce" %0 %21 %22 @83:29
+	set %4 %23 @83:5
+	%24:{i64 i64 i64} = extract #1 %0
+	%25:i64 = extract %24
+	%26:i64 = const #0
+	%27:bool = eq %25 %26 @83:88
+	if ^2 %27 @83:2 {
+		%28:i32 = get %4 @84:26
+		%29:i32 = sync #3 %2 %28 @84:18
+		%30:i32 = add %29 %28
+		exit ^2
+	} {
+		exit ^2
+	}
+	return
+}
+func "github.com/shoal/shoal_test.groupTotal.func" (%0:i32 %1:i32) (i32) {
+	%2:i32 = add %0 %1
+	return %2
+}
+func "lastOf" (%0:[]i64) (i32) {
+	%1:i64 = cell
+	%2:i64 = cell #1
+	%3:i64 = cell #2
+	%4:i64 = size
+	%5:i64 = size #1
+	%6:i64 = size #2
+	%7:{i64 i64 i64} = make %4 %5 %6
+	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
+	%9:i32 = call "github.com/shoal/shoal_test.lastOf" %8 %0 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":89:6
+	return %9
+}
+func "github.com/shoal/shoal_test.lastOf" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i64) (i32) {
+	%2:i64 = len %1
+	%3:i64 = const #1
+	%4:i64 = sub %2 %3
+	%5:*i64 = index %1 %4 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":89:62
+	%6:i64 = get %5 @89:62
+	%7:i32 = conv %6
+	return %7
+}
 func "addInto" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:{[]$0 i64 {i64 i64} {i64 i64}}) () {
 	%2:i64 = cell
 	%3:i64 = cell #1
@@ -1389,6 +2038,18 @@ advance 7e460f20c5109e25 8 1 17
 pick f2f97ec5485a4708 11 1 26
 blur 176ad02e16489064 14 1 15 41 1
 triple 6cceac341676831d 19 1 32
+gather 346bb175ceaddd22 22 1 28
+divide dcc5d5551e5866af 25 1 35
+split 2896945e627b8f9b 34 1 19 9 26 1
+pair e6fdbff62a6f83de 0
+merge fd5e0bde0387be3c 40 1 23 18 33 1
+shade 444a50e714ebaa03 46 1 34
+slope d44412dd5a7cb312 49 1 46
+edges 85b091dfe17a032d 52 1 18 43 1
+product ee162f2cf911b955 57 1 23 6 24 2 3 1
+digits 040a25129f97cfdc 65 1 15 7 5 2 7 21 8 2 10 1
+groupTotal ac33a7d79f0d7e58 77 1 18 4 22 7 2 35 9 2 1
+lastOf 154dffa0691ba6e1 88 1 29
 file "github.com/shoal/shoal_test/view_test.go" "view_test.go"
 addInto 750041604c5234bc 17 1 25 27 1
 file "github.com/shoal/shoal/view.go" "view.go"

@@ -62,7 +62,9 @@ func newPipeline(r *Recorder) (_ *Pipeline, err error) {
 	if err := p.findAnchors(); err != nil {
 		return nil, err
 	}
-	fuse(d, p.steps)
+	if err := fuse(d, p.steps); err != nil {
+		return nil, err
+	}
 	p.steps = r.storeApart(p.steps)
 	if err := p.place(); err != nil {
 		return nil, err

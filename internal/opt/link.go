@@ -41,7 +41,7 @@ func Link(src Source, opts LinkOptions) (p *Program, err error) {
 	refs := pointsTo(f)
 	e.checkLifetimes(f, refs)
 	f = checked("resolve", e.resolve(f, refs))
-	e.noteAccess(f)
+	p.noteAccess(f, e.args)
 	f = run(linking, f, nil)
 	e.checkCollectives(f)
 	e.checkPrivateSize(f)
@@ -181,7 +181,7 @@ func (e *expander) settle(f *ir.Func) *ir.Func {
 }
 
 // noteAccess records which arguments f reads and writes.
-func (e *expander) noteAccess(f *ir.Func) {
+func (p *Program) noteAccess(f *ir.Func, args []*ir.Mem) {
 	read, written := map[*ir.Mem]bool{}, map[*ir.Mem]bool{}
 	for in := range f.Body.All() {
 		if in.Op.IsAccess() {
@@ -190,8 +190,8 @@ func (e *expander) noteAccess(f *ir.Func) {
 			written[m] = written[m] || in.Op == ir.OpStore || in.Op == ir.OpAtomic && ir.AtomicOp(in.Int) != ir.AtomicLoad
 		}
 	}
-	for i, m := range e.args {
-		use := &e.program.Memories[i]
+	for i, m := range args {
+		use := &p.Memories[i]
 		use.Read, use.Written = read[m], written[m] || use.Kind == Destination
 		m.ReadOnly = !written[m]
 	}

@@ -27,13 +27,13 @@ type Kernel struct {
 	Mems    []opt.Memory
 	Prints  bool
 
-	src   Source
-	exact bool
-	apart *base // for arguments that do not share memory
+	program func(same []int) (*opt.Program, error) // as in opt.LinkOptions
+	apart   *base                                  // for arguments that do not share memory
 
-	mu     *sync.Mutex // a copy of the kernel shares it, as it does the maps
-	bases  map[string]*base
-	proofs map[string]*proof // of apart, for InPlace and Overwrites
+	mu      *sync.Mutex // a copy of the kernel shares it, as it does the maps
+	bases   map[string]*base
+	proofs  map[string]*proof  // of apart, for InPlace and Overwrites
+	fusions map[string]*Kernel // in which it is the consumer
 }
 
 // Args are the arguments of one launch.
@@ -67,7 +67,14 @@ var kernels atomic.Uint64
 
 // Link prepares a kernel. An *opt.Refusal is Go that no device can run.
 func Link(src Source, exact bool) (*Kernel, error) {
-	k := &Kernel{ID: kernels.Add(1), src: src, exact: exact, mu: new(sync.Mutex), bases: map[string]*base{}, proofs: map[string]*proof{}}
+	return newKernel(src.Entry, func(same []int) (*opt.Program, error) {
+		return opt.Link(src, opt.LinkOptions{Library: library.Func, Exact: exact, Same: same})
+	})
+}
+
+func newKernel(name string, program func(same []int) (*opt.Program, error)) (*Kernel, error) {
+	k := &Kernel{ID: kernels.Add(1), Name: name, program: program, mu: new(sync.Mutex),
+		bases: map[string]*base{}, proofs: map[string]*proof{}, fusions: map[string]*Kernel{}}
 	b, err := k.link(nil)
 	if err != nil {
 		return nil, err
@@ -101,8 +108,8 @@ type base struct {
 }
 
 func (k *Kernel) link(same []int) (b *base, err error) {
-	defer guard(k.src.Entry, &err)
-	p, err := opt.Link(k.src, opt.LinkOptions{Library: library.Func, Exact: k.exact, Same: same})
+	defer guard(k.Name, &err)
+	p, err := k.program(same)
 	if err != nil {
 		return nil, err
 	}

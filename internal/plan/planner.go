@@ -189,10 +189,7 @@ func (pl *Planner) checkLimits(b *base) error {
 // know returns what variants may assume of the arguments: strides of one, and for
 // a hot launch small values and alignments, until there have been too many kinds.
 func (pl *Planner) know(b *base, args *Args, params []uint64, hot bool) opt.Knowledge {
-	known := opt.Knowledge{Rank: 3, Mems: make([]opt.MemFact, len(args.Mems))}
-	for known.Rank > 1 && args.Grid[known.Rank-1] == 1 {
-		known.Rank--
-	}
+	known := opt.Knowledge{Rank: rankOf(args.Grid), Mems: make([]opt.MemFact, len(args.Mems))}
 	for i, m := range args.Mems {
 		bytes := m.Len * b.Memories[i].Elem.Size
 		known.Mems[i] = opt.MemFact{Align: 1, Huge: bytes/b.sizes[i] > opt.MaxSmallIndex}

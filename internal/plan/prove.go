@@ -14,6 +14,8 @@ type proof struct {
 	work     float64 // instructions for a cell, roughly
 	interior opt.Box // a box in which more could be proved
 
+	turns map[*ir.Instr]float64 // of each loop, roughly
+
 	// By index in Memories:
 	strays  []bool // some access is not to the cell's own element
 	covered []bool // every cell stores the whole of its own element
@@ -72,7 +74,7 @@ func newProver(b *base, params []uint64, box opt.Box, limits map[int]interval) *
 	grid, _ := b.Grid(params)
 	return &prover{base: b, f: b.Func, grid: grid, params: params, box: box, limits: limits, defined: make([]interval, n),
 		knowledge: knowledge{forms: make([]form, n), ranges: make([]interval, n)},
-		proof:     proof{facts: make(opt.Facts, len(b.order)), interior: box, strays: make([]bool, mems), covered: make([]bool, mems)},
+		proof:     proof{facts: make(opt.Facts, len(b.order)), interior: box, turns: map[*ir.Instr]float64{}, strays: make([]bool, mems), covered: make([]bool, mems)},
 		arrivals:  map[*ir.Instr]*arrival{}, passes: map[*ir.Instr]*arrival{}}
 }
 
@@ -310,6 +312,7 @@ func (p *prover) loop(in *ir.Instr) (opt.Fact, effort) {
 	if in.Op == ir.OpLoop || !p.rangeOf(in.Args[1]).single() && turns > 1<<20 {
 		usual = guessedTurns
 	}
+	p.turns[in] = usual
 	cost = effort{float64(turns) * (cost.worst + 1), usual * (cost.usual + 1)}
 	if cost.worst <= longWork {
 		fact |= opt.Short
