@@ -75,8 +75,8 @@ func newDevice(info Info, native driver.Device, c Config) *Device {
 		batches: map[*driver.Batch]struct{}{}}
 	d.pool.init(d)
 	d.small.permits, d.rings.permits = make(chan struct{}, smallStagers), make(chan struct{}, ringStagers)
-	if c.Exact && d.LooseFloats { // each float operation is then a long sequence of integer ones
-		d.Target.Name, d.Target.MaxTile = d.Target.Name+" exact", 4
+	if c.Exact && d.LooseFloats {
+		d.Target.Name, d.Target.SoftFloats = d.Target.Name+" exact", true
 	}
 	if d.RunsGo {
 		// The last candidate is the plainest, and an interpreter gains nothing from the others.

@@ -34,6 +34,8 @@ type Shape struct {
 	Peel bool
 	// Scratch keeps the arrays that a cell indexes by data in shared memory.
 	Scratch bool
+	// Compact unrolls only the loops that keep arrays out of registers.
+	Compact bool
 	// Room, if not zero, is the shared memory that it may use, in place of MaxSharedBytes.
 	Room int64
 	// Resident is as in ir.Func.

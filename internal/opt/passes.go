@@ -59,7 +59,7 @@ var passes = []pass{
 	{"hoist", linking, always(hoist)},
 
 	{"unroll short", specializing, func(f *ir.Func, p *path) *ir.Func {
-		if p.frame && !holds(f.Body.All(), indexesPrivate) {
+		if (p.frame || p.shape.Compact) && !holds(f.Body.All(), indexesPrivate) {
 			return f // few cells take this path, so it had better be small
 		}
 		return unrollShort(f)
@@ -107,7 +107,12 @@ var passes = []pass{
 		}
 		return peelToAlignment(f)
 	}},
-	{"unroll inner", lowering, always(unrollInner)},
+	{"unroll inner", lowering, func(f *ir.Func, p *path) *ir.Func {
+		if p.shape.Compact {
+			return f
+		}
+		return unrollInner(f)
+	}},
 	{"addresses", lowering, always(canonicalAddresses)},
 	{"hoist", lowering, always(hoist)},
 	{"vectorize", lowering, always(vectorize)},
@@ -174,7 +179,7 @@ func Compile(p *Program, spec *Spec) (*ir.Func, Prelude) {
 	}
 	f := lower(spec.Interior, &path{shape: spec.Shape})
 	if spec.Frame != nil {
-		frame := lower(spec.Frame, &path{shape: Shape{Tile: [3]int{1, 1, 1}, Lanes: spec.Shape.Lanes}, frame: true})
+		frame := lower(spec.Frame, &path{shape: Shape{Tile: [3]int{1, 1, 1}, Lanes: spec.Shape.Lanes, Compact: spec.Shape.Compact}, frame: true})
 		f = checked("join", joinPaths(frame, f, p, spec))
 	}
 	f, prelude := computeOnHost(f, p.NumParams()+spec.geometryParams(), spec.Loose)

@@ -25,3 +25,21 @@ func weightOf(in *ir.Instr) int {
 	}
 	return total
 }
+
+// softFloatWeight is about that of a float sum or product that is computed with integers.
+const softFloatWeight = 60
+
+// IsMostlySoftFloats reports whether such operations would outweigh all else in f.
+func IsMostlySoftFloats(f *ir.Func) bool {
+	balance := 0
+	for in := range f.Body.All() {
+		switch in.Op {
+		case ir.OpAdd, ir.OpSub, ir.OpMul, ir.OpDiv, ir.OpFMA, ir.OpSqrt:
+			if in.Result().Type.IsFloat() {
+				balance += softFloatWeight
+			}
+		}
+		balance -= Weight(in)
+	}
+	return balance > 0
+}

@@ -178,3 +178,18 @@ func TestFloat64IsFound(t *testing.T) {
 		}
 	}
 }
+
+func TestSoftFloatsAreNotRepeated(t *testing.T) {
+	target := inspect.Target
+	target.SoftFloats = true
+	l := launch(t, "brighten", "16777216", "amount=20")
+	if p := must(plan.NewPlanner(l.Kernel, target).Plan(l.Args))(t); len(p.Candidates) == 1 {
+		t.Error("a kernel without floats has no tiles")
+	}
+	l = launch(t, "matmul", "4096x4096", "n=4096")
+	for _, c := range must(plan.NewPlanner(l.Kernel, target).Plan(l.Args))(t).Candidates {
+		if n := strings.Count(must(c.Compile())(t).Func.String(), " fma "); n != 1 {
+			t.Errorf("%v has %d copies of the product", c, n)
+		}
+	}
+}

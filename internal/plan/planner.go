@@ -22,8 +22,8 @@ type Target struct {
 	// A CPU has so many vector registers, of so many 32-bit lanes. Both are zero for a GPU.
 	Registers, Lanes int
 
-	// MaxTile, if not zero, bounds the cells of a thread where arithmetic takes much code.
-	MaxTile int
+	// SoftFloats says that each float operation is a long sequence of integer ones.
+	SoftFloats bool
 
 	Lacks opt.Features // which its variants do without
 
@@ -111,7 +111,10 @@ func (pl *Planner) Plan(args *Args) (plan *Plan, err error) {
 	}
 	known, facts := pl.know(b, args, params, hot), pl.settle(b, whole.facts)
 
+	// Copies of such code would save loads that cost nothing beside it, and be slow to compile.
+	compact := pl.target.SoftFloats && opt.IsMostlySoftFloats(b.Func)
 	add := func(shape opt.Shape, box opt.Box, inside opt.Facts, residue int) {
+		shape.Compact = compact
 		c := &Candidate{base: b, grid: args.Grid, box: box, lacks: pl.target.Lacks,
 			spec: opt.Spec{Knowledge: known, Shape: shape, Interior: inside, Loose: b.loose, Polls: plan.Work > longLaunch}}
 		if shape.Tile[0] > 1 && !shape.Spread {
@@ -122,8 +125,7 @@ func (pl *Planner) Plan(args *Args) (plan *Plan, err error) {
 		}
 		c.spec.Huge = shape.IsHuge(args.Grid, c.box)
 		c.Key = fmt.Sprintf("%p %v %#v %v %s %s", b, known, shape, []any{c.spec.Residue, c.spec.Huge, c.spec.Polls}, inside, c.spec.Frame)
-		fits := (pl.target.MaxTile == 0 || shape.Cells() <= pl.target.MaxTile) &&
-			shape.GroupSize() <= pl.target.MaxGroupSize && (!c.spec.Huge || shape.Chunk == 0 && shape.Persistent == 0)
+		fits := shape.GroupSize() <= pl.target.MaxGroupSize && (!c.spec.Huge || shape.Chunk == 0 && shape.Persistent == 0)
 		if fits && (c.box.Cells() > grid.Cells()/2 || pl.Thorough) &&
 			!slices.ContainsFunc(plan.Candidates, func(other *Candidate) bool { return other.Key == c.Key }) {
 			plan.Candidates = append(plan.Candidates, c)
@@ -134,6 +136,12 @@ func (pl *Planner) Plan(args *Args) (plan *Plan, err error) {
 	if pl.target.Lanes > 0 {
 		plain = plainLanes(b.Func.Group, pl.target, args.Grid, cellWork)
 		choices = func(p *opt.Profile) []opt.Shape { return laneShapes(p, pl.target, known, args.Grid, cellWork) }
+	}
+	if compact {
+		every := choices
+		choices = func(p *opt.Profile) []opt.Shape {
+			return slices.DeleteFunc(every(p), func(s opt.Shape) bool { return s.Cells() > 1 || s.Persistent == 0 })
+		}
 	}
 	if hot && b.Func.Group == [3]int{} {
 		box, inside := pl.interior(b, params, whole, facts)
