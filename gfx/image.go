@@ -28,19 +28,21 @@ func (m Image[P]) Clamped(x, y int) P {
 // of the four nearest pixels. Pixel (x, y) has its centre at (x+0.5, y+0.5), so the
 // image reaches from (0, 0) to (Width, Height). Beyond that, its edges go on.
 func (m Image[P]) Sample(x, y float32) Color {
-	left, across := between(x, m.Width())
-	top, down := between(y, m.Height())
-	upper := ColorOf(m.Clamped(left, top)).Mix(ColorOf(m.Clamped(left+1, top)), across)
-	lower := ColorOf(m.Clamped(left, top+1)).Mix(ColorOf(m.Clamped(left+1, top+1)), across)
+	left, right, across := between(x, m.Width())
+	top, bottom, down := between(y, m.Height())
+	upper := ColorOf(m.At(left, top)).Mix(ColorOf(m.At(right, top)), across)
+	lower := ColorOf(m.At(left, bottom)).Mix(ColorOf(m.At(right, bottom)), across)
 	return upper.Mix(lower, down)
 }
 
-// between returns the last of size pixels whose centre is not past v, and how far v
-// is past that centre.
-func between(v float32, size int) (pixel int, fraction float32) {
-	v = clamp(v-0.5, float32(int32(min(size, maxPixels)-1)))
+// between returns the two of size pixels whose centres lie on either side of v, and how
+// far v is past the first.
+func between(v float32, size int) (first, second int, fraction float32) {
+	last := min(size, maxPixels) - 1
+	v = clamp(v-0.5, float32(int32(last)))
 	whole := int32(v)
-	return int(whole), v - float32(whole)
+	first = min(max(int(whole), 0), last) // which proves the checks, and mends the rounding of last
+	return first, min(first+1, last), v - float32(whole)
 }
 
 // Sub returns the part of m that starts at (x, y) and has the given size. It shares

@@ -61,7 +61,7 @@ func zoomCall[O shoal.Mem[color.RGBA]](out O, src gfx.Image[color.RGBA]) shoal.C
 	return c2.Call()
 }
 
-var shoalDecl_zoom = shoalFile_invert.Decl("zoom", "zoom", "20 1 2 3 4 5 6 7 21 22 19 23 15 16 12 13 14 8 9 24 17 18")
+var shoalDecl_zoom = shoalFile_invert.Decl("zoom", "zoom", "20 1 2 3 4 5 6 7 21 22 23 19 15 16 12 13 8 9 24 17 18")
 
 type shoalArgs_zoom struct {
 	out []color.RGBA
@@ -103,7 +103,7 @@ func stretchCall[O shoal.Mem[color.RGBA]](out O, src gfx.Image[color.Gray]) shoa
 	return c2.Call()
 }
 
-var shoalDecl_stretch = shoalFile_invert.Decl("stretch", "stretch", "32 1 2 3 4 5 6 7 15 16 21 22 19 23 12 13 14 8 9 24 17 18")
+var shoalDecl_stretch = shoalFile_invert.Decl("stretch", "stretch", "32 1 2 3 4 5 6 7 15 16 21 22 23 19 12 13 8 9 24 17 18")
 
 type shoalArgs_stretch struct {
 	out []color.RGBA
@@ -194,7 +194,7 @@ func sampleAllCall[O shoal.Mem[[4]gfx.Color], A shoal.Mem[point]](out O, at A, a
 	return c2.Call()
 }
 
-var shoalDecl_sampleAll = shoalFile_invert.Decl("sampleAll", "sampleAll", "37 1 2 38 3 4 5 6 7 21 22 19 23 15 16 12 13 14 8 9 24")
+var shoalDecl_sampleAll = shoalFile_invert.Decl("sampleAll", "sampleAll", "37 1 2 38 3 4 5 6 7 21 22 23 19 15 16 12 13 8 9 24")
 
 type shoalArgs_sampleAll struct {
 	out [][4]gfx.Color
@@ -221,7 +221,7 @@ func extremesCall[O shoal.Mem[gfx.Color], O2 shoal.Mem[color.RGBA], A shoal.Mem[
 	return c2.Call()
 }
 
-var shoalDecl_extremes = shoalFile_invert.Decl("extremes", "extremes", "39 1 2 3 4 5 6 7 38 21 22 19 23 15 16 12 13 14 8 9 24 17 18")
+var shoalDecl_extremes = shoalFile_invert.Decl("extremes", "extremes", "39 1 2 3 4 5 6 7 38 21 22 23 19 15 16 12 13 8 9 24 17 18")
 
 type shoalArgs_extremes struct {
 	out0 []gfx.Color
@@ -678,59 +678,67 @@ func "github.com/shoal/shoal/gfx_test.zoom" (%0:{i64 i64 i64 {i64 i64 i6
 }
 func "github.com/shoal/shoal/gfx.Image.Sample" (%0:{{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}}} %1:f32 %2:f32) ({f32 f32 f32 f32}) {
 	%3:{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} = extract %0
-	%4:i64 = call "github.com/shoal/shoal.View2D.Width" %3 @"github.com/shoal/shoal/gfx/image.go":31:36
-	%5:i64 %6:f32 = call "github.com/shoal/shoal/gfx.between" %1 %4 @31:25
-	%7:{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} = extract %0
-	%8:i64 = call "github.com/shoal/shoal.View2D.Height" %7 @32:34
-	%9:i64 %10:f32 = call "github.com/shoal/shoal/gfx.between" %2 %8 @32:22
-	%11:{u8 u8 u8 u8} = call "github.com/shoal/shoal/gfx.Image.Clamped" %0 %5 %9 @33:28
-	%12:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.ColorOf" %11 @33:18
-	%13:i64 = const #1
-	%14:i64 = add %5 %13
-	%15:{u8 u8 u8 u8} = call "github.com/shoal/shoal/gfx.Image.Clamped" %0 %14 %9 @33:62
-	%16:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.ColorOf" %15 @33:52
-	%17:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.Color.Mix" %12 %16 %6 @33:44
-	%18:i64 = const #1
-	%19:i64 = add %9 %18
-	%20:{u8 u8 u8 u8} = call "github.com/shoal/shoal/gfx.Image.Clamped" %0 %5 %19 @34:28
-	%21:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.ColorOf" %20 @34:18
-	%22:i64 = const #1
-	%23:i64 = add %5 %22
-	%24:i64 = const #1
-	%25:i64 = add %9 %24
-	%26:{u8 u8 u8 u8} = call "github.com/shoal/shoal/gfx.Image.Clamped" %0 %23 %25 @34:64
-	%27:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.ColorOf" %26 @34:54
-	%28:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.Color.Mix" %21 %27 %6 @34:46
-	%29:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.Color.Mix" %17 %28 %10 @35:18
-	return %29
+	%4:i64 = call "github.com/shoal/shoal.View2D.Width" %3 @"github.com/shoal/shoal/gfx/image.go":31:43
+	%5:i64 %6:i64 %7:f32 = call "github.com/shoal/shoal/gfx.between" %1 %4 @31:32
+	%8:{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} = extract %0
+	%9:i64 = call "github.com/shoal/shoal.View2D.Height" %8 @32:42
+	%10:i64 %11:i64 %12:f32 = call "github.com/shoal/shoal/gfx.between" %2 %9 @32:30
+	%13:{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} = extract %0
+	%14:{u8 u8 u8 u8} = call "github.com/shoal/shoal.View2D.At" %13 %5 %10 @33:23
+	%15:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.ColorOf" %14 @33:18
+	%16:{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} = extract %0
+	%17:{u8 u8 u8 u8} = call "github.com/shoal/shoal.View2D.At" %16 %6 %10 @33:52
+	%18:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.ColorOf" %17 @33:47
+	%19:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.Color.Mix" %15 %18 %7 @33:39
+	%20:{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} = extract %0
+	%21:{u8 u8 u8 u8} = call "github.com/shoal/shoal.View2D.At" %20 %5 %11 @34:23
+	%22:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.ColorOf" %21 @34:18
+	%23:{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} = extract %0
+	%24:{u8 u8 u8 u8} = call "github.com/shoal/shoal.View2D.At" %23 %6 %11 @34:55
+	%25:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.ColorOf" %24 @34:50
+	%26:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.Color.Mix" %22 %25 %7 @34:42
+	%27:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.Color.Mix" %19 %26 %12 @35:18
+	return %27
 }
-func "github.com/shoal/shoal/gfx.between" (%0:f32 %1:i64) (i64 f32) {
+func "github.com/shoal/shoal/gfx.between" (%0:f32 %1:i64) (i64 i64 f32) {
 	%2:*f32 = var @"github.com/shoal/shoal/gfx/image.go":40:14
 	set %2 %0 @40:14
 	%3:*i64 = var @40:36
-	%4:*f32 = var @40:47
-	%5:i64 = const #1073741824
-	%6:i64 = min %1 %5
-	%7:f32 = get %2 @41:12
-	%8:f32 = const #1056964608
-	%9:f32 = sub %7 %8
-	%10:i64 = const #1
-	%11:i64 = sub %6 %10
-	%12:i32 = conv %11
-	%13:f32 = conv %12
-	%14:f32 = call "github.com/shoal/shoal/gfx.clamp" %9 %13 @41:11
-	set %2 %14 @41:2
-	%15:f32 = get %2 @42:17
-	%16:i32 = conv %15
-	%17:i64 = conv %16
-	%18:f32 = get %2 @43:21
-	%19:f32 = conv %16
-	%20:f32 = sub %18 %19
-	set %3 %17 @43:2
-	set %4 %20 @43:2
-	%21:i64 = get %3 @43:2
-	%22:f32 = get %4 @43:2
-	return %21 %22
+	%4:*i64 = var @40:43
+	%5:*f32 = var @40:55
+	%6:i64 = const #1073741824
+	%7:i64 = min %1 %6
+	%8:i64 = const #1
+	%9:i64 = sub %7 %8
+	%10:f32 = get %2 @42:12
+	%11:f32 = const #1056964608
+	%12:f32 = sub %10 %11
+	%13:i32 = conv %9
+	%14:f32 = conv %13
+	%15:f32 = call "github.com/shoal/shoal/gfx.clamp" %12 %14 @42:11
+	set %2 %15 @42:2
+	%16:f32 = get %2 @43:17
+	%17:i32 = conv %16
+	%18:i64 = conv %17
+	%19:i64 = const #0
+	%20:i64 = max %18 %19
+	%21:i64 = min %20 %9
+	set %3 %21 @44:2
+	%22:i64 = get %3 @45:20
+	%23:i64 = const #1
+	%24:i64 = add %22 %23
+	%25:i64 = min %24 %9
+	%26:i64 = get %3 @45:9
+	%27:f32 = get %2 @45:36
+	%28:f32 = conv %17
+	%29:f32 = sub %27 %28
+	set %3 %26 @45:2
+	set %4 %25 @45:2
+	set %5 %29 @45:2
+	%30:i64 = get %3 @45:2
+	%31:i64 = get %4 @45:2
+	%32:f32 = get %5 @45:2
+	return %30 %31 %32
 }
 func "github.com/shoal/shoal/gfx.Color.Mix" (%0:{f32 f32 f32 f32} %1:{f32 f32 f32 f32} %2:f32) ({f32 f32 f32 f32}) {
 	%3:f32 = extract %0
@@ -796,7 +804,7 @@ func "github.com/shoal/shoal/gfx_test.overlay" (%0:{i64 i64 i64 {i64 i64
 }
 func "github.com/shoal/shoal/gfx.List.Len" (%0:{{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} {[]{i32 i32 i32} i64 {i64 i64} {i64 i64}}}) (i64) {
 	%1:{[]{i32 i32 i32} i64 {i64 i64} {i64 i64}} = extract #1 %0
-	%2:i64 = call "github.com/shoal/shoal.View2D.Width#2" %1 @"github.com/shoal/shoal/gfx/image.go":62:51
+	%2:i64 = call "github.com/shoal/shoal.View2D.Width#2" %1 @"github.com/shoal/shoal/gfx/image.go":64:51
 	return %2
 }
 func "github.com/shoal/shoal.View2D.Width#2" (%0:{[]{i32 i32 i32} i64 {i64 i64} {i64 i64}}) (i64) {
@@ -807,7 +815,7 @@ func "github.com/shoal/shoal.View2D.Width#2" (%0:{[]{i32 i32 i32} i64 {i
 func "github.com/shoal/shoal/gfx.List.Image" (%0:{{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} {[]{i32 i32 i32} i64 {i64 i64} {i64 i64}}} %1:i64) ({{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}}}) {
 	%2:{[]{i32 i32 i32} i64 {i64 i64} {i64 i64}} = extract #1 %0
 	%3:i64 = const #0
-	%4:{i32 i32 i32} = call "github.com/shoal/shoal.View2D.At#2" %2 %1 %3 @"github.com/shoal/shoal/gfx/image.go":67:18
+	%4:{i32 i32 i32} = call "github.com/shoal/shoal.View2D.At#2" %2 %1 %3 @"github.com/shoal/shoal/gfx/image.go":69:18
 	%5:i32 = extract #1 %4
 	%6:i64 = conv %5
 	%7:i32 = extract #2 %4
@@ -818,8 +826,8 @@ func "github.com/shoal/shoal/gfx.List.Image" (%0:{{[]{u8 u8 u8 u8} i64 {
 	%12:i64 = const #0
 	%13:i64 = mul %6 %8
 	%14:i64 = const #1
-	%15:{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} = call "github.com/shoal/shoal.View2D.Sub" %9 %11 %12 %13 %14 @69:30
-	%16:{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} = call "github.com/shoal/shoal.View2D.Reshape" %15 %6 %8 @69:72
+	%15:{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} = call "github.com/shoal/shoal.View2D.Sub" %9 %11 %12 %13 %14 @71:30
+	%16:{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} = call "github.com/shoal/shoal.View2D.Reshape" %15 %6 %8 @71:72
 	%17:{{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}}} = make %16
 	return %17
 }
@@ -975,50 +983,27 @@ func "github.com/shoal/shoal.View2D.Height#2" (%0:{[]{u8} i64 {i64 i64} 
 }
 func "github.com/shoal/shoal/gfx.Image.Sample#2" (%0:{{[]{u8} i64 {i64 i64} {i64 i64}}} %1:f32 %2:f32) ({f32 f32 f32 f32}) {
 	%3:{[]{u8} i64 {i64 i64} {i64 i64}} = extract %0
-	%4:i64 = call "github.com/shoal/shoal.View2D.Width#3" %3 @"github.com/shoal/shoal/gfx/image.go":31:36
-	%5:i64 %6:f32 = call "github.com/shoal/shoal/gfx.between" %1 %4 @31:25
-	%7:{[]{u8} i64 {i64 i64} {i64 i64}} = extract %0
-	%8:i64 = call "github.com/shoal/shoal.View2D.Height#2" %7 @32:34
-	%9:i64 %10:f32 = call "github.com/shoal/shoal/gfx.between" %2 %8 @32:22
-	%11:{u8} = call "github.com/shoal/shoal/gfx.Image.Clamped#2" %0 %5 %9 @33:28
-	%12:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.ColorOf#2" %11 @33:18
-	%13:i64 = const #1
-	%14:i64 = add %5 %13
-	%15:{u8} = call "github.com/shoal/shoal/gfx.Image.Clamped#2" %0 %14 %9 @33:62
-	%16:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.ColorOf#2" %15 @33:52
-	%17:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.Color.Mix" %12 %16 %6 @33:44
-	%18:i64 = const #1
-	%19:i64 = add %9 %18
-	%20:{u8} = call "github.com/shoal/shoal/gfx.Image.Clamped#2" %0 %5 %19 @34:28
-	%21:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.ColorOf#2" %20 @34:18
-	%22:i64 = const #1
-	%23:i64 = add %5 %22
-	%24:i64 = const #1
-	%25:i64 = add %9 %24
-	%26:{u8} = call "github.com/shoal/shoal/gfx.Image.Clamped#2" %0 %23 %25 @34:64
-	%27:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.ColorOf#2" %26 @34:54
-	%28:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.Color.Mix" %21 %27 %6 @34:46
-	%29:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.Color.Mix" %17 %28 %10 @35:18
-	return %29
-}
-func "github.com/shoal/shoal/gfx.Image.Clamped#2" (%0:{{[]{u8} i64 {i64 i64} {i64 i64}}} %1:i64 %2:i64) ({u8}) {
-	%3:i64 = const #0
-	%4:i64 = max %1 %3
-	%5:{[]{u8} i64 {i64 i64} {i64 i64}} = extract %0
-	%6:i64 = call "github.com/shoal/shoal.View2D.Width#3" %5 @"github.com/shoal/shoal/gfx/image.go":24:36
-	%7:i64 = const #1
-	%8:i64 = sub %6 %7
-	%9:i64 = min %4 %8
-	%10:i64 = const #0
-	%11:i64 = max %2 %10
-	%12:{[]{u8} i64 {i64 i64} {i64 i64}} = extract %0
-	%13:i64 = call "github.com/shoal/shoal.View2D.Height#2" %12 @24:66
-	%14:i64 = const #1
-	%15:i64 = sub %13 %14
-	%16:i64 = min %11 %15
-	%17:{[]{u8} i64 {i64 i64} {i64 i64}} = extract %0
-	%18:{u8} = call "github.com/shoal/shoal.View2D.At#3" %17 %9 %16 @24:13
-	return %18
+	%4:i64 = call "github.com/shoal/shoal.View2D.Width#3" %3 @"github.com/shoal/shoal/gfx/image.go":31:43
+	%5:i64 %6:i64 %7:f32 = call "github.com/shoal/shoal/gfx.between" %1 %4 @31:32
+	%8:{[]{u8} i64 {i64 i64} {i64 i64}} = extract %0
+	%9:i64 = call "github.com/shoal/shoal.View2D.Height#2" %8 @32:42
+	%10:i64 %11:i64 %12:f32 = call "github.com/shoal/shoal/gfx.between" %2 %9 @32:30
+	%13:{[]{u8} i64 {i64 i64} {i64 i64}} = extract %0
+	%14:{u8} = call "github.com/shoal/shoal.View2D.At#3" %13 %5 %10 @33:23
+	%15:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.ColorOf#2" %14 @33:18
+	%16:{[]{u8} i64 {i64 i64} {i64 i64}} = extract %0
+	%17:{u8} = call "github.com/shoal/shoal.View2D.At#3" %16 %6 %10 @33:52
+	%18:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.ColorOf#2" %17 @33:47
+	%19:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.Color.Mix" %15 %18 %7 @33:39
+	%20:{[]{u8} i64 {i64 i64} {i64 i64}} = extract %0
+	%21:{u8} = call "github.com/shoal/shoal.View2D.At#3" %20 %5 %11 @34:23
+	%22:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.ColorOf#2" %21 @34:18
+	%23:{[]{u8} i64 {i64 i64} {i64 i64}} = extract %0
+	%24:{u8} = call "github.com/shoal/shoal.View2D.At#3" %23 %6 %11 @34:55
+	%25:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.ColorOf#2" %24 @34:50
+	%26:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.Color.Mix" %22 %25 %7 @34:42
+	%27:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.Color.Mix" %19 %26 %12 @35:18
+	return %27
 }
 func "github.com/shoal/shoal.View2D.At#3" (%0:{[]{u8} i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) ({u8}) {
 	%3:*{u8} = call "github.com/shoal/shoal.View2D.Ptr#3" %0 %1 %2 @"github.com/shoal/shoal/view.go":37:50
@@ -1202,7 +1187,7 @@ func "github.com/shoal/shoal/gfx_test.pad" (%0:{i64 i64 i64 {i64 i64 i64
 }
 func "github.com/shoal/shoal/gfx.Image.Sub" (%0:{{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}}} %1:i64 %2:i64 %3:i64 %4:i64) ({{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}}}) {
 	%5:{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} = extract %0
-	%6:{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} = call "github.com/shoal/shoal.View2D.Sub" %5 %1 %2 %3 %4 @"github.com/shoal/shoal/gfx/image.go":49:30
+	%6:{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} = call "github.com/shoal/shoal.View2D.Sub" %5 %1 %2 %3 %4 @"github.com/shoal/shoal/gfx/image.go":51:30
 	%7:{{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}}} = make %6
 	return %7
 }
@@ -1239,31 +1224,27 @@ func "github.com/shoal/shoal/gfx_test.sampleAll" (%0:{i64 i64 i64 {i64 i
 }
 func "github.com/shoal/shoal/gfx.Image.Sample#3" (%0:{{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}}} %1:f32 %2:f32) ({f32 f32 f32 f32}) {
 	%3:{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} = extract %0
-	%4:i64 = call "github.com/shoal/shoal.View2D.Width#4" %3 @"github.com/shoal/shoal/gfx/image.go":31:36
-	%5:i64 %6:f32 = call "github.com/shoal/shoal/gfx.between" %1 %4 @31:25
-	%7:{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} = extract %0
-	%8:i64 = call "github.com/shoal/shoal.View2D.Height#3" %7 @32:34
-	%9:i64 %10:f32 = call "github.com/shoal/shoal/gfx.between" %2 %8 @32:22
-	%11:{u8 u8 u8 u8} = call "github.com/shoal/shoal/gfx.Image.Clamped#3" %0 %5 %9 @33:28
-	%12:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.ColorOf#3" %11 @33:18
-	%13:i64 = const #1
-	%14:i64 = add %5 %13
-	%15:{u8 u8 u8 u8} = call "github.com/shoal/shoal/gfx.Image.Clamped#3" %0 %14 %9 @33:62
-	%16:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.ColorOf#3" %15 @33:52
-	%17:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.Color.Mix" %12 %16 %6 @33:44
-	%18:i64 = const #1
-	%19:i64 = add %9 %18
-	%20:{u8 u8 u8 u8} = call "github.com/shoal/shoal/gfx.Image.Clamped#3" %0 %5 %19 @34:28
-	%21:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.ColorOf#3" %20 @34:18
-	%22:i64 = const #1
-	%23:i64 = add %5 %22
-	%24:i64 = const #1
-	%25:i64 = add %9 %24
-	%26:{u8 u8 u8 u8} = call "github.com/shoal/shoal/gfx.Image.Clamped#3" %0 %23 %25 @34:64
-	%27:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.ColorOf#3" %26 @34:54
-	%28:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.Color.Mix" %21 %27 %6 @34:46
-	%29:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.Color.Mix" %17 %28 %10 @35:18
-	return %29
+	%4:i64 = call "github.com/shoal/shoal.View2D.Width#4" %3 @"github.com/shoal/shoal/gfx/image.go":31:43
+	%5:i64 %6:i64 %7:f32 = call "github.com/shoal/shoal/gfx.between" %1 %4 @31:32
+	%8:{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} = extract %0
+	%9:i64 = call "github.com/shoal/shoal.View2D.Height#3" %8 @32:42
+	%10:i64 %11:i64 %12:f32 = call "github.com/shoal/shoal/gfx.between" %2 %9 @32:30
+	%13:{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} = extract %0
+	%14:{u8 u8 u8 u8} = call "github.com/shoal/shoal.View2D.At#5" %13 %5 %10 @33:23
+	%15:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.ColorOf#3" %14 @33:18
+	%16:{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} = extract %0
+	%17:{u8 u8 u8 u8} = call "github.com/shoal/shoal.View2D.At#5" %16 %6 %10 @33:52
+	%18:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.ColorOf#3" %17 @33:47
+	%19:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.Color.Mix" %15 %18 %7 @33:39
+	%20:{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} = extract %0
+	%21:{u8 u8 u8 u8} = call "github.com/shoal/shoal.View2D.At#5" %20 %5 %11 @34:23
+	%22:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.ColorOf#3" %21 @34:18
+	%23:{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} = extract %0
+	%24:{u8 u8 u8 u8} = call "github.com/shoal/shoal.View2D.At#5" %23 %6 %11 @34:55
+	%25:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.ColorOf#3" %24 @34:50
+	%26:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.Color.Mix" %22 %25 %7 @34:42
+	%27:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.Color.Mix" %19 %26 %12 @35:18
+	return %27
 }
 func "github.com/shoal/shoal.View2D.Width#4" (%0:{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}}) (i64) {
 	%1:{i64 i64} = extract #2 %0
@@ -1274,25 +1255,6 @@ func "github.com/shoal/shoal.View2D.Height#3" (%0:{[]{u8 u8 u8 u8} i64 {
 	%1:{i64 i64} = extract #3 %0
 	%2:i64 = extract %1
 	return %2
-}
-func "github.com/shoal/shoal/gfx.Image.Clamped#3" (%0:{{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}}} %1:i64 %2:i64) ({u8 u8 u8 u8}) {
-	%3:i64 = const #0
-	%4:i64 = max %1 %3
-	%5:{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} = extract %0
-	%6:i64 = call "github.com/shoal/shoal.View2D.Width#4" %5 @"github.com/shoal/shoal/gfx/image.go":24:36
-	%7:i64 = const #1
-	%8:i64 = sub %6 %7
-	%9:i64 = min %4 %8
-	%10:i64 = const #0
-	%11:i64 = max %2 %10
-	%12:{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} = extract %0
-	%13:i64 = call "github.com/shoal/shoal.View2D.Height#3" %12 @24:66
-	%14:i64 = const #1
-	%15:i64 = sub %13 %14
-	%16:i64 = min %11 %15
-	%17:{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} = extract %0
-	%18:{u8 u8 u8 u8} = call "github.com/shoal/shoal.View2D.At#5" %17 %9 %16 @24:13
-	return %18
 }
 func "github.com/shoal/shoal.View2D.At#5" (%0:{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) ({u8 u8 u8 u8}) {
 	%3:*{u8 u8 u8 u8} = call "github.com/shoal/shoal.View2D.Ptr#5" %0 %1 %2 @"github.com/shoal/shoal/view.go":37:50
@@ -1418,31 +1380,27 @@ func "image/color.NRGBA.RGBA" (%0:{u8 u8 u8 u8}) (u32 u32 u32 u32) {
 }
 func "github.com/shoal/shoal/gfx.Image.Sample#4" (%0:{{[]{u16} i64 {i64 i64} {i64 i64}}} %1:f32 %2:f32) ({f32 f32 f32 f32}) {
 	%3:{[]{u16} i64 {i64 i64} {i64 i64}} = extract %0
-	%4:i64 = call "github.com/shoal/shoal.View2D.Width#5" %3 @"github.com/shoal/shoal/gfx/image.go":31:36
-	%5:i64 %6:f32 = call "github.com/shoal/shoal/gfx.between" %1 %4 @31:25
-	%7:{[]{u16} i64 {i64 i64} {i64 i64}} = extract %0
-	%8:i64 = call "github.com/shoal/shoal.View2D.Height#4" %7 @32:34
-	%9:i64 %10:f32 = call "github.com/shoal/shoal/gfx.between" %2 %8 @32:22
-	%11:{u16} = call "github.com/shoal/shoal/gfx.Image.Clamped#4" %0 %5 %9 @33:28
-	%12:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.ColorOf#4" %11 @33:18
-	%13:i64 = const #1
-	%14:i64 = add %5 %13
-	%15:{u16} = call "github.com/shoal/shoal/gfx.Image.Clamped#4" %0 %14 %9 @33:62
-	%16:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.ColorOf#4" %15 @33:52
-	%17:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.Color.Mix" %12 %16 %6 @33:44
-	%18:i64 = const #1
-	%19:i64 = add %9 %18
-	%20:{u16} = call "github.com/shoal/shoal/gfx.Image.Clamped#4" %0 %5 %19 @34:28
-	%21:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.ColorOf#4" %20 @34:18
-	%22:i64 = const #1
-	%23:i64 = add %5 %22
-	%24:i64 = const #1
-	%25:i64 = add %9 %24
-	%26:{u16} = call "github.com/shoal/shoal/gfx.Image.Clamped#4" %0 %23 %25 @34:64
-	%27:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.ColorOf#4" %26 @34:54
-	%28:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.Color.Mix" %21 %27 %6 @34:46
-	%29:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.Color.Mix" %17 %28 %10 @35:18
-	return %29
+	%4:i64 = call "github.com/shoal/shoal.View2D.Width#5" %3 @"github.com/shoal/shoal/gfx/image.go":31:43
+	%5:i64 %6:i64 %7:f32 = call "github.com/shoal/shoal/gfx.between" %1 %4 @31:32
+	%8:{[]{u16} i64 {i64 i64} {i64 i64}} = extract %0
+	%9:i64 = call "github.com/shoal/shoal.View2D.Height#4" %8 @32:42
+	%10:i64 %11:i64 %12:f32 = call "github.com/shoal/shoal/gfx.between" %2 %9 @32:30
+	%13:{[]{u16} i64 {i64 i64} {i64 i64}} = extract %0
+	%14:{u16} = call "github.com/shoal/shoal.View2D.At#6" %13 %5 %10 @33:23
+	%15:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.ColorOf#4" %14 @33:18
+	%16:{[]{u16} i64 {i64 i64} {i64 i64}} = extract %0
+	%17:{u16} = call "github.com/shoal/shoal.View2D.At#6" %16 %6 %10 @33:52
+	%18:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.ColorOf#4" %17 @33:47
+	%19:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.Color.Mix" %15 %18 %7 @33:39
+	%20:{[]{u16} i64 {i64 i64} {i64 i64}} = extract %0
+	%21:{u16} = call "github.com/shoal/shoal.View2D.At#6" %20 %5 %11 @34:23
+	%22:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.ColorOf#4" %21 @34:18
+	%23:{[]{u16} i64 {i64 i64} {i64 i64}} = extract %0
+	%24:{u16} = call "github.com/shoal/shoal.View2D.At#6" %23 %6 %11 @34:55
+	%25:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.ColorOf#4" %24 @34:50
+	%26:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.Color.Mix" %22 %25 %7 @34:42
+	%27:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.Color.Mix" %19 %26 %12 @35:18
+	return %27
 }
 func "github.com/shoal/shoal.View2D.Width#5" (%0:{[]{u16} i64 {i64 i64} {i64 i64}}) (i64) {
 	%1:{i64 i64} = extract #2 %0
@@ -1453,25 +1411,6 @@ func "github.com/shoal/shoal.View2D.Height#4" (%0:{[]{u16} i64 {i64 i64}
 	%1:{i64 i64} = extract #3 %0
 	%2:i64 = extract %1
 	return %2
-}
-func "github.com/shoal/shoal/gfx.Image.Clamped#4" (%0:{{[]{u16} i64 {i64 i64} {i64 i64}}} %1:i64 %2:i64) ({u16}) {
-	%3:i64 = const #0
-	%4:i64 = max %1 %3
-	%5:{[]{u16} i64 {i64 i64} {i64 i64}} = extract %0
-	%6:i64 = call "github.com/shoal/shoal.View2D.Width#5" %5 @"github.com/shoal/shoal/gfx/image.go":24:36
-	%7:i64 = const #1
-	%8:i64 = sub %6 %7
-	%9:i64 = min %4 %8
-	%10:i64 = const #0
-	%11:i64 = max %2 %10
-	%12:{[]{u16} i64 {i64 i64} {i64 i64}} = extract %0
-	%13:i64 = call "github.com/shoal/shoal.View2D.Height#4" %12 @24:66
-	%14:i64 = const #1
-	%15:i64 = sub %13 %14
-	%16:i64 = min %11 %15
-	%17:{[]{u16} i64 {i64 i64} {i64 i64}} = extract %0
-	%18:{u16} = call "github.com/shoal/shoal.View2D.At#6" %17 %9 %16 @24:13
-	return %18
 }
 func "github.com/shoal/shoal.View2D.At#6" (%0:{[]{u16} i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) ({u16}) {
 	%3:*{u16} = call "github.com/shoal/shoal.View2D.Ptr#6" %0 %1 %2 @"github.com/shoal/shoal/view.go":37:50
@@ -1541,31 +1480,27 @@ func "image/color.Gray16.RGBA" (%0:{u16}) (u32 u32 u32 u32) {
 }
 func "github.com/shoal/shoal/gfx.Image.Sample#5" (%0:{{[]{f32 f32 f32 f32} i64 {i64 i64} {i64 i64}}} %1:f32 %2:f32) ({f32 f32 f32 f32}) {
 	%3:{[]{f32 f32 f32 f32} i64 {i64 i64} {i64 i64}} = extract %0
-	%4:i64 = call "github.com/shoal/shoal.View2D.Width#6" %3 @"github.com/shoal/shoal/gfx/image.go":31:36
-	%5:i64 %6:f32 = call "github.com/shoal/shoal/gfx.between" %1 %4 @31:25
-	%7:{[]{f32 f32 f32 f32} i64 {i64 i64} {i64 i64}} = extract %0
-	%8:i64 = call "github.com/shoal/shoal.View2D.Height#5" %7 @32:34
-	%9:i64 %10:f32 = call "github.com/shoal/shoal/gfx.between" %2 %8 @32:22
-	%11:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.Image.Clamped#5" %0 %5 %9 @33:28
-	%12:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.ColorOf#5" %11 @33:18
-	%13:i64 = const #1
-	%14:i64 = add %5 %13
-	%15:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.Image.Clamped#5" %0 %14 %9 @33:62
-	%16:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.ColorOf#5" %15 @33:52
-	%17:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.Color.Mix" %12 %16 %6 @33:44
-	%18:i64 = const #1
-	%19:i64 = add %9 %18
-	%20:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.Image.Clamped#5" %0 %5 %19 @34:28
-	%21:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.ColorOf#5" %20 @34:18
-	%22:i64 = const #1
-	%23:i64 = add %5 %22
-	%24:i64 = const #1
-	%25:i64 = add %9 %24
-	%26:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.Image.Clamped#5" %0 %23 %25 @34:64
-	%27:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.ColorOf#5" %26 @34:54
-	%28:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.Color.Mix" %21 %27 %6 @34:46
-	%29:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.Color.Mix" %17 %28 %10 @35:18
-	return %29
+	%4:i64 = call "github.com/shoal/shoal.View2D.Width#6" %3 @"github.com/shoal/shoal/gfx/image.go":31:43
+	%5:i64 %6:i64 %7:f32 = call "github.com/shoal/shoal/gfx.between" %1 %4 @31:32
+	%8:{[]{f32 f32 f32 f32} i64 {i64 i64} {i64 i64}} = extract %0
+	%9:i64 = call "github.com/shoal/shoal.View2D.Height#5" %8 @32:42
+	%10:i64 %11:i64 %12:f32 = call "github.com/shoal/shoal/gfx.between" %2 %9 @32:30
+	%13:{[]{f32 f32 f32 f32} i64 {i64 i64} {i64 i64}} = extract %0
+	%14:{f32 f32 f32 f32} = call "github.com/shoal/shoal.View2D.At#7" %13 %5 %10 @33:23
+	%15:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.ColorOf#5" %14 @33:18
+	%16:{[]{f32 f32 f32 f32} i64 {i64 i64} {i64 i64}} = extract %0
+	%17:{f32 f32 f32 f32} = call "github.com/shoal/shoal.View2D.At#7" %16 %6 %10 @33:52
+	%18:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.ColorOf#5" %17 @33:47
+	%19:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.Color.Mix" %15 %18 %7 @33:39
+	%20:{[]{f32 f32 f32 f32} i64 {i64 i64} {i64 i64}} = extract %0
+	%21:{f32 f32 f32 f32} = call "github.com/shoal/shoal.View2D.At#7" %20 %5 %11 @34:23
+	%22:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.ColorOf#5" %21 @34:18
+	%23:{[]{f32 f32 f32 f32} i64 {i64 i64} {i64 i64}} = extract %0
+	%24:{f32 f32 f32 f32} = call "github.com/shoal/shoal.View2D.At#7" %23 %6 %11 @34:55
+	%25:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.ColorOf#5" %24 @34:50
+	%26:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.Color.Mix" %22 %25 %7 @34:42
+	%27:{f32 f32 f32 f32} = call "github.com/shoal/shoal/gfx.Color.Mix" %19 %26 %12 @35:18
+	return %27
 }
 func "github.com/shoal/shoal.View2D.Width#6" (%0:{[]{f32 f32 f32 f32} i64 {i64 i64} {i64 i64}}) (i64) {
 	%1:{i64 i64} = extract #2 %0
@@ -1576,25 +1511,6 @@ func "github.com/shoal/shoal.View2D.Height#5" (%0:{[]{f32 f32 f32 f32} i
 	%1:{i64 i64} = extract #3 %0
 	%2:i64 = extract %1
 	return %2
-}
-func "github.com/shoal/shoal/gfx.Image.Clamped#5" (%0:{{[]{f32 f32 f32 f32} i64 {i64 i64} {i64 i64}}} %1:i64 %2:i64) ({f32 f32 f32 f32}) {
-	%3:i64 = const #0
-	%4:i64 = max %1 %3
-	%5:{[]{f32 f32 f32 f32} i64 {i64 i64} {i64 i64}} = extract %0
-	%6:i64 = call "github.com/shoal/shoal.View2D.Width#6" %5 @"github.com/shoal/shoal/gfx/image.go":24:36
-	%7:i64 = const #1
-	%8:i64 = sub %6 %7
-	%9:i64 = min %4 %8
-	%10:i64 = const #0
-	%11:i64 = max %2 %10
-	%12:{[]{f32 f32 f32 f32} i64 {i64 i64} {i64 i64}} = extract %0
-	%13:i64 = call "github.com/shoal/shoal.View2D.Height#5" %12 @24:66
-	%14:i64 = const #1
-	%15:i64 = sub %13 %14
-	%16:i64 = min %11 %15
-	%17:{[]{f32 f32 f32 f32} i64 {i64 i64} {i64 i64}} = extract %0
-	%18:{f32 f32 f32 f32} = call "github.com/shoal/shoal.View2D.At#7" %17 %9 %16 @24:13
-	return %18
 }
 func "github.com/shoal/shoal.View2D.At#7" (%0:{[]{f32 f32 f32 f32} i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) ({f32 f32 f32 f32}) {
 	%3:*{f32 f32 f32 f32} = call "github.com/shoal/shoal.View2D.Ptr#7" %0 %1 %2 @"github.com/shoal/shoal/view.go":37:50
@@ -1875,8 +1791,8 @@ clamp 3c55a88a3877c9af 77 10 8 4 2 5 4 2 3 1
 file "github.com/shoal/shoal/gfx_test/bench_test.go" "bench_test.go"
 zoom 8796d7e4853d8e46 30 1 22 36 1
 file "github.com/shoal/shoal/gfx/image.go" "image.go"
-Image.Sample 9ae3790482dd852f 30 17 15 15 33 37 10 1
-between f49a47b36c1d6382 40 17 24 7 13 1
+Image.Sample b985bcb0e8c2973e 30 17 17 17 31 31 10 1
+between ef8717dc3a67ec6f 40 19 11 17 7 17 19 1
 file "github.com/shoal/shoal/gfx/transfer.go" "transfer.go"
 maxPixels 459fe9bd972498c0 0
 file "github.com/shoal/shoal/gfx/color.go" "color.go"
@@ -1886,8 +1802,8 @@ overlay 4944bdc9c0359ef8 35 1 22 6 10 30 2 21 1
 file "github.com/shoal/shoal/gfx/image.go" "image.go"
 List a555d198ba1c145c 0
 place 5a73c69a9e8e2802 0
-List.Len 1c23b9993bd4cb96 62 22
-List.Image 72f4af94e688e820 66 18 13 18 36 1
+List.Len 1c23b9993bd4cb96 64 22
+List.Image 72f4af94e688e820 68 18 13 18 36 1
 file "github.com/shoal/shoal/view.go" "../view.go"
 View2D.Sub acc1caac4b13c65e 50 24 21 21 53 1
 file "github.com/shoal/shoal/view_reshape.go" "../view_reshape.go"
@@ -1900,7 +1816,7 @@ mirror d49aec1ee58af78e 201 1 22 22 1
 file "github.com/shoal/shoal/gfx_test/image_test.go" "image_test.go"
 pad bffe47bb5ac8b9fc 16 1 25 41 1
 file "github.com/shoal/shoal/gfx/image.go" "image.go"
-Image.Sub fd468efcb132cae0 48 24 22 1
+Image.Sub fd468efcb132cae0 50 24 22 1
 file "github.com/shoal/shoal/gfx_test/image_test.go" "image_test.go"
 sampleAll 95a46004db775871 48 1 60 9 61 1
 point d2bb0bd5d1c70b4a 0

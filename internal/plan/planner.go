@@ -201,6 +201,10 @@ func (pl *Planner) know(b *base, args *Args, params []uint64, hot bool) opt.Know
 	for i, m := range args.Mems {
 		bytes := m.Len * b.Memories[i].Elem.Size
 		known.Mems[i] = opt.MemFact{Align: 1, Huge: bytes/b.sizes[i] > opt.MaxSmallIndex}
+		// Even a small launch moves a struct of bytes, such as a colour, in whole words.
+		if elem := b.Memories[i].Elem; elem.Align < 4 && elem.Size%4 == 0 && m.Addr%4 == 0 {
+			known.Mems[i].Align = 4
+		}
 	}
 	// Without this, neighbouring cells would not be seen to touch neighbouring elements.
 	isUnit := func(i int) bool { return b.striding[i] && b.types[i].IsInteger() && params[i] == 1 }
