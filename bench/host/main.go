@@ -1,5 +1,5 @@
-// Command host measures what Shoal costs on the host (launches, transfers and
-// allocation) beside CuPy, which it runs in python3.
+// Command host measures what Shoal costs on the host (launches, pipelines, transfers
+// and allocation) beside CuPy, which it runs in python3.
 package main
 
 import (
@@ -12,6 +12,7 @@ import (
 	"log"
 	"os"
 	"os/exec"
+	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
@@ -26,6 +27,7 @@ var peerScript string
 
 var (
 	repeats  = flag.Int("repeats", 7, "timings of each row, of which the median counts")
+	only     = flag.String("run", "", "a regular expression for the parts to time")
 	withPeer = flag.Bool("peer", true, "run CuPy too")
 )
 
@@ -55,18 +57,28 @@ func main() {
 	// Otherwise the driver remembers "new" kernels from the last run.
 	check(os.Setenv("CUDA_CACHE_DISABLE", "1"))
 	b := &bench{dev: must(shoal.Open(shoal.CacheDir("")))}
-	b.launch()
-	b.roundTrip()
-	b.firstResult()
-	b.allocate()
-	b.transfer("16 MiB", 16<<20, 16)
-	b.transfer("1 GiB", 1<<30, 1)
-	b.pinned("256 MiB pinned", 256<<20)
+	chosen := must(regexp.Compile(*only))
+	for _, part := range []struct {
+		name string
+		run  func()
+	}{
+		{"launch", b.launch}, {"round trip", b.roundTrip}, {"first result", b.firstResult}, {"allocate", b.allocate},
+		{"steps", b.steps}, {"chain", b.chain},
+		{"16 MiB", func() { b.transfer("16 MiB", 16<<20, 16) }},
+		{"1 GiB", func() { b.transfer("1 GiB", 1<<30, 1) }},
+		{"pinned", func() { b.pinned("256 MiB pinned", 256<<20) }},
+	} {
+		if chosen.MatchString(part.name) {
+			log.Print("timing ", part.name)
+			part.run()
+		}
+	}
 	b.notes = append(b.notes, fmt.Sprintf("staging memory: %.1f MiB", float64(b.dev.Stats().StagingBytes)/(1<<20)))
 	check(b.dev.Close())
 
 	var peer map[string]float64
 	if *withPeer {
+		log.Print("timing CuPy")
 		cmd := exec.Command("python3", "-c", peerScript, strconv.Itoa(*repeats), strconv.Itoa(launches))
 		cmd.Stderr = os.Stderr
 		out, err := cmd.Output()

@@ -70,7 +70,7 @@ def first_result():
 
 
 results["allocate beside another"] = best(200, allocate)
-results["launch"] = median(LAUNCHES, launches)
+results["launch"] = results["recorded step"] = median(LAUNCHES, launches)
 results["round trip"] = best(2000, round_trip_reusing, lambda: (cp.asarray(host_in) * k).get())
 assert (host_out == host_in * 2).all()
 results["first result"] = best(1, first_result)

@@ -54,6 +54,106 @@ func (args *shoalArgs_fresh[T]) Run(work *shoalimpl.Work) {
 	}
 }
 
+// sumCall binds the kernel sum to its arguments, ready to launch.
+func sumCall[O, X, Y shoal.Mem[float32]](out O, x X, y Y) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_sum](shoalDecl_sum)
+	shoalimpl.SetMem(c, &c.Args.out, out)
+	shoalimpl.SetMem(c, &c.Args.x, x)
+	shoalimpl.SetMem(c, &c.Args.y, y)
+	return c.Call()
+}
+
+var shoalDecl_sum = shoalFile.Decl("sum", "sum", "5 1 2")
+
+type shoalArgs_sum struct {
+	out []float32
+	x   []float32
+	y   []float32
+}
+
+func (args *shoalArgs_sum) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = sum(work.Thread(x2), args.x, args.y)
+	}
+}
+
+// rootCall binds the kernel root to its arguments, ready to launch.
+func rootCall[O, X shoal.Mem[float32]](out O, x X) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_root](shoalDecl_root)
+	shoalimpl.SetMem(c, &c.Args.out, out)
+	shoalimpl.SetMem(c, &c.Args.x, x)
+	return c.Call()
+}
+
+var shoalDecl_root = shoalFile.Decl("root", "root", "6 1 2")
+
+type shoalArgs_root struct {
+	out []float32
+	x   []float32
+}
+
+func (args *shoalArgs_root) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = root(work.Thread(x2), args.x)
+	}
+}
+
+// clampCall binds the kernel clamp to its arguments, ready to launch.
+func clampCall[O, X shoal.Mem[float32]](out O, x X, lo float32, hi float32) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_clamp](shoalDecl_clamp)
+	shoalimpl.SetMem(c, &c.Args.out, out)
+	shoalimpl.SetMem(c, &c.Args.x, x)
+	c.Args.lo = lo
+	c.Args.hi = hi
+	return c.Call()
+}
+
+var shoalDecl_clamp = shoalFile.Decl("clamp", "clamp", "7 1 2")
+
+type shoalArgs_clamp struct {
+	out []float32
+	x   []float32
+	lo  float32
+	hi  float32
+}
+
+func (args *shoalArgs_clamp) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = clamp(work.Thread(x2), args.x, args.lo, args.hi)
+	}
+}
+
+// byHandCall binds the kernel byHand to its arguments, ready to launch.
+func byHandCall[O, X, Y shoal.Mem[float32]](out O, x X, y Y, first float32, lo float32, hi float32, last float32) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_byHand](shoalDecl_byHand)
+	shoalimpl.SetMem(c, &c.Args.out, out)
+	shoalimpl.SetMem(c, &c.Args.x, x)
+	shoalimpl.SetMem(c, &c.Args.y, y)
+	c.Args.first = first
+	c.Args.lo = lo
+	c.Args.hi = hi
+	c.Args.last = last
+	return c.Call()
+}
+
+var shoalDecl_byHand = shoalFile.Decl("byHand", "byHand", "8 1 2")
+
+type shoalArgs_byHand struct {
+	out   []float32
+	x     []float32
+	y     []float32
+	first float32
+	lo    float32
+	hi    float32
+	last  float32
+}
+
+func (args *shoalArgs_byHand) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = byHand(work.Thread(x2), args.x, args.y, args.first, args.lo, args.hi, args.last)
+	}
+}
+
 // This file needs a release of Shoal that runs version 1.
 const (
 	_ = shoalimpl.EnforceVersion(1 - shoalimpl.MinVersion)
@@ -70,13 +170,13 @@ func "scale" (%0:[]f32 %1:f32) (f32) {
 	%7:i64 = size #2
 	%8:{i64 i64 i64} = make %5 %6 %7
 	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
-	%10:f32 = call "github.com/shoal/shoal/bench/host.scale" %9 %0 %1 @"main/kernels.go":8:6
+	%10:f32 = call "github.com/shoal/shoal/bench/host.scale" %9 %0 %1 @"main/kernels.go":11:6
 	return %10
 }
 func "github.com/shoal/shoal/bench/host.scale" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]f32 %2:f32) (f32) {
 	%3:i64 = extract %0
-	%4:*f32 = index %1 %3 @"main/kernels.go":8:70
-	%5:f32 = get %4 @8:70
+	%4:*f32 = index %1 %3 @"main/kernels.go":11:70
+	%5:f32 = get %4 @11:70
 	%6:f32 = mul %5 %2
 	return %6
 }
@@ -89,25 +189,118 @@ func "fresh" <1> (%0:[]$0 %1:$0) ($0) {
 	%7:i64 = size #2
 	%8:{i64 i64 i64} = make %5 %6 %7
 	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
-	%10:$0 = call "github.com/shoal/shoal/bench/host.fresh" <$0> %9 %0 %1 @"main/kernels.go":13:6
+	%10:$0 = call "github.com/shoal/shoal/bench/host.fresh" <$0> %9 %0 %1 @"main/kernels.go":16:6
 	return %10
 }
 func "github.com/shoal/shoal/bench/host.fresh" <1> (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]$0 %2:$0) ($0) {
 	%3:i64 = extract %0
-	%4:*$0 = index %1 %3 @"main/kernels.go":13:68
-	%5:$0 = get %4 @13:68
+	%4:*$0 = index %1 %3 @"main/kernels.go":16:68
+	%5:$0 = get %4 @16:68
 	%6:i64 = const #1
 	%7:$0 = conv %6
-	%8:$0 = muladd %5 %2 %7 @13:78
+	%8:$0 = muladd %5 %2 %7 @16:78
 	return %8
 }
+func "sum" (%0:[]f32 %1:[]f32) (f32) {
+	%2:i64 = cell
+	%3:i64 = cell #1
+	%4:i64 = cell #2
+	%5:i64 = size
+	%6:i64 = size #1
+	%7:i64 = size #2
+	%8:{i64 i64 i64} = make %5 %6 %7
+	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
+	%10:f32 = call "github.com/shoal/shoal/bench/host.sum" %9 %0 %1 @"main/kernels.go":19:6
+	return %10
+}
+func "github.com/shoal/shoal/bench/host.sum" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]f32 %2:[]f32) (f32) {
+	%3:i64 = extract %0
+	%4:*f32 = index %1 %3 @"main/kernels.go":19:60
+	%5:f32 = get %4 @19:60
+	%6:i64 = extract %0
+	%7:*f32 = index %2 %6 @19:69
+	%8:f32 = get %7 @19:69
+	%9:f32 = add %5 %8
+	return %9
+}
+func "root" (%0:[]f32) (f32) {
+	%1:i64 = cell
+	%2:i64 = cell #1
+	%3:i64 = cell #2
+	%4:i64 = size
+	%5:i64 = size #1
+	%6:i64 = size #2
+	%7:{i64 i64 i64} = make %4 %5 %6
+	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
+	%9:f32 = call "github.com/shoal/shoal/bench/host.root" %8 %0 @"main/kernels.go":22:6
+	return %9
+}
+func "github.com/shoal/shoal/bench/host.root" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]f32) (f32) {
+	%2:i64 = extract %0
+	%3:*f32 = index %1 %2 @"main/kernels.go":22:70
+	%4:f32 = get %3 @22:70
+	%5:f32 = call "github.com/shoal/shoal/math32.Sqrt" %4 @22:68
+	return %5
+}
+func "clamp" (%0:[]f32 %1:f32 %2:f32) (f32) {
+	%3:i64 = cell
+	%4:i64 = cell #1
+	%5:i64 = cell #2
+	%6:i64 = size
+	%7:i64 = size #1
+	%8:i64 = size #2
+	%9:{i64 i64 i64} = make %6 %7 %8
+	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
+	%11:f32 = call "github.com/shoal/shoal/bench/host.clamp" %10 %0 %1 %2 @"main/kernels.go":25:6
+	return %11
+}
+func "github.com/shoal/shoal/bench/host.clamp" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]f32 %2:f32 %3:f32) (f32) {
+	%4:i64 = extract %0
+	%5:*f32 = index %1 %4 @"main/kernels.go":25:83
+	%6:f32 = get %5 @25:83
+	%7:f32 = max %6 %2
+	%8:f32 = min %7 %3
+	return %8
+}
+func "byHand" (%0:[]f32 %1:[]f32 %2:f32 %3:f32 %4:f32 %5:f32) (f32) {
+	%6:i64 = cell
+	%7:i64 = cell #1
+	%8:i64 = cell #2
+	%9:i64 = size
+	%10:i64 = size #1
+	%11:i64 = size #2
+	%12:{i64 i64 i64} = make %9 %10 %11
+	%13:{i64 i64 i64 {i64 i64 i64}} = make %6 %7 %8 %12
+	%14:f32 = call "github.com/shoal/shoal/bench/host.byHand" %13 %0 %1 %2 %3 %4 %5 @"main/kernels.go":28:6
+	return %14
+}
+func "github.com/shoal/shoal/bench/host.byHand" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]f32 %2:[]f32 %3:f32 %4:f32 %5:f32 %6:f32) (f32) {
+	%7:i64 = extract %0
+	%8:*f32 = index %1 %7 @"main/kernels.go":29:38
+	%9:f32 = get %8 @29:38
+	%10:f32 = mul %9 %3
+	%11:i64 = extract %0
+	%12:*f32 = index %2 %11 @29:52
+	%13:f32 = get %12 @29:52
+	%14:f32 = add %10 %13
+	%15:f32 = call "github.com/shoal/shoal/math32.Sqrt" %14 @29:28
+	%16:f32 = max %15 %4
+	%17:f32 = min %16 %5
+	%18:f32 = mul %17 %6
+	return %18
+}
 `, `file "main/kernels.go" "kernels.go"
-scale d76df2a68cf9827c 7 1 28
+scale d76df2a68cf9827c 10 1 28
 file "github.com/shoal/shoal/thread.go" "../../thread.go"
 Thread 02776693ae10775f 0
 Dim 239ee978d5e20b96 0
 file "main/kernels.go" "kernels.go"
-fresh 86225a179db8df0d 12 1 36
+fresh 86225a179db8df0d 15 1 36
 file "github.com/shoal/shoal/atomic.go" "../../atomic.go"
 Number cfc9e17b88bb4196 0
+file "main/kernels.go" "kernels.go"
+sum 8804a86f54829619 18 1 32
+root 5c22c393b2f73141 21 1 28
+clamp a5a3d0f9889e5607 24 1 38
+byHand 5870f34ad28d8d88 27 1 26 37 1
 `)
