@@ -1,12 +1,14 @@
 package shoal_test
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 	"unsafe"
 
 	"github.com/shoal/shoal"
 	"github.com/shoal/shoal/internal/core"
+	"github.com/shoal/shoal/internal/plan"
 )
 
 // A chain is launches from in to out, through temporaries of the same length.
@@ -155,4 +157,52 @@ func TestFusedTemporariesNeverExist(t *testing.T) {
 	})
 	ok(t, p.Run(ctx))
 	equal(t, []int32{total}, 1<<30-1)
+}
+
+// A GPU's first choice of code has the same shape and memory traffic either way.
+func TestFusionIsAsGoodAsByHand(t *testing.T) {
+	const side = 2048
+	var last string
+	dev := open(t, shoal.Use("interp"), func(c *core.Config) {
+		c.Tuning.Selected = func(v *plan.Variant, _ bool) {
+			accesses := map[string]int{}
+			for in := range v.Func.Body.All() {
+				if in.Op.IsAccess() {
+					_, width := in.Accessed()
+					accesses[fmt.Sprint(in.Op, width)]++
+				}
+			}
+			last = fmt.Sprint(v, accesses, len(v.Checks()))
+		}
+	})
+	in, out := must(shoal.Make[int32](dev, side*side)), must(shoal.Make[int32](dev, side*side))
+	line, square := shoal.Grid(side*side), shoal.Grid(side, side)
+	for name, test := range map[string]struct {
+		grid   shoal.Dim
+		byHand shoal.Call
+		steps  func(r *shoal.Recorder, a, b ints)
+	}{
+		"chain": {line, plusThreeCall(out, in, 1, 2, 3), func(r *shoal.Recorder, a, b ints) {
+			r.Launch(line, plusCall(a, in, 1))
+			r.Launch(line, plusCall(b, a, 2))
+			r.Launch(line, plusCall(out, b, 3))
+		}},
+		"epilogue": {square, productPlusCall(out, in, in, side, 1), func(r *shoal.Recorder, a, _ ints) {
+			r.Launch(square, productCall(a, in, in, side))
+			r.Launch(line, plusCall(out, a, 1))
+		}},
+		"stencil": {square, shadedEdgesCall(out, in, side), func(r *shoal.Recorder, a, _ ints) {
+			r.Launch(square, shadeCall(a, in, side))
+			r.Launch(square, edgesCall(out, a, side))
+		}},
+	} {
+		ok(t, dev.Prepare(test.grid, test.byHand))
+		want := last
+		record(t, dev, func(r *shoal.Recorder) {
+			test.steps(r, shoal.Temp[int32](r, side*side), shoal.Temp[int32](r, side*side))
+		})
+		if last != want {
+			t.Errorf("%s: fusion gives\n%s, and by hand it is\n%s", name, last, want)
+		}
+	}
 }

@@ -87,3 +87,14 @@ func groupTotal(l shoal.Lane, in []int32, total *int32) {
 
 //shoal:kernel
 func lastOf(t shoal.Thread, in []int) int32 { return int32(in[len(in)-1]) }
+
+//shoal:kernel
+func plusThree(t shoal.Thread, in []int32, a, b, c int32) int32 { return in[t.X] + a + b + c }
+
+//shoal:kernel
+func productPlus(t shoal.Thread, a, b []int32, n int, k int32) int32 { return product(t, a, b, n) + k }
+
+//shoal:kernel
+func shadedEdges(t shoal.Thread, in []int32, width int) int32 {
+	return 2*in[max(t.Y-1, 0)*width+t.X] - 2*in[t.Y*width+min(t.X+1, width-1)]
+}

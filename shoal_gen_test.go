@@ -12,11 +12,11 @@ import (
 
 // plusCall binds the kernel plus to its arguments, ready to launch.
 func plusCall[O, I shoal.Mem[int32]](out O, in I, k int32) shoal.Call {
-	c := shoalimpl.NewCall[shoalArgs_plus](shoalDecl_plus)
-	shoalimpl.SetMem(c, &c.Args.out, out)
-	shoalimpl.SetMem(c, &c.Args.in, in)
-	c.Args.k = k
-	return c.Call()
+	c2 := shoalimpl.NewCall[shoalArgs_plus](shoalDecl_plus)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	shoalimpl.SetMem(c2, &c2.Args.in, in)
+	c2.Args.k = k
+	return c2.Call()
 }
 
 var shoalDecl_plus = shoalFile_plus.Decl("plus", "plus", "0 1 2")
@@ -35,10 +35,10 @@ func (args *shoalArgs_plus) Run(work *shoalimpl.Work) {
 
 // reversedCall binds the kernel reversed to its arguments, ready to launch.
 func reversedCall[O, I shoal.Mem[int32]](out O, in I) shoal.Call {
-	c := shoalimpl.NewCall[shoalArgs_reversed](shoalDecl_reversed)
-	shoalimpl.SetMem(c, &c.Args.out, out)
-	shoalimpl.SetMem(c, &c.Args.in, in)
-	return c.Call()
+	c2 := shoalimpl.NewCall[shoalArgs_reversed](shoalDecl_reversed)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	shoalimpl.SetMem(c2, &c2.Args.in, in)
+	return c2.Call()
 }
 
 var shoalDecl_reversed = shoalFile_plus.Decl("reversed", "reversed", "3 1 2")
@@ -56,10 +56,10 @@ func (args *shoalArgs_reversed) Run(work *shoalimpl.Work) {
 
 // bumpCall binds the kernel bump to its arguments, ready to launch.
 func bumpCall[D shoal.Mem[int32]](data D, k int32) shoal.Call {
-	c := shoalimpl.NewCall[shoalArgs_bump](shoalDecl_bump)
-	shoalimpl.SetMem(c, &c.Args.data, data)
-	c.Args.k = k
-	return c.Call()
+	c2 := shoalimpl.NewCall[shoalArgs_bump](shoalDecl_bump)
+	shoalimpl.SetMem(c2, &c2.Args.data, data)
+	c2.Args.k = k
+	return c2.Call()
 }
 
 var shoalDecl_bump = shoalFile_plus.Decl("bump", "bump", "4 1 2")
@@ -77,10 +77,10 @@ func (args *shoalArgs_bump) Run(work *shoalimpl.Work) {
 
 // pokeCall binds the kernel poke to its arguments, ready to launch.
 func pokeCall[D shoal.Mem[int32]](data D, at int) shoal.Call {
-	c := shoalimpl.NewCall[shoalArgs_poke](shoalDecl_poke)
-	shoalimpl.SetMem(c, &c.Args.data, data)
-	c.Args.at = at
-	return c.Call()
+	c2 := shoalimpl.NewCall[shoalArgs_poke](shoalDecl_poke)
+	shoalimpl.SetMem(c2, &c2.Args.data, data)
+	c2.Args.at = at
+	return c2.Call()
 }
 
 var shoalDecl_poke = shoalFile_plus.Decl("poke", "poke", "5 1 2")
@@ -98,9 +98,9 @@ func (args *shoalArgs_poke) Run(work *shoalimpl.Work) {
 
 // mod251Call binds the kernel mod251 to its arguments, ready to launch.
 func mod251Call[O shoal.Mem[uint8]](out O) shoal.Call {
-	c := shoalimpl.NewCall[shoalArgs_mod251](shoalDecl_mod251)
-	shoalimpl.SetMem(c, &c.Args.out, out)
-	return c.Call()
+	c2 := shoalimpl.NewCall[shoalArgs_mod251](shoalDecl_mod251)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	return c2.Call()
 }
 
 var shoalDecl_mod251 = shoalFile_plus.Decl("mod251", "mod251", "6 1 2")
@@ -117,9 +117,9 @@ func (args *shoalArgs_mod251) Run(work *shoalimpl.Work) {
 
 // cellIndexCall binds the kernel cellIndex to its arguments, ready to launch.
 func cellIndexCall[O shoal.Mem[int]](out O) shoal.Call {
-	c := shoalimpl.NewCall[shoalArgs_cellIndex](shoalDecl_cellIndex)
-	shoalimpl.SetMem(c, &c.Args.out, out)
-	return c.Call()
+	c2 := shoalimpl.NewCall[shoalArgs_cellIndex](shoalDecl_cellIndex)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	return c2.Call()
 }
 
 var shoalDecl_cellIndex = shoalFile_plus.Decl("cellIndex", "cellIndex", "7 1 2")
@@ -136,11 +136,11 @@ func (args *shoalArgs_cellIndex) Run(work *shoalimpl.Work) {
 
 // churnCall binds the kernel churn to its arguments, ready to launch.
 func churnCall[O, I shoal.Mem[int32]](out O, in I, turns int) shoal.Call {
-	c := shoalimpl.NewCall[shoalArgs_churn](shoalDecl_churn)
-	shoalimpl.SetMem(c, &c.Args.out, out)
-	shoalimpl.SetMem(c, &c.Args.in, in)
-	c.Args.turns = turns
-	return c.Call()
+	c2 := shoalimpl.NewCall[shoalArgs_churn](shoalDecl_churn)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	shoalimpl.SetMem(c2, &c2.Args.in, in)
+	c2.Args.turns = turns
+	return c2.Call()
 }
 
 var shoalDecl_churn = shoalFile_plus.Decl("churn", "churn", "8 1 2")
@@ -159,10 +159,10 @@ func (args *shoalArgs_churn) Run(work *shoalimpl.Work) {
 
 // endlessCall binds the kernel endless to its arguments, ready to launch.
 func endlessCall[O, D shoal.Mem[int32]](out O, data D) shoal.Call {
-	c := shoalimpl.NewCall[shoalArgs_endless](shoalDecl_endless)
-	shoalimpl.SetMem(c, &c.Args.out, out)
-	shoalimpl.SetMem(c, &c.Args.data, data)
-	return c.Call()
+	c2 := shoalimpl.NewCall[shoalArgs_endless](shoalDecl_endless)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	shoalimpl.SetMem(c2, &c2.Args.data, data)
+	return c2.Call()
 }
 
 var shoalDecl_endless = shoalFile_plus.Decl("endless", "endless", "9 1 2")
@@ -180,11 +180,11 @@ func (args *shoalArgs_endless) Run(work *shoalimpl.Work) {
 
 // tallyCall binds the kernel tally to its arguments, ready to launch.
 func tallyCall(tab table, weights [2000]int32, total *int32) shoal.Call {
-	c := shoalimpl.NewCall[shoalArgs_tally](shoalDecl_tally)
-	c.Args.tab = tab
-	c.Args.weights = weights
-	c.Args.total = total
-	return c.Call()
+	c2 := shoalimpl.NewCall[shoalArgs_tally](shoalDecl_tally)
+	c2.Args.tab = tab
+	c2.Args.weights = weights
+	c2.Args.total = total
+	return c2.Call()
 }
 
 var shoalDecl_tally = shoalFile_plus.Decl("tally", "tally", "10 1 2 11")
@@ -203,10 +203,10 @@ func (args *shoalArgs_tally) Run(work *shoalimpl.Work) {
 
 // capacityCall binds the kernel capacity to its arguments, ready to launch.
 func capacityCall[O shoal.Mem[int], I shoal.Mem[int32]](out O, in I) shoal.Call {
-	c := shoalimpl.NewCall[shoalArgs_capacity](shoalDecl_capacity)
-	shoalimpl.SetMem(c, &c.Args.out, out)
-	shoalimpl.SetMem(c, &c.Args.in, in)
-	return c.Call()
+	c2 := shoalimpl.NewCall[shoalArgs_capacity](shoalDecl_capacity)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	shoalimpl.SetMem(c2, &c2.Args.in, in)
+	return c2.Call()
 }
 
 var shoalDecl_capacity = shoalFile_plus.Decl("capacity", "capacity", "12 1 2")
@@ -224,11 +224,11 @@ func (args *shoalArgs_capacity) Run(work *shoalimpl.Work) {
 
 // isNilCall binds the kernel isNil to its arguments, ready to launch.
 func isNilCall[O shoal.Mem[[2]bool], S shoal.Mem[int32]](out O, s S, p *int32) shoal.Call {
-	c := shoalimpl.NewCall[shoalArgs_isNil](shoalDecl_isNil)
-	shoalimpl.SetMem(c, &c.Args.out, out)
-	shoalimpl.SetMem(c, &c.Args.s, s)
-	c.Args.p = p
-	return c.Call()
+	c2 := shoalimpl.NewCall[shoalArgs_isNil](shoalDecl_isNil)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	shoalimpl.SetMem(c2, &c2.Args.s, s)
+	c2.Args.p = p
+	return c2.Call()
 }
 
 var shoalDecl_isNil = shoalFile_plus.Decl("isNil", "isNil", "13 1 2")
@@ -247,12 +247,12 @@ func (args *shoalArgs_isNil) Run(work *shoalimpl.Work) {
 
 // foldCall binds the kernel fold to its arguments, ready to launch.
 func foldCall[T shoal.Number, O, A, B shoal.Mem[T]](out O, a A, b B, op shoal.Func[func(T, T) T]) shoal.Call {
-	c := shoalimpl.NewCall[shoalArgs_fold[T]](shoalDecl_fold)
-	shoalimpl.SetMem(c, &c.Args.out, out)
-	shoalimpl.SetMem(c, &c.Args.a, a)
-	shoalimpl.SetMem(c, &c.Args.b, b)
-	shoalimpl.SetFunc(c, &c.Args.op, op)
-	return c.Call()
+	c2 := shoalimpl.NewCall[shoalArgs_fold[T]](shoalDecl_fold)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	shoalimpl.SetMem(c2, &c2.Args.a, a)
+	shoalimpl.SetMem(c2, &c2.Args.b, b)
+	shoalimpl.SetFunc(c2, &c2.Args.op, op)
+	return c2.Call()
 }
 
 var shoalDecl_fold = shoalFile_plus.Decl("fold", "fold", "14 15 1 2")
@@ -283,10 +283,10 @@ var quotientFunc = shoalimpl.NewFunc(shoalFile_plus.Decl("quotient", "quotient",
 
 // mirrorCall binds the kernel mirror to its arguments, ready to launch.
 func mirrorCall[O, I shoal.Mem[int32]](out O, in I) shoal.Call {
-	c := shoalimpl.NewCall[shoalArgs_mirror](shoalDecl_mirror)
-	shoalimpl.SetMem(c, &c.Args.out, out)
-	shoalimpl.SetMem(c, &c.Args.in, in)
-	return c.Call()
+	c2 := shoalimpl.NewCall[shoalArgs_mirror](shoalDecl_mirror)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	shoalimpl.SetMem(c2, &c2.Args.in, in)
+	return c2.Call()
 }
 
 var shoalDecl_mirror = shoalFile_plus.Decl("mirror", "mirror", "18 19")
@@ -308,11 +308,11 @@ func (args *shoalArgs_mirror) Run(work *shoalimpl.Work) {
 
 // subgroupSumsCall binds the kernel subgroupSums to its arguments, ready to launch.
 func subgroupSumsCall[P, T2, I shoal.Mem[int32]](prefix P, total T2, in I) shoal.Call {
-	c := shoalimpl.NewCall[shoalArgs_subgroupSums](shoalDecl_subgroupSums)
-	shoalimpl.SetMem(c, &c.Args.prefix, prefix)
-	shoalimpl.SetMem(c, &c.Args.total, total)
-	shoalimpl.SetMem(c, &c.Args.in, in)
-	return c.Call()
+	c2 := shoalimpl.NewCall[shoalArgs_subgroupSums](shoalDecl_subgroupSums)
+	shoalimpl.SetMem(c2, &c2.Args.prefix, prefix)
+	shoalimpl.SetMem(c2, &c2.Args.total, total)
+	shoalimpl.SetMem(c2, &c2.Args.in, in)
+	return c2.Call()
 }
 
 var shoalDecl_subgroupSums = shoalFile_plus.Decl("subgroupSums", "subgroupSums", "20 21 15 22 23 24")
@@ -334,9 +334,9 @@ func (args *shoalArgs_subgroupSums) Run(work *shoalimpl.Work) {
 
 // unfencedCall binds the kernel unfenced to its arguments, ready to launch.
 func unfencedCall[O shoal.Mem[int32]](out O) shoal.Call {
-	c := shoalimpl.NewCall[shoalArgs_unfenced](shoalDecl_unfenced)
-	shoalimpl.SetMem(c, &c.Args.out, out)
-	return c.Call()
+	c2 := shoalimpl.NewCall[shoalArgs_unfenced](shoalDecl_unfenced)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	return c2.Call()
 }
 
 var shoalDecl_unfenced = shoalFile_plus.Decl("unfenced", "unfenced", "25 19")
@@ -357,9 +357,9 @@ func (args *shoalArgs_unfenced) Run(work *shoalimpl.Work) {
 
 // chattyCall binds the kernel chatty to its arguments, ready to launch.
 func chattyCall[I shoal.Mem[int32]](in I) shoal.Call {
-	c := shoalimpl.NewCall[shoalArgs_chatty](shoalDecl_chatty)
-	shoalimpl.SetMem(c, &c.Args.in, in)
-	return c.Call()
+	c2 := shoalimpl.NewCall[shoalArgs_chatty](shoalDecl_chatty)
+	shoalimpl.SetMem(c2, &c2.Args.in, in)
+	return c2.Call()
 }
 
 var shoalDecl_chatty = shoalFile_plus.Decl("chatty", "chatty", "26 1 2")
@@ -376,11 +376,11 @@ func (args *shoalArgs_chatty) Run(work *shoalimpl.Work) {
 
 // plusVariableCall binds the kernel plusVariable to its arguments, ready to launch.
 func plusVariableCall[O, I shoal.Mem[int32]](out O, in I, k *int32) shoal.Call {
-	c := shoalimpl.NewCall[shoalArgs_plusVariable](shoalDecl_plusVariable)
-	shoalimpl.SetMem(c, &c.Args.out, out)
-	shoalimpl.SetMem(c, &c.Args.in, in)
-	c.Args.k = k
-	return c.Call()
+	c2 := shoalimpl.NewCall[shoalArgs_plusVariable](shoalDecl_plusVariable)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	shoalimpl.SetMem(c2, &c2.Args.in, in)
+	c2.Args.k = k
+	return c2.Call()
 }
 
 var shoalDecl_plusVariable = shoalFile_plus.Decl("plusVariable", "plusVariable", "27 1 2")
@@ -399,9 +399,9 @@ func (args *shoalArgs_plusVariable) Run(work *shoalimpl.Work) {
 
 // advanceCall binds the kernel advance to its arguments, ready to launch.
 func advanceCall(k *int32) shoal.Call {
-	c := shoalimpl.NewCall[shoalArgs_advance](shoalDecl_advance)
-	c.Args.k = k
-	return c.Call()
+	c2 := shoalimpl.NewCall[shoalArgs_advance](shoalDecl_advance)
+	c2.Args.k = k
+	return c2.Call()
 }
 
 var shoalDecl_advance = shoalFile_plus.Decl("advance", "advance", "28 1 2")
@@ -418,11 +418,11 @@ func (args *shoalArgs_advance) Run(work *shoalimpl.Work) {
 
 // pickCall binds the kernel pick to its arguments, ready to launch.
 func pickCall[O, I shoal.Mem[int32]](out O, in I, at *int32) shoal.Call {
-	c := shoalimpl.NewCall[shoalArgs_pick](shoalDecl_pick)
-	shoalimpl.SetMem(c, &c.Args.out, out)
-	shoalimpl.SetMem(c, &c.Args.in, in)
-	c.Args.at = at
-	return c.Call()
+	c2 := shoalimpl.NewCall[shoalArgs_pick](shoalDecl_pick)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	shoalimpl.SetMem(c2, &c2.Args.in, in)
+	c2.Args.at = at
+	return c2.Call()
 }
 
 var shoalDecl_pick = shoalFile_plus.Decl("pick", "pick", "29 1 2")
@@ -441,10 +441,10 @@ func (args *shoalArgs_pick) Run(work *shoalimpl.Work) {
 
 // blurCall binds the kernel blur to its arguments, ready to launch.
 func blurCall[O, I shoal.Mem[int32]](out O, in I) shoal.Call {
-	c := shoalimpl.NewCall[shoalArgs_blur](shoalDecl_blur)
-	shoalimpl.SetMem(c, &c.Args.out, out)
-	shoalimpl.SetMem(c, &c.Args.in, in)
-	return c.Call()
+	c2 := shoalimpl.NewCall[shoalArgs_blur](shoalDecl_blur)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	shoalimpl.SetMem(c2, &c2.Args.in, in)
+	return c2.Call()
 }
 
 var shoalDecl_blur = shoalFile_plus.Decl("blur", "blur", "30 1 2")
@@ -462,10 +462,10 @@ func (args *shoalArgs_blur) Run(work *shoalimpl.Work) {
 
 // tripleCall binds the kernel triple to its arguments, ready to launch.
 func tripleCall[D, S shoal.Mem[int32]](dst D, src S) shoal.Call {
-	c := shoalimpl.NewCall[shoalArgs_triple](shoalDecl_triple)
-	shoalimpl.SetMem(c, &c.Args.dst, dst)
-	shoalimpl.SetMem(c, &c.Args.src, src)
-	return c.Call()
+	c2 := shoalimpl.NewCall[shoalArgs_triple](shoalDecl_triple)
+	shoalimpl.SetMem(c2, &c2.Args.dst, dst)
+	shoalimpl.SetMem(c2, &c2.Args.src, src)
+	return c2.Call()
 }
 
 var shoalDecl_triple = shoalFile_plus.Decl("triple", "triple", "31 1 2")
@@ -483,11 +483,11 @@ func (args *shoalArgs_triple) Run(work *shoalimpl.Work) {
 
 // gatherCall binds the kernel gather to its arguments, ready to launch.
 func gatherCall[O, I, A shoal.Mem[int32]](out O, in I, at A) shoal.Call {
-	c := shoalimpl.NewCall[shoalArgs_gather](shoalDecl_gather)
-	shoalimpl.SetMem(c, &c.Args.out, out)
-	shoalimpl.SetMem(c, &c.Args.in, in)
-	shoalimpl.SetMem(c, &c.Args.at, at)
-	return c.Call()
+	c2 := shoalimpl.NewCall[shoalArgs_gather](shoalDecl_gather)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	shoalimpl.SetMem(c2, &c2.Args.in, in)
+	shoalimpl.SetMem(c2, &c2.Args.at, at)
+	return c2.Call()
 }
 
 var shoalDecl_gather = shoalFile_plus.Decl("gather", "gather", "32 1 2")
@@ -506,11 +506,11 @@ func (args *shoalArgs_gather) Run(work *shoalimpl.Work) {
 
 // divideCall binds the kernel divide to its arguments, ready to launch.
 func divideCall[O, I, B shoal.Mem[int32]](out O, in I, by B) shoal.Call {
-	c := shoalimpl.NewCall[shoalArgs_divide](shoalDecl_divide)
-	shoalimpl.SetMem(c, &c.Args.out, out)
-	shoalimpl.SetMem(c, &c.Args.in, in)
-	shoalimpl.SetMem(c, &c.Args.by, by)
-	return c.Call()
+	c2 := shoalimpl.NewCall[shoalArgs_divide](shoalDecl_divide)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	shoalimpl.SetMem(c2, &c2.Args.in, in)
+	shoalimpl.SetMem(c2, &c2.Args.by, by)
+	return c2.Call()
 }
 
 var shoalDecl_divide = shoalFile_plus.Decl("divide", "divide", "33 1 2")
@@ -529,11 +529,11 @@ func (args *shoalArgs_divide) Run(work *shoalimpl.Work) {
 
 // splitCall binds the kernel split to its arguments, ready to launch.
 func splitCall[O shoal.Mem[pair], O2, I shoal.Mem[int32]](out0 O, out1 O2, in I) shoal.Call {
-	c := shoalimpl.NewCall[shoalArgs_split](shoalDecl_split)
-	shoalimpl.SetMem(c, &c.Args.out0, out0)
-	shoalimpl.SetMem(c, &c.Args.out1, out1)
-	shoalimpl.SetMem(c, &c.Args.in, in)
-	return c.Call()
+	c2 := shoalimpl.NewCall[shoalArgs_split](shoalDecl_split)
+	shoalimpl.SetMem(c2, &c2.Args.out0, out0)
+	shoalimpl.SetMem(c2, &c2.Args.out1, out1)
+	shoalimpl.SetMem(c2, &c2.Args.in, in)
+	return c2.Call()
 }
 
 var shoalDecl_split = shoalFile_plus.Decl("split", "split", "34 1 2 35")
@@ -552,12 +552,12 @@ func (args *shoalArgs_split) Run(work *shoalimpl.Work) {
 
 // mergeCall binds the kernel merge to its arguments, ready to launch.
 func mergeCall[O shoal.Mem[int32], P shoal.Mem[pair], N shoal.Mem[int32]](out O, pairs P, negated N, shift int) shoal.Call {
-	c := shoalimpl.NewCall[shoalArgs_merge](shoalDecl_merge)
-	shoalimpl.SetMem(c, &c.Args.out, out)
-	shoalimpl.SetMem(c, &c.Args.pairs, pairs)
-	shoalimpl.SetMem(c, &c.Args.negated, negated)
-	c.Args.shift = shift
-	return c.Call()
+	c2 := shoalimpl.NewCall[shoalArgs_merge](shoalDecl_merge)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	shoalimpl.SetMem(c2, &c2.Args.pairs, pairs)
+	shoalimpl.SetMem(c2, &c2.Args.negated, negated)
+	c2.Args.shift = shift
+	return c2.Call()
 }
 
 var shoalDecl_merge = shoalFile_plus.Decl("merge", "merge", "36 1 2 35")
@@ -577,11 +577,11 @@ func (args *shoalArgs_merge) Run(work *shoalimpl.Work) {
 
 // shadeCall binds the kernel shade to its arguments, ready to launch.
 func shadeCall[O, I shoal.Mem[int32]](out O, in I, width int) shoal.Call {
-	c := shoalimpl.NewCall[shoalArgs_shade](shoalDecl_shade)
-	shoalimpl.SetMem(c, &c.Args.out, out)
-	shoalimpl.SetMem(c, &c.Args.in, in)
-	c.Args.width = width
-	return c.Call()
+	c2 := shoalimpl.NewCall[shoalArgs_shade](shoalDecl_shade)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	shoalimpl.SetMem(c2, &c2.Args.in, in)
+	c2.Args.width = width
+	return c2.Call()
 }
 
 var shoalDecl_shade = shoalFile_plus.Decl("shade", "shade", "37 1 2")
@@ -600,10 +600,10 @@ func (args *shoalArgs_shade) Run(work *shoalimpl.Work) {
 
 // slopeCall binds the kernel slope to its arguments, ready to launch.
 func slopeCall[O, I shoal.Mem[int32]](out O, in I) shoal.Call {
-	c := shoalimpl.NewCall[shoalArgs_slope](shoalDecl_slope)
-	shoalimpl.SetMem(c, &c.Args.out, out)
-	shoalimpl.SetMem(c, &c.Args.in, in)
-	return c.Call()
+	c2 := shoalimpl.NewCall[shoalArgs_slope](shoalDecl_slope)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	shoalimpl.SetMem(c2, &c2.Args.in, in)
+	return c2.Call()
 }
 
 var shoalDecl_slope = shoalFile_plus.Decl("slope", "slope", "38 1 2")
@@ -621,11 +621,11 @@ func (args *shoalArgs_slope) Run(work *shoalimpl.Work) {
 
 // edgesCall binds the kernel edges to its arguments, ready to launch.
 func edgesCall[O, I shoal.Mem[int32]](out O, in I, width int) shoal.Call {
-	c := shoalimpl.NewCall[shoalArgs_edges](shoalDecl_edges)
-	shoalimpl.SetMem(c, &c.Args.out, out)
-	shoalimpl.SetMem(c, &c.Args.in, in)
-	c.Args.width = width
-	return c.Call()
+	c2 := shoalimpl.NewCall[shoalArgs_edges](shoalDecl_edges)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	shoalimpl.SetMem(c2, &c2.Args.in, in)
+	c2.Args.width = width
+	return c2.Call()
 }
 
 var shoalDecl_edges = shoalFile_plus.Decl("edges", "edges", "39 1 2")
@@ -644,12 +644,12 @@ func (args *shoalArgs_edges) Run(work *shoalimpl.Work) {
 
 // productCall binds the kernel product to its arguments, ready to launch.
 func productCall[S, A, B shoal.Mem[int32]](sum S, a A, b B, n int) shoal.Call {
-	c := shoalimpl.NewCall[shoalArgs_product](shoalDecl_product)
-	shoalimpl.SetMem(c, &c.Args.sum, sum)
-	shoalimpl.SetMem(c, &c.Args.a, a)
-	shoalimpl.SetMem(c, &c.Args.b, b)
-	c.Args.n = n
-	return c.Call()
+	c2 := shoalimpl.NewCall[shoalArgs_product](shoalDecl_product)
+	shoalimpl.SetMem(c2, &c2.Args.sum, sum)
+	shoalimpl.SetMem(c2, &c2.Args.a, a)
+	shoalimpl.SetMem(c2, &c2.Args.b, b)
+	c2.Args.n = n
+	return c2.Call()
 }
 
 var shoalDecl_product = shoalFile_plus.Decl("product", "product", "40 1 2")
@@ -669,10 +669,10 @@ func (args *shoalArgs_product) Run(work *shoalimpl.Work) {
 
 // digitsCall binds the kernel digits to its arguments, ready to launch.
 func digitsCall[O, I shoal.Mem[int32]](out O, in I) shoal.Call {
-	c := shoalimpl.NewCall[shoalArgs_digits](shoalDecl_digits)
-	shoalimpl.SetMem(c, &c.Args.out, out)
-	shoalimpl.SetMem(c, &c.Args.in, in)
-	return c.Call()
+	c2 := shoalimpl.NewCall[shoalArgs_digits](shoalDecl_digits)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	shoalimpl.SetMem(c2, &c2.Args.in, in)
+	return c2.Call()
 }
 
 var shoalDecl_digits = shoalFile_plus.Decl("digits", "digits", "41 1 2")
@@ -690,10 +690,10 @@ func (args *shoalArgs_digits) Run(work *shoalimpl.Work) {
 
 // groupTotalCall binds the kernel groupTotal to its arguments, ready to launch.
 func groupTotalCall[I shoal.Mem[int32]](in I, total *int32) shoal.Call {
-	c := shoalimpl.NewCall[shoalArgs_groupTotal](shoalDecl_groupTotal)
-	shoalimpl.SetMem(c, &c.Args.in, in)
-	c.Args.total = total
-	return c.Call()
+	c2 := shoalimpl.NewCall[shoalArgs_groupTotal](shoalDecl_groupTotal)
+	shoalimpl.SetMem(c2, &c2.Args.in, in)
+	c2.Args.total = total
+	return c2.Call()
 }
 
 var shoalDecl_groupTotal = shoalFile_plus.Decl("groupTotal", "groupTotal", "42 24 15 21 22 23")
@@ -711,10 +711,10 @@ func (args *shoalArgs_groupTotal) Run(work *shoalimpl.Work) {
 
 // lastOfCall binds the kernel lastOf to its arguments, ready to launch.
 func lastOfCall[O shoal.Mem[int32], I shoal.Mem[int]](out O, in I) shoal.Call {
-	c := shoalimpl.NewCall[shoalArgs_lastOf](shoalDecl_lastOf)
-	shoalimpl.SetMem(c, &c.Args.out, out)
-	shoalimpl.SetMem(c, &c.Args.in, in)
-	return c.Call()
+	c2 := shoalimpl.NewCall[shoalArgs_lastOf](shoalDecl_lastOf)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	shoalimpl.SetMem(c2, &c2.Args.in, in)
+	return c2.Call()
 }
 
 var shoalDecl_lastOf = shoalFile_plus.Decl("lastOf", "lastOf", "43 1 2")
@@ -730,15 +730,92 @@ func (args *shoalArgs_lastOf) Run(work *shoalimpl.Work) {
 	}
 }
 
-// addIntoCall binds the kernel addInto to its arguments, ready to launch.
-func addIntoCall[T shoal.Number](dst shoal.View2D[T], src shoal.View2D[T]) shoal.Call {
-	c := shoalimpl.NewCall[shoalArgs_addInto[T]](shoalDecl_addInto)
-	c.Args.dst = dst
-	c.Args.src = src
-	return c.Call()
+// plusThreeCall binds the kernel plusThree to its arguments, ready to launch.
+func plusThreeCall[O, I shoal.Mem[int32]](out O, in I, a int32, b int32, c int32) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_plusThree](shoalDecl_plusThree)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	shoalimpl.SetMem(c2, &c2.Args.in, in)
+	c2.Args.a = a
+	c2.Args.b = b
+	c2.Args.c = c
+	return c2.Call()
 }
 
-var shoalDecl_addInto = shoalFile_plus.Decl("addInto", "addInto", "44 15 1 2 45 46 47 48")
+var shoalDecl_plusThree = shoalFile_plus.Decl("plusThree", "plusThree", "44 1 2")
+
+type shoalArgs_plusThree struct {
+	out []int32
+	in  []int32
+	a   int32
+	b   int32
+	c   int32
+}
+
+func (args *shoalArgs_plusThree) Run(work *shoalimpl.Work) {
+	for x, end := work.Row(); x < end; x++ {
+		args.out[work.Cell(x)] = plusThree(work.Thread(x), args.in, args.a, args.b, args.c)
+	}
+}
+
+// productPlusCall binds the kernel productPlus to its arguments, ready to launch.
+func productPlusCall[O, A, B shoal.Mem[int32]](out O, a A, b B, n int, k int32) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_productPlus](shoalDecl_productPlus)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	shoalimpl.SetMem(c2, &c2.Args.a, a)
+	shoalimpl.SetMem(c2, &c2.Args.b, b)
+	c2.Args.n = n
+	c2.Args.k = k
+	return c2.Call()
+}
+
+var shoalDecl_productPlus = shoalFile_plus.Decl("productPlus", "productPlus", "45 1 2 40")
+
+type shoalArgs_productPlus struct {
+	out []int32
+	a   []int32
+	b   []int32
+	n   int
+	k   int32
+}
+
+func (args *shoalArgs_productPlus) Run(work *shoalimpl.Work) {
+	for x, end := work.Row(); x < end; x++ {
+		args.out[work.Cell(x)] = productPlus(work.Thread(x), args.a, args.b, args.n, args.k)
+	}
+}
+
+// shadedEdgesCall binds the kernel shadedEdges to its arguments, ready to launch.
+func shadedEdgesCall[O, I shoal.Mem[int32]](out O, in I, width int) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_shadedEdges](shoalDecl_shadedEdges)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	shoalimpl.SetMem(c2, &c2.Args.in, in)
+	c2.Args.width = width
+	return c2.Call()
+}
+
+var shoalDecl_shadedEdges = shoalFile_plus.Decl("shadedEdges", "shadedEdges", "46 1 2")
+
+type shoalArgs_shadedEdges struct {
+	out   []int32
+	in    []int32
+	width int
+}
+
+func (args *shoalArgs_shadedEdges) Run(work *shoalimpl.Work) {
+	for x, end := work.Row(); x < end; x++ {
+		args.out[work.Cell(x)] = shadedEdges(work.Thread(x), args.in, args.width)
+	}
+}
+
+// addIntoCall binds the kernel addInto to its arguments, ready to launch.
+func addIntoCall[T shoal.Number](dst shoal.View2D[T], src shoal.View2D[T]) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_addInto[T]](shoalDecl_addInto)
+	c2.Args.dst = dst
+	c2.Args.src = src
+	return c2.Call()
+}
+
+var shoalDecl_addInto = shoalFile_plus.Decl("addInto", "addInto", "47 15 1 2 48 49 50 51")
 
 type shoalArgs_addInto[T shoal.Number] struct {
 	_   [0]*T
@@ -754,13 +831,13 @@ func (args *shoalArgs_addInto[T]) Run(work *shoalimpl.Work) {
 
 // flattenLayersCall binds the kernel flattenLayers to its arguments, ready to launch.
 func flattenLayersCall[O shoal.Mem[int32]](out O, l layers) shoal.Call {
-	c := shoalimpl.NewCall[shoalArgs_flattenLayers](shoalDecl_flattenLayers)
-	shoalimpl.SetMem(c, &c.Args.out, out)
-	c.Args.l = l
-	return c.Call()
+	c2 := shoalimpl.NewCall[shoalArgs_flattenLayers](shoalDecl_flattenLayers)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	c2.Args.l = l
+	return c2.Call()
 }
 
-var shoalDecl_flattenLayers = shoalFile_plus.Decl("flattenLayers", "flattenLayers", "49 1 2 50 51 45 46 52 48 47 53 54")
+var shoalDecl_flattenLayers = shoalFile_plus.Decl("flattenLayers", "flattenLayers", "52 1 2 53 54 48 49 55 51 50 56 57")
 
 type shoalArgs_flattenLayers struct {
 	out []int32
@@ -1845,6 +1922,85 @@ func "github.com/shoal/shoal_test.lastOf" (%0:{i64 i64 i64 {i64 i64 i64}
 	%7:i32 = conv %6
 	return %7
 }
+func "plusThree" (%0:[]i32 %1:i32 %2:i32 %3:i32) (i32) {
+	%4:i64 = cell
+	%5:i64 = cell #1
+	%6:i64 = cell #2
+	%7:i64 = size
+	%8:i64 = size #1
+	%9:i64 = size #2
+	%10:{i64 i64 i64} = make %7 %8 %9
+	%11:{i64 i64 i64 {i64 i64 i64}} = make %4 %5 %6 %10
+	%12:i32 = call "github.com/shoal/shoal_test.plusThree" %11 %0 %1 %2 %3 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":92:6
+	return %12
+}
+func "github.com/shoal/shoal_test.plusThree" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:i32 %3:i32 %4:i32) (i32) {
+	%5:i64 = extract %0
+	%6:*i32 = index %1 %5 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":92:76
+	%7:i32 = get %6 @92:76
+	%8:i32 = add %7 %2
+	%9:i32 = add %8 %3
+	%10:i32 = add %9 %4
+	return %10
+}
+func "productPlus" (%0:[]i32 %1:[]i32 %2:i64 %3:i32) (i32) {
+	%4:i64 = cell
+	%5:i64 = cell #1
+	%6:i64 = cell #2
+	%7:i64 = size
+	%8:i64 = size #1
+	%9:i64 = size #2
+	%10:{i64 i64 i64} = make %7 %8 %9
+	%11:{i64 i64 i64 {i64 i64 i64}} = make %4 %5 %6 %10
+	%12:i32 = call "github.com/shoal/shoal_test.productPlus" %11 %0 %1 %2 %3 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":95:6
+	return %12
+}
+func "github.com/shoal/shoal_test.productPlus" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:[]i32 %3:i64 %4:i32) (i32) {
+	%5:i32 = call "github.com/shoal/shoal_test.product" %0 %1 %2 %3 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":95:86
+	%6:i32 = add %5 %4
+	return %6
+}
+func "shadedEdges" (%0:[]i32 %1:i64) (i32) {
+	%2:i64 = cell
+	%3:i64 = cell #1
+	%4:i64 = cell #2
+	%5:i64 = size
+	%6:i64 = size #1
+	%7:i64 = size #2
+	%8:{i64 i64 i64} = make %5 %6 %7
+	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
+	%10:i32 = call "github.com/shoal/shoal_test.shadedEdges" %9 %0 %1 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":98:6
+	return %10
+}
+func "github.com/shoal/shoal_test.shadedEdges" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:i64) (i32) {
+	%3:i64 = extract #1 %0
+	%4:i64 = const #1
+	%5:i64 = sub %3 %4
+	%6:i64 = const #0
+	%7:i64 = max %5 %6
+	%8:i64 = extract %0
+	%9:i64 = const #1
+	%10:i64 = add %8 %9
+	%11:i64 = const #1
+	%12:i64 = sub %2 %11
+	%13:i64 = min %10 %12
+	%14:i32 = const #2
+	%15:i64 = mul %7 %2
+	%16:i64 = extract %0
+	%17:i64 = add %15 %16
+	%18:*i32 = index %1 %17 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":99:13
+	%19:i32 = get %18 @99:13
+	%20:i32 = mul %14 %19
+	%21:i32 = const #2
+	%22:i64 = extract #1 %0
+	%23:i64 = mul %22 %2
+	%24:i64 = add %23 %13
+	%25:*i32 = index %1 %24 @99:45
+	%26:i32 = get %25 @99:45
+	%27:i32 = mul %21 %26
+	%28:i32 = sub %20 %27
+	return %28
+}
 func "addInto" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:{[]$0 i64 {i64 i64} {i64 i64}}) () {
 	%2:i64 = cell
 	%3:i64 = cell #1
@@ -2050,6 +2206,9 @@ product ee162f2cf911b955 57 1 23 6 24 2 3 1
 digits 040a25129f97cfdc 65 1 15 7 5 2 7 21 8 2 10 1
 groupTotal ac33a7d79f0d7e58 77 1 18 4 22 7 2 35 9 2 1
 lastOf 154dffa0691ba6e1 88 1 29
+plusThree 7f6a8bfa2f10c102 91 1 36
+productPlus 8528350715c1d3b2 94 1 37
+shadedEdges 380101fa23a38c10 97 1 18 47 1
 file "github.com/shoal/shoal_test/view_test.go" "view_test.go"
 addInto 750041604c5234bc 17 1 25 27 1
 file "github.com/shoal/shoal/view.go" "view.go"
