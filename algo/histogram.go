@@ -67,7 +67,9 @@ func histogramRange[T Float, C shoal.Mem[int], X shoal.Mem[T]](j *job, counts C,
 	j.require(0 < width && width < infinity, shoal.ErrRange, func() string {
 		return fmt.Sprintf("%d bins from %v to %v have no positive, finite width", bins, lo, hi)
 	})
-	histogram[T](j, counts, x, func(tallies *shoal.Buffer[uint32], x X) shoal.Call { return tallyRangeCall[T](tallies, x, lo, hi, width) })
+	histogram[T](j, counts, x, func(tallies *shoal.Buffer[uint32], x X) shoal.Call {
+		return tallyRangeCall[T](tallies, x, lo, hi, width)
+	})
 }
 
 func histogramFunc[T any, C shoal.Mem[int], X shoal.Mem[T]](j *job, counts C, x X, bin shoal.Func[func(T) int]) {

@@ -511,92 +511,22 @@ func (args *shoalArgs_scanAlone[T]) Run(work *shoalimpl.Work) {
 	})
 }
 
-// countDigitsAloneCall binds the kernel countDigitsAlone to its arguments, ready to launch.
-func countDigitsAloneCall[T any, K Real, S shoal.Mem[int], F2 shoal.Mem[survey], S2 shoal.Mem[T]](starts S, found F2, src S2, key shoal.Func[func(T) K], p pass, span int) shoal.Call {
-	c2 := shoalimpl.NewCall[shoalArgs_countDigitsAlone[T, K]](shoalDecl_countDigitsAlone)
-	shoalimpl.SetMem(c2, &c2.Args.starts, starts)
-	shoalimpl.SetMem(c2, &c2.Args.found, found)
-	shoalimpl.SetMem(c2, &c2.Args.src, src)
-	shoalimpl.SetFunc(c2, &c2.Args.key, key)
-	c2.Args.p = p
-	c2.Args.span = span
-	return c2.Call()
-}
-
-var shoalDecl_countDigitsAlone = shoalFile.Decl("countDigitsAlone", "countDigitsAlone", "85 33 34 35 86 87 1 88 89 90 91 92 93 44 94 95 96 97 98 99")
-
-type shoalArgs_countDigitsAlone[T any, K Real] struct {
-	_      [0]*T
-	_      [0]*K
-	starts []int
-	found  []survey
-	src    []T
-	key    func(T) K
-	p      pass
-	span   int
-}
-
-func (args *shoalArgs_countDigitsAlone[T, K]) Run(work *shoalimpl.Work) {
-	shared2 := &shoal.Shared[[256]int]{}
-	work.Group(func(lane shoal.Lane, cell int) {
-		countDigitsAlone[T, K](lane, args.starts, args.found, args.src, args.key, args.p, args.span, shared2)
-	})
-}
-
-// moveAloneCall binds the kernel moveAlone to its arguments, ready to launch.
-func moveAloneCall[T any, V any, K Real, D shoal.Mem[T], D2 shoal.Mem[V], S shoal.Mem[T], S2 shoal.Mem[V], S3 shoal.Mem[int], F2 shoal.Mem[survey]](dst D, dstValues D2, src S, srcValues S2, starts S3, found F2, key shoal.Func[func(T) K], p pass, span int) shoal.Call {
-	c2 := shoalimpl.NewCall[shoalArgs_moveAlone[T, V, K]](shoalDecl_moveAlone)
-	shoalimpl.SetMem(c2, &c2.Args.dst, dst)
-	shoalimpl.SetMem(c2, &c2.Args.dstValues, dstValues)
-	shoalimpl.SetMem(c2, &c2.Args.src, src)
-	shoalimpl.SetMem(c2, &c2.Args.srcValues, srcValues)
-	shoalimpl.SetMem(c2, &c2.Args.starts, starts)
-	shoalimpl.SetMem(c2, &c2.Args.found, found)
-	shoalimpl.SetFunc(c2, &c2.Args.key, key)
-	c2.Args.p = p
-	c2.Args.span = span
-	return c2.Call()
-}
-
-var shoalDecl_moveAlone = shoalFile.Decl("moveAlone", "moveAlone", "100 33 34 35 86 87 1 88 89 99 90 101 102 92 93 44 94 95 96")
-
-type shoalArgs_moveAlone[T any, V any, K Real] struct {
-	_         [0]*T
-	_         [0]*V
-	_         [0]*K
-	dst       []T
-	dstValues []V
-	src       []T
-	srcValues []V
-	starts    []int
-	found     []survey
-	key       func(T) K
-	p         pass
-	span      int
-}
-
-func (args *shoalArgs_moveAlone[T, V, K]) Run(work *shoalimpl.Work) {
-	shared2 := &shoal.Shared[[256]int]{}
-	work.Group(func(lane shoal.Lane, cell int) {
-		moveAlone[T, V, K](lane, args.dst, args.dstValues, args.src, args.srcValues, args.starts, args.found, args.key, args.p, args.span, shared2)
-	})
-}
-
-// sortAloneCall binds the kernel sortAlone to its arguments, ready to launch.
-func sortAloneCall[T any, V any, K Real, X shoal.Mem[T], V2 shoal.Mem[V], S shoal.Mem[T], S2 shoal.Mem[V]](x X, values V2, spare S, spareValues S2, key shoal.Func[func(T) K], passes pass) shoal.Call {
-	c2 := shoalimpl.NewCall[shoalArgs_sortAlone[T, V, K]](shoalDecl_sortAlone)
+// sortWholeCall binds the kernel sortWhole to its arguments, ready to launch.
+func sortWholeCall[T any, V any, K Real, X shoal.Mem[T], V2 shoal.Mem[V], S shoal.Mem[T], S2 shoal.Mem[V], P shoal.Mem[segment], C shoal.Mem[bucketCounts]](x X, values V2, spare S, spareValues S2, pending P, counts C, key shoal.Func[func(T) K]) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_sortWhole[T, V, K]](shoalDecl_sortWhole)
 	shoalimpl.SetMem(c2, &c2.Args.x, x)
 	shoalimpl.SetMem(c2, &c2.Args.values, values)
 	shoalimpl.SetMem(c2, &c2.Args.spare, spare)
 	shoalimpl.SetMem(c2, &c2.Args.spareValues, spareValues)
+	shoalimpl.SetMem(c2, &c2.Args.pending, pending)
+	shoalimpl.SetMem(c2, &c2.Args.counts, counts)
 	shoalimpl.SetFunc(c2, &c2.Args.key, key)
-	c2.Args.passes = passes
 	return c2.Call()
 }
 
-var shoalDecl_sortAlone = shoalFile.Decl("sortAlone", "sortAlone", "103 33 34 35 87 1 88 86 102 91 92 93 44 94 95 96 97 89 101")
+var shoalDecl_sortWhole = shoalFile.Decl("sortWhole", "sortWhole", "85 33 34 35 86 87 88 89 90 91 92 93 94 95 96 97 44 98 99 100 101 102 103 104 105 106")
 
-type shoalArgs_sortAlone[T any, V any, K Real] struct {
+type shoalArgs_sortWhole[T any, V any, K Real] struct {
 	_           [0]*T
 	_           [0]*V
 	_           [0]*K
@@ -604,47 +534,151 @@ type shoalArgs_sortAlone[T any, V any, K Real] struct {
 	values      []V
 	spare       []T
 	spareValues []V
+	pending     []segment
+	counts      []bucketCounts
 	key         func(T) K
-	passes      pass
 }
 
-func (args *shoalArgs_sortAlone[T, V, K]) Run(work *shoalimpl.Work) {
-	shared2 := &shoal.Shared[[256]int]{}
+func (args *shoalArgs_sortWhole[T, V, K]) Run(work *shoalimpl.Work) {
 	work.Group(func(lane shoal.Lane, cell int) {
-		sortAlone[T, V, K](lane, args.x, args.values, args.spare, args.spareValues, args.key, args.passes, shared2)
+		sortWhole[T, V, K](lane, args.x, args.values, args.spare, args.spareValues, args.pending, args.counts, args.key)
 	})
 }
 
-// countDigitsTogetherCall binds the kernel countDigitsTogether to its arguments, ready to launch.
-func countDigitsTogetherCall[T any, K Real, S shoal.Mem[int], F2 shoal.Mem[survey], S2 shoal.Mem[T]](starts S, found F2, src S2, key shoal.Func[func(T) K], p pass, span int) shoal.Call {
-	c2 := shoalimpl.NewCall[shoalArgs_countDigitsTogether[T, K]](shoalDecl_countDigitsTogether)
-	shoalimpl.SetMem(c2, &c2.Args.starts, starts)
-	shoalimpl.SetMem(c2, &c2.Args.found, found)
-	shoalimpl.SetMem(c2, &c2.Args.src, src)
+// spreadSpansCall binds the kernel spreadSpans to its arguments, ready to launch.
+func spreadSpansCall[T any, K Real, O shoal.Mem[spread], X shoal.Mem[T]](out O, x X, key shoal.Func[func(T) K], span int) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_spreadSpans[T, K]](shoalDecl_spreadSpans)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	shoalimpl.SetMem(c2, &c2.Args.x, x)
 	shoalimpl.SetFunc(c2, &c2.Args.key, key)
-	c2.Args.p = p
 	c2.Args.span = span
 	return c2.Call()
 }
 
-var shoalDecl_countDigitsTogether = shoalFile.Decl("countDigitsTogether", "countDigitsTogether", "104 33 34 35 86 87 1 88 89 105 90 106 4 5 6 7 107 93 44 94 95 96 97 92 98 99")
+var shoalDecl_spreadSpans = shoalFile.Decl("spreadSpans", "spreadSpans", "107 33 34 35 95 108 96 97 44 98 99 100")
 
-type shoalArgs_countDigitsTogether[T any, K Real] struct {
-	_      [0]*T
-	_      [0]*K
-	starts []int
-	found  []survey
-	src    []T
-	key    func(T) K
-	p      pass
-	span   int
+type shoalArgs_spreadSpans[T any, K Real] struct {
+	_    [0]*T
+	_    [0]*K
+	out  []spread
+	x    []T
+	key  func(T) K
+	span int
 }
 
-func (args *shoalArgs_countDigitsTogether[T, K]) Run(work *shoalimpl.Work) {
-	shared2 := &shoal.Shared[[256]uint32]{}
-	shared3 := &shoal.Shared[survey]{}
+func (args *shoalArgs_spreadSpans[T, K]) Run(work *shoalimpl.Work) {
 	work.Group(func(lane shoal.Lane, cell int) {
-		countDigitsTogether[T, K](lane, args.starts, args.found, args.src, args.key, args.p, args.span, shared2, shared3)
+		result := spreadSpans[T, K](lane, args.x, args.key, args.span)
+		if cell >= 0 {
+			args.out[cell] = result
+		}
+	})
+}
+
+// countSpansCall binds the kernel countSpans to its arguments, ready to launch.
+func countSpansCall[T any, K Real, S shoal.Mem[int], C shoal.Mem[bucketCounts], X shoal.Mem[T], S2 shoal.Mem[spread]](starts S, counts C, x X, spreads S2, key shoal.Func[func(T) K], span int) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_countSpans[T, K]](shoalDecl_countSpans)
+	shoalimpl.SetMem(c2, &c2.Args.starts, starts)
+	shoalimpl.SetMem(c2, &c2.Args.counts, counts)
+	shoalimpl.SetMem(c2, &c2.Args.x, x)
+	shoalimpl.SetMem(c2, &c2.Args.spreads, spreads)
+	shoalimpl.SetFunc(c2, &c2.Args.key, key)
+	c2.Args.span = span
+	return c2.Call()
+}
+
+var shoalDecl_countSpans = shoalFile.Decl("countSpans", "countSpans", "109 33 34 35 87 88 89 95 110 108 104 103 105 97 44 98 99 100 102 111")
+
+type shoalArgs_countSpans[T any, K Real] struct {
+	_       [0]*T
+	_       [0]*K
+	starts  []int
+	counts  []bucketCounts
+	x       []T
+	spreads []spread
+	key     func(T) K
+	span    int
+}
+
+func (args *shoalArgs_countSpans[T, K]) Run(work *shoalimpl.Work) {
+	work.Group(func(lane shoal.Lane, cell int) {
+		countSpans[T, K](lane, args.starts, args.counts, args.x, args.spreads, args.key, args.span)
+	})
+}
+
+// moveSpansCall binds the kernel moveSpans to its arguments, ready to launch.
+func moveSpansCall[T any, V any, K Real, S shoal.Mem[T], S2 shoal.Mem[V], C shoal.Mem[bucketCounts], X shoal.Mem[T], V2 shoal.Mem[V], S3 shoal.Mem[int], S4 shoal.Mem[spread]](spare S, spareValues S2, counts C, x X, values V2, starts S3, spreads S4, key shoal.Func[func(T) K], span int) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_moveSpans[T, V, K]](shoalDecl_moveSpans)
+	shoalimpl.SetMem(c2, &c2.Args.spare, spare)
+	shoalimpl.SetMem(c2, &c2.Args.spareValues, spareValues)
+	shoalimpl.SetMem(c2, &c2.Args.counts, counts)
+	shoalimpl.SetMem(c2, &c2.Args.x, x)
+	shoalimpl.SetMem(c2, &c2.Args.values, values)
+	shoalimpl.SetMem(c2, &c2.Args.starts, starts)
+	shoalimpl.SetMem(c2, &c2.Args.spreads, spreads)
+	shoalimpl.SetFunc(c2, &c2.Args.key, key)
+	c2.Args.span = span
+	return c2.Call()
+}
+
+var shoalDecl_moveSpans = shoalFile.Decl("moveSpans", "moveSpans", "112 33 34 35 87 88 89 95 110 108 111 106 91 86 103 105 97 44 98 99 100 102")
+
+type shoalArgs_moveSpans[T any, V any, K Real] struct {
+	_           [0]*T
+	_           [0]*V
+	_           [0]*K
+	spare       []T
+	spareValues []V
+	counts      []bucketCounts
+	x           []T
+	values      []V
+	starts      []int
+	spreads     []spread
+	key         func(T) K
+	span        int
+}
+
+func (args *shoalArgs_moveSpans[T, V, K]) Run(work *shoalimpl.Work) {
+	work.Group(func(lane shoal.Lane, cell int) {
+		moveSpans[T, V, K](lane, args.spare, args.spareValues, args.counts, args.x, args.values, args.starts, args.spreads, args.key, args.span)
+	})
+}
+
+// sortBucketsCall binds the kernel sortBuckets to its arguments, ready to launch.
+func sortBucketsCall[T any, V any, K Real, X shoal.Mem[T], V2 shoal.Mem[V], S shoal.Mem[T], S2 shoal.Mem[V], P shoal.Mem[segment], C shoal.Mem[bucketCounts], S3 shoal.Mem[int], S4 shoal.Mem[spread]](x X, values V2, spare S, spareValues S2, pending P, counts C, starts S3, spreads S4, key shoal.Func[func(T) K]) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_sortBuckets[T, V, K]](shoalDecl_sortBuckets)
+	shoalimpl.SetMem(c2, &c2.Args.x, x)
+	shoalimpl.SetMem(c2, &c2.Args.values, values)
+	shoalimpl.SetMem(c2, &c2.Args.spare, spare)
+	shoalimpl.SetMem(c2, &c2.Args.spareValues, spareValues)
+	shoalimpl.SetMem(c2, &c2.Args.pending, pending)
+	shoalimpl.SetMem(c2, &c2.Args.counts, counts)
+	shoalimpl.SetMem(c2, &c2.Args.starts, starts)
+	shoalimpl.SetMem(c2, &c2.Args.spreads, spreads)
+	shoalimpl.SetFunc(c2, &c2.Args.key, key)
+	return c2.Call()
+}
+
+var shoalDecl_sortBuckets = shoalFile.Decl("sortBuckets", "sortBuckets", "113 33 34 35 86 87 88 89 95 110 90 91 92 93 94 96 97 44 98 99 100 101 102 103 104 105 106")
+
+type shoalArgs_sortBuckets[T any, V any, K Real] struct {
+	_           [0]*T
+	_           [0]*V
+	_           [0]*K
+	x           []T
+	values      []V
+	spare       []T
+	spareValues []V
+	pending     []segment
+	counts      []bucketCounts
+	starts      []int
+	spreads     []spread
+	key         func(T) K
+}
+
+func (args *shoalArgs_sortBuckets[T, V, K]) Run(work *shoalimpl.Work) {
+	work.Group(func(lane shoal.Lane, cell int) {
+		sortBuckets[T, V, K](lane, args.x, args.values, args.spare, args.spareValues, args.pending, args.counts, args.starts, args.spreads, args.key)
 	})
 }
 
@@ -664,7 +698,7 @@ func moveThroughSharedCall[T any, V any, K Real, D shoal.Mem[T], D2 shoal.Mem[V]
 	return c2.Call()
 }
 
-var shoalDecl_moveThroughShared = shoalFile.Decl("moveThroughShared", "moveThroughShared", "108 33 34 35 86 87 1 109 11 5 9 88 110 106 4 89 99 105 90 111 102 112 6 13 92 93 44 94 95 96 113 114 15 14 115 116 37 32 16 117 118 119")
+var shoalDecl_moveThroughShared = shoalFile.Decl("moveThroughShared", "moveThroughShared", "114 33 34 35 115 116 1 117 11 5 9 118 119 120 4 121 111 122 108 123 91 124 6 13 125 97 44 98 99 100 126 127 15 14 128 129 37 32 16 130 131 132")
 
 type shoalArgs_moveThroughShared[T any, V any, K Real] struct {
 	_         [0]*T
@@ -706,7 +740,7 @@ func moveByOriginCall[T any, V any, K Real, D shoal.Mem[T], D2 shoal.Mem[V], S s
 	return c2.Call()
 }
 
-var shoalDecl_moveByOrigin = shoalFile.Decl("moveByOrigin", "moveByOrigin", "120 33 34 35 86 87 1 109 11 5 9 88 121 106 4 89 99 105 90 112 6 13 92 93 44 94 95 96 113 114 15 14 115 116 37 32 16 117 118 102")
+var shoalDecl_moveByOrigin = shoalFile.Decl("moveByOrigin", "moveByOrigin", "133 33 34 35 115 116 1 117 11 5 9 118 121 111 122 108 120 4 124 6 13 125 97 44 98 99 100 126 127 15 14 128 129 37 32 16 134 130 131 91")
 
 type shoalArgs_moveByOrigin[T any, V any, K Real] struct {
 	_         [0]*T
@@ -726,15 +760,14 @@ type shoalArgs_moveByOrigin[T any, V any, K Real] struct {
 
 func (args *shoalArgs_moveByOrigin[T, V, K]) Run(work *shoalimpl.Work) {
 	shared2 := &shoal.Shared[ranking]{}
-	shared3 := &shoal.Shared[origins]{}
 	work.Group(func(lane shoal.Lane, cell int) {
-		moveByOrigin[T, V, K](lane, args.dst, args.dstValues, args.src, args.srcValues, args.starts, args.found, args.key, args.p, args.span, args.ballots, shared2, shared3)
+		moveByOrigin[T, V, K](lane, args.dst, args.dstValues, args.src, args.srcValues, args.starts, args.found, args.key, args.p, args.span, args.ballots, shared2)
 	})
 }
 
-// sortTogetherCall binds the kernel sortTogether to its arguments, ready to launch.
-func sortTogetherCall[T any, V any, K Real, X shoal.Mem[T], V2 shoal.Mem[V]](x X, values V2, key shoal.Func[func(T) K], passes pass, ballots bool) shoal.Call {
-	c2 := shoalimpl.NewCall[shoalArgs_sortTogether[T, V, K]](shoalDecl_sortTogether)
+// sortInSharedCall binds the kernel sortInShared to its arguments, ready to launch.
+func sortInSharedCall[T any, V any, K Real, X shoal.Mem[T], V2 shoal.Mem[V]](x X, values V2, key shoal.Func[func(T) K], passes pass, ballots bool) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_sortInShared[T, V, K]](shoalDecl_sortInShared)
 	shoalimpl.SetMem(c2, &c2.Args.x, x)
 	shoalimpl.SetMem(c2, &c2.Args.values, values)
 	shoalimpl.SetFunc(c2, &c2.Args.key, key)
@@ -743,9 +776,9 @@ func sortTogetherCall[T any, V any, K Real, X shoal.Mem[T], V2 shoal.Mem[V]](x X
 	return c2.Call()
 }
 
-var shoalDecl_sortTogether = shoalFile.Decl("sortTogether", "sortTogether", "122 33 34 35 87 1 109 11 5 9 88 110 106 4 111 102 112 6 13 92 93 44 94 95 96 113 114 15 14 115 116 37 32 16 117")
+var shoalDecl_sortInShared = shoalFile.Decl("sortInShared", "sortInShared", "135 33 34 35 116 1 117 11 5 9 118 119 120 4 123 91 124 6 13 125 97 44 98 99 100 126 127 15 14 128 129 37 32 16 130")
 
-type shoalArgs_sortTogether[T any, V any, K Real] struct {
+type shoalArgs_sortInShared[T any, V any, K Real] struct {
 	_       [0]*T
 	_       [0]*V
 	_       [0]*K
@@ -756,11 +789,44 @@ type shoalArgs_sortTogether[T any, V any, K Real] struct {
 	ballots bool
 }
 
-func (args *shoalArgs_sortTogether[T, V, K]) Run(work *shoalimpl.Work) {
+func (args *shoalArgs_sortInShared[T, V, K]) Run(work *shoalimpl.Work) {
 	shared2 := &shoal.Shared[ranking]{}
 	shared3 := &shoal.Shared[orderedTile[T, V]]{}
 	work.Group(func(lane shoal.Lane, cell int) {
-		sortTogether[T, V, K](lane, args.x, args.values, args.key, args.passes, args.ballots, shared2, shared3)
+		sortInShared[T, V, K](lane, args.x, args.values, args.key, args.passes, args.ballots, shared2, shared3)
+	})
+}
+
+// countDigitsCall binds the kernel countDigits to its arguments, ready to launch.
+func countDigitsCall[T any, K Real, S shoal.Mem[int], F2 shoal.Mem[survey], S2 shoal.Mem[T]](starts S, found F2, src S2, key shoal.Func[func(T) K], p pass, span int) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_countDigits[T, K]](shoalDecl_countDigits)
+	shoalimpl.SetMem(c2, &c2.Args.starts, starts)
+	shoalimpl.SetMem(c2, &c2.Args.found, found)
+	shoalimpl.SetMem(c2, &c2.Args.src, src)
+	shoalimpl.SetFunc(c2, &c2.Args.key, key)
+	c2.Args.p = p
+	c2.Args.span = span
+	return c2.Call()
+}
+
+var shoalDecl_countDigits = shoalFile.Decl("countDigits", "countDigits", "136 33 34 35 115 116 1 118 121 122 108 120 4 5 6 7 137 97 44 98 99 100 138 125 139 111")
+
+type shoalArgs_countDigits[T any, K Real] struct {
+	_      [0]*T
+	_      [0]*K
+	starts []int
+	found  []survey
+	src    []T
+	key    func(T) K
+	p      pass
+	span   int
+}
+
+func (args *shoalArgs_countDigits[T, K]) Run(work *shoalimpl.Work) {
+	shared2 := &shoal.Shared[[256]uint32]{}
+	shared3 := &shoal.Shared[survey]{}
+	work.Group(func(lane shoal.Lane, cell int) {
+		countDigits[T, K](lane, args.starts, args.found, args.src, args.key, args.p, args.span, shared2, shared3)
 	})
 }
 
@@ -776,21 +842,21 @@ func smallerFunc[T Real]() shoal.Func[func(T, T) T] {
 	return shoalimpl.NewFunc(shoalDecl_smaller, smaller[T], reflect.TypeFor[T]())
 }
 
-var shoalDecl_smaller = shoalFile.Decl("smaller", "smaller", "123 33 34 35")
+var shoalDecl_smaller = shoalFile.Decl("smaller", "smaller", "140 33 34 35")
 
 // largerFunc is larger as a device function, for a kernel's func parameter.
 func largerFunc[T Real]() shoal.Func[func(T, T) T] {
 	return shoalimpl.NewFunc(shoalDecl_larger, larger[T], reflect.TypeFor[T]())
 }
 
-var shoalDecl_larger = shoalFile.Decl("larger", "larger", "124 33 34 35")
+var shoalDecl_larger = shoalFile.Decl("larger", "larger", "141 33 34 35")
 
 // itselfFunc is itself as a device function, for a kernel's func parameter.
 func itselfFunc[T any]() shoal.Func[func(T) T] {
 	return shoalimpl.NewFunc(shoalDecl_itself, itself[T], reflect.TypeFor[T]())
 }
 
-var shoalDecl_itself = shoalFile.Decl("itself", "itself", "125")
+var shoalDecl_itself = shoalFile.Decl("itself", "itself", "142")
 
 // An index out of range below means that a type has changed: run go generate.
 func _() {
@@ -799,6 +865,24 @@ func _() {
 	{
 		var v2 scanKind
 		_ = same2[is64Bit*(int(unsafe.Sizeof(v2))-1)]
+	}
+	{
+		var v2 segment
+		_ = same2[is64Bit*(int(unsafe.Sizeof(v2))-24)]
+		_ = same2[is64Bit*(int(unsafe.Offsetof(v2.first))-0)]
+		_ = same2[is64Bit*(int(unsafe.Offsetof(v2.end))-8)]
+		_ = same2[is64Bit*(int(unsafe.Offsetof(v2.away))-16)]
+	}
+	{
+		var v2 bucketCounts
+		_ = same2[is64Bit*(int(unsafe.Sizeof(v2))-16384)]
+	}
+	{
+		var v2 spread
+		_ = same2[is64Bit*(int(unsafe.Sizeof(v2))-24)]
+		_ = same2[is64Bit*(int(unsafe.Offsetof(v2.least))-0)]
+		_ = same2[is64Bit*(int(unsafe.Offsetof(v2.greatest))-8)]
+		_ = same2[is64Bit*(int(unsafe.Offsetof(v2.descents))-16)]
 	}
 	{
 		var v2 survey
@@ -2514,25 +2598,25 @@ func "tallyValues" <1> (%0:[]u32 %1:[]$0) () {
 	%7:i64 = size #2
 	%8:{i64 i64 i64} = make %5 %6 %7
 	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
-	call "github.com/shoal/shoal/algo.tallyValues" <$0> %9 %0 %1 @"github.com/shoal/shoal/algo/histogram.go":102:6
+	call "github.com/shoal/shoal/algo.tallyValues" <$0> %9 %0 %1 @"github.com/shoal/shoal/algo/histogram.go":104:6
 	return
 }
 func "github.com/shoal/shoal/algo.tallyValues" <1> (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]u32 %2:[]$0) () {
 	%3:i64 = extract %0
-	%4:*$0 = index %2 %3 @"github.com/shoal/shoal/algo/histogram.go":103:28
-	%5:$0 = get %4 @103:28
+	%4:*$0 = index %2 %3 @"github.com/shoal/shoal/algo/histogram.go":105:28
+	%5:$0 = get %4 @105:28
 	%6:u64 = conv %5
-	call "github.com/shoal/shoal/algo.tallyBin" %1 %6 @103:10
+	call "github.com/shoal/shoal/algo.tallyBin" %1 %6 @105:10
 	return
 }
 func "github.com/shoal/shoal/algo.tallyBin" (%0:[]u32 %1:u64) () {
 	%2:i64 = len %0
 	%3:u64 = conv %2
 	%4:bool = lt %1 %3
-	if ^0 %4 @"github.com/shoal/shoal/algo/histogram.go":96:2 {
-		%5:*u32 = index %0 %1 @97:27
+	if ^0 %4 @"github.com/shoal/shoal/algo/histogram.go":98:2 {
+		%5:*u32 = index %0 %1 @99:27
 		%6:u32 = const #1
-		%7:u32 = sync #3 %5 %6 @97:18
+		%7:u32 = sync #3 %5 %6 @99:18
 		%8:u32 = add %7 %6
 		exit ^0
 	} {
@@ -2549,31 +2633,31 @@ func "tallyRange" <1> (%0:[]u32 %1:[]$0 %2:$0 %3:$0 %4:$0) () {
 	%10:i64 = size #2
 	%11:{i64 i64 i64} = make %8 %9 %10
 	%12:{i64 i64 i64 {i64 i64 i64}} = make %5 %6 %7 %11
-	call "github.com/shoal/shoal/algo.tallyRange" <$0> %12 %0 %1 %2 %3 %4 @"github.com/shoal/shoal/algo/histogram.go":107:6
+	call "github.com/shoal/shoal/algo.tallyRange" <$0> %12 %0 %1 %2 %3 %4 @"github.com/shoal/shoal/algo/histogram.go":109:6
 	return
 }
 func "github.com/shoal/shoal/algo.tallyRange" <1> (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]u32 %2:[]$0 %3:$0 %4:$0 %5:$0) () {
 	%6:i64 = extract %0
-	%7:*$0 = index %2 %6 @"github.com/shoal/shoal/algo/histogram.go":108:11
-	%8:$0 = get %7 @108:11
-	%9:bool = le %3 %8 @108:21
-	%10:bool = if ^0 %9 @108:26 {
-		%11:bool = le %8 %4 @108:31
+	%7:*$0 = index %2 %6 @"github.com/shoal/shoal/algo/histogram.go":110:11
+	%8:$0 = get %7 @110:11
+	%9:bool = le %3 %8 @110:21
+	%10:bool = if ^0 %9 @110:26 {
+		%11:bool = le %8 %4 @110:31
 		exit ^0 %11
 	} {
 		exit ^0 %9
 	}
-	if ^1 %10 @108:2 {
+	if ^1 %10 @110:2 {
 		%12:i64 = len %1
-		%13:$0 = sub %8 %3 @109:41
-		%14:$0 = quo %13 %5 @109:45
+		%13:$0 = sub %8 %3 @111:41
+		%14:$0 = quo %13 %5 @111:45
 		%15:u32 = conv %14
 		%16:i64 = const #1
 		%17:i64 = sub %12 %16
 		%18:u32 = conv %17
 		%19:u32 = min %15 %18
 		%20:u64 = conv %19
-		call "github.com/shoal/shoal/algo.tallyBin" %1 %20 @109:11
+		call "github.com/shoal/shoal/algo.tallyBin" %1 %20 @111:11
 		exit ^1
 	} {
 		exit ^1
@@ -2589,16 +2673,16 @@ func "tallyFunc" <1> (%0:[]u32 %1:[]$0 %2:func($0)(i64)) () {
 	%8:i64 = size #2
 	%9:{i64 i64 i64} = make %6 %7 %8
 	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
-	call "github.com/shoal/shoal/algo.tallyFunc" <$0> %10 %0 %1 %2 @"github.com/shoal/shoal/algo/histogram.go":114:6
+	call "github.com/shoal/shoal/algo.tallyFunc" <$0> %10 %0 %1 %2 @"github.com/shoal/shoal/algo/histogram.go":116:6
 	return
 }
 func "github.com/shoal/shoal/algo.tallyFunc" <1> (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]u32 %2:[]$0 %3:func($0)(i64)) () {
 	%4:i64 = extract %0
-	%5:*$0 = index %2 %4 @"github.com/shoal/shoal/algo/histogram.go":115:32
-	%6:$0 = get %5 @115:32
-	%7:i64 = apply %3 %6 @115:30
+	%5:*$0 = index %2 %4 @"github.com/shoal/shoal/algo/histogram.go":117:32
+	%6:$0 = get %5 @117:32
+	%7:i64 = apply %3 %6 @117:30
 	%8:u64 = conv %7
-	call "github.com/shoal/shoal/algo.tallyBin" %1 %8 @115:10
+	call "github.com/shoal/shoal/algo.tallyBin" %1 %8 @117:10
 	return
 }
 func "addTallies" (%0:[]u32 %1:i64) (i64) {
@@ -2610,29 +2694,29 @@ func "addTallies" (%0:[]u32 %1:i64) (i64) {
 	%7:i64 = size #2
 	%8:{i64 i64 i64} = make %5 %6 %7
 	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
-	%10:i64 = call "github.com/shoal/shoal/algo.addTallies" %9 %0 %1 @"github.com/shoal/shoal/algo/histogram.go":119:6
+	%10:i64 = call "github.com/shoal/shoal/algo.addTallies" %9 %0 %1 @"github.com/shoal/shoal/algo/histogram.go":121:6
 	return %10
 }
 func "github.com/shoal/shoal/algo.addTallies" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]u32 %2:i64) (i64) {
-	%3:*i64 = var @"github.com/shoal/shoal/algo/histogram.go":119:65
+	%3:*i64 = var @"github.com/shoal/shoal/algo/histogram.go":121:65
 	%4:i64 = zero
-	for ^0 #1 %4 %2 @120:2 (%5:i64) {
-		%6:i64 = get %3 @121:3
+	for ^0 #1 %4 %2 @122:2 (%5:i64) {
+		%6:i64 = get %3 @123:3
 		%7:{i64 i64 i64} = extract #3 %0
 		%8:i64 = extract %7
 		%9:i64 = mul %5 %8
 		%10:i64 = extract %0
 		%11:i64 = add %9 %10
-		%12:*u32 = index %1 %11 @121:23
-		%13:u32 = get %12 @121:23
+		%12:*u32 = index %1 %11 @123:23
+		%13:u32 = get %12 @123:23
 		%14:i64 = conv %13
 		%15:i64 = add %6 %14
-		set %3 %15 @121:9
+		set %3 %15 @123:9
 		continue ^0
 	}
-	%16:i64 = get %3 @123:9
-	set %3 %16 @123:2
-	%17:i64 = get %3 @123:2
+	%16:i64 = get %3 @125:9
+	set %3 %16 @125:2
+	%17:i64 = get %3 @125:2
 	return %17
 }
 func "multiply" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:{[]$0 i64 {i64 i64} {i64 i64}} %2:{[]$0 i64 {i64 i64} {i64 i64}}) () {
@@ -3961,7 +4045,887 @@ func "github.com/shoal/shoal/algo.withStretch#4" <1> (%0:[]$0 %1:i64 %2:
 	}
 	return
 }
-func "countDigitsAlone" <2> group 1 1 1 (%0:[]i64 %1:[]{[2]u32 u32} %2:[]$0 %3:func($0)($1) %4:i64 %5:i64) () {
+func "sortWhole" <3> group 1 1 1 (%0:[]$0 %1:[]$1 %2:[]$0 %3:[]$1 %4:[]{i64 i64 bool} %5:[][2048]i64 %6:func($0)($2)) () {
+	%7:i64 = cell
+	%8:i64 = cell #1
+	%9:i64 = cell #2
+	%10:i64 = size
+	%11:i64 = size #1
+	%12:i64 = size #2
+	%13:{i64 i64 i64} = make %10 %11 %12
+	%14:{i64 i64 i64 {i64 i64 i64}} = make %7 %8 %9 %13
+	%15:i64 = local
+	%16:i64 = local #1
+	%17:i64 = local #2
+	%18:{i64 i64 i64} = make %15 %16 %17
+	%19:i64 = group
+	%20:i64 = group #1
+	%21:i64 = group #2
+	%22:{i64 i64 i64} = make %19 %20 %21
+	%23:i64 = const #1
+	%24:i64 = const #1
+	%25:i64 = const #1
+	%26:{i64 i64 i64} = make %23 %24 %25
+	%27:{} = zero
+	%28:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %14 %18 %22 %26 %27
+	call "github.com/shoal/shoal/algo.sortWhole" <$0 $1 $2> %28 %0 %1 %2 %3 %4 %5 %6 @"github.com/shoal/shoal/algo/sort_alone.go":203:6
+	return
+}
+func "github.com/shoal/shoal/algo.sortWhole" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]$1 %3:[]$0 %4:[]$1 %5:[]{i64 i64 bool} %6:[][2048]i64 %7:func($0)($2)) () {
+	%8:{[]$0 []$1} = make %1 %2
+	%9:{[]$0 []$1} = make %3 %4
+	%10:i64 = const #0
+	%11:*[2048]i64 = index %6 %10 @"github.com/shoal/shoal/algo/sort_alone.go":204:118
+	%12:i64 = zero
+	%13:{{[]$0 []$1} {[]$0 []$1} func($0)($2) *[2048]i64 []{i64 i64 bool} i64} = make %8 %9 %7 %11 %5 %12
+	%14:*{{[]$0 []$1} {[]$0 []$1} func($0)($2) *[2048]i64 []{i64 i64 bool} i64} = var @204:2
+	set %14 %13 @204:2
+	%15:i64 = len %1
+	%16:i64 = zero
+	%17:bool = zero
+	%18:{i64 i64 bool} = make %16 %15 %17
+	call "github.com/shoal/shoal/algo.sorting.sort" <$0 $1 $2> %14 %18 @205:8
+	return
+}
+func "github.com/shoal/shoal/algo.sorting.sort" <3> (%0:*{{[]$0 []$1} {[]$0 []$1} func($0)($2) *[2048]i64 []{i64 i64 bool} i64} %1:{i64 i64 bool}) () {
+	%2:*{i64 i64 bool} = var @"github.com/shoal/shoal/algo/sort_alone.go":153:33
+	set %2 %1 @153:33
+	%3:*i64 = field %2 @154:14
+	%4:i64 = get %3 @154:14
+	%5:i64 = const #24
+	%6:i64 = quo %4 %5 @154:20
+	%7:*i64 = field #5 %0 @155:8
+	set %7 %6 @155:6
+	loop ^0 @155:2 {
+		%8:*bool = field #2 %2 @156:8
+		%9:bool = get %8 @156:8
+		if ^1 %9 @156:3 {
+			%10:*{[]$0 []$1} = field %0 @157:15
+			%11:{[]$0 []$1} = get %10 @157:15
+			%12:*{[]$0 []$1} = field #1 %0 @157:23
+			%13:{[]$0 []$1} = get %12 @157:23
+			%14:{i64 i64 bool} = get %2 @157:29
+			call "github.com/shoal/shoal/algo.sorting.divide" <$0 $1 $2> %0 %11 %13 %14 @157:12
+			exit ^1
+		} {
+			%15:*{[]$0 []$1} = field #1 %0 @159:15
+			%16:{[]$0 []$1} = get %15 @159:15
+			%17:*{[]$0 []$1} = field %0 @159:23
+			%18:{[]$0 []$1} = get %17 @159:23
+			%19:{i64 i64 bool} = get %2 @159:29
+			call "github.com/shoal/shoal/algo.sorting.divide" <$0 $1 $2> %0 %16 %18 %19 @159:12
+			exit ^1
+		}
+		%20:*i64 = field #5 %0 @161:8
+		%21:i64 = get %20 @161:8
+		%22:bool = eq %21 %6 @161:12
+		if ^2 %22 @161:3 {
+			return
+		} {
+			exit ^2
+		}
+		%23:*i64 = field #5 %0 @164:5
+		%24:i64 = get %23 @164:5
+		%25:i64 = const #1
+		%26:i64 = sub %24 %25
+		set %23 %26 @164:5
+		%27:*[]{i64 i64 bool} = field #4 %0 @155:30
+		%28:[]{i64 i64 bool} = get %27 @155:30
+		%29:*i64 = field #5 %0 @155:40
+		%30:i64 = get %29 @155:40
+		%31:*{i64 i64 bool} = index %28 %30 @155:37
+		%32:{i64 i64 bool} = get %31 @155:37
+		set %2 %32 @155:24
+		continue ^0
+	}
+	return
+}
+func "github.com/shoal/shoal/algo.sorting.divide" <3> (%0:*{{[]$0 []$1} {[]$0 []$1} func($0)($2) *[2048]i64 []{i64 i64 bool} i64} %1:{[]$0 []$1} %2:{[]$0 []$1} %3:{i64 i64 bool}) () {
+	%4:*{i64 i64 bool} = var @"github.com/shoal/shoal/algo/sort_alone.go":169:57
+	set %4 %3 @169:57
+	%5:*i64 = field %4 @170:29
+	%6:i64 = get %5 @170:29
+	%7:*i64 = field #1 %4 @170:37
+	%8:i64 = get %7 @170:37
+	%9:[]$0 = extract %2
+	%10:[]$0 = slice #3 %9 %6 %8 @170:26
+	%11:{u64 u64 u64} = zero
+	%12:*{u64 u64 u64} = var @171:6
+	%13:i64 = len %10
+	%14:i64 = const #24
+	%15:bool = lt %14 %13
+	if ^0 %15 @172:2 {
+		%16:*func($0)($2) = field #2 %0 @173:30
+		%17:func($0)($2) = get %16 @173:30
+		%18:{u64 u64 u64} = call "github.com/shoal/shoal/algo.spreadOf" <$0 $1 $2> %10 %17 @173:17
+		set %12 %18 @173:3
+		exit ^0
+	} {
+		exit ^0
+	}
+	%19:*u64 = field #2 %12 @175:9
+	%20:u64 = get %19 @175:9
+	%21:u64 = const #0
+	%22:bool = eq %20 %21 @175:18
+	if ^1 %22 @175:2 {
+		%23:*{[]$0 []$1} = field %0 @176:12
+		%24:{[]$0 []$1} = get %23 @176:12
+		%25:*i64 = field %4 @176:25
+		%26:i64 = get %25 @176:25
+		%27:*i64 = field #1 %4 @176:34
+		%28:i64 = get %27 @176:34
+		%29:*func($0)($2) = field #2 %0 @176:41
+		%30:func($0)($2) = get %29 @176:41
+		call "github.com/shoal/shoal/algo.insert" <$0 $1 $2> %24 %2 %26 %28 %30 @176:9
+		return
+	} {
+		exit ^1
+	}
+	%31:i64 = len %10
+	%32:u64 = conv %31
+	%33:i64 = call "math/bits.Len" %32 @179:27
+	%34:i64 = const #11
+	%35:i64 = min %33 %34
+	%36:{u64 u64 u64} = get %12 @179:11
+	%37:{u64 u32 i64} = call "github.com/shoal/shoal/algo.spread.cut" %36 %35 @179:14
+	%38:**[2048]i64 = field #3 %0 @180:17
+	%39:*[2048]i64 = get %38 @180:17
+	%40:*func($0)($2) = field #2 %0 @180:37
+	%41:func($0)($2) = get %40 @180:37
+	call "github.com/shoal/shoal/algo.countBuckets" <$0 $1 $2> %39 %10 %41 %37 @180:14
+	%42:*i64 = field %4 @181:19
+	%43:i64 = get %42 @181:19
+	%44:i64 = const #0
+	%45:*i64 = var @181:2
+	set %45 %43 @181:2
+	%46:*i64 = var @181:6
+	set %46 %44 @181:6
+	%47:i64 = extract #2 %37
+	%48:i64 = zero
+	for ^2 #1 %48 %47 @182:2 (%49:i64) {
+		%50:**[2048]i64 = field #3 %0 @183:14
+		%51:*[2048]i64 = get %50 @183:14
+		%52:*i64 = index %51 %49 @183:20
+		%53:i64 = get %52 @183:20
+		%54:i64 = get %46 @184:48
+		%55:i64 = max %54 %53
+		%56:**[2048]i64 = field #3 %0 @184:5
+		%57:*[2048]i64 = get %56 @184:5
+		%58:i64 = get %45 @184:30
+		%59:i64 = get %45 @184:34
+		%60:i64 = add %59 %53
+		%61:*i64 = index %57 %49 @184:11
+		set %61 %58 @184:11
+		set %45 %60 @184:16
+		set %46 %55 @184:20
+		continue ^2
+	}
+	%62:{i64 i64 bool} = get %4 @186:26
+	%63:**[2048]i64 = field #3 %0 @186:31
+	%64:*[2048]i64 = get %63 @186:31
+	%65:*func($0)($2) = field #2 %0 @186:41
+	%66:func($0)($2) = get %65 @186:41
+	call "github.com/shoal/shoal/algo.moveToBuckets" <$0 $1 $2> %1 %2 %62 %64 %66 %37 @186:15
+	%67:i64 = get %46 @187:5
+	%68:i64 = const #24
+	%69:bool = lt %68 %67
+	%70:bool = if ^3 %69 @187:27 {
+		%71:u32 = extract #1 %37
+		%72:u32 = const #0
+		%73:bool = lt %72 %71
+		exit ^3 %73
+	} {
+		exit ^3 %69
+	}
+	if ^4 %70 @187:2 {
+		%74:*i64 = field %4 @188:14
+		%75:i64 = get %74 @188:14
+		%76:*i64 = var @188:3
+		set %76 %75 @188:3
+		%77:i64 = extract #2 %37
+		%78:i64 = zero
+		for ^5 #1 %78 %77 @189:3 (%79:i64) {
+			%80:**[2048]i64 = field #3 %0 @190:13
+			%81:*[2048]i64 = get %80 @190:13
+			%82:*i64 = index %81 %79 @190:19
+			%83:i64 = get %82 @190:19
+			%84:i64 = get %76 @191:11
+			%85:i64 = sub %83 %84
+			%86:i64 = const #24
+			%87:bool = lt %86 %85
+			if ^6 %87 @191:4 {
+				%88:*{[]$0 []$1} = field %0 @192:14
+				%89:{[]$0 []$1} = get %88 @192:14
+				%90:*i64 = field %4 @192:27
+				%91:i64 = get %90 @192:27
+				%92:i64 = get %76 @192:34
+				%93:*func($0)($2) = field #2 %0 @192:43
+				%94:func($0)($2) = get %93 @192:43
+				call "github.com/shoal/shoal/algo.insert" <$0 $1 $2> %89 %1 %91 %92 %94 @192:11
+				%95:i64 = get %76 @193:32
+				%96:*bool = field #2 %4 @193:47
+				%97:bool = get %96 @193:47
+				%98:bool = not %97
+				%99:{i64 i64 bool} = make %95 %83 %98
+				%100:*[]{i64 i64 bool} = field #4 %0 @193:7
+				%101:[]{i64 i64 bool} = get %100 @193:7
+				%102:*i64 = field #5 %0 @193:17
+				%103:i64 = get %102 @193:17
+				%104:*{i64 i64 bool} = index %101 %103 @193:14
+				set %104 %99 @193:5
+				%105:*i64 = field #5 %0 @194:24
+				%106:i64 = get %105 @194:24
+				%107:i64 = const #1
+				%108:i64 = add %106 %107
+				%109:*i64 = field #5 %0 @194:7
+				set %109 %108 @194:7
+				%110:*i64 = field %4 @194:14
+				set %110 %83 @194:14
+				exit ^6
+			} {
+				exit ^6
+			}
+			set %76 %83 @196:4
+			continue ^5
+		}
+		exit ^4
+	} {
+		exit ^4
+	}
+	%111:*{[]$0 []$1} = field %0 @199:11
+	%112:{[]$0 []$1} = get %111 @199:11
+	%113:*i64 = field %4 @199:24
+	%114:i64 = get %113 @199:24
+	%115:*i64 = field #1 %4 @199:33
+	%116:i64 = get %115 @199:33
+	%117:*func($0)($2) = field #2 %0 @199:40
+	%118:func($0)($2) = get %117 @199:40
+	call "github.com/shoal/shoal/algo.insert" <$0 $1 $2> %112 %1 %114 %116 %118 @199:8
+	return
+}
+func "github.com/shoal/shoal/algo.spreadOf" <3> (%0:[]$0 %1:func($0)($2)) ({u64 u64 u64}) {
+	%2:i64 = const #0
+	%3:*$0 = index %0 %2 @"github.com/shoal/shoal/algo/sort_alone.go":63:27
+	%4:$0 = get %3 @63:27
+	%5:$2 = apply %1 %4 @63:23
+	%6:u64 = call "github.com/shoal/shoal/algo.orderOf" <$0 $1 $2> %5 @63:19
+	%7:*u64 = var @63:2
+	set %7 %6 @63:2
+	%8:u64 = get %7 @64:21
+	%9:u64 = get %7 @64:39
+	%10:u64 = zero
+	%11:{u64 u64 u64} = make %8 %9 %10
+	%12:*{u64 u64 u64} = var @64:2
+	set %12 %11 @64:2
+	%13:i64 = len %0
+	%14:i64 = zero
+	for ^0 #1 %14 %13 @65:2 (%15:i64) {
+		%16:*$0 = index %0 %15 @65:2
+		%17:$0 = get %16 @65:2
+		%18:$2 = apply %1 %17 @66:23
+		%19:u64 = call "github.com/shoal/shoal/algo.orderOf" <$0 $1 $2> %18 @66:19
+		%20:*u64 = field %12 @67:20
+		%21:u64 = get %20 @67:20
+		%22:u64 = min %21 %19
+		%23:*u64 = field #1 %12 @67:41
+		%24:u64 = get %23 @67:41
+		%25:u64 = max %24 %19
+		%26:u64 = get %7 @67:77
+		%27:u64 = max %26 %19
+		%28:*u64 = field #2 %12 @67:61
+		%29:u64 = get %28 @67:61
+		%30:u64 = xor %27 %19
+		%31:u64 = or %29 %30
+		%32:{u64 u64 u64} = make %22 %25 %31
+		set %12 %32 @67:3
+		set %7 %19 @68:3
+		continue ^0
+	}
+	%33:{u64 u64 u64} = get %12 @70:9
+	return %33
+}
+func "github.com/shoal/shoal/algo.orderOf" <3> (%0:$2) (u64) {
+	%1:bool = call "github.com/shoal/shoal/algo.isFloat#2" <$0 $1 $2> @"github.com/shoal/shoal/algo/sort.go":104:17
+	%2:bool = if ^0 %1 @104:20 {
+		%3:bool = call "github.com/shoal/shoal/algo.isWide" <$0 $1 $2> @104:32
+		exit ^0 %3
+	} {
+		exit ^0 %1
+	}
+	if ^1 %2 @104:20 {
+		%4:f64 = conv %0
+		%5:u64 = call "math.Float64bits" %4 @105:37
+		%6:u64 = const #-9223372036854775808
+		%7:u64 = const #9218868437227405312
+		%8:u64 = call "github.com/shoal/shoal/algo.floatOrder" %5 %6 %7 @105:20
+		return %8
+	} {
+		%9:bool = call "github.com/shoal/shoal/algo.isFloat#2" <$0 $1 $2> @106:17
+		if ^2 %9 @106:17 {
+			%10:f32 = conv %0
+			%11:u32 = call "math.Float32bits" %10 @107:44
+			%12:u32 = const #2147483648
+			%13:u32 = const #2139095040
+			%14:u32 = call "github.com/shoal/shoal/algo.floatOrder#2" %11 %12 %13 @107:27
+			%15:u64 = conv %14
+			return %15
+		} {
+			%16:bool = call "github.com/shoal/shoal/algo.isWide" <$0 $1 $2> @108:16
+			if ^3 %16 @108:16 {
+				%17:u64 = call "github.com/shoal/shoal/algo.signOf" <$0 $1 $2> @109:31
+				%18:u64 = conv %0
+				%19:u64 = xor %18 %17
+				return %19
+			} {
+				exit ^3
+			}
+			exit ^2
+		}
+		exit ^1
+	}
+	%20:u64 = call "github.com/shoal/shoal/algo.signOf" <$0 $1 $2> @111:44
+	%21:u32 = conv %0
+	%22:u32 = conv %20
+	%23:u32 = add %21 %22
+	%24:u64 = conv %23
+	return %24
+}
+func "github.com/shoal/shoal/algo.isFloat#2" <3> () (bool) {
+	%0:i64 = const #1
+	%1:$2 = conv %0
+	%2:i64 = const #2
+	%3:$2 = conv %2
+	%4:$2 = quo %1 %3 @"github.com/shoal/shoal/algo/types.go":40:12
+	%5:i64 = const #0
+	%6:$2 = conv %5
+	%7:bool = ne %4 %6 @40:15
+	return %7
+}
+func "github.com/shoal/shoal/algo.isWide" <3> () (bool) {
+	%0:u64 = const #4294967296
+	%1:$2 = conv %0
+	%2:i64 = const #0
+	%3:$2 = conv %2
+	%4:bool = ne %1 %3 @"github.com/shoal/shoal/algo/types.go":51:18
+	%5:bool = if ^0 %4 @51:23 {
+		%6:u64 = const #1
+		%7:u64 = add %0 %6
+		%8:$2 = conv %7
+		%9:$2 = conv %0
+		%10:bool = ne %8 %9 @51:37
+		exit ^0 %10
+	} {
+		exit ^0 %4
+	}
+	return %5
+}
+func "github.com/shoal/shoal/algo.floatOrder" (%0:u64 %1:u64 %2:u64) (u64) {
+	%3:u64 = not %1
+	%4:u64 = and %0 %3
+	%5:u64 = add %1 %4
+	%6:*u64 = var @"github.com/shoal/shoal/algo/sort.go":117:2
+	set %6 %5 @117:2
+	%7:bool = ne %0 %4 @118:10
+	if ^0 %7 @118:2 {
+		%8:u64 = sub %1 %4
+		set %6 %8 @119:3
+		exit ^0
+	} {
+		exit ^0
+	}
+	%9:bool = lt %2 %4
+	if ^1 %9 @121:2 {
+		%10:u64 = const #0
+		set %6 %10 @122:3
+		exit ^1
+	} {
+		exit ^1
+	}
+	%11:u64 = get %6 @124:9
+	return %11
+}
+func "github.com/shoal/shoal/algo.floatOrder#2" (%0:u32 %1:u32 %2:u32) (u32) {
+	%3:u32 = not %1
+	%4:u32 = and %0 %3
+	%5:u32 = add %1 %4
+	%6:*u32 = var @"github.com/shoal/shoal/algo/sort.go":117:2
+	set %6 %5 @117:2
+	%7:bool = ne %0 %4 @118:10
+	if ^0 %7 @118:2 {
+		%8:u32 = sub %1 %4
+		set %6 %8 @119:3
+		exit ^0
+	} {
+		exit ^0
+	}
+	%9:bool = lt %2 %4
+	if ^1 %9 @121:2 {
+		%10:u32 = const #0
+		set %6 %10 @122:3
+		exit ^1
+	} {
+		exit ^1
+	}
+	%11:u32 = get %6 @124:9
+	return %11
+}
+func "github.com/shoal/shoal/algo.signOf" <3> () (u64) {
+	%0:*u64 = var @"github.com/shoal/shoal/algo/sort.go":128:24
+	%1:u64 = const #-9223372036854775808
+	%2:u64 = const #2147483648
+	%3:u64 = const #32768
+	%4:u64 = const #128
+	%5:[4]u64 = make %1 %2 %3 %4
+	%6:i64 = const #4
+	%7:i64 = zero
+	for ^0 #1 %7 %6 @129:2 (%8:i64) {
+		%9:u64 = elem %5 %8 @129:2
+		%10:$2 = conv %9
+		%11:i64 = const #0
+		%12:$2 = conv %11
+		%13:bool = lt %10 %12 @130:13
+		if ^1 %13 @130:3 {
+			set %0 %9 @131:4
+			exit ^1
+		} {
+			exit ^1
+		}
+		continue ^0
+	}
+	%14:u64 = get %0 @134:9
+	set %0 %14 @134:2
+	%15:u64 = get %0 @134:2
+	return %15
+}
+func "github.com/shoal/shoal/algo.insert" <3> (%0:{[]$0 []$1} %1:{[]$0 []$1} %2:i64 %3:i64 %4:func($0)($2)) () {
+	%5:u64 = zero
+	%6:*u64 = var @"github.com/shoal/shoal/algo/sort_alone.go":119:6
+	%7:*i64 = var @120:6
+	set %7 %2 @120:6
+	loop ^0 @120:2 {
+		%8:i64 = get %7 @120:18
+		%9:bool = lt %8 %3
+		if ^1 %9 @120:2 {
+			exit ^1
+		} {
+			exit ^0
+		}
+		%10:$1 = zero
+		%11:*$1 = var @121:7
+		%12:[]$1 = extract #1 %1
+		%13:i64 = len %12
+		%14:i64 = const #0
+		%15:bool = lt %14 %13
+		if ^2 %15 @122:3 {
+			%16:[]$1 = extract #1 %1
+			%17:i64 = get %7 @123:23
+			%18:*$1 = index %16 %17 @123:22
+			%19:$1 = get %18 @123:22
+			set %11 %19 @123:4
+			exit ^2
+		} {
+			exit ^2
+		}
+		%20:[]$0 = extract %1
+		%21:i64 = get %7 @125:31
+		%22:*$0 = index %20 %21 @125:30
+		%23:$0 = get %22 @125:30
+		%24:i64 = get %7 @125:35
+		%25:*i64 = var @125:12
+		set %25 %24 @125:12
+		%26:$2 = apply %4 %23 @126:23
+		%27:u64 = call "github.com/shoal/shoal/algo.orderOf" <$0 $1 $2> %26 @126:19
+		%28:u64 = get %6 @127:17
+		%29:*u64 = var @127:7
+		set %29 %28 @127:7
+		loop ^3 @127:3 {
+			%30:u64 = get %29 @127:35
+			%31:bool = lt %27 %30
+			if ^4 %31 @127:3 {
+				exit ^4
+			} {
+				exit ^3
+			}
+			%32:[]$0 = extract %0
+			%33:i64 = get %25 @128:39
+			%34:i64 = const #1
+			%35:i64 = sub %33 %34
+			%36:*$0 = index %32 %35 @128:38
+			%37:$0 = get %36 @128:38
+			%38:[]$0 = extract %0
+			%39:i64 = get %25 @128:20
+			%40:*$0 = index %38 %39 @128:19
+			set %40 %37 @128:7
+			%41:[]$1 = extract #1 %1
+			%42:i64 = len %41
+			%43:i64 = const #0
+			%44:bool = lt %43 %42
+			if ^5 %44 @128:4 {
+				%45:[]$1 = extract #1 %0
+				%46:i64 = get %25 @129:33
+				%47:i64 = const #1
+				%48:i64 = sub %46 %47
+				%49:*$1 = index %45 %48 @129:32
+				%50:$1 = get %49 @129:32
+				%51:[]$1 = extract #1 %0
+				%52:i64 = get %25 @129:16
+				%53:*$1 = index %51 %52 @129:15
+				set %53 %50 @129:5
+				exit ^5
+			} {
+				exit ^5
+			}
+			%54:i64 = get %25 @131:7
+			%55:i64 = const #1
+			%56:i64 = sub %54 %55
+			set %25 %56 @131:7
+			%57:i64 = get %25 @131:13
+			%58:bool = eq %57 %2 @131:16
+			if ^6 %58 @131:4 {
+				exit ^3
+			} {
+				exit ^6
+			}
+			%59:[]$0 = extract %0
+			%60:i64 = get %25 @127:77
+			%61:i64 = const #1
+			%62:i64 = sub %60 %61
+			%63:*$0 = index %59 %62 @127:76
+			%64:$0 = get %63 @127:76
+			%65:$2 = apply %4 %64 @127:63
+			%66:u64 = call "github.com/shoal/shoal/algo.orderOf" <$0 $1 $2> %65 @127:59
+			set %29 %66 @127:43
+			continue ^3
+		}
+		%67:u64 = get %6 @135:18
+		%68:u64 = max %67 %27
+		set %6 %68 @135:3
+		%69:[]$0 = extract %0
+		%70:i64 = get %25 @136:19
+		%71:*$0 = index %69 %70 @136:18
+		set %71 %23 @136:6
+		%72:[]$1 = extract #1 %1
+		%73:i64 = len %72
+		%74:i64 = const #0
+		%75:bool = lt %74 %73
+		if ^7 %75 @136:3 {
+			%76:$1 = get %11 @137:21
+			%77:[]$1 = extract #1 %0
+			%78:i64 = get %25 @137:15
+			%79:*$1 = index %77 %78 @137:14
+			set %79 %76 @137:4
+			exit ^7
+		} {
+			exit ^7
+		}
+		%80:i64 = get %7 @120:27
+		%81:i64 = const #1
+		%82:i64 = add %80 %81
+		set %7 %82 @120:27
+		continue ^0
+	}
+	return
+}
+func "github.com/shoal/shoal/algo.spread.cut" (%0:{u64 u64 u64} %1:i64) ({u64 u32 i64}) {
+	%2:u64 = extract #1 %0
+	%3:u64 = extract %0
+	%4:u64 = sub %2 %3
+	%5:i64 = call "math/bits.Len64" %4 @"github.com/shoal/shoal/algo/sort_alone.go":90:32
+	%6:i64 = sub %5 %1
+	%7:i64 = const #0
+	%8:i64 = max %6 %7
+	%9:u32 = conv %8
+	%10:u64 = extract %0
+	%11:u64 = extract #1 %0
+	%12:u64 = extract %0
+	%13:u64 = sub %11 %12
+	%14:u64 = rsh %13 %9 @91:53
+	%15:u64 = const #2048
+	%16:u64 = mod %14 %15 @91:60
+	%17:i64 = conv %16
+	%18:i64 = const #1
+	%19:i64 = add %17 %18
+	%20:{u64 u32 i64} = make %10 %9 %19
+	return %20
+}
+func "github.com/shoal/shoal/algo.countBuckets" <3> (%0:*[2048]i64 %1:[]$0 %2:func($0)($2) %3:{u64 u32 i64}) () {
+	%4:i64 = extract #2 %3
+	%5:i64 = zero
+	for ^0 #1 %5 %4 @"github.com/shoal/shoal/algo/sort_alone.go":97:2 (%6:i64) {
+		%7:i64 = const #0
+		%8:*i64 = index %0 %6 @98:9
+		set %8 %7 @98:3
+		continue ^0
+	}
+	%9:i64 = len %1
+	%10:i64 = zero
+	for ^1 #1 %10 %9 @100:2 (%11:i64) {
+		%12:*$0 = index %1 %11 @100:2
+		%13:$0 = get %12 @100:2
+		%14:$2 = apply %2 %13 @101:30
+		%15:u64 = call "github.com/shoal/shoal/algo.orderOf" <$0 $1 $2> %14 @101:26
+		%16:u64 = call "github.com/shoal/shoal/algo.cut.bucket" %3 %15 @101:18
+		%17:*i64 = index %0 %16 @101:9
+		%18:i64 = get %17 @101:9
+		%19:i64 = const #1
+		%20:i64 = add %18 %19
+		set %17 %20 @101:9
+		continue ^1
+	}
+	return
+}
+func "github.com/shoal/shoal/algo.cut.bucket" (%0:{u64 u32 i64} %1:u64) (u64) {
+	%2:u64 = extract %0
+	%3:u64 = sub %1 %2
+	%4:u32 = extract #1 %0
+	%5:u32 = const #64
+	%6:u32 = mod %4 %5 @"github.com/shoal/shoal/algo/sort_alone.go":94:81
+	%7:u64 = rsh %3 %6 @94:69
+	%8:u64 = const #2048
+	%9:u64 = mod %7 %8 @94:87
+	return %9
+}
+func "github.com/shoal/shoal/algo.moveToBuckets" <3> (%0:{[]$0 []$1} %1:{[]$0 []$1} %2:{i64 i64 bool} %3:*[2048]i64 %4:func($0)($2) %5:{u64 u32 i64}) () {
+	%6:i64 = extract %2
+	%7:i64 = extract #1 %2
+	%8:[]$0 = extract %1
+	%9:[]$0 = slice #3 %8 %6 %7 @"github.com/shoal/shoal/algo/sort_alone.go":107:38
+	%10:i64 = len %9
+	%11:i64 = zero
+	for ^0 #1 %11 %10 @107:2 (%12:i64) {
+		%13:*$0 = index %9 %12 @107:2
+		%14:$0 = get %13 @107:2
+		%15:$2 = apply %4 %14 @108:38
+		%16:u64 = call "github.com/shoal/shoal/algo.orderOf" <$0 $1 $2> %15 @108:34
+		%17:u64 = call "github.com/shoal/shoal/algo.cut.bucket" %5 %16 @108:26
+		%18:*i64 = index %3 %17 @108:17
+		%19:i64 = get %18 @109:9
+		%20:i64 = const #1
+		%21:i64 = add %19 %20
+		set %18 %21 @110:3
+		%22:[]$0 = extract %0
+		%23:*$0 = index %22 %19 @111:18
+		set %23 %14 @111:6
+		%24:[]$1 = extract #1 %1
+		%25:i64 = len %24
+		%26:i64 = const #0
+		%27:bool = lt %26 %25
+		if ^1 %27 @111:3 {
+			%28:[]$1 = extract #1 %1
+			%29:i64 = extract %2
+			%30:i64 = add %29 %12
+			%31:*$1 = index %28 %30 @112:31
+			%32:$1 = get %31 @112:31
+			%33:[]$1 = extract #1 %0
+			%34:*$1 = index %33 %19 @112:14
+			set %34 %32 @112:4
+			exit ^1
+		} {
+			exit ^1
+		}
+		continue ^0
+	}
+	return
+}
+func "spreadSpans" <2> group 1 1 1 (%0:[]$0 %1:func($0)($1) %2:i64) ({u64 u64 u64}) {
+	%3:i64 = cell
+	%4:i64 = cell #1
+	%5:i64 = cell #2
+	%6:i64 = size
+	%7:i64 = size #1
+	%8:i64 = size #2
+	%9:{i64 i64 i64} = make %6 %7 %8
+	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
+	%11:i64 = local
+	%12:i64 = local #1
+	%13:i64 = local #2
+	%14:{i64 i64 i64} = make %11 %12 %13
+	%15:i64 = group
+	%16:i64 = group #1
+	%17:i64 = group #2
+	%18:{i64 i64 i64} = make %15 %16 %17
+	%19:i64 = const #1
+	%20:i64 = const #1
+	%21:i64 = const #1
+	%22:{i64 i64 i64} = make %19 %20 %21
+	%23:{} = zero
+	%24:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %10 %14 %18 %22 %23
+	%25:{u64 u64 u64} = call "github.com/shoal/shoal/algo.spreadSpans" <$0 $1> %24 %0 %1 %2 @"github.com/shoal/shoal/algo/sort_alone.go":211:6
+	return %25
+}
+func "github.com/shoal/shoal/algo.spreadSpans" <2> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:func($0)($1) %3:i64) ({u64 u64 u64}) {
+	%4:i64 = len %1
+	%5:i64 %6:i64 = call "github.com/shoal/shoal/algo.spanOf" %0 %3 %4 @"github.com/shoal/shoal/algo/sort_alone.go":212:22
+	%7:i64 = const #1
+	%8:i64 = sub %5 %7
+	%9:i64 = const #0
+	%10:i64 = max %8 %9
+	%11:[]$0 = slice #3 %1 %10 %6 @213:19
+	%12:{u64 u64 u64} = call "github.com/shoal/shoal/algo.spreadOf#2" <$0 $1> %11 %2 @213:17
+	return %12
+}
+func "github.com/shoal/shoal/algo.spanOf" (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:i64 %2:i64) (i64 i64) {
+	%3:*i64 = var @"github.com/shoal/shoal/algo/sort.go":93:41
+	%4:*i64 = var @93:48
+	%5:{i64 i64 i64} = extract #2 %0
+	%6:i64 = extract %5
+	%7:i64 = mul %6 %1
+	%8:i64 = add %7 %1
+	%9:i64 = min %8 %2
+	%10:{i64 i64 i64} = extract #2 %0
+	%11:i64 = extract %10
+	%12:i64 = mul %11 %1
+	set %3 %12 @94:2
+	set %4 %9 @94:2
+	%13:i64 = get %3 @94:2
+	%14:i64 = get %4 @94:2
+	return %13 %14
+}
+func "github.com/shoal/shoal/algo.spreadOf#2" <2> (%0:[]$0 %1:func($0)($1)) ({u64 u64 u64}) {
+	%2:i64 = const #0
+	%3:*$0 = index %0 %2 @"github.com/shoal/shoal/algo/sort_alone.go":63:27
+	%4:$0 = get %3 @63:27
+	%5:$1 = apply %1 %4 @63:23
+	%6:u64 = call "github.com/shoal/shoal/algo.orderOf#2" <$0 $1> %5 @63:19
+	%7:*u64 = var @63:2
+	set %7 %6 @63:2
+	%8:u64 = get %7 @64:21
+	%9:u64 = get %7 @64:39
+	%10:u64 = zero
+	%11:{u64 u64 u64} = make %8 %9 %10
+	%12:*{u64 u64 u64} = var @64:2
+	set %12 %11 @64:2
+	%13:i64 = len %0
+	%14:i64 = zero
+	for ^0 #1 %14 %13 @65:2 (%15:i64) {
+		%16:*$0 = index %0 %15 @65:2
+		%17:$0 = get %16 @65:2
+		%18:$1 = apply %1 %17 @66:23
+		%19:u64 = call "github.com/shoal/shoal/algo.orderOf#2" <$0 $1> %18 @66:19
+		%20:*u64 = field %12 @67:20
+		%21:u64 = get %20 @67:20
+		%22:u64 = min %21 %19
+		%23:*u64 = field #1 %12 @67:41
+		%24:u64 = get %23 @67:41
+		%25:u64 = max %24 %19
+		%26:u64 = get %7 @67:77
+		%27:u64 = max %26 %19
+		%28:*u64 = field #2 %12 @67:61
+		%29:u64 = get %28 @67:61
+		%30:u64 = xor %27 %19
+		%31:u64 = or %29 %30
+		%32:{u64 u64 u64} = make %22 %25 %31
+		set %12 %32 @67:3
+		set %7 %19 @68:3
+		continue ^0
+	}
+	%33:{u64 u64 u64} = get %12 @70:9
+	return %33
+}
+func "github.com/shoal/shoal/algo.orderOf#2" <2> (%0:$1) (u64) {
+	%1:bool = call "github.com/shoal/shoal/algo.isFloat#3" <$0 $1> @"github.com/shoal/shoal/algo/sort.go":104:17
+	%2:bool = if ^0 %1 @104:20 {
+		%3:bool = call "github.com/shoal/shoal/algo.isWide#2" <$0 $1> @104:32
+		exit ^0 %3
+	} {
+		exit ^0 %1
+	}
+	if ^1 %2 @104:20 {
+		%4:f64 = conv %0
+		%5:u64 = call "math.Float64bits" %4 @105:37
+		%6:u64 = const #-9223372036854775808
+		%7:u64 = const #9218868437227405312
+		%8:u64 = call "github.com/shoal/shoal/algo.floatOrder" %5 %6 %7 @105:20
+		return %8
+	} {
+		%9:bool = call "github.com/shoal/shoal/algo.isFloat#3" <$0 $1> @106:17
+		if ^2 %9 @106:17 {
+			%10:f32 = conv %0
+			%11:u32 = call "math.Float32bits" %10 @107:44
+			%12:u32 = const #2147483648
+			%13:u32 = const #2139095040
+			%14:u32 = call "github.com/shoal/shoal/algo.floatOrder#2" %11 %12 %13 @107:27
+			%15:u64 = conv %14
+			return %15
+		} {
+			%16:bool = call "github.com/shoal/shoal/algo.isWide#2" <$0 $1> @108:16
+			if ^3 %16 @108:16 {
+				%17:u64 = call "github.com/shoal/shoal/algo.signOf#2" <$0 $1> @109:31
+				%18:u64 = conv %0
+				%19:u64 = xor %18 %17
+				return %19
+			} {
+				exit ^3
+			}
+			exit ^2
+		}
+		exit ^1
+	}
+	%20:u64 = call "github.com/shoal/shoal/algo.signOf#2" <$0 $1> @111:44
+	%21:u32 = conv %0
+	%22:u32 = conv %20
+	%23:u32 = add %21 %22
+	%24:u64 = conv %23
+	return %24
+}
+func "github.com/shoal/shoal/algo.isFloat#3" <2> () (bool) {
+	%0:i64 = const #1
+	%1:$1 = conv %0
+	%2:i64 = const #2
+	%3:$1 = conv %2
+	%4:$1 = quo %1 %3 @"github.com/shoal/shoal/algo/types.go":40:12
+	%5:i64 = const #0
+	%6:$1 = conv %5
+	%7:bool = ne %4 %6 @40:15
+	return %7
+}
+func "github.com/shoal/shoal/algo.isWide#2" <2> () (bool) {
+	%0:u64 = const #4294967296
+	%1:$1 = conv %0
+	%2:i64 = const #0
+	%3:$1 = conv %2
+	%4:bool = ne %1 %3 @"github.com/shoal/shoal/algo/types.go":51:18
+	%5:bool = if ^0 %4 @51:23 {
+		%6:u64 = const #1
+		%7:u64 = add %0 %6
+		%8:$1 = conv %7
+		%9:$1 = conv %0
+		%10:bool = ne %8 %9 @51:37
+		exit ^0 %10
+	} {
+		exit ^0 %4
+	}
+	return %5
+}
+func "github.com/shoal/shoal/algo.signOf#2" <2> () (u64) {
+	%0:*u64 = var @"github.com/shoal/shoal/algo/sort.go":128:24
+	%1:u64 = const #-9223372036854775808
+	%2:u64 = const #2147483648
+	%3:u64 = const #32768
+	%4:u64 = const #128
+	%5:[4]u64 = make %1 %2 %3 %4
+	%6:i64 = const #4
+	%7:i64 = zero
+	for ^0 #1 %7 %6 @129:2 (%8:i64) {
+		%9:u64 = elem %5 %8 @129:2
+		%10:$1 = conv %9
+		%11:i64 = const #0
+		%12:$1 = conv %11
+		%13:bool = lt %10 %12 @130:13
+		if ^1 %13 @130:3 {
+			set %0 %9 @131:4
+			exit ^1
+		} {
+			exit ^1
+		}
+		continue ^0
+	}
+	%14:u64 = get %0 @134:9
+	set %0 %14 @134:2
+	%15:u64 = get %0 @134:2
+	return %15
+}
+func "countSpans" <2> group 1 1 1 (%0:[]i64 %1:[][2048]i64 %2:[]$0 %3:[]{u64 u64 u64} %4:func($0)($1) %5:i64) () {
 	%6:i64 = cell
 	%7:i64 = cell #1
 	%8:i64 = cell #2
@@ -3984,255 +4948,125 @@ func "countDigitsAlone" <2> group 1 1 1 (%0:[]i64 %1:[]{[2]u32 u32} %2:[]$0 %3:f
 	%25:{i64 i64 i64} = make %22 %23 %24
 	%26:{} = zero
 	%27:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %13 %17 %21 %25 %26
-	%28:*{[256]i64} = shared @"github.com/shoal/shoal/algo/sort_alone.go":54:124
-	call "github.com/shoal/shoal/algo.countDigitsAlone" <$0 $1> %27 %0 %1 %2 %3 %4 %5 %28 @54:6
+	call "github.com/shoal/shoal/algo.countSpans" <$0 $1> %27 %0 %1 %2 %3 %4 %5 @"github.com/shoal/shoal/algo/sort_alone.go":217:6
 	return
 }
-func "github.com/shoal/shoal/algo.countDigitsAlone" <2> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]i64 %2:[]{[2]u32 u32} %3:[]$0 %4:func($0)($1) %5:i64 %6:i64 %7:*{[256]i64}) () {
-	%8:i64 = const #0
-	%9:bool = lt %8 %5
-	%10:bool = if ^0 %9 @"github.com/shoal/shoal/algo/sort_alone.go":55:11 {
-		%11:i64 = const #0
-		%12:*{[2]u32 u32} = index %2 %11 @55:20
-		%13:{[2]u32 u32} = get %12 @55:24
-		%14:bool = call "github.com/shoal/shoal/algo.survey.needs" %13 %5 @55:29
-		%15:bool = not %14
-		exit ^0 %15
-	} {
-		exit ^0 %9
-	}
-	if ^1 %10 @55:2 {
-		return
-	} {
-		exit ^1
-	}
-	%16:i64 = len %3
-	%17:i64 %18:i64 = call "github.com/shoal/shoal/algo.spanOf" %0 %6 %16 @58:22
-	%19:*[256]i64 = field %7 @59:30
-	%20:{[2]u32 u32} = call "github.com/shoal/shoal/algo.countSpan" <$0 $1> %19 %3 %17 %18 %4 %5 @59:21
-	%21:i64 = const #0
-	%22:bool = eq %5 %21 @59:61
-	if ^2 %22 @59:2 {
-		%23:i64 = const #0
-		%24:*{[2]u32 u32} = index %2 %23 @60:8
-		call "github.com/shoal/shoal/algo.survey.merge" %24 %20 @60:17
-		exit ^2
-	} {
-		exit ^2
-	}
-	%25:i64 = const #256
-	%26:i64 = zero
-	for ^3 #1 %26 %25 @62:2 (%27:i64) {
-		%28:i64 = call "github.com/shoal/shoal/algo.startOf" %0 %27 @63:17
-		%29:*[256]i64 = field %7 @63:38
-		%30:*i64 = index %29 %27 @63:39
-		%31:i64 = get %30 @63:39
-		%32:*i64 = index %1 %28 @63:9
-		set %32 %31 @63:3
-		continue ^3
-	}
-	return
-}
-func "github.com/shoal/shoal/algo.survey.needs" (%0:{[2]u32 u32} %1:i64) (bool) {
-	%2:[2]u32 = extract %0
-	%3:i64 = const #0
-	%4:u32 = elem %2 %3 @"github.com/shoal/shoal/algo/sort_digit.go":85:19
-	%5:*u32 = var @85:2
-	set %5 %4 @85:2
-	%6:i64 = const #4
-	%7:bool = le %6 %1
-	if ^0 %7 @86:2 {
-		%8:[2]u32 = extract %0
-		%9:i64 = const #1
-		%10:u32 = elem %8 %9 @87:19
-		set %5 %10 @87:3
-		exit ^0
-	} {
-		exit ^0
-	}
-	%11:u32 = extract #1 %0
-	%12:u32 = const #0
-	%13:bool = ne %11 %12 @89:20
-	%14:bool = if ^1 %13 @89:25 {
-		%15:u32 = get %5 @89:35
-		%16:u32 = conv %1
-		%17:u32 = const #2
-		%18:u32 = and %16 %17
-		%19:u32 = const #8
-		%20:u32 = mul %18 %19
-		%21:u32 = rsh %15 %20 @89:39
-		%22:u16 = conv %21
-		%23:u16 = const #0
-		%24:bool = ne %22 %23 @89:58
-		exit ^1 %24
-	} {
-		exit ^1 %13
-	}
-	return %14
-}
-func "github.com/shoal/shoal/algo.spanOf" (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:i64 %2:i64) (i64 i64) {
-	%3:*i64 = var @"github.com/shoal/shoal/algo/sort_alone.go":14:41
-	%4:*i64 = var @14:48
-	%5:{i64 i64 i64} = extract #2 %0
-	%6:i64 = extract %5
-	%7:i64 = mul %6 %1
-	%8:i64 = add %7 %1
-	%9:i64 = min %8 %2
-	%10:{i64 i64 i64} = extract #2 %0
-	%11:i64 = extract %10
-	%12:i64 = mul %11 %1
-	set %3 %12 @15:2
-	set %4 %9 @15:2
-	%13:i64 = get %3 @15:2
-	%14:i64 = get %4 @15:2
-	return %13 %14
-}
-func "github.com/shoal/shoal/algo.countSpan" <2> (%0:*[256]i64 %1:[]$0 %2:i64 %3:i64 %4:func($0)($1) %5:i64) ({[2]u32 u32}) {
-	%6:*{[2]u32 u32} = var @"github.com/shoal/shoal/algo/sort_alone.go":23:101
-	%7:i64 = const #0
-	%8:bool = lt %7 %5
-	if ^0 %8 @24:2 {
-		%9:*i64 = var @25:7
-		set %9 %2 @25:7
-		loop ^1 @25:3 {
-			%10:i64 = get %9 @25:19
-			%11:bool = lt %10 %3
-			if ^2 %11 @25:3 {
-				exit ^2
-			} {
-				exit ^1
-			}
-			%12:i64 = get %9 @26:27
-			%13:*$0 = index %1 %12 @26:26
-			%14:$0 = get %13 @26:26
-			%15:$1 = apply %4 %14 @26:22
-			%16:u32 = call "github.com/shoal/shoal/algo.digitOf" <$0 $1> %15 %5 @26:18
-			%17:*i64 = index %0 %16 @26:10
-			%18:i64 = get %17 @26:10
-			%19:i64 = const #1
-			%20:i64 = add %18 %19
-			set %17 %20 @26:10
-			%21:i64 = get %9 @25:28
-			%22:i64 = const #1
-			%23:i64 = add %21 %22
-			set %9 %23 @25:28
+func "github.com/shoal/shoal/algo.countSpans" <2> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]i64 %2:[][2048]i64 %3:[]$0 %4:[]{u64 u64 u64} %5:func($0)($1) %6:i64) () {
+	%7:{u64 u64 u64} = call "github.com/shoal/shoal/algo.merged" %4 @"github.com/shoal/shoal/algo/sort_alone.go":218:18
+	%8:u64 = extract #2 %7
+	%9:u64 = const #0
+	%10:bool = ne %8 %9 @218:42
+	if ^0 %10 @218:2 {
+		%11:i64 = len %3
+		%12:i64 %13:i64 = call "github.com/shoal/shoal/algo.spanOf" %0 %6 %11 @219:23
+		%14:{i64 i64 i64 {i64 i64 i64}} = extract %0
+		%15:i64 = extract %14
+		%16:*[2048]i64 = index %2 %15 @220:17
+		%17:[]$0 = slice #3 %3 %12 %13 @221:22
+		%18:i64 = const #11
+		%19:{u64 u32 i64} = call "github.com/shoal/shoal/algo.spread.cut" %7 %18 @221:47
+		call "github.com/shoal/shoal/algo.countBuckets#2" <$0 $1> %16 %17 %5 %19 @221:15
+		%20:i64 = const #2048
+		%21:i64 = zero
+		for ^1 #1 %21 %20 @222:3 (%22:i64) {
+			%23:i64 = call "github.com/shoal/shoal/algo.startOf" %0 %22 @223:18
+			%24:*i64 = index %16 %22 @223:31
+			%25:i64 = get %24 @223:31
+			%26:*i64 = index %1 %23 @223:10
+			set %26 %25 @223:4
 			continue ^1
 		}
-		%24:{[2]u32 u32} = get %6 @28:10
-		set %6 %24 @28:3
-		%25:{[2]u32 u32} = get %6 @28:3
-		return %25
+		exit ^0
 	} {
 		exit ^0
 	}
-	%26:i64 = const #1
-	%27:i64 = sub %2 %26
-	%28:i64 = const #0
-	%29:i64 = max %27 %28
-	%30:*$0 = index %1 %29 @30:27
-	%31:$0 = get %30 @30:27
-	%32:$1 = apply %4 %31 @30:23
-	%33:u64 = call "github.com/shoal/shoal/algo.orderOf" <$0 $1> %32 @30:19
-	%34:*u64 = var @30:2
-	set %34 %33 @30:2
-	%35:*i64 = var @31:6
-	set %35 %2 @31:6
-	loop ^3 @31:2 {
-		%36:i64 = get %35 @31:18
-		%37:bool = lt %36 %3
-		if ^4 %37 @31:2 {
-			exit ^4
-		} {
-			exit ^3
-		}
-		%38:i64 = get %35 @32:28
-		%39:*$0 = index %1 %38 @32:27
-		%40:$0 = get %39 @32:27
-		%41:$1 = apply %4 %40 @32:23
-		%42:u64 = call "github.com/shoal/shoal/algo.orderOf" <$0 $1> %41 @32:19
-		%43:u64 = const #256
-		%44:u64 = mod %42 %43 @33:15
-		%45:*i64 = index %0 %44 @33:9
-		%46:i64 = get %45 @33:9
-		%47:i64 = const #1
-		%48:i64 = add %46 %47
-		set %45 %48 @33:9
-		%49:u64 = get %34 @34:17
-		call "github.com/shoal/shoal/algo.survey.compare" %6 %49 %42 @34:16
-		set %34 %42 @35:3
-		%50:i64 = get %35 @31:27
-		%51:i64 = const #1
-		%52:i64 = add %50 %51
-		set %35 %52 @31:27
-		continue ^3
-	}
-	%53:{[2]u32 u32} = get %6 @37:9
-	set %6 %53 @37:2
-	%54:{[2]u32 u32} = get %6 @37:2
-	return %54
+	return
 }
-func "github.com/shoal/shoal/algo.digitOf" <2> (%0:$1 %1:i64) (u32) {
-	%2:u64 = call "github.com/shoal/shoal/algo.orderOf" <$0 $1> %0 @"github.com/shoal/shoal/algo/sort_digit.go":52:18
-	%3:u32 = conv %2
-	%4:*u32 = var @53:2
-	set %4 %3 @53:2
-	%5:bool = call "github.com/shoal/shoal/algo.isWide" <$0 $1> @54:14
-	%6:bool = if ^0 %5 @54:17 {
-		%7:i64 = const #4
-		%8:bool = le %7 %1
-		exit ^0 %8
-	} {
-		exit ^0 %5
+func "github.com/shoal/shoal/algo.merged" (%0:[]{u64 u64 u64}) ({u64 u64 u64}) {
+	%1:i64 = const #0
+	%2:*{u64 u64 u64} = index %0 %1 @"github.com/shoal/shoal/algo/sort_alone.go":74:16
+	%3:{u64 u64 u64} = get %2 @74:16
+	%4:*{u64 u64 u64} = var @74:2
+	set %4 %3 @74:2
+	%5:i64 = len %0
+	%6:i64 = zero
+	for ^0 #1 %6 %5 @75:2 (%7:i64) {
+		%8:*{u64 u64 u64} = index %0 %7 @75:2
+		%9:{u64 u64 u64} = get %8 @75:2
+		%10:*u64 = field %4 @76:24
+		%11:u64 = get %10 @76:24
+		%12:u64 = extract %9
+		%13:u64 = min %11 %12
+		%14:*u64 = field #1 %4 @76:49
+		%15:u64 = get %14 @76:49
+		%16:u64 = extract #1 %9
+		%17:u64 = max %15 %16
+		%18:*u64 = field #2 %4 @76:76
+		%19:u64 = get %18 @76:76
+		%20:u64 = extract #2 %9
+		%21:u64 = or %19 %20
+		%22:{u64 u64 u64} = make %13 %17 %21
+		set %4 %22 @76:3
+		continue ^0
 	}
-	if ^1 %6 @54:2 {
-		%9:i64 = const #32
-		%10:u64 = rsh %2 %9 @55:23
-		%11:u32 = conv %10
-		set %4 %11 @55:3
-		exit ^1
-	} {
-		exit ^1
-	}
-	%12:u32 = get %4 @57:9
-	%13:u32 = conv %1
-	%14:u32 = const #4
-	%15:u32 = mod %13 %14 @57:28
-	%16:u32 = const #8
-	%17:u32 = mul %15 %16
-	%18:u32 = rsh %12 %17 @57:14
-	%19:u32 = const #256
-	%20:u32 = mod %18 %19 @57:37
-	return %20
+	%23:{u64 u64 u64} = get %4 @78:9
+	return %23
 }
-func "github.com/shoal/shoal/algo.orderOf" <2> (%0:$1) (u64) {
-	%1:bool = call "github.com/shoal/shoal/algo.isFloat#2" <$0 $1> @"github.com/shoal/shoal/algo/sort_digit.go":14:17
-	%2:bool = if ^0 %1 @14:20 {
-		%3:bool = call "github.com/shoal/shoal/algo.isWide" <$0 $1> @14:32
+func "github.com/shoal/shoal/algo.countBuckets#2" <2> (%0:*[2048]i64 %1:[]$0 %2:func($0)($1) %3:{u64 u32 i64}) () {
+	%4:i64 = extract #2 %3
+	%5:i64 = zero
+	for ^0 #1 %5 %4 @"github.com/shoal/shoal/algo/sort_alone.go":97:2 (%6:i64) {
+		%7:i64 = const #0
+		%8:*i64 = index %0 %6 @98:9
+		set %8 %7 @98:3
+		continue ^0
+	}
+	%9:i64 = len %1
+	%10:i64 = zero
+	for ^1 #1 %10 %9 @100:2 (%11:i64) {
+		%12:*$0 = index %1 %11 @100:2
+		%13:$0 = get %12 @100:2
+		%14:$1 = apply %2 %13 @101:30
+		%15:u64 = call "github.com/shoal/shoal/algo.orderOf#3" <$0 $1> %14 @101:26
+		%16:u64 = call "github.com/shoal/shoal/algo.cut.bucket" %3 %15 @101:18
+		%17:*i64 = index %0 %16 @101:9
+		%18:i64 = get %17 @101:9
+		%19:i64 = const #1
+		%20:i64 = add %18 %19
+		set %17 %20 @101:9
+		continue ^1
+	}
+	return
+}
+func "github.com/shoal/shoal/algo.orderOf#3" <2> (%0:$1) (u64) {
+	%1:bool = call "github.com/shoal/shoal/algo.isFloat#4" <$0 $1> @"github.com/shoal/shoal/algo/sort.go":104:17
+	%2:bool = if ^0 %1 @104:20 {
+		%3:bool = call "github.com/shoal/shoal/algo.isWide#3" <$0 $1> @104:32
 		exit ^0 %3
 	} {
 		exit ^0 %1
 	}
-	if ^1 %2 @14:20 {
+	if ^1 %2 @104:20 {
 		%4:f64 = conv %0
-		%5:u64 = call "math.Float64bits" %4 @15:37
+		%5:u64 = call "math.Float64bits" %4 @105:37
 		%6:u64 = const #-9223372036854775808
 		%7:u64 = const #9218868437227405312
-		%8:u64 = call "github.com/shoal/shoal/algo.floatOrder" %5 %6 %7 @15:20
+		%8:u64 = call "github.com/shoal/shoal/algo.floatOrder" %5 %6 %7 @105:20
 		return %8
 	} {
-		%9:bool = call "github.com/shoal/shoal/algo.isFloat#2" <$0 $1> @16:17
-		if ^2 %9 @16:17 {
+		%9:bool = call "github.com/shoal/shoal/algo.isFloat#4" <$0 $1> @106:17
+		if ^2 %9 @106:17 {
 			%10:f32 = conv %0
-			%11:u32 = call "math.Float32bits" %10 @17:44
+			%11:u32 = call "math.Float32bits" %10 @107:44
 			%12:u32 = const #2147483648
 			%13:u32 = const #2139095040
-			%14:u32 = call "github.com/shoal/shoal/algo.floatOrder#2" %11 %12 %13 @17:27
+			%14:u32 = call "github.com/shoal/shoal/algo.floatOrder#2" %11 %12 %13 @107:27
 			%15:u64 = conv %14
 			return %15
 		} {
-			%16:bool = call "github.com/shoal/shoal/algo.isWide" <$0 $1> @18:16
-			if ^3 %16 @18:16 {
-				%17:u64 = call "github.com/shoal/shoal/algo.signOf" <$0 $1> @19:31
+			%16:bool = call "github.com/shoal/shoal/algo.isWide#3" <$0 $1> @108:16
+			if ^3 %16 @108:16 {
+				%17:u64 = call "github.com/shoal/shoal/algo.signOf#3" <$0 $1> @109:31
 				%18:u64 = conv %0
 				%19:u64 = xor %18 %17
 				return %19
@@ -4243,14 +5077,14 @@ func "github.com/shoal/shoal/algo.orderOf" <2> (%0:$1) (u64) {
 		}
 		exit ^1
 	}
-	%20:u64 = call "github.com/shoal/shoal/algo.signOf" <$0 $1> @21:44
+	%20:u64 = call "github.com/shoal/shoal/algo.signOf#3" <$0 $1> @111:44
 	%21:u32 = conv %0
 	%22:u32 = conv %20
 	%23:u32 = add %21 %22
 	%24:u64 = conv %23
 	return %24
 }
-func "github.com/shoal/shoal/algo.isFloat#2" <2> () (bool) {
+func "github.com/shoal/shoal/algo.isFloat#4" <2> () (bool) {
 	%0:i64 = const #1
 	%1:$1 = conv %0
 	%2:i64 = const #2
@@ -4261,7 +5095,7 @@ func "github.com/shoal/shoal/algo.isFloat#2" <2> () (bool) {
 	%7:bool = ne %4 %6 @40:15
 	return %7
 }
-func "github.com/shoal/shoal/algo.isWide" <2> () (bool) {
+func "github.com/shoal/shoal/algo.isWide#3" <2> () (bool) {
 	%0:u64 = const #4294967296
 	%1:$1 = conv %0
 	%2:i64 = const #0
@@ -4279,58 +5113,8 @@ func "github.com/shoal/shoal/algo.isWide" <2> () (bool) {
 	}
 	return %5
 }
-func "github.com/shoal/shoal/algo.floatOrder" (%0:u64 %1:u64 %2:u64) (u64) {
-	%3:u64 = not %1
-	%4:u64 = and %0 %3
-	%5:u64 = add %1 %4
-	%6:*u64 = var @"github.com/shoal/shoal/algo/sort_digit.go":27:2
-	set %6 %5 @27:2
-	%7:bool = ne %0 %4 @28:10
-	if ^0 %7 @28:2 {
-		%8:u64 = sub %1 %4
-		set %6 %8 @29:3
-		exit ^0
-	} {
-		exit ^0
-	}
-	%9:bool = lt %2 %4
-	if ^1 %9 @31:2 {
-		%10:u64 = const #0
-		set %6 %10 @32:3
-		exit ^1
-	} {
-		exit ^1
-	}
-	%11:u64 = get %6 @34:9
-	return %11
-}
-func "github.com/shoal/shoal/algo.floatOrder#2" (%0:u32 %1:u32 %2:u32) (u32) {
-	%3:u32 = not %1
-	%4:u32 = and %0 %3
-	%5:u32 = add %1 %4
-	%6:*u32 = var @"github.com/shoal/shoal/algo/sort_digit.go":27:2
-	set %6 %5 @27:2
-	%7:bool = ne %0 %4 @28:10
-	if ^0 %7 @28:2 {
-		%8:u32 = sub %1 %4
-		set %6 %8 @29:3
-		exit ^0
-	} {
-		exit ^0
-	}
-	%9:bool = lt %2 %4
-	if ^1 %9 @31:2 {
-		%10:u32 = const #0
-		set %6 %10 @32:3
-		exit ^1
-	} {
-		exit ^1
-	}
-	%11:u32 = get %6 @34:9
-	return %11
-}
-func "github.com/shoal/shoal/algo.signOf" <2> () (u64) {
-	%0:*u64 = var @"github.com/shoal/shoal/algo/sort_digit.go":38:24
+func "github.com/shoal/shoal/algo.signOf#3" <2> () (u64) {
+	%0:*u64 = var @"github.com/shoal/shoal/algo/sort.go":128:24
 	%1:u64 = const #-9223372036854775808
 	%2:u64 = const #2147483648
 	%3:u64 = const #32768
@@ -4338,74 +5122,24 @@ func "github.com/shoal/shoal/algo.signOf" <2> () (u64) {
 	%5:[4]u64 = make %1 %2 %3 %4
 	%6:i64 = const #4
 	%7:i64 = zero
-	for ^0 #1 %7 %6 @39:2 (%8:i64) {
-		%9:u64 = elem %5 %8 @39:2
+	for ^0 #1 %7 %6 @129:2 (%8:i64) {
+		%9:u64 = elem %5 %8 @129:2
 		%10:$1 = conv %9
 		%11:i64 = const #0
 		%12:$1 = conv %11
-		%13:bool = lt %10 %12 @40:13
-		if ^1 %13 @40:3 {
-			set %0 %9 @41:4
+		%13:bool = lt %10 %12 @130:13
+		if ^1 %13 @130:3 {
+			set %0 %9 @131:4
 			exit ^1
 		} {
 			exit ^1
 		}
 		continue ^0
 	}
-	%14:u64 = get %0 @44:9
-	set %0 %14 @44:2
-	%15:u64 = get %0 @44:2
+	%14:u64 = get %0 @134:9
+	set %0 %14 @134:2
+	%15:u64 = get %0 @134:2
 	return %15
-}
-func "github.com/shoal/shoal/algo.survey.compare" (%0:*{[2]u32 u32} %1:u64 %2:u64) () {
-	%3:*[2]u32 = field %0 @"github.com/shoal/shoal/algo/sort_digit.go":69:4
-	%4:i64 = const #0
-	%5:*u32 = index %3 %4 @69:11
-	%6:u32 = get %5 @69:11
-	%7:u64 = xor %1 %2
-	%8:u32 = conv %7
-	%9:u32 = or %6 %8
-	set %5 %9 @69:15
-	%10:*[2]u32 = field %0 @70:4
-	%11:i64 = const #1
-	%12:*u32 = index %10 %11 @70:11
-	%13:u32 = get %12 @70:11
-	%14:u64 = xor %1 %2
-	%15:i64 = const #32
-	%16:u64 = rsh %14 %15 @70:41
-	%17:u32 = conv %16
-	%18:u32 = or %13 %17
-	set %12 %18 @70:15
-	%19:bool = lt %2 %1
-	if ^0 %19 @71:2 {
-		%20:u32 = const #1
-		%21:*u32 = field #1 %0 @72:5
-		set %21 %20 @72:3
-		exit ^0
-	} {
-		exit ^0
-	}
-	return
-}
-func "github.com/shoal/shoal/algo.survey.merge" (%0:*{[2]u32 u32} %1:{[2]u32 u32}) () {
-	%2:*[2]u32 = field %0 @"github.com/shoal/shoal/algo/sort_digit.go":78:21
-	%3:i64 = const #0
-	%4:*u32 = index %2 %3 @78:28
-	%5:[2]u32 = extract %1
-	%6:i64 = const #0
-	%7:u32 = elem %5 %6 @78:46
-	%8:u32 = sync #7 %4 %7 @78:17
-	%9:*[2]u32 = field %0 @79:21
-	%10:i64 = const #1
-	%11:*u32 = index %9 %10 @79:28
-	%12:[2]u32 = extract %1
-	%13:i64 = const #1
-	%14:u32 = elem %12 %13 @79:46
-	%15:u32 = sync #7 %11 %14 @79:17
-	%16:*u32 = field #1 %0 @80:21
-	%17:u32 = extract #1 %1
-	%18:u32 = sync #7 %16 %17 @80:17
-	return
 }
 func "github.com/shoal/shoal/algo.startOf" (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:i64) (i64) {
 	%2:{i64 i64 i64 {i64 i64 i64}} = extract %0
@@ -4413,14 +5147,14 @@ func "github.com/shoal/shoal/algo.startOf" (%0:{{i64 i64 i64 {i64 i64 i6
 	%4:i64 = extract %3
 	%5:{i64 i64 i64} = extract #3 %0
 	%6:i64 = extract %5
-	%7:i64 = quo %4 %6 @"github.com/shoal/shoal/algo/sort_alone.go":20:67
+	%7:i64 = quo %4 %6 @"github.com/shoal/shoal/algo/sort.go":99:67
 	%8:i64 = mul %1 %7
 	%9:{i64 i64 i64} = extract #2 %0
 	%10:i64 = extract %9
 	%11:i64 = add %8 %10
 	return %11
 }
-func "moveAlone" <3> group 1 1 1 (%0:[]$0 %1:[]$1 %2:[]$0 %3:[]$1 %4:[]i64 %5:[]{[2]u32 u32} %6:func($0)($2) %7:i64 %8:i64) () {
+func "moveSpans" <3> group 1 1 1 (%0:[]$0 %1:[]$1 %2:[][2048]i64 %3:[]$0 %4:[]$1 %5:[]i64 %6:[]{u64 u64 u64} %7:func($0)($2) %8:i64) () {
 	%9:i64 = cell
 	%10:i64 = cell #1
 	%11:i64 = cell #2
@@ -4443,151 +5177,114 @@ func "moveAlone" <3> group 1 1 1 (%0:[]$0 %1:[]$1 %2:[]$0 %3:[]$1 %4:[]i64 %5:[]
 	%28:{i64 i64 i64} = make %25 %26 %27
 	%29:{} = zero
 	%30:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %16 %20 %24 %28 %29
-	%31:*{[256]i64} = shared @"github.com/shoal/shoal/algo/sort_alone.go":69:35
-	call "github.com/shoal/shoal/algo.moveAlone" <$0 $1 $2> %30 %0 %1 %2 %3 %4 %5 %6 %7 %8 %31 @68:6
+	call "github.com/shoal/shoal/algo.moveSpans" <$0 $1 $2> %30 %0 %1 %2 %3 %4 %5 %6 %7 %8 @"github.com/shoal/shoal/algo/sort_alone.go":229:6
 	return
 }
-func "github.com/shoal/shoal/algo.moveAlone" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]$1 %3:[]$0 %4:[]$1 %5:[]i64 %6:[]{[2]u32 u32} %7:func($0)($2) %8:i64 %9:i64 %10:*{[256]i64}) () {
-	%11:i64 = const #0
-	%12:*{[2]u32 u32} = index %6 %11 @"github.com/shoal/shoal/algo/sort_alone.go":70:11
-	%13:{[2]u32 u32} = get %12 @70:15
-	%14:bool = call "github.com/shoal/shoal/algo.survey.needs" %13 %8 @70:20
-	%15:bool = not %14
-	if ^0 %15 @70:2 {
-		return
+func "github.com/shoal/shoal/algo.moveSpans" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]$1 %3:[][2048]i64 %4:[]$0 %5:[]$1 %6:[]i64 %7:[]{u64 u64 u64} %8:func($0)($2) %9:i64) () {
+	%10:{u64 u64 u64} = call "github.com/shoal/shoal/algo.merged" %7 @"github.com/shoal/shoal/algo/sort_alone.go":230:18
+	%11:u64 = extract #2 %10
+	%12:u64 = const #0
+	%13:bool = ne %11 %12 @230:42
+	if ^0 %13 @230:2 {
+		%14:i64 = len %4
+		%15:i64 %16:i64 = call "github.com/shoal/shoal/algo.spanOf" %0 %9 %14 @231:23
+		%17:{i64 i64 i64 {i64 i64 i64}} = extract %0
+		%18:i64 = extract %17
+		%19:*[2048]i64 = index %3 %18 @232:18
+		%20:i64 = const #2048
+		%21:i64 = zero
+		for ^1 #1 %21 %20 @233:3 (%22:i64) {
+			%23:i64 = call "github.com/shoal/shoal/algo.startOf" %0 %22 @234:28
+			%24:*i64 = index %6 %23 @234:20
+			%25:i64 = get %24 @234:20
+			%26:*i64 = index %19 %22 @234:8
+			set %26 %25 @234:4
+			continue ^1
+		}
+		%27:i64 = const #11
+		%28:{u64 u32 i64} = call "github.com/shoal/shoal/algo.spread.cut" %10 %27 @236:125
+		%29:{[]$0 []$1} = make %1 %2
+		%30:{[]$0 []$1} = make %4 %5
+		%31:bool = zero
+		%32:{i64 i64 bool} = make %15 %16 %31
+		call "github.com/shoal/shoal/algo.moveToBuckets#2" <$0 $1 $2> %29 %30 %32 %19 %8 %28 @236:16
+		exit ^0
 	} {
 		exit ^0
 	}
-	%16:i64 = const #256
-	%17:i64 = zero
-	for ^1 #1 %17 %16 @73:2 (%18:i64) {
-		%19:i64 = call "github.com/shoal/shoal/algo.startOf" %0 %18 @74:33
-		%20:*i64 = index %5 %19 @74:25
-		%21:i64 = get %20 @74:25
-		%22:*[256]i64 = field %10 @74:8
-		%23:*i64 = index %22 %18 @74:9
-		set %23 %21 @74:3
-		continue ^1
-	}
-	%24:i64 = len %3
-	%25:i64 %26:i64 = call "github.com/shoal/shoal/algo.spanOf" %0 %9 %24 @76:22
-	%27:{[]$0 []$1} = make %1 %2
-	%28:{[]$0 []$1} = make %3 %4
-	%29:*[256]i64 = field %10 @77:75
-	call "github.com/shoal/shoal/algo.moveSpan" <$0 $1 $2> %27 %28 %29 %25 %26 %7 %8 @77:10
 	return
 }
-func "github.com/shoal/shoal/algo.moveSpan" <3> (%0:{[]$0 []$1} %1:{[]$0 []$1} %2:*[256]i64 %3:i64 %4:i64 %5:func($0)($2) %6:i64) () {
-	%7:*i64 = var @"github.com/shoal/shoal/algo/sort_alone.go":42:6
-	set %7 %3 @42:6
-	loop ^0 @42:2 {
-		%8:i64 = get %7 @42:18
-		%9:bool = lt %8 %4
-		if ^1 %9 @42:2 {
+func "github.com/shoal/shoal/algo.moveToBuckets#2" <3> (%0:{[]$0 []$1} %1:{[]$0 []$1} %2:{i64 i64 bool} %3:*[2048]i64 %4:func($0)($2) %5:{u64 u32 i64}) () {
+	%6:i64 = extract %2
+	%7:i64 = extract #1 %2
+	%8:[]$0 = extract %1
+	%9:[]$0 = slice #3 %8 %6 %7 @"github.com/shoal/shoal/algo/sort_alone.go":107:38
+	%10:i64 = len %9
+	%11:i64 = zero
+	for ^0 #1 %11 %10 @107:2 (%12:i64) {
+		%13:*$0 = index %9 %12 @107:2
+		%14:$0 = get %13 @107:2
+		%15:$2 = apply %4 %14 @108:38
+		%16:u64 = call "github.com/shoal/shoal/algo.orderOf#4" <$0 $1 $2> %15 @108:34
+		%17:u64 = call "github.com/shoal/shoal/algo.cut.bucket" %5 %16 @108:26
+		%18:*i64 = index %3 %17 @108:17
+		%19:i64 = get %18 @109:9
+		%20:i64 = const #1
+		%21:i64 = add %19 %20
+		set %18 %21 @110:3
+		%22:[]$0 = extract %0
+		%23:*$0 = index %22 %19 @111:18
+		set %23 %14 @111:6
+		%24:[]$1 = extract #1 %1
+		%25:i64 = len %24
+		%26:i64 = const #0
+		%27:bool = lt %26 %25
+		if ^1 %27 @111:3 {
+			%28:[]$1 = extract #1 %1
+			%29:i64 = extract %2
+			%30:i64 = add %29 %12
+			%31:*$1 = index %28 %30 @112:31
+			%32:$1 = get %31 @112:31
+			%33:[]$1 = extract #1 %0
+			%34:*$1 = index %33 %19 @112:14
+			set %34 %32 @112:4
 			exit ^1
 		} {
-			exit ^0
+			exit ^1
 		}
-		%10:[]$0 = extract %1
-		%11:i64 = get %7 @43:27
-		%12:*$0 = index %10 %11 @43:26
-		%13:$0 = get %12 @43:26
-		%14:$2 = apply %5 %13 @44:29
-		%15:u32 = call "github.com/shoal/shoal/algo.digitOf#2" <$0 $1 $2> %14 %6 @44:25
-		%16:*i64 = index %2 %15 @44:17
-		%17:i64 = get %16 @45:9
-		%18:i64 = const #1
-		%19:i64 = add %17 %18
-		set %16 %19 @46:3
-		%20:[]$0 = extract %0
-		%21:*$0 = index %20 %17 @47:18
-		set %21 %13 @47:6
-		%22:[]$1 = extract #1 %1
-		%23:i64 = len %22
-		%24:i64 = const #0
-		%25:bool = lt %24 %23
-		if ^2 %25 @47:3 {
-			%26:[]$1 = extract #1 %1
-			%27:i64 = get %7 @48:32
-			%28:*$1 = index %26 %27 @48:31
-			%29:$1 = get %28 @48:31
-			%30:[]$1 = extract #1 %0
-			%31:*$1 = index %30 %17 @48:14
-			set %31 %29 @48:4
-			exit ^2
-		} {
-			exit ^2
-		}
-		%32:i64 = get %7 @42:27
-		%33:i64 = const #1
-		%34:i64 = add %32 %33
-		set %7 %34 @42:27
 		continue ^0
 	}
 	return
 }
-func "github.com/shoal/shoal/algo.digitOf#2" <3> (%0:$2 %1:i64) (u32) {
-	%2:u64 = call "github.com/shoal/shoal/algo.orderOf#2" <$0 $1 $2> %0 @"github.com/shoal/shoal/algo/sort_digit.go":52:18
-	%3:u32 = conv %2
-	%4:*u32 = var @53:2
-	set %4 %3 @53:2
-	%5:bool = call "github.com/shoal/shoal/algo.isWide#2" <$0 $1 $2> @54:14
-	%6:bool = if ^0 %5 @54:17 {
-		%7:i64 = const #4
-		%8:bool = le %7 %1
-		exit ^0 %8
-	} {
-		exit ^0 %5
-	}
-	if ^1 %6 @54:2 {
-		%9:i64 = const #32
-		%10:u64 = rsh %2 %9 @55:23
-		%11:u32 = conv %10
-		set %4 %11 @55:3
-		exit ^1
-	} {
-		exit ^1
-	}
-	%12:u32 = get %4 @57:9
-	%13:u32 = conv %1
-	%14:u32 = const #4
-	%15:u32 = mod %13 %14 @57:28
-	%16:u32 = const #8
-	%17:u32 = mul %15 %16
-	%18:u32 = rsh %12 %17 @57:14
-	%19:u32 = const #256
-	%20:u32 = mod %18 %19 @57:37
-	return %20
-}
-func "github.com/shoal/shoal/algo.orderOf#2" <3> (%0:$2) (u64) {
-	%1:bool = call "github.com/shoal/shoal/algo.isFloat#3" <$0 $1 $2> @"github.com/shoal/shoal/algo/sort_digit.go":14:17
-	%2:bool = if ^0 %1 @14:20 {
-		%3:bool = call "github.com/shoal/shoal/algo.isWide#2" <$0 $1 $2> @14:32
+func "github.com/shoal/shoal/algo.orderOf#4" <3> (%0:$2) (u64) {
+	%1:bool = call "github.com/shoal/shoal/algo.isFloat#5" <$0 $1 $2> @"github.com/shoal/shoal/algo/sort.go":104:17
+	%2:bool = if ^0 %1 @104:20 {
+		%3:bool = call "github.com/shoal/shoal/algo.isWide#4" <$0 $1 $2> @104:32
 		exit ^0 %3
 	} {
 		exit ^0 %1
 	}
-	if ^1 %2 @14:20 {
+	if ^1 %2 @104:20 {
 		%4:f64 = conv %0
-		%5:u64 = call "math.Float64bits" %4 @15:37
+		%5:u64 = call "math.Float64bits" %4 @105:37
 		%6:u64 = const #-9223372036854775808
 		%7:u64 = const #9218868437227405312
-		%8:u64 = call "github.com/shoal/shoal/algo.floatOrder" %5 %6 %7 @15:20
+		%8:u64 = call "github.com/shoal/shoal/algo.floatOrder" %5 %6 %7 @105:20
 		return %8
 	} {
-		%9:bool = call "github.com/shoal/shoal/algo.isFloat#3" <$0 $1 $2> @16:17
-		if ^2 %9 @16:17 {
+		%9:bool = call "github.com/shoal/shoal/algo.isFloat#5" <$0 $1 $2> @106:17
+		if ^2 %9 @106:17 {
 			%10:f32 = conv %0
-			%11:u32 = call "math.Float32bits" %10 @17:44
+			%11:u32 = call "math.Float32bits" %10 @107:44
 			%12:u32 = const #2147483648
 			%13:u32 = const #2139095040
-			%14:u32 = call "github.com/shoal/shoal/algo.floatOrder#2" %11 %12 %13 @17:27
+			%14:u32 = call "github.com/shoal/shoal/algo.floatOrder#2" %11 %12 %13 @107:27
 			%15:u64 = conv %14
 			return %15
 		} {
-			%16:bool = call "github.com/shoal/shoal/algo.isWide#2" <$0 $1 $2> @18:16
-			if ^3 %16 @18:16 {
-				%17:u64 = call "github.com/shoal/shoal/algo.signOf#2" <$0 $1 $2> @19:31
+			%16:bool = call "github.com/shoal/shoal/algo.isWide#4" <$0 $1 $2> @108:16
+			if ^3 %16 @108:16 {
+				%17:u64 = call "github.com/shoal/shoal/algo.signOf#4" <$0 $1 $2> @109:31
 				%18:u64 = conv %0
 				%19:u64 = xor %18 %17
 				return %19
@@ -4598,14 +5295,14 @@ func "github.com/shoal/shoal/algo.orderOf#2" <3> (%0:$2) (u64) {
 		}
 		exit ^1
 	}
-	%20:u64 = call "github.com/shoal/shoal/algo.signOf#2" <$0 $1 $2> @21:44
+	%20:u64 = call "github.com/shoal/shoal/algo.signOf#4" <$0 $1 $2> @111:44
 	%21:u32 = conv %0
 	%22:u32 = conv %20
 	%23:u32 = add %21 %22
 	%24:u64 = conv %23
 	return %24
 }
-func "github.com/shoal/shoal/algo.isFloat#3" <3> () (bool) {
+func "github.com/shoal/shoal/algo.isFloat#5" <3> () (bool) {
 	%0:i64 = const #1
 	%1:$2 = conv %0
 	%2:i64 = const #2
@@ -4616,7 +5313,7 @@ func "github.com/shoal/shoal/algo.isFloat#3" <3> () (bool) {
 	%7:bool = ne %4 %6 @40:15
 	return %7
 }
-func "github.com/shoal/shoal/algo.isWide#2" <3> () (bool) {
+func "github.com/shoal/shoal/algo.isWide#4" <3> () (bool) {
 	%0:u64 = const #4294967296
 	%1:$2 = conv %0
 	%2:i64 = const #0
@@ -4634,8 +5331,8 @@ func "github.com/shoal/shoal/algo.isWide#2" <3> () (bool) {
 	}
 	return %5
 }
-func "github.com/shoal/shoal/algo.signOf#2" <3> () (u64) {
-	%0:*u64 = var @"github.com/shoal/shoal/algo/sort_digit.go":38:24
+func "github.com/shoal/shoal/algo.signOf#4" <3> () (u64) {
+	%0:*u64 = var @"github.com/shoal/shoal/algo/sort.go":128:24
 	%1:u64 = const #-9223372036854775808
 	%2:u64 = const #2147483648
 	%3:u64 = const #32768
@@ -4643,1036 +5340,410 @@ func "github.com/shoal/shoal/algo.signOf#2" <3> () (u64) {
 	%5:[4]u64 = make %1 %2 %3 %4
 	%6:i64 = const #4
 	%7:i64 = zero
-	for ^0 #1 %7 %6 @39:2 (%8:i64) {
-		%9:u64 = elem %5 %8 @39:2
+	for ^0 #1 %7 %6 @129:2 (%8:i64) {
+		%9:u64 = elem %5 %8 @129:2
 		%10:$2 = conv %9
 		%11:i64 = const #0
 		%12:$2 = conv %11
-		%13:bool = lt %10 %12 @40:13
-		if ^1 %13 @40:3 {
-			set %0 %9 @41:4
+		%13:bool = lt %10 %12 @130:13
+		if ^1 %13 @130:3 {
+			set %0 %9 @131:4
 			exit ^1
 		} {
 			exit ^1
 		}
 		continue ^0
 	}
-	%14:u64 = get %0 @44:9
-	set %0 %14 @44:2
-	%15:u64 = get %0 @44:2
+	%14:u64 = get %0 @134:9
+	set %0 %14 @134:2
+	%15:u64 = get %0 @134:2
 	return %15
 }
-func "sortAlone" <3> group 1 1 1 (%0:[]$0 %1:[]$1 %2:[]$0 %3:[]$1 %4:func($0)($2) %5:i64) () {
-	%6:i64 = cell
-	%7:i64 = cell #1
-	%8:i64 = cell #2
-	%9:i64 = size
-	%10:i64 = size #1
-	%11:i64 = size #2
-	%12:{i64 i64 i64} = make %9 %10 %11
-	%13:{i64 i64 i64 {i64 i64 i64}} = make %6 %7 %8 %12
-	%14:i64 = local
-	%15:i64 = local #1
-	%16:i64 = local #2
-	%17:{i64 i64 i64} = make %14 %15 %16
-	%18:i64 = group
-	%19:i64 = group #1
-	%20:i64 = group #2
-	%21:{i64 i64 i64} = make %18 %19 %20
-	%22:i64 = const #1
-	%23:i64 = const #1
-	%24:i64 = const #1
-	%25:{i64 i64 i64} = make %22 %23 %24
-	%26:{} = zero
-	%27:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %13 %17 %21 %25 %26
-	%28:*{[256]i64} = shared @"github.com/shoal/shoal/algo/sort_alone.go":83:123
-	call "github.com/shoal/shoal/algo.sortAlone" <$0 $1 $2> %27 %0 %1 %2 %3 %4 %5 %28 @83:6
+func "sortBuckets" <3> group 1 1 1 (%0:[]$0 %1:[]$1 %2:[]$0 %3:[]$1 %4:[]{i64 i64 bool} %5:[][2048]i64 %6:[]i64 %7:[]{u64 u64 u64} %8:func($0)($2)) () {
+	%9:i64 = cell
+	%10:i64 = cell #1
+	%11:i64 = cell #2
+	%12:i64 = size
+	%13:i64 = size #1
+	%14:i64 = size #2
+	%15:{i64 i64 i64} = make %12 %13 %14
+	%16:{i64 i64 i64 {i64 i64 i64}} = make %9 %10 %11 %15
+	%17:i64 = local
+	%18:i64 = local #1
+	%19:i64 = local #2
+	%20:{i64 i64 i64} = make %17 %18 %19
+	%21:i64 = group
+	%22:i64 = group #1
+	%23:i64 = group #2
+	%24:{i64 i64 i64} = make %21 %22 %23
+	%25:i64 = const #1
+	%26:i64 = const #1
+	%27:i64 = const #1
+	%28:{i64 i64 i64} = make %25 %26 %27
+	%29:{} = zero
+	%30:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %16 %20 %24 %28 %29
+	call "github.com/shoal/shoal/algo.sortBuckets" <$0 $1 $2> %30 %0 %1 %2 %3 %4 %5 %6 %7 %8 @"github.com/shoal/shoal/algo/sort_alone.go":243:6
 	return
 }
-func "github.com/shoal/shoal/algo.sortAlone" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]$1 %3:[]$0 %4:[]$1 %5:func($0)($2) %6:i64 %7:*{[256]i64}) () {
-	%8:i64 = len %1
-	%9:i64 = const #0
-	%10:bool = eq %8 %9 @"github.com/shoal/shoal/algo/sort_alone.go":84:12
-	if ^0 %10 @84:2 {
+func "github.com/shoal/shoal/algo.sortBuckets" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]$1 %3:[]$0 %4:[]$1 %5:[]{i64 i64 bool} %6:[][2048]i64 %7:[]i64 %8:[]{u64 u64 u64} %9:func($0)($2)) () {
+	%10:{u64 u64 u64} = call "github.com/shoal/shoal/algo.merged" %8 @"github.com/shoal/shoal/algo/sort_alone.go":244:11
+	%11:u64 = extract #2 %10
+	%12:u64 = const #0
+	%13:bool = eq %11 %12 @244:30
+	if ^0 %13 @244:2 {
 		return
 	} {
 		exit ^0
 	}
-	%11:{[2]u32 u32} = zero
-	%12:*{[2]u32 u32} = var @87:6
-	%13:func({[]$0 []$1} {[]$0 []$1} i64)() = closure "github.com/shoal/shoal/algo.sortAlone.func" <$0 $1 $2> %1 %7 %5 %12 @88:10
 	%14:{[]$0 []$1} = make %1 %2
 	%15:{[]$0 []$1} = make %3 %4
-	%16:i64 = const #0
-	%17:*i64 = var @104:6
-	set %17 %16 @104:6
-	loop ^1 @104:2 {
-		%18:i64 = get %17 @104:20
-		%19:bool = lt %18 %6
-		if ^2 %19 @104:2 {
+	%16:{i64 i64 i64 {i64 i64 i64}} = extract %0
+	%17:i64 = extract %16
+	%18:*[2048]i64 = index %6 %17 @247:118
+	%19:i64 = zero
+	%20:{{[]$0 []$1} {[]$0 []$1} func($0)($2) *[2048]i64 []{i64 i64 bool} i64} = make %14 %15 %9 %18 %5 %19
+	%21:*{{[]$0 []$1} {[]$0 []$1} func($0)($2) *[2048]i64 []{i64 i64 bool} i64} = var @247:2
+	set %21 %20 @247:2
+	%22:{i64 i64 i64 {i64 i64 i64}} = extract %0
+	%23:i64 = extract %22
+	%24:*i64 = var @248:6
+	set %24 %23 @248:6
+	loop ^1 @248:2 {
+		%25:i64 = get %24 @248:16
+		%26:i64 = const #2048
+		%27:bool = lt %25 %26
+		if ^2 %27 @248:2 {
 			exit ^2
 		} {
 			exit ^1
 		}
-		%20:i64 = get %17 @105:6
-		%21:i64 = const #0
-		%22:bool = eq %20 %21 @105:8
-		%23:bool = if ^3 %22 @105:13 {
-			exit ^3 %22
-		} {
-			%24:{[2]u32 u32} = get %12 @105:22
-			%25:i64 = get %17 @105:28
-			%26:bool = call "github.com/shoal/shoal/algo.survey.needs" %24 %25 @105:27
-			exit ^3 %26
-		}
-		if ^4 %23 @105:3 {
-			%27:i64 = get %17 @106:21
-			apply %13 %15 %14 %27 @106:8
-			exit ^4
-		} {
-			exit ^4
-		}
-		%28:{[2]u32 u32} = get %12 @108:12
-		%29:i64 = get %17 @108:18
-		%30:bool = call "github.com/shoal/shoal/algo.survey.needs" %28 %29 @108:17
-		if ^5 %30 @108:3 {
-			%31:i64 = get %17 @109:21
-			%32:i64 = const #1
-			%33:i64 = add %31 %32
-			apply %13 %14 %15 %33 @109:8
-			exit ^5
-		} {
-			exit ^5
-		}
-		%34:i64 = get %17 @104:32
-		%35:i64 = const #2
-		%36:i64 = add %34 %35
-		set %17 %36 @104:34
-		continue ^1
-	}
-	return
-}
-func "github.com/shoal/shoal/algo.sortAlone.func" <3> (%0:[]$0 %1:*{[256]i64} %2:func($0)($2) %3:*{[2]u32 u32} %4:{[]$0 []$1} %5:{[]$0 []$1} %6:i64) () {
-	%7:i64 = len %0
-	%8:*[256]i64 = field %1 @"github.com/shoal/shoal/algo/sort_alone.go":89:29
-	%9:[]$0 = extract %5
-	%10:i64 = const #0
-	%11:{[2]u32 u32} = call "github.com/shoal/shoal/algo.countSpan#2" <$0 $1 $2> %8 %9 %10 %7 %2 %6 @89:22
-	%12:i64 = const #0
-	%13:bool = eq %6 %12 @89:68
-	if ^0 %13 @89:3 {
-		set %3 %11 @90:4
-		exit ^0
-	} {
-		exit ^0
-	}
-	%14:{[2]u32 u32} = get %3 @92:12
-	%15:bool = call "github.com/shoal/shoal/algo.survey.needs" %14 %6 @92:17
-	if ^1 %15 @92:3 {
-		%16:i64 = const #0
-		%17:*i64 = var @93:4
-		set %17 %16 @93:4
-		%18:i64 = const #256
-		%19:i64 = zero
-		for ^2 #1 %19 %18 @94:4 (%20:i64) {
-			%21:i64 = get %17 @95:25
-			%22:i64 = get %17 @95:29
-			%23:*[256]i64 = field %1 @95:37
-			%24:*i64 = index %23 %20 @95:38
-			%25:i64 = get %24 @95:38
-			%26:i64 = add %22 %25
-			%27:*[256]i64 = field %1 @95:10
-			%28:*i64 = index %27 %20 @95:11
-			set %28 %21 @95:11
-			set %17 %26 @95:20
-			continue ^2
-		}
-		%29:i64 = len %0
-		%30:*[256]i64 = field %1 @97:29
-		%31:i64 = const #0
-		call "github.com/shoal/shoal/algo.moveSpan#2" <$0 $1 $2> %4 %5 %30 %31 %29 %2 %6 @97:12
-		exit ^1
-	} {
-		exit ^1
-	}
-	%32:i64 = const #256
-	%33:i64 = zero
-	for ^3 #1 %33 %32 @99:3 (%34:i64) {
-		%35:i64 = const #0
-		%36:*[256]i64 = field %1 @100:9
-		%37:*i64 = index %36 %34 @100:10
-		set %37 %35 @100:4
-		continue ^3
-	}
-	return
-}
-func "github.com/shoal/shoal/algo.countSpan#2" <3> (%0:*[256]i64 %1:[]$0 %2:i64 %3:i64 %4:func($0)($2) %5:i64) ({[2]u32 u32}) {
-	%6:*{[2]u32 u32} = var @"github.com/shoal/shoal/algo/sort_alone.go":23:101
-	%7:i64 = const #0
-	%8:bool = lt %7 %5
-	if ^0 %8 @24:2 {
-		%9:*i64 = var @25:7
-		set %9 %2 @25:7
-		loop ^1 @25:3 {
-			%10:i64 = get %9 @25:19
-			%11:bool = lt %10 %3
-			if ^2 %11 @25:3 {
-				exit ^2
-			} {
-				exit ^1
-			}
-			%12:i64 = get %9 @26:27
-			%13:*$0 = index %1 %12 @26:26
-			%14:$0 = get %13 @26:26
-			%15:$2 = apply %4 %14 @26:22
-			%16:u32 = call "github.com/shoal/shoal/algo.digitOf#3" <$0 $1 $2> %15 %5 @26:18
-			%17:*i64 = index %0 %16 @26:10
-			%18:i64 = get %17 @26:10
-			%19:i64 = const #1
-			%20:i64 = add %18 %19
-			set %17 %20 @26:10
-			%21:i64 = get %9 @25:28
-			%22:i64 = const #1
-			%23:i64 = add %21 %22
-			set %9 %23 @25:28
-			continue ^1
-		}
-		%24:{[2]u32 u32} = get %6 @28:10
-		set %6 %24 @28:3
-		%25:{[2]u32 u32} = get %6 @28:3
-		return %25
-	} {
-		exit ^0
-	}
-	%26:i64 = const #1
-	%27:i64 = sub %2 %26
-	%28:i64 = const #0
-	%29:i64 = max %27 %28
-	%30:*$0 = index %1 %29 @30:27
-	%31:$0 = get %30 @30:27
-	%32:$2 = apply %4 %31 @30:23
-	%33:u64 = call "github.com/shoal/shoal/algo.orderOf#3" <$0 $1 $2> %32 @30:19
-	%34:*u64 = var @30:2
-	set %34 %33 @30:2
-	%35:*i64 = var @31:6
-	set %35 %2 @31:6
-	loop ^3 @31:2 {
-		%36:i64 = get %35 @31:18
-		%37:bool = lt %36 %3
-		if ^4 %37 @31:2 {
-			exit ^4
+		%28:i64 = len %8
+		%29:i64 = len %1
+		%30:i64 = get %24 @249:23
+		%31:i64 = mul %30 %28
+		%32:*i64 = index %7 %31 @249:22
+		%33:i64 = get %32 @249:22
+		%34:bool = const #1
+		%35:{i64 i64 bool} = make %33 %29 %34
+		%36:*{i64 i64 bool} = var @249:3
+		set %36 %35 @249:3
+		%37:i64 = get %24 @250:6
+		%38:i64 = const #1
+		%39:i64 = add %37 %38
+		%40:i64 = const #2048
+		%41:bool = lt %39 %40
+		if ^3 %41 @250:3 {
+			%42:i64 = len %8
+			%43:i64 = get %24 @251:20
+			%44:i64 = const #1
+			%45:i64 = add %43 %44
+			%46:i64 = mul %45 %42
+			%47:*i64 = index %7 %46 @251:18
+			%48:i64 = get %47 @251:18
+			%49:*i64 = field #1 %36 @251:6
+			set %49 %48 @251:4
+			exit ^3
 		} {
 			exit ^3
 		}
-		%38:i64 = get %35 @32:28
-		%39:*$0 = index %1 %38 @32:27
-		%40:$0 = get %39 @32:27
-		%41:$2 = apply %4 %40 @32:23
-		%42:u64 = call "github.com/shoal/shoal/algo.orderOf#3" <$0 $1 $2> %41 @32:19
-		%43:u64 = const #256
-		%44:u64 = mod %42 %43 @33:15
-		%45:*i64 = index %0 %44 @33:9
-		%46:i64 = get %45 @33:9
-		%47:i64 = const #1
-		%48:i64 = add %46 %47
-		set %45 %48 @33:9
-		%49:u64 = get %34 @34:17
-		call "github.com/shoal/shoal/algo.survey.compare" %6 %49 %42 @34:16
-		set %34 %42 @35:3
-		%50:i64 = get %35 @31:27
-		%51:i64 = const #1
-		%52:i64 = add %50 %51
-		set %35 %52 @31:27
-		continue ^3
+		%50:{i64 i64 bool} = get %36 @253:10
+		call "github.com/shoal/shoal/algo.sorting.sort#2" <$0 $1 $2> %21 %50 @253:9
+		%51:i64 = get %24 @248:29
+		%52:{i64 i64 i64 {i64 i64 i64}} = extract %0
+		%53:{i64 i64 i64} = extract #3 %52
+		%54:i64 = extract %53
+		%55:i64 = add %51 %54
+		set %24 %55 @248:31
+		continue ^1
 	}
-	%53:{[2]u32 u32} = get %6 @37:9
-	set %6 %53 @37:2
-	%54:{[2]u32 u32} = get %6 @37:2
-	return %54
+	return
 }
-func "github.com/shoal/shoal/algo.digitOf#3" <3> (%0:$2 %1:i64) (u32) {
-	%2:u64 = call "github.com/shoal/shoal/algo.orderOf#3" <$0 $1 $2> %0 @"github.com/shoal/shoal/algo/sort_digit.go":52:18
-	%3:u32 = conv %2
-	%4:*u32 = var @53:2
-	set %4 %3 @53:2
-	%5:bool = call "github.com/shoal/shoal/algo.isWide#3" <$0 $1 $2> @54:14
-	%6:bool = if ^0 %5 @54:17 {
-		%7:i64 = const #4
-		%8:bool = le %7 %1
-		exit ^0 %8
-	} {
-		exit ^0 %5
-	}
-	if ^1 %6 @54:2 {
-		%9:i64 = const #32
-		%10:u64 = rsh %2 %9 @55:23
-		%11:u32 = conv %10
-		set %4 %11 @55:3
-		exit ^1
-	} {
-		exit ^1
-	}
-	%12:u32 = get %4 @57:9
-	%13:u32 = conv %1
-	%14:u32 = const #4
-	%15:u32 = mod %13 %14 @57:28
-	%16:u32 = const #8
-	%17:u32 = mul %15 %16
-	%18:u32 = rsh %12 %17 @57:14
-	%19:u32 = const #256
-	%20:u32 = mod %18 %19 @57:37
-	return %20
-}
-func "github.com/shoal/shoal/algo.orderOf#3" <3> (%0:$2) (u64) {
-	%1:bool = call "github.com/shoal/shoal/algo.isFloat#4" <$0 $1 $2> @"github.com/shoal/shoal/algo/sort_digit.go":14:17
-	%2:bool = if ^0 %1 @14:20 {
-		%3:bool = call "github.com/shoal/shoal/algo.isWide#3" <$0 $1 $2> @14:32
-		exit ^0 %3
-	} {
-		exit ^0 %1
-	}
-	if ^1 %2 @14:20 {
-		%4:f64 = conv %0
-		%5:u64 = call "math.Float64bits" %4 @15:37
-		%6:u64 = const #-9223372036854775808
-		%7:u64 = const #9218868437227405312
-		%8:u64 = call "github.com/shoal/shoal/algo.floatOrder" %5 %6 %7 @15:20
-		return %8
-	} {
-		%9:bool = call "github.com/shoal/shoal/algo.isFloat#4" <$0 $1 $2> @16:17
-		if ^2 %9 @16:17 {
-			%10:f32 = conv %0
-			%11:u32 = call "math.Float32bits" %10 @17:44
-			%12:u32 = const #2147483648
-			%13:u32 = const #2139095040
-			%14:u32 = call "github.com/shoal/shoal/algo.floatOrder#2" %11 %12 %13 @17:27
-			%15:u64 = conv %14
-			return %15
-		} {
-			%16:bool = call "github.com/shoal/shoal/algo.isWide#3" <$0 $1 $2> @18:16
-			if ^3 %16 @18:16 {
-				%17:u64 = call "github.com/shoal/shoal/algo.signOf#3" <$0 $1 $2> @19:31
-				%18:u64 = conv %0
-				%19:u64 = xor %18 %17
-				return %19
-			} {
-				exit ^3
-			}
-			exit ^2
-		}
-		exit ^1
-	}
-	%20:u64 = call "github.com/shoal/shoal/algo.signOf#3" <$0 $1 $2> @21:44
-	%21:u32 = conv %0
-	%22:u32 = conv %20
-	%23:u32 = add %21 %22
-	%24:u64 = conv %23
-	return %24
-}
-func "github.com/shoal/shoal/algo.isFloat#4" <3> () (bool) {
-	%0:i64 = const #1
-	%1:$2 = conv %0
-	%2:i64 = const #2
-	%3:$2 = conv %2
-	%4:$2 = quo %1 %3 @"github.com/shoal/shoal/algo/types.go":40:12
-	%5:i64 = const #0
-	%6:$2 = conv %5
-	%7:bool = ne %4 %6 @40:15
-	return %7
-}
-func "github.com/shoal/shoal/algo.isWide#3" <3> () (bool) {
-	%0:u64 = const #4294967296
-	%1:$2 = conv %0
-	%2:i64 = const #0
-	%3:$2 = conv %2
-	%4:bool = ne %1 %3 @"github.com/shoal/shoal/algo/types.go":51:18
-	%5:bool = if ^0 %4 @51:23 {
-		%6:u64 = const #1
-		%7:u64 = add %0 %6
-		%8:$2 = conv %7
-		%9:$2 = conv %0
-		%10:bool = ne %8 %9 @51:37
-		exit ^0 %10
-	} {
-		exit ^0 %4
-	}
-	return %5
-}
-func "github.com/shoal/shoal/algo.signOf#3" <3> () (u64) {
-	%0:*u64 = var @"github.com/shoal/shoal/algo/sort_digit.go":38:24
-	%1:u64 = const #-9223372036854775808
-	%2:u64 = const #2147483648
-	%3:u64 = const #32768
-	%4:u64 = const #128
-	%5:[4]u64 = make %1 %2 %3 %4
-	%6:i64 = const #4
-	%7:i64 = zero
-	for ^0 #1 %7 %6 @39:2 (%8:i64) {
-		%9:u64 = elem %5 %8 @39:2
-		%10:$2 = conv %9
-		%11:i64 = const #0
-		%12:$2 = conv %11
-		%13:bool = lt %10 %12 @40:13
-		if ^1 %13 @40:3 {
-			set %0 %9 @41:4
+func "github.com/shoal/shoal/algo.sorting.sort#2" <3> (%0:*{{[]$0 []$1} {[]$0 []$1} func($0)($2) *[2048]i64 []{i64 i64 bool} i64} %1:{i64 i64 bool}) () {
+	%2:*{i64 i64 bool} = var @"github.com/shoal/shoal/algo/sort_alone.go":153:33
+	set %2 %1 @153:33
+	%3:*i64 = field %2 @154:14
+	%4:i64 = get %3 @154:14
+	%5:i64 = const #24
+	%6:i64 = quo %4 %5 @154:20
+	%7:*i64 = field #5 %0 @155:8
+	set %7 %6 @155:6
+	loop ^0 @155:2 {
+		%8:*bool = field #2 %2 @156:8
+		%9:bool = get %8 @156:8
+		if ^1 %9 @156:3 {
+			%10:*{[]$0 []$1} = field %0 @157:15
+			%11:{[]$0 []$1} = get %10 @157:15
+			%12:*{[]$0 []$1} = field #1 %0 @157:23
+			%13:{[]$0 []$1} = get %12 @157:23
+			%14:{i64 i64 bool} = get %2 @157:29
+			call "github.com/shoal/shoal/algo.sorting.divide#2" <$0 $1 $2> %0 %11 %13 %14 @157:12
 			exit ^1
 		} {
+			%15:*{[]$0 []$1} = field #1 %0 @159:15
+			%16:{[]$0 []$1} = get %15 @159:15
+			%17:*{[]$0 []$1} = field %0 @159:23
+			%18:{[]$0 []$1} = get %17 @159:23
+			%19:{i64 i64 bool} = get %2 @159:29
+			call "github.com/shoal/shoal/algo.sorting.divide#2" <$0 $1 $2> %0 %16 %18 %19 @159:12
 			exit ^1
 		}
-		continue ^0
-	}
-	%14:u64 = get %0 @44:9
-	set %0 %14 @44:2
-	%15:u64 = get %0 @44:2
-	return %15
-}
-func "github.com/shoal/shoal/algo.moveSpan#2" <3> (%0:{[]$0 []$1} %1:{[]$0 []$1} %2:*[256]i64 %3:i64 %4:i64 %5:func($0)($2) %6:i64) () {
-	%7:*i64 = var @"github.com/shoal/shoal/algo/sort_alone.go":42:6
-	set %7 %3 @42:6
-	loop ^0 @42:2 {
-		%8:i64 = get %7 @42:18
-		%9:bool = lt %8 %4
-		if ^1 %9 @42:2 {
-			exit ^1
-		} {
-			exit ^0
-		}
-		%10:[]$0 = extract %1
-		%11:i64 = get %7 @43:27
-		%12:*$0 = index %10 %11 @43:26
-		%13:$0 = get %12 @43:26
-		%14:$2 = apply %5 %13 @44:29
-		%15:u32 = call "github.com/shoal/shoal/algo.digitOf#3" <$0 $1 $2> %14 %6 @44:25
-		%16:*i64 = index %2 %15 @44:17
-		%17:i64 = get %16 @45:9
-		%18:i64 = const #1
-		%19:i64 = add %17 %18
-		set %16 %19 @46:3
-		%20:[]$0 = extract %0
-		%21:*$0 = index %20 %17 @47:18
-		set %21 %13 @47:6
-		%22:[]$1 = extract #1 %1
-		%23:i64 = len %22
-		%24:i64 = const #0
-		%25:bool = lt %24 %23
-		if ^2 %25 @47:3 {
-			%26:[]$1 = extract #1 %1
-			%27:i64 = get %7 @48:32
-			%28:*$1 = index %26 %27 @48:31
-			%29:$1 = get %28 @48:31
-			%30:[]$1 = extract #1 %0
-			%31:*$1 = index %30 %17 @48:14
-			set %31 %29 @48:4
-			exit ^2
+		%20:*i64 = field #5 %0 @161:8
+		%21:i64 = get %20 @161:8
+		%22:bool = eq %21 %6 @161:12
+		if ^2 %22 @161:3 {
+			return
 		} {
 			exit ^2
 		}
-		%32:i64 = get %7 @42:27
-		%33:i64 = const #1
-		%34:i64 = add %32 %33
-		set %7 %34 @42:27
+		%23:*i64 = field #5 %0 @164:5
+		%24:i64 = get %23 @164:5
+		%25:i64 = const #1
+		%26:i64 = sub %24 %25
+		set %23 %26 @164:5
+		%27:*[]{i64 i64 bool} = field #4 %0 @155:30
+		%28:[]{i64 i64 bool} = get %27 @155:30
+		%29:*i64 = field #5 %0 @155:40
+		%30:i64 = get %29 @155:40
+		%31:*{i64 i64 bool} = index %28 %30 @155:37
+		%32:{i64 i64 bool} = get %31 @155:37
+		set %2 %32 @155:24
 		continue ^0
 	}
 	return
 }
-func "countDigitsTogether" <2> group 256 1 1 (%0:[]i64 %1:[]{[2]u32 u32} %2:[]$0 %3:func($0)($1) %4:i64 %5:i64) () {
-	%6:i64 = cell
-	%7:i64 = cell #1
-	%8:i64 = cell #2
-	%9:i64 = size
-	%10:i64 = size #1
-	%11:i64 = size #2
-	%12:{i64 i64 i64} = make %9 %10 %11
-	%13:{i64 i64 i64 {i64 i64 i64}} = make %6 %7 %8 %12
-	%14:i64 = local
-	%15:i64 = local #1
-	%16:i64 = local #2
-	%17:{i64 i64 i64} = make %14 %15 %16
-	%18:i64 = group
-	%19:i64 = group #1
-	%20:i64 = group #2
-	%21:{i64 i64 i64} = make %18 %19 %20
-	%22:i64 = const #256
-	%23:i64 = const #1
-	%24:i64 = const #1
-	%25:{i64 i64 i64} = make %22 %23 %24
-	%26:{} = zero
-	%27:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %13 %17 %21 %25 %26
-	%28:*{[256]u32} = shared @"github.com/shoal/shoal/algo/sort_together.go":17:2
-	%29:*{{[2]u32 u32}} = shared @17:40
-	call "github.com/shoal/shoal/algo.countDigitsTogether" <$0 $1> %27 %0 %1 %2 %3 %4 %5 %28 %29 @16:6
-	return
-}
-func "github.com/shoal/shoal/algo.countDigitsTogether" <2> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]i64 %2:[]{[2]u32 u32} %3:[]$0 %4:func($0)($1) %5:i64 %6:i64 %7:*{[256]u32} %8:*{{[2]u32 u32}}) () {
-	%9:i64 = const #0
-	%10:bool = lt %9 %5
-	%11:bool = if ^0 %10 @"github.com/shoal/shoal/algo/sort_together.go":18:11 {
-		%12:i64 = const #0
-		%13:*{[2]u32 u32} = index %2 %12 @18:20
-		%14:{[2]u32 u32} = get %13 @18:24
-		%15:bool = call "github.com/shoal/shoal/algo.survey.needs" %14 %5 @18:29
-		%16:bool = not %15
-		exit ^0 %16
-	} {
-		exit ^0 %10
-	}
-	if ^1 %11 @18:2 {
-		return
-	} {
-		exit ^1
-	}
-	%17:{[2]u32 u32} = zero
-	%18:*{[2]u32 u32} = var @21:6
-	%19:i64 = len %3
-	%20:func(i64)() = closure "github.com/shoal/shoal/algo.countDigitsTogether.func" <$0 $1> %3 %0 %7 %18 %4 %5 @22:30
-	call "github.com/shoal/shoal/algo.eachTile" %0 %6 %19 %20 @22:10
-	%21:i64 = const #0
-	%22:bool = eq %5 %21 @32:7
-	if ^2 %22 @32:2 {
-		%23:*{[2]u32 u32} = field %8 @33:10
-		%24:{[2]u32 u32} = get %18 @33:18
-		call "github.com/shoal/shoal/algo.survey.merge" %23 %24 @33:17
-		exit ^2
-	} {
-		exit ^2
-	}
-	barrier @35:11
-	%25:{i64 i64 i64} = extract #1 %0
-	%26:i64 = extract %25
-	%27:i64 = call "github.com/shoal/shoal/algo.startOf" %0 %26 @36:16
-	%28:*[256]u32 = field %7 @36:45
-	%29:{i64 i64 i64} = extract #1 %0
-	%30:i64 = extract %29
-	%31:*u32 = index %28 %30 @36:46
-	%32:u32 = get %31 @36:46
-	%33:i64 = conv %32
-	%34:*i64 = index %1 %27 @36:8
-	set %34 %33 @36:2
-	%35:i64 = const #0
-	%36:bool = eq %5 %35 @37:7
-	%37:bool = if ^3 %36 @37:12 {
-		%38:{i64 i64 i64} = extract #1 %0
-		%39:i64 = extract %38
-		%40:i64 = const #0
-		%41:bool = eq %39 %40 @37:25
-		exit ^3 %41
-	} {
-		exit ^3 %36
-	}
-	if ^4 %37 @37:2 {
-		%42:i64 = const #0
-		%43:*{[2]u32 u32} = index %2 %42 @38:8
-		%44:*{[2]u32 u32} = field %8 @38:25
-		%45:{[2]u32 u32} = get %44 @38:25
-		call "github.com/shoal/shoal/algo.survey.merge" %43 %45 @38:17
-		exit ^4
-	} {
-		exit ^4
-	}
-	return
-}
-func "github.com/shoal/shoal/algo.countDigitsTogether.func" <2> (%0:[]$0 %1:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %2:*{[256]u32} %3:*{[2]u32 u32} %4:func($0)($1) %5:i64 %6:i64) () {
-	%7:i64 = len %0
-	%8:i64 = const #4096
-	%9:func(i64)() = closure "github.com/shoal/shoal/algo.countDigitsTogether.func.func" <$0 $1> %6 %1 %2 %3 %0 %4 %5 @"github.com/shoal/shoal/algo/sort_together.go":23:43
-	call "github.com/shoal/shoal/algo.withTile" %6 %8 %7 %9 @23:11
-	return
-}
-func "github.com/shoal/shoal/algo.countDigitsTogether.func.func" <2> (%0:i64 %1:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %2:*{[256]u32} %3:*{[2]u32 u32} %4:[]$0 %5:func($0)($1) %6:i64 %7:i64) () {
-	%8:{i64 i64 i64} = extract #1 %1
-	%9:i64 = extract %8
-	%10:i64 = const #4
-	%11:i64 = mul %9 %10
-	%12:i64 = add %0 %11
-	%13:{i64 i64 i64} = extract #1 %1
-	%14:i64 = extract %13
-	%15:i64 = const #4
-	%16:i64 = mul %14 %15
-	%17:i64 = sub %7 %16
-	%18:i64 = const #4
-	%19:i64 = zero
-	for ^0 #1 %19 %18 @"github.com/shoal/shoal/algo/sort_together.go":25:4 (%20:i64) {
-		%21:i64 = const #256
-		%22:i64 = mul %20 %21
-		%23:i64 = const #4
-		%24:i64 = mul %22 %23
-		%25:bool = lt %24 %17
-		if ^1 %25 @26:5 {
-			%26:*[256]u32 = field %2 @27:23
-			%27:i64 = const #256
-			%28:i64 = mul %20 %27
-			%29:i64 = const #4
-			%30:i64 = mul %28 %29
-			%31:i64 = add %12 %30
-			%32:i64 = const #256
-			%33:i64 = mul %20 %32
-			%34:i64 = const #4
-			%35:i64 = mul %33 %34
-			%36:i64 = sub %17 %35
-			call "github.com/shoal/shoal/algo.countRun" <$0 $1> %26 %3 %4 %31 %36 %5 %6 @27:14
-			exit ^1
-		} {
-			exit ^1
-		}
-		continue ^0
-	}
-	return
-}
-func "github.com/shoal/shoal/algo.countRun" <2> (%0:*[256]u32 %1:*{[2]u32 u32} %2:[]$0 %3:i64 %4:i64 %5:func($0)($1) %6:i64) () {
-	%7:[4]$1 = zero
-	%8:*[4]$1 = var @"github.com/shoal/shoal/algo/sort_together.go":44:6
-	%9:i64 = const #4
-	%10:i64 = zero
-	for ^0 #1 %10 %9 @45:2 (%11:i64) {
-		%12:i64 = const #1
-		%13:i64 = sub %11 %12
-		%14:i64 = const #0
-		%15:i64 = max %13 %14
-		%16:*$1 = index %8 %15 @46:18
-		%17:$1 = get %16 @46:18
-		%18:*$1 = index %8 %11 @46:9
-		set %18 %17 @46:6
-		%19:bool = lt %11 %4
-		if ^1 %19 @46:3 {
-			%20:i64 = add %3 %11
-			%21:*$0 = index %2 %20 @47:20
-			%22:$0 = get %21 @47:20
-			%23:$1 = apply %5 %22 @47:16
-			%24:*$1 = index %8 %11 @47:7
-			set %24 %23 @47:4
-			exit ^1
-		} {
-			exit ^1
-		}
-		continue ^0
-	}
-	%25:i64 = const #0
-	%26:bool = eq %6 %25 @50:7
-	if ^2 %26 @50:2 {
-		%27:i64 = const #1
-		%28:i64 = sub %3 %27
-		%29:i64 = const #0
-		%30:i64 = max %28 %29
-		%31:*$0 = index %2 %30 @51:28
-		%32:$0 = get %31 @51:28
-		%33:$1 = apply %5 %32 @51:24
-		%34:u64 = call "github.com/shoal/shoal/algo.orderOf#4" <$0 $1> %33 @51:20
-		%35:*u64 = var @51:3
-		set %35 %34 @51:3
-		%36:[4]$1 = get %8 @52:21
-		%37:i64 = const #4
-		%38:i64 = zero
-		for ^3 #1 %38 %37 @52:3 (%39:i64) {
-			%40:$1 = elem %36 %39 @52:3
-			%41:u64 = call "github.com/shoal/shoal/algo.orderOf#4" <$0 $1> %40 @53:33
-			%42:u64 = get %35 @53:18
-			call "github.com/shoal/shoal/algo.survey.compare" %1 %42 %41 @53:17
-			%43:u64 = call "github.com/shoal/shoal/algo.orderOf#4" <$0 $1> %40 @54:20
-			set %35 %43 @54:4
-			continue ^3
-		}
-		exit ^2
-	} {
-		exit ^2
-	}
-	%44:[4]$1 = get %8 @57:20
-	%45:i64 = const #4
-	%46:i64 = zero
-	for ^4 #1 %46 %45 @57:2 (%47:i64) {
-		%48:$1 = elem %44 %47 @57:2
-		%49:bool = lt %47 %4
-		if ^5 %49 @58:3 {
-			%50:u32 = call "github.com/shoal/shoal/algo.digitOf#4" <$0 $1> %48 %6 @59:35
-			%51:*u32 = index %0 %50 @59:27
-			%52:u32 = const #1
-			%53:u32 = sync #3 %51 %52 @59:19
-			%54:u32 = add %53 %52
-			exit ^5
-		} {
-			exit ^5
-		}
-		continue ^4
-	}
-	return
-}
-func "github.com/shoal/shoal/algo.orderOf#4" <2> (%0:$1) (u64) {
-	%1:bool = call "github.com/shoal/shoal/algo.isFloat#5" <$0 $1> @"github.com/shoal/shoal/algo/sort_digit.go":14:17
-	%2:bool = if ^0 %1 @14:20 {
-		%3:bool = call "github.com/shoal/shoal/algo.isWide#4" <$0 $1> @14:32
-		exit ^0 %3
-	} {
-		exit ^0 %1
-	}
-	if ^1 %2 @14:20 {
-		%4:f64 = conv %0
-		%5:u64 = call "math.Float64bits" %4 @15:37
-		%6:u64 = const #-9223372036854775808
-		%7:u64 = const #9218868437227405312
-		%8:u64 = call "github.com/shoal/shoal/algo.floatOrder" %5 %6 %7 @15:20
-		return %8
-	} {
-		%9:bool = call "github.com/shoal/shoal/algo.isFloat#5" <$0 $1> @16:17
-		if ^2 %9 @16:17 {
-			%10:f32 = conv %0
-			%11:u32 = call "math.Float32bits" %10 @17:44
-			%12:u32 = const #2147483648
-			%13:u32 = const #2139095040
-			%14:u32 = call "github.com/shoal/shoal/algo.floatOrder#2" %11 %12 %13 @17:27
-			%15:u64 = conv %14
-			return %15
-		} {
-			%16:bool = call "github.com/shoal/shoal/algo.isWide#4" <$0 $1> @18:16
-			if ^3 %16 @18:16 {
-				%17:u64 = call "github.com/shoal/shoal/algo.signOf#4" <$0 $1> @19:31
-				%18:u64 = conv %0
-				%19:u64 = xor %18 %17
-				return %19
-			} {
-				exit ^3
-			}
-			exit ^2
-		}
-		exit ^1
-	}
-	%20:u64 = call "github.com/shoal/shoal/algo.signOf#4" <$0 $1> @21:44
-	%21:u32 = conv %0
-	%22:u32 = conv %20
-	%23:u32 = add %21 %22
-	%24:u64 = conv %23
-	return %24
-}
-func "github.com/shoal/shoal/algo.isFloat#5" <2> () (bool) {
-	%0:i64 = const #1
-	%1:$1 = conv %0
-	%2:i64 = const #2
-	%3:$1 = conv %2
-	%4:$1 = quo %1 %3 @"github.com/shoal/shoal/algo/types.go":40:12
-	%5:i64 = const #0
-	%6:$1 = conv %5
-	%7:bool = ne %4 %6 @40:15
-	return %7
-}
-func "github.com/shoal/shoal/algo.isWide#4" <2> () (bool) {
-	%0:u64 = const #4294967296
-	%1:$1 = conv %0
-	%2:i64 = const #0
-	%3:$1 = conv %2
-	%4:bool = ne %1 %3 @"github.com/shoal/shoal/algo/types.go":51:18
-	%5:bool = if ^0 %4 @51:23 {
-		%6:u64 = const #1
-		%7:u64 = add %0 %6
-		%8:$1 = conv %7
-		%9:$1 = conv %0
-		%10:bool = ne %8 %9 @51:37
-		exit ^0 %10
-	} {
-		exit ^0 %4
-	}
-	return %5
-}
-func "github.com/shoal/shoal/algo.signOf#4" <2> () (u64) {
-	%0:*u64 = var @"github.com/shoal/shoal/algo/sort_digit.go":38:24
-	%1:u64 = const #-9223372036854775808
-	%2:u64 = const #2147483648
-	%3:u64 = const #32768
-	%4:u64 = const #128
-	%5:[4]u64 = make %1 %2 %3 %4
-	%6:i64 = const #4
-	%7:i64 = zero
-	for ^0 #1 %7 %6 @39:2 (%8:i64) {
-		%9:u64 = elem %5 %8 @39:2
-		%10:$1 = conv %9
-		%11:i64 = const #0
-		%12:$1 = conv %11
-		%13:bool = lt %10 %12 @40:13
-		if ^1 %13 @40:3 {
-			set %0 %9 @41:4
-			exit ^1
-		} {
-			exit ^1
-		}
-		continue ^0
-	}
-	%14:u64 = get %0 @44:9
-	set %0 %14 @44:2
-	%15:u64 = get %0 @44:2
-	return %15
-}
-func "github.com/shoal/shoal/algo.digitOf#4" <2> (%0:$1 %1:i64) (u32) {
-	%2:u64 = call "github.com/shoal/shoal/algo.orderOf#4" <$0 $1> %0 @"github.com/shoal/shoal/algo/sort_digit.go":52:18
-	%3:u32 = conv %2
-	%4:*u32 = var @53:2
-	set %4 %3 @53:2
-	%5:bool = call "github.com/shoal/shoal/algo.isWide#4" <$0 $1> @54:14
-	%6:bool = if ^0 %5 @54:17 {
-		%7:i64 = const #4
-		%8:bool = le %7 %1
-		exit ^0 %8
-	} {
-		exit ^0 %5
-	}
-	if ^1 %6 @54:2 {
-		%9:i64 = const #32
-		%10:u64 = rsh %2 %9 @55:23
-		%11:u32 = conv %10
-		set %4 %11 @55:3
-		exit ^1
-	} {
-		exit ^1
-	}
-	%12:u32 = get %4 @57:9
-	%13:u32 = conv %1
-	%14:u32 = const #4
-	%15:u32 = mod %13 %14 @57:28
-	%16:u32 = const #8
-	%17:u32 = mul %15 %16
-	%18:u32 = rsh %12 %17 @57:14
-	%19:u32 = const #256
-	%20:u32 = mod %18 %19 @57:37
-	return %20
-}
-func "github.com/shoal/shoal/algo.eachTile" (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:i64 %2:i64 %3:func(i64)()) () {
-	%4:i64 %5:i64 = call "github.com/shoal/shoal/algo.spanOf" %0 %1 %2 @"github.com/shoal/shoal/algo/sort_together.go":66:22
-	%6:*i64 = var @66:2
-	set %6 %4 @66:2
-	loop ^0 @67:2 {
-		%7:i64 = get %6 @67:8
-		%8:bool = lt %7 %5
-		if ^1 %8 @67:2 {
-			exit ^1
-		} {
-			exit ^0
-		}
-		%9:i64 = get %6 @68:5
-		apply %3 %9 @68:4
-		%10:i64 = get %6 @67:21
-		%11:i64 = const #4096
-		%12:i64 = add %10 %11
-		set %6 %12 @67:27
-		continue ^0
-	}
-	return
-}
-func "moveThroughShared" <3> group 256 1 1 (%0:[]$0 %1:[]$1 %2:[]$0 %3:[]$1 %4:[]i64 %5:[]{[2]u32 u32} %6:func($0)($2) %7:i64 %8:i64 %9:bool) () {
-	%10:i64 = cell
-	%11:i64 = cell #1
-	%12:i64 = cell #2
-	%13:i64 = size
-	%14:i64 = size #1
-	%15:i64 = size #2
-	%16:{i64 i64 i64} = make %13 %14 %15
-	%17:{i64 i64 i64 {i64 i64 i64}} = make %10 %11 %12 %16
-	%18:i64 = local
-	%19:i64 = local #1
-	%20:i64 = local #2
-	%21:{i64 i64 i64} = make %18 %19 %20
-	%22:i64 = group
-	%23:i64 = group #1
-	%24:i64 = group #2
-	%25:{i64 i64 i64} = make %22 %23 %24
-	%26:i64 = const #256
-	%27:i64 = const #1
-	%28:i64 = const #1
-	%29:{i64 i64 i64} = make %26 %27 %28
-	%30:{} = zero
-	%31:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %17 %21 %25 %29 %30
-	%32:*{{[8][256]u16 [8][256]u32 [8]u32 [256]i64}} = shared @"github.com/shoal/shoal/algo/sort_together.go":208:49
-	%33:*{{[4096]$1 [4096]$0}} = shared @208:75
-	call "github.com/shoal/shoal/algo.moveThroughShared" <$0 $1 $2> %31 %0 %1 %2 %3 %4 %5 %6 %7 %8 %9 %32 %33 @207:6
-	return
-}
-func "github.com/shoal/shoal/algo.moveThroughShared" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]$1 %3:[]$0 %4:[]$1 %5:[]i64 %6:[]{[2]u32 u32} %7:func($0)($2) %8:i64 %9:i64 %10:bool %11:*{{[8][256]u16 [8][256]u32 [8]u32 [256]i64}} %12:*{{[4096]$1 [4096]$0}}) () {
-	%13:i64 = const #0
-	%14:*{[2]u32 u32} = index %6 %13 @"github.com/shoal/shoal/algo/sort_together.go":209:11
-	%15:{[2]u32 u32} = get %14 @209:15
-	%16:bool = call "github.com/shoal/shoal/algo.survey.needs" %15 %8 @209:20
-	%17:bool = not %16
-	if ^0 %17 @209:2 {
-		return
+func "github.com/shoal/shoal/algo.sorting.divide#2" <3> (%0:*{{[]$0 []$1} {[]$0 []$1} func($0)($2) *[2048]i64 []{i64 i64 bool} i64} %1:{[]$0 []$1} %2:{[]$0 []$1} %3:{i64 i64 bool}) () {
+	%4:*{i64 i64 bool} = var @"github.com/shoal/shoal/algo/sort_alone.go":169:57
+	set %4 %3 @169:57
+	%5:*i64 = field %4 @170:29
+	%6:i64 = get %5 @170:29
+	%7:*i64 = field #1 %4 @170:37
+	%8:i64 = get %7 @170:37
+	%9:[]$0 = extract %2
+	%10:[]$0 = slice #3 %9 %6 %8 @170:26
+	%11:{u64 u64 u64} = zero
+	%12:*{u64 u64 u64} = var @171:6
+	%13:i64 = len %10
+	%14:i64 = const #24
+	%15:bool = lt %14 %13
+	if ^0 %15 @172:2 {
+		%16:*func($0)($2) = field #2 %0 @173:30
+		%17:func($0)($2) = get %16 @173:30
+		%18:{u64 u64 u64} = call "github.com/shoal/shoal/algo.spreadOf#3" <$0 $1 $2> %10 %17 @173:17
+		set %12 %18 @173:3
+		exit ^0
 	} {
 		exit ^0
 	}
-	%18:{i64 i64 i64} = extract #1 %0
-	%19:i64 = extract %18
-	%20:i64 = call "github.com/shoal/shoal/algo.startOf" %0 %19 @212:24
-	%21:*i64 = index %5 %20 @212:16
-	%22:i64 = get %21 @212:16
-	%23:*i64 = var @212:2
-	set %23 %22 @212:2
-	%24:i64 = len %3
-	%25:func(i64)() = closure "github.com/shoal/shoal/algo.moveThroughShared.func" <$0 $1 $2> %0 %12 %3 %4 %23 %11 %7 %8 %10 %1 %2 @213:30
-	call "github.com/shoal/shoal/algo.eachTile" %0 %9 %24 %25 @213:10
-	return
-}
-func "github.com/shoal/shoal/algo.moveThroughShared.func" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:*{{[4096]$1 [4096]$0}} %2:[]$0 %3:[]$1 %4:*i64 %5:*{{[8][256]u16 [8][256]u32 [8]u32 [256]i64}} %6:func($0)($2) %7:i64 %8:bool %9:[]$0 %10:[]$1 %11:i64) () {
-	%12:*{[4096]$1 [4096]$0} = field %1 @"github.com/shoal/shoal/algo/sort_together.go":214:17
-	%13:{[]$0 []$1} = make %2 %3
-	%14:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} = field %5 @214:66
-	call "github.com/shoal/shoal/algo.fill" <$0 $1 $2> %0 %12 %13 %11 %4 %14 %6 %7 %8 @214:7
-	%15:{[]$0 []$1} = make %9 %10
-	%16:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} = field %5 @215:55
-	%17:*{[4096]$1 [4096]$0} = field %1 @215:71
-	%18:func(i64)($0 $1) = closure "github.com/shoal/shoal/algo.orderedTile.at" <$0 $1 $2> %17 @215:73
-	call "github.com/shoal/shoal/algo.writeTile" <$0 $1 $2> %0 %15 %11 %16 %6 %7 %18 @215:12
-	return
-}
-func "github.com/shoal/shoal/algo.fill" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:*{[4096]$1 [4096]$0} %2:{[]$0 []$1} %3:i64 %4:*i64 %5:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} %6:func($0)($2) %7:i64 %8:bool) () {
-	%9:[]$0 = extract %2
-	%10:[16]$0 %11:[16]u32 = call "github.com/shoal/shoal/algo.readTile" <$0 $1 $2> %0 %9 %3 %6 %7 @"github.com/shoal/shoal/algo/sort_together.go":193:25
-	%12:*[16]u32 = var @193:7
-	set %12 %11 @193:7
-	call "github.com/shoal/shoal/algo.ranking.order" %5 %0 %12 %4 %8 @194:9
-	%13:[16]u32 = get %12 @195:24
-	%14:i64 = const #16
-	%15:i64 = zero
-	for ^0 #1 %15 %14 @195:2 (%16:i64) {
-		%17:u32 = elem %13 %16 @195:2
-		%18:$0 = elem %10 %16 @196:39
-		%19:*[4096]$0 = field #1 %1 @196:5
-		%20:u32 = const #4096
-		%21:u32 = mod %17 %20 @196:19
-		%22:*$0 = index %19 %21 @196:13
-		set %22 %18 @196:3
-		%23:{i64 i64 i64} = extract #1 %0
-		%24:i64 = extract %23
-		%25:i64 = call "github.com/shoal/shoal/algo.ownPlace" %24 %16 @197:27
-		%26:i64 = add %3 %25
-		%27:[]$1 = extract #1 %2
-		%28:i64 = len %27
-		%29:bool = lt %26 %28
-		if ^1 %29 @197:3 {
-			%30:[]$1 = extract #1 %2
-			%31:*$1 = index %30 %26 @198:45
-			%32:$1 = get %31 @198:45
-			%33:*[4096]$1 = field %1 @198:6
-			%34:u32 = const #4096
-			%35:u32 = mod %17 %34 @198:18
-			%36:*$1 = index %33 %35 @198:12
-			set %36 %32 @198:4
-			exit ^1
-		} {
-			exit ^1
-		}
-		continue ^0
+	%19:*u64 = field #2 %12 @175:9
+	%20:u64 = get %19 @175:9
+	%21:u64 = const #0
+	%22:bool = eq %20 %21 @175:18
+	if ^1 %22 @175:2 {
+		%23:*{[]$0 []$1} = field %0 @176:12
+		%24:{[]$0 []$1} = get %23 @176:12
+		%25:*i64 = field %4 @176:25
+		%26:i64 = get %25 @176:25
+		%27:*i64 = field #1 %4 @176:34
+		%28:i64 = get %27 @176:34
+		%29:*func($0)($2) = field #2 %0 @176:41
+		%30:func($0)($2) = get %29 @176:41
+		call "github.com/shoal/shoal/algo.insert#2" <$0 $1 $2> %24 %2 %26 %28 %30 @176:9
+		return
+	} {
+		exit ^1
 	}
-	call "github.com/shoal/shoal/algo.ranking.finish" %5 %0 @201:10
+	%31:i64 = len %10
+	%32:u64 = conv %31
+	%33:i64 = call "math/bits.Len" %32 @179:27
+	%34:i64 = const #11
+	%35:i64 = min %33 %34
+	%36:{u64 u64 u64} = get %12 @179:11
+	%37:{u64 u32 i64} = call "github.com/shoal/shoal/algo.spread.cut" %36 %35 @179:14
+	%38:**[2048]i64 = field #3 %0 @180:17
+	%39:*[2048]i64 = get %38 @180:17
+	%40:*func($0)($2) = field #2 %0 @180:37
+	%41:func($0)($2) = get %40 @180:37
+	call "github.com/shoal/shoal/algo.countBuckets#3" <$0 $1 $2> %39 %10 %41 %37 @180:14
+	%42:*i64 = field %4 @181:19
+	%43:i64 = get %42 @181:19
+	%44:i64 = const #0
+	%45:*i64 = var @181:2
+	set %45 %43 @181:2
+	%46:*i64 = var @181:6
+	set %46 %44 @181:6
+	%47:i64 = extract #2 %37
+	%48:i64 = zero
+	for ^2 #1 %48 %47 @182:2 (%49:i64) {
+		%50:**[2048]i64 = field #3 %0 @183:14
+		%51:*[2048]i64 = get %50 @183:14
+		%52:*i64 = index %51 %49 @183:20
+		%53:i64 = get %52 @183:20
+		%54:i64 = get %46 @184:48
+		%55:i64 = max %54 %53
+		%56:**[2048]i64 = field #3 %0 @184:5
+		%57:*[2048]i64 = get %56 @184:5
+		%58:i64 = get %45 @184:30
+		%59:i64 = get %45 @184:34
+		%60:i64 = add %59 %53
+		%61:*i64 = index %57 %49 @184:11
+		set %61 %58 @184:11
+		set %45 %60 @184:16
+		set %46 %55 @184:20
+		continue ^2
+	}
+	%62:{i64 i64 bool} = get %4 @186:26
+	%63:**[2048]i64 = field #3 %0 @186:31
+	%64:*[2048]i64 = get %63 @186:31
+	%65:*func($0)($2) = field #2 %0 @186:41
+	%66:func($0)($2) = get %65 @186:41
+	call "github.com/shoal/shoal/algo.moveToBuckets#3" <$0 $1 $2> %1 %2 %62 %64 %66 %37 @186:15
+	%67:i64 = get %46 @187:5
+	%68:i64 = const #24
+	%69:bool = lt %68 %67
+	%70:bool = if ^3 %69 @187:27 {
+		%71:u32 = extract #1 %37
+		%72:u32 = const #0
+		%73:bool = lt %72 %71
+		exit ^3 %73
+	} {
+		exit ^3 %69
+	}
+	if ^4 %70 @187:2 {
+		%74:*i64 = field %4 @188:14
+		%75:i64 = get %74 @188:14
+		%76:*i64 = var @188:3
+		set %76 %75 @188:3
+		%77:i64 = extract #2 %37
+		%78:i64 = zero
+		for ^5 #1 %78 %77 @189:3 (%79:i64) {
+			%80:**[2048]i64 = field #3 %0 @190:13
+			%81:*[2048]i64 = get %80 @190:13
+			%82:*i64 = index %81 %79 @190:19
+			%83:i64 = get %82 @190:19
+			%84:i64 = get %76 @191:11
+			%85:i64 = sub %83 %84
+			%86:i64 = const #24
+			%87:bool = lt %86 %85
+			if ^6 %87 @191:4 {
+				%88:*{[]$0 []$1} = field %0 @192:14
+				%89:{[]$0 []$1} = get %88 @192:14
+				%90:*i64 = field %4 @192:27
+				%91:i64 = get %90 @192:27
+				%92:i64 = get %76 @192:34
+				%93:*func($0)($2) = field #2 %0 @192:43
+				%94:func($0)($2) = get %93 @192:43
+				call "github.com/shoal/shoal/algo.insert#2" <$0 $1 $2> %89 %1 %91 %92 %94 @192:11
+				%95:i64 = get %76 @193:32
+				%96:*bool = field #2 %4 @193:47
+				%97:bool = get %96 @193:47
+				%98:bool = not %97
+				%99:{i64 i64 bool} = make %95 %83 %98
+				%100:*[]{i64 i64 bool} = field #4 %0 @193:7
+				%101:[]{i64 i64 bool} = get %100 @193:7
+				%102:*i64 = field #5 %0 @193:17
+				%103:i64 = get %102 @193:17
+				%104:*{i64 i64 bool} = index %101 %103 @193:14
+				set %104 %99 @193:5
+				%105:*i64 = field #5 %0 @194:24
+				%106:i64 = get %105 @194:24
+				%107:i64 = const #1
+				%108:i64 = add %106 %107
+				%109:*i64 = field #5 %0 @194:7
+				set %109 %108 @194:7
+				%110:*i64 = field %4 @194:14
+				set %110 %83 @194:14
+				exit ^6
+			} {
+				exit ^6
+			}
+			set %76 %83 @196:4
+			continue ^5
+		}
+		exit ^4
+	} {
+		exit ^4
+	}
+	%111:*{[]$0 []$1} = field %0 @199:11
+	%112:{[]$0 []$1} = get %111 @199:11
+	%113:*i64 = field %4 @199:24
+	%114:i64 = get %113 @199:24
+	%115:*i64 = field #1 %4 @199:33
+	%116:i64 = get %115 @199:33
+	%117:*func($0)($2) = field #2 %0 @199:40
+	%118:func($0)($2) = get %117 @199:40
+	call "github.com/shoal/shoal/algo.insert#2" <$0 $1 $2> %112 %1 %114 %116 %118 @199:8
 	return
 }
-func "github.com/shoal/shoal/algo.readTile" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:i64 %3:func($0)($2) %4:i64) ([16]$0 [16]u32) {
-	%5:*[16]$0 = var @"github.com/shoal/shoal/algo/sort_together.go":154:88
-	%6:*[16]u32 = var @154:104
-	%7:i64 = len %1
-	%8:i64 = const #4096
-	%9:func(i64)() = closure "github.com/shoal/shoal/algo.readTile.func" <$0 $1 $2> %0 %6 %1 %2 %5 %3 %4 @155:42
-	call "github.com/shoal/shoal/algo.withTile" %2 %8 %7 %9 @155:10
-	%10:[16]$0 = get %5 @165:9
-	%11:[16]u32 = get %6 @165:14
-	set %5 %10 @165:2
-	set %6 %11 @165:2
-	%12:[16]$0 = get %5 @165:2
-	%13:[16]u32 = get %6 @165:2
-	return %12 %13
-}
-func "github.com/shoal/shoal/algo.readTile.func" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:*[16]u32 %2:[]$0 %3:i64 %4:*[16]$0 %5:func($0)($2) %6:i64 %7:i64) () {
-	%8:{i64 i64 i64} = extract #1 %0
-	%9:i64 = extract %8
-	%10:i64 = const #0
-	%11:i64 = call "github.com/shoal/shoal/algo.ownPlace" %9 %10 @"github.com/shoal/shoal/algo/sort_together.go":157:26
-	%12:i64 = sub %7 %11
-	%13:i64 = const #16
+func "github.com/shoal/shoal/algo.spreadOf#3" <3> (%0:[]$0 %1:func($0)($2)) ({u64 u64 u64}) {
+	%2:i64 = const #0
+	%3:*$0 = index %0 %2 @"github.com/shoal/shoal/algo/sort_alone.go":63:27
+	%4:$0 = get %3 @63:27
+	%5:$2 = apply %1 %4 @63:23
+	%6:u64 = call "github.com/shoal/shoal/algo.orderOf#5" <$0 $1 $2> %5 @63:19
+	%7:*u64 = var @63:2
+	set %7 %6 @63:2
+	%8:u64 = get %7 @64:21
+	%9:u64 = get %7 @64:39
+	%10:u64 = zero
+	%11:{u64 u64 u64} = make %8 %9 %10
+	%12:*{u64 u64 u64} = var @64:2
+	set %12 %11 @64:2
+	%13:i64 = len %0
 	%14:i64 = zero
-	for ^0 #1 %14 %13 @158:3 (%15:i64) {
-		%16:u32 = const #255
-		%17:*u32 = index %1 %15 @159:16
-		set %17 %16 @159:7
-		%18:i64 = const #32
-		%19:i64 = mul %15 %18
-		%20:bool = lt %19 %12
-		if ^1 %20 @159:4 {
-			%21:{i64 i64 i64} = extract #1 %0
-			%22:i64 = extract %21
-			%23:i64 = call "github.com/shoal/shoal/algo.ownPlace" %22 %15 @160:32
-			%24:i64 = add %3 %23
-			%25:*$0 = index %2 %24 @160:17
-			%26:$0 = get %25 @160:17
-			%27:*$0 = index %4 %15 @160:8
-			set %27 %26 @160:5
-			%28:*$0 = index %4 %15 @161:35
-			%29:$0 = get %28 @161:35
-			%30:$2 = apply %5 %29 @161:31
-			%31:u32 = call "github.com/shoal/shoal/algo.digitOf#5" <$0 $1 $2> %30 %6 @161:27
-			%32:*u32 = index %1 %15 @161:14
-			set %32 %31 @161:5
-			exit ^1
-		} {
-			exit ^1
-		}
+	for ^0 #1 %14 %13 @65:2 (%15:i64) {
+		%16:*$0 = index %0 %15 @65:2
+		%17:$0 = get %16 @65:2
+		%18:$2 = apply %1 %17 @66:23
+		%19:u64 = call "github.com/shoal/shoal/algo.orderOf#5" <$0 $1 $2> %18 @66:19
+		%20:*u64 = field %12 @67:20
+		%21:u64 = get %20 @67:20
+		%22:u64 = min %21 %19
+		%23:*u64 = field #1 %12 @67:41
+		%24:u64 = get %23 @67:41
+		%25:u64 = max %24 %19
+		%26:u64 = get %7 @67:77
+		%27:u64 = max %26 %19
+		%28:*u64 = field #2 %12 @67:61
+		%29:u64 = get %28 @67:61
+		%30:u64 = xor %27 %19
+		%31:u64 = or %29 %30
+		%32:{u64 u64 u64} = make %22 %25 %31
+		set %12 %32 @67:3
+		set %7 %19 @68:3
 		continue ^0
 	}
-	return
-}
-func "github.com/shoal/shoal/algo.digitOf#5" <3> (%0:$2 %1:i64) (u32) {
-	%2:u64 = call "github.com/shoal/shoal/algo.orderOf#5" <$0 $1 $2> %0 @"github.com/shoal/shoal/algo/sort_digit.go":52:18
-	%3:u32 = conv %2
-	%4:*u32 = var @53:2
-	set %4 %3 @53:2
-	%5:bool = call "github.com/shoal/shoal/algo.isWide#5" <$0 $1 $2> @54:14
-	%6:bool = if ^0 %5 @54:17 {
-		%7:i64 = const #4
-		%8:bool = le %7 %1
-		exit ^0 %8
-	} {
-		exit ^0 %5
-	}
-	if ^1 %6 @54:2 {
-		%9:i64 = const #32
-		%10:u64 = rsh %2 %9 @55:23
-		%11:u32 = conv %10
-		set %4 %11 @55:3
-		exit ^1
-	} {
-		exit ^1
-	}
-	%12:u32 = get %4 @57:9
-	%13:u32 = conv %1
-	%14:u32 = const #4
-	%15:u32 = mod %13 %14 @57:28
-	%16:u32 = const #8
-	%17:u32 = mul %15 %16
-	%18:u32 = rsh %12 %17 @57:14
-	%19:u32 = const #256
-	%20:u32 = mod %18 %19 @57:37
-	return %20
+	%33:{u64 u64 u64} = get %12 @70:9
+	return %33
 }
 func "github.com/shoal/shoal/algo.orderOf#5" <3> (%0:$2) (u64) {
-	%1:bool = call "github.com/shoal/shoal/algo.isFloat#6" <$0 $1 $2> @"github.com/shoal/shoal/algo/sort_digit.go":14:17
-	%2:bool = if ^0 %1 @14:20 {
-		%3:bool = call "github.com/shoal/shoal/algo.isWide#5" <$0 $1 $2> @14:32
+	%1:bool = call "github.com/shoal/shoal/algo.isFloat#6" <$0 $1 $2> @"github.com/shoal/shoal/algo/sort.go":104:17
+	%2:bool = if ^0 %1 @104:20 {
+		%3:bool = call "github.com/shoal/shoal/algo.isWide#5" <$0 $1 $2> @104:32
 		exit ^0 %3
 	} {
 		exit ^0 %1
 	}
-	if ^1 %2 @14:20 {
+	if ^1 %2 @104:20 {
 		%4:f64 = conv %0
-		%5:u64 = call "math.Float64bits" %4 @15:37
+		%5:u64 = call "math.Float64bits" %4 @105:37
 		%6:u64 = const #-9223372036854775808
 		%7:u64 = const #9218868437227405312
-		%8:u64 = call "github.com/shoal/shoal/algo.floatOrder" %5 %6 %7 @15:20
+		%8:u64 = call "github.com/shoal/shoal/algo.floatOrder" %5 %6 %7 @105:20
 		return %8
 	} {
-		%9:bool = call "github.com/shoal/shoal/algo.isFloat#6" <$0 $1 $2> @16:17
-		if ^2 %9 @16:17 {
+		%9:bool = call "github.com/shoal/shoal/algo.isFloat#6" <$0 $1 $2> @106:17
+		if ^2 %9 @106:17 {
 			%10:f32 = conv %0
-			%11:u32 = call "math.Float32bits" %10 @17:44
+			%11:u32 = call "math.Float32bits" %10 @107:44
 			%12:u32 = const #2147483648
 			%13:u32 = const #2139095040
-			%14:u32 = call "github.com/shoal/shoal/algo.floatOrder#2" %11 %12 %13 @17:27
+			%14:u32 = call "github.com/shoal/shoal/algo.floatOrder#2" %11 %12 %13 @107:27
 			%15:u64 = conv %14
 			return %15
 		} {
-			%16:bool = call "github.com/shoal/shoal/algo.isWide#5" <$0 $1 $2> @18:16
-			if ^3 %16 @18:16 {
-				%17:u64 = call "github.com/shoal/shoal/algo.signOf#5" <$0 $1 $2> @19:31
+			%16:bool = call "github.com/shoal/shoal/algo.isWide#5" <$0 $1 $2> @108:16
+			if ^3 %16 @108:16 {
+				%17:u64 = call "github.com/shoal/shoal/algo.signOf#5" <$0 $1 $2> @109:31
 				%18:u64 = conv %0
 				%19:u64 = xor %18 %17
 				return %19
@@ -5683,7 +5754,7 @@ func "github.com/shoal/shoal/algo.orderOf#5" <3> (%0:$2) (u64) {
 		}
 		exit ^1
 	}
-	%20:u64 = call "github.com/shoal/shoal/algo.signOf#5" <$0 $1 $2> @21:44
+	%20:u64 = call "github.com/shoal/shoal/algo.signOf#5" <$0 $1 $2> @111:44
 	%21:u32 = conv %0
 	%22:u32 = conv %20
 	%23:u32 = add %21 %22
@@ -5720,7 +5791,7 @@ func "github.com/shoal/shoal/algo.isWide#5" <3> () (bool) {
 	return %5
 }
 func "github.com/shoal/shoal/algo.signOf#5" <3> () (u64) {
-	%0:*u64 = var @"github.com/shoal/shoal/algo/sort_digit.go":38:24
+	%0:*u64 = var @"github.com/shoal/shoal/algo/sort.go":128:24
 	%1:u64 = const #-9223372036854775808
 	%2:u64 = const #2147483648
 	%3:u64 = const #32768
@@ -5728,359 +5799,214 @@ func "github.com/shoal/shoal/algo.signOf#5" <3> () (u64) {
 	%5:[4]u64 = make %1 %2 %3 %4
 	%6:i64 = const #4
 	%7:i64 = zero
-	for ^0 #1 %7 %6 @39:2 (%8:i64) {
-		%9:u64 = elem %5 %8 @39:2
+	for ^0 #1 %7 %6 @129:2 (%8:i64) {
+		%9:u64 = elem %5 %8 @129:2
 		%10:$2 = conv %9
 		%11:i64 = const #0
 		%12:$2 = conv %11
-		%13:bool = lt %10 %12 @40:13
-		if ^1 %13 @40:3 {
-			set %0 %9 @41:4
+		%13:bool = lt %10 %12 @130:13
+		if ^1 %13 @130:3 {
+			set %0 %9 @131:4
 			exit ^1
 		} {
 			exit ^1
 		}
 		continue ^0
 	}
-	%14:u64 = get %0 @44:9
-	set %0 %14 @44:2
-	%15:u64 = get %0 @44:2
+	%14:u64 = get %0 @134:9
+	set %0 %14 @134:2
+	%15:u64 = get %0 @134:2
 	return %15
 }
-func "github.com/shoal/shoal/algo.ranking.order" (%0:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} %1:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %2:*[16]u32 %3:*i64 %4:bool) () {
-	%5:{i64 i64 i64} = extract #1 %1
-	%6:i64 = extract %5
-	%7:i64 = const #16
-	%8:i64 = zero
-	for ^0 #1 %8 %7 @"github.com/shoal/shoal/algo/sort_together.go":119:2 (%9:i64) {
-		%10:*u32 = index %2 %9 @119:2
-		%11:u32 = get %10 @119:2
-		%12:u32 = const #256
-		%13:u32 = mod %11 %12 @120:28
-		%14:u32 = call "github.com/shoal/shoal/algo.ranking.claim" %0 %1 %13 %4 @120:19
-		%15:u32 = const #256
-		%16:u32 = mul %14 %15
-		%17:u32 = add %16 %11
-		%18:*u32 = index %2 %9 @120:6
-		set %18 %17 @120:3
+func "github.com/shoal/shoal/algo.insert#2" <3> (%0:{[]$0 []$1} %1:{[]$0 []$1} %2:i64 %3:i64 %4:func($0)($2)) () {
+	%5:u64 = zero
+	%6:*u64 = var @"github.com/shoal/shoal/algo/sort_alone.go":119:6
+	%7:*i64 = var @120:6
+	set %7 %2 @120:6
+	loop ^0 @120:2 {
+		%8:i64 = get %7 @120:18
+		%9:bool = lt %8 %3
+		if ^1 %9 @120:2 {
+			exit ^1
+		} {
+			exit ^0
+		}
+		%10:$1 = zero
+		%11:*$1 = var @121:7
+		%12:[]$1 = extract #1 %1
+		%13:i64 = len %12
+		%14:i64 = const #0
+		%15:bool = lt %14 %13
+		if ^2 %15 @122:3 {
+			%16:[]$1 = extract #1 %1
+			%17:i64 = get %7 @123:23
+			%18:*$1 = index %16 %17 @123:22
+			%19:$1 = get %18 @123:22
+			set %11 %19 @123:4
+			exit ^2
+		} {
+			exit ^2
+		}
+		%20:[]$0 = extract %1
+		%21:i64 = get %7 @125:31
+		%22:*$0 = index %20 %21 @125:30
+		%23:$0 = get %22 @125:30
+		%24:i64 = get %7 @125:35
+		%25:*i64 = var @125:12
+		set %25 %24 @125:12
+		%26:$2 = apply %4 %23 @126:23
+		%27:u64 = call "github.com/shoal/shoal/algo.orderOf#5" <$0 $1 $2> %26 @126:19
+		%28:u64 = get %6 @127:17
+		%29:*u64 = var @127:7
+		set %29 %28 @127:7
+		loop ^3 @127:3 {
+			%30:u64 = get %29 @127:35
+			%31:bool = lt %27 %30
+			if ^4 %31 @127:3 {
+				exit ^4
+			} {
+				exit ^3
+			}
+			%32:[]$0 = extract %0
+			%33:i64 = get %25 @128:39
+			%34:i64 = const #1
+			%35:i64 = sub %33 %34
+			%36:*$0 = index %32 %35 @128:38
+			%37:$0 = get %36 @128:38
+			%38:[]$0 = extract %0
+			%39:i64 = get %25 @128:20
+			%40:*$0 = index %38 %39 @128:19
+			set %40 %37 @128:7
+			%41:[]$1 = extract #1 %1
+			%42:i64 = len %41
+			%43:i64 = const #0
+			%44:bool = lt %43 %42
+			if ^5 %44 @128:4 {
+				%45:[]$1 = extract #1 %0
+				%46:i64 = get %25 @129:33
+				%47:i64 = const #1
+				%48:i64 = sub %46 %47
+				%49:*$1 = index %45 %48 @129:32
+				%50:$1 = get %49 @129:32
+				%51:[]$1 = extract #1 %0
+				%52:i64 = get %25 @129:16
+				%53:*$1 = index %51 %52 @129:15
+				set %53 %50 @129:5
+				exit ^5
+			} {
+				exit ^5
+			}
+			%54:i64 = get %25 @131:7
+			%55:i64 = const #1
+			%56:i64 = sub %54 %55
+			set %25 %56 @131:7
+			%57:i64 = get %25 @131:13
+			%58:bool = eq %57 %2 @131:16
+			if ^6 %58 @131:4 {
+				exit ^3
+			} {
+				exit ^6
+			}
+			%59:[]$0 = extract %0
+			%60:i64 = get %25 @127:77
+			%61:i64 = const #1
+			%62:i64 = sub %60 %61
+			%63:*$0 = index %59 %62 @127:76
+			%64:$0 = get %63 @127:76
+			%65:$2 = apply %4 %64 @127:63
+			%66:u64 = call "github.com/shoal/shoal/algo.orderOf#5" <$0 $1 $2> %65 @127:59
+			set %29 %66 @127:43
+			continue ^3
+		}
+		%67:u64 = get %6 @135:18
+		%68:u64 = max %67 %27
+		set %6 %68 @135:3
+		%69:[]$0 = extract %0
+		%70:i64 = get %25 @136:19
+		%71:*$0 = index %69 %70 @136:18
+		set %71 %23 @136:6
+		%72:[]$1 = extract #1 %1
+		%73:i64 = len %72
+		%74:i64 = const #0
+		%75:bool = lt %74 %73
+		if ^7 %75 @136:3 {
+			%76:$1 = get %11 @137:21
+			%77:[]$1 = extract #1 %0
+			%78:i64 = get %25 @137:15
+			%79:*$1 = index %77 %78 @137:14
+			set %79 %76 @137:4
+			exit ^7
+		} {
+			exit ^7
+		}
+		%80:i64 = get %7 @120:27
+		%81:i64 = const #1
+		%82:i64 = add %80 %81
+		set %7 %82 @120:27
 		continue ^0
 	}
-	barrier @122:11
-	%19:u32 = zero
-	%20:*u32 = var @123:6
-	%21:i64 = const #8
-	%22:i64 = zero
-	for ^1 #1 %22 %21 @124:2 (%23:i64) {
-		%24:u32 = get %20 @125:3
-		%25:*[8][256]u16 = field %0 @125:21
-		%26:*[256]u16 = index %25 %23 @125:27
-		%27:*u16 = index %26 %6 @125:37
-		%28:u16 = get %27 @125:37
-		%29:u32 = conv %28
-		%30:u32 = add %24 %29
-		set %20 %30 @125:9
+	return
+}
+func "github.com/shoal/shoal/algo.countBuckets#3" <3> (%0:*[2048]i64 %1:[]$0 %2:func($0)($2) %3:{u64 u32 i64}) () {
+	%4:i64 = extract #2 %3
+	%5:i64 = zero
+	for ^0 #1 %5 %4 @"github.com/shoal/shoal/algo/sort_alone.go":97:2 (%6:i64) {
+		%7:i64 = const #0
+		%8:*i64 = index %0 %6 @98:9
+		set %8 %7 @98:3
+		continue ^0
+	}
+	%9:i64 = len %1
+	%10:i64 = zero
+	for ^1 #1 %10 %9 @100:2 (%11:i64) {
+		%12:*$0 = index %1 %11 @100:2
+		%13:$0 = get %12 @100:2
+		%14:$2 = apply %2 %13 @101:30
+		%15:u64 = call "github.com/shoal/shoal/algo.orderOf#5" <$0 $1 $2> %14 @101:26
+		%16:u64 = call "github.com/shoal/shoal/algo.cut.bucket" %3 %15 @101:18
+		%17:*i64 = index %0 %16 @101:9
+		%18:i64 = get %17 @101:9
+		%19:i64 = const #1
+		%20:i64 = add %18 %19
+		set %17 %20 @101:9
 		continue ^1
 	}
-	%31:u32 = get %20 @127:30
-	%32:func(u32 u32)(u32) = closure "github.com/shoal/shoal/algo.add#3" @127:37
-	%33:u32 = call "github.com/shoal/shoal.SubgroupScan" %1 %31 %32 @127:26
-	%34:*u32 = var @127:2
-	set %34 %33 @127:2
-	%35:i64 = call "github.com/shoal/shoal.Lane.SubgroupIndex" %1 @128:20
-	%36:i64 = const #31
-	%37:bool = eq %35 %36 @128:23
-	if ^2 %37 @128:2 {
-		%38:u32 = get %34 @129:39
-		%39:*[8]u32 = field #2 %0 @129:5
-		%40:i64 = const #32
-		%41:i64 = quo %6 %40 @129:16
-		%42:*u32 = index %39 %41 @129:11
-		set %42 %38 @129:3
-		exit ^2
-	} {
-		exit ^2
-	}
-	barrier @131:11
-	%43:*[8]u32 = field #2 %0 @132:21
-	%44:i64 = const #32
-	%45:i64 = quo %6 %44 @132:33
-	%46:u32 = call "github.com/shoal/shoal/algo.sumBefore" %43 %45 @132:17
-	%47:u32 = get %34 @132:2
-	%48:u32 = get %20 @132:56
-	%49:u32 = sub %46 %48
-	%50:u32 = add %47 %49
-	set %34 %50 @132:5
-	%51:i64 = get %3 @133:26
-	%52:u32 = get %34 @133:36
-	%53:i64 = conv %52
-	%54:i64 = sub %51 %53
-	%55:i64 = get %3 @133:41
-	%56:u32 = get %20 @133:51
-	%57:i64 = conv %56
-	%58:i64 = add %55 %57
-	%59:*[256]i64 = field #3 %0 @133:4
-	%60:*i64 = index %59 %6 @133:10
-	set %60 %54 @133:10
-	set %3 %58 @133:18
-	%61:i64 = const #8
-	%62:i64 = zero
-	for ^3 #1 %62 %61 @134:2 (%63:i64) {
-		%64:*[8][256]u16 = field %0 @135:15
-		%65:*[256]u16 = index %64 %63 @135:21
-		%66:*u16 = index %65 %6 @135:31
-		%67:u32 = get %34 @136:23
-		%68:u16 = conv %67
-		%69:u32 = get %34 @136:28
-		%70:u16 = get %66 @136:38
-		%71:u32 = conv %70
-		%72:u32 = add %69 %71
-		set %66 %68 @136:3
-		set %34 %72 @136:11
-		continue ^3
-	}
-	barrier @138:11
-	%73:i64 = const #16
-	%74:i64 = zero
-	for ^4 #1 %74 %73 @139:2 (%75:i64) {
-		%76:*u32 = index %2 %75 @139:2
-		%77:u32 = get %76 @139:2
-		%78:*[8][256]u16 = field %0 @140:21
-		%79:i64 = const #32
-		%80:i64 = quo %6 %79 @140:32
-		%81:*[256]u16 = index %78 %80 @140:27
-		%82:u32 = const #256
-		%83:u32 = mod %77 %82 @140:60
-		%84:*u16 = index %81 %83 @140:52
-		%85:u16 = get %84 @140:52
-		%86:u32 = conv %85
-		%87:u32 = const #256
-		%88:u32 = quo %77 %87 @140:79
-		%89:u32 = add %86 %88
-		%90:*u32 = index %2 %75 @140:6
-		set %90 %89 @140:3
-		continue ^4
-	}
 	return
 }
-func "github.com/shoal/shoal/algo.ranking.claim" (%0:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} %1:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %2:u32 %3:bool) (u32) {
-	%4:*[8][256]u16 = field %0 @"github.com/shoal/shoal/algo/sort_together.go":86:14
-	%5:{i64 i64 i64} = extract #1 %1
-	%6:i64 = extract %5
-	%7:i64 = const #32
-	%8:i64 = quo %6 %7 @86:30
-	%9:*[256]u16 = index %4 %8 @86:20
-	%10:*u16 = index %9 %2 @86:50
-	barrier @87:11
-	%11:bool = not %3
-	if ^0 %11 @88:2 {
-		%12:*[8][256]u32 = field #1 %0 @89:14
-		%13:{i64 i64 i64} = extract #1 %1
-		%14:i64 = extract %13
-		%15:i64 = const #32
-		%16:i64 = quo %14 %15 @89:29
-		%17:*[256]u32 = index %12 %16 @89:19
-		%18:*u32 = index %17 %2 @89:49
-		%19:i64 = call "github.com/shoal/shoal.Lane.SubgroupIndex" %1 @90:50
-		%20:u32 = const #1
-		%21:u32 = conv %19
-		%22:u32 = lsh %20 %21 @90:26
-		%23:u32 = sync #7 %18 %22 @90:18
-		barrier @91:12
-		%24:u32 = get %18 @92:20
-		%25:u16 = get %10 @92:34
-		%26:u32 = conv %25
-		barrier @93:15
-		%27:u32 = call "github.com/shoal/shoal/algo.countBelow" %1 %24 @93:29
-		%28:u32 = const #0
-		%29:bool = eq %27 %28 @93:40
-		if ^1 %29 @93:3 {
-			%30:i64 = call "math/bits.OnesCount32" %24 @94:60
-			%31:u32 = const #0
-			%32:u32 = conv %30
-			%33:u32 = add %26 %32
-			%34:u16 = conv %33
-			set %18 %31 @94:4
-			set %10 %34 @94:11
-			exit ^1
-		} {
-			exit ^1
-		}
-		%35:u32 = call "github.com/shoal/shoal/algo.countBelow" %1 %24 @96:29
-		%36:u32 = add %26 %35
-		return %36
-	} {
-		exit ^0
-	}
-	%37:u32 = const #4294967295
-	%38:*u32 = var @98:2
-	set %38 %37 @98:2
-	%39:i64 = const #8
-	%40:i64 = zero
-	for ^2 #1 %40 %39 @99:2 (%41:i64) {
-		%42:u32 = const #1
-		%43:u32 = lsh %42 %41 @100:18
-		%44:u32 = and %2 %43
-		%45:u32 = const #0
-		%46:bool = ne %44 %45 @100:25
-		%47:u32 = ballot %46 @101:20
-		%48:*u32 = var @101:3
-		set %48 %47 @101:3
-		%49:bool = not %46
-		if ^3 %49 @102:3 {
-			%50:u32 = get %48 @103:13
-			%51:u32 = not %50
-			set %48 %51 @103:4
-			exit ^3
-		} {
-			exit ^3
-		}
-		%52:u32 = get %38 @105:3
-		%53:u32 = get %48 @105:12
-		%54:u32 = and %52 %53
-		set %38 %54 @105:9
-		continue ^2
-	}
-	%55:u32 = zero
-	%56:*u32 = var @107:6
-	%57:u32 = get %38 @108:19
-	%58:u32 = call "github.com/shoal/shoal/algo.countBelow" %1 %57 @108:15
-	%59:u32 = const #0
-	%60:bool = eq %58 %59 @108:26
-	if ^4 %60 @108:2 {
-		%61:u16 = get %10 @109:19
-		%62:u32 = conv %61
-		set %56 %62 @109:3
-		%63:u32 = get %38 @110:52
-		%64:i64 = call "math/bits.OnesCount32" %63 @110:51
-		%65:u32 = get %56 @110:19
-		%66:u32 = conv %64
-		%67:u32 = add %65 %66
-		%68:u16 = conv %67
-		set %10 %68 @110:3
-		exit ^4
-	} {
-		exit ^4
-	}
-	%69:u32 = get %38 @112:55
-	%70:i64 = call "math/bits.TrailingZeros32" %69 @112:54
-	%71:u32 = get %56 @112:26
-	%72:u32 = shuffle %71 %70 @112:22
-	%73:u32 = get %38 @112:79
-	%74:u32 = call "github.com/shoal/shoal/algo.countBelow" %1 %73 @112:75
-	%75:u32 = add %72 %74
-	return %75
-}
-func "github.com/shoal/shoal/algo.add#3" (%0:u32 %1:u32) (u32) {
-	%2:u32 = add %0 %1
-	return %2
-}
-func "github.com/shoal/shoal.SubgroupScan" (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:u32 %2:func(u32 u32)(u32)) (u32) {
-	%3:*u32 = var @"github.com/shoal/shoal/thread.go":68:37
-	set %3 %1 @68:37
-	%4:i64 = call "github.com/shoal/shoal.Lane.SubgroupIndex" %0 @69:22
-	%5:i64 = const #5
-	%6:i64 = zero
-	for ^0 #1 %6 %5 @70:2 (%7:i64) {
-		%8:i64 = const #1
-		%9:i64 = lsh %8 %7 @71:17
-		%10:u32 = get %3 @72:24
-		%11:i64 = sub %4 %9
-		%12:u32 = shuffle %10 %11 @72:20
-		%13:bool = le %9 %4
-		if ^1 %13 @73:3 {
-			%14:u32 = get %3 @74:19
-			%15:u32 = apply %2 %12 %14 @74:10
-			set %3 %15 @74:4
-			exit ^1
-		} {
-			exit ^1
-		}
-		continue ^0
-	}
-	%16:u32 = get %3 @77:9
-	return %16
-}
-func "github.com/shoal/shoal/algo.ranking.finish" (%0:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} %1:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}}) () {
-	barrier @"github.com/shoal/shoal/algo/sort_together.go":146:11
-	%2:i64 = const #8
-	%3:i64 = zero
-	for ^0 #1 %3 %2 @147:2 (%4:i64) {
-		%5:u16 = const #0
-		%6:*[8][256]u16 = field %0 @148:5
-		%7:*[256]u16 = index %6 %4 @148:11
-		%8:{i64 i64 i64} = extract #1 %1
-		%9:i64 = extract %8
-		%10:*u16 = index %7 %9 @148:21
-		set %10 %5 @148:3
-		continue ^0
-	}
-	return
-}
-func "github.com/shoal/shoal/algo.orderedTile.at" <3> (%0:*{[4096]$1 [4096]$0} %1:i64) ($0 $1) {
-	%2:*[4096]$0 = field #1 %0 @"github.com/shoal/shoal/algo/sort_together.go":204:61
-	%3:*$0 = index %2 %1 @204:69
-	%4:$0 = get %3 @204:69
-	%5:*[4096]$1 = field %0 @204:80
-	%6:*$1 = index %5 %1 @204:86
-	%7:$1 = get %6 @204:86
-	return %4 %7
-}
-func "github.com/shoal/shoal/algo.writeTile" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:{[]$0 []$1} %2:i64 %3:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} %4:func($0)($2) %5:i64 %6:func(i64)($0 $1)) () {
-	%7:[]$0 = extract %1
-	%8:i64 = len %7
-	%9:i64 = const #4096
-	%10:func(i64)() = closure "github.com/shoal/shoal/algo.writeTile.func" <$0 $1 $2> %0 %6 %4 %5 %3 %1 @"github.com/shoal/shoal/algo/sort_together.go":170:51
-	call "github.com/shoal/shoal/algo.withTile" %2 %9 %8 %10 @170:10
-	return
-}
-func "github.com/shoal/shoal/algo.writeTile.func" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:func(i64)($0 $1) %2:func($0)($2) %3:i64 %4:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} %5:{[]$0 []$1} %6:i64) () {
-	%7:i64 = const #16
-	%8:i64 = zero
-	for ^0 #1 %8 %7 @"github.com/shoal/shoal/algo/sort_together.go":171:3 (%9:i64) {
-		%10:i64 = const #256
-		%11:i64 = mul %9 %10
-		%12:{i64 i64 i64} = extract #1 %0
-		%13:i64 = extract %12
-		%14:i64 = add %11 %13
-		%15:i64 = const #256
-		%16:i64 = mul %9 %15
-		%17:{i64 i64 i64} = extract #1 %0
-		%18:i64 = extract %17
-		%19:i64 = sub %6 %18
-		%20:bool = lt %16 %19
-		if ^1 %20 @172:4 {
-			%21:$0 %22:$1 = apply %1 %14 @173:25
-			%23:$2 = apply %2 %21 @175:34
-			%24:u32 = call "github.com/shoal/shoal/algo.digitOf#5" <$0 $1 $2> %23 %3 @175:30
-			%25:*[256]i64 = field #3 %4 @175:16
-			%26:*i64 = index %25 %24 @175:22
-			%27:i64 = get %26 @175:22
-			%28:i64 = add %27 %14
-			%29:[]$0 = extract %5
-			%30:i64 = len %29
-			%31:u64 = conv %28
-			%32:u64 = conv %30
-			%33:bool = lt %31 %32
-			if ^2 %33 @175:5 {
-				%34:[]$0 = extract %5
-				%35:*$0 = index %34 %28 @176:21
-				set %35 %21 @176:9
-				%36:[]$1 = extract #1 %5
-				%37:i64 = len %36
-				%38:i64 = const #0
-				%39:bool = lt %38 %37
-				if ^3 %39 @176:6 {
-					%40:[]$1 = extract #1 %5
-					%41:*$1 = index %40 %28 @177:17
-					set %41 %22 @177:7
-					exit ^3
-				} {
-					exit ^3
-				}
-				exit ^2
-			} {
-				exit ^2
-			}
+func "github.com/shoal/shoal/algo.moveToBuckets#3" <3> (%0:{[]$0 []$1} %1:{[]$0 []$1} %2:{i64 i64 bool} %3:*[2048]i64 %4:func($0)($2) %5:{u64 u32 i64}) () {
+	%6:i64 = extract %2
+	%7:i64 = extract #1 %2
+	%8:[]$0 = extract %1
+	%9:[]$0 = slice #3 %8 %6 %7 @"github.com/shoal/shoal/algo/sort_alone.go":107:38
+	%10:i64 = len %9
+	%11:i64 = zero
+	for ^0 #1 %11 %10 @107:2 (%12:i64) {
+		%13:*$0 = index %9 %12 @107:2
+		%14:$0 = get %13 @107:2
+		%15:$2 = apply %4 %14 @108:38
+		%16:u64 = call "github.com/shoal/shoal/algo.orderOf#5" <$0 $1 $2> %15 @108:34
+		%17:u64 = call "github.com/shoal/shoal/algo.cut.bucket" %5 %16 @108:26
+		%18:*i64 = index %3 %17 @108:17
+		%19:i64 = get %18 @109:9
+		%20:i64 = const #1
+		%21:i64 = add %19 %20
+		set %18 %21 @110:3
+		%22:[]$0 = extract %0
+		%23:*$0 = index %22 %19 @111:18
+		set %23 %14 @111:6
+		%24:[]$1 = extract #1 %1
+		%25:i64 = len %24
+		%26:i64 = const #0
+		%27:bool = lt %26 %25
+		if ^1 %27 @111:3 {
+			%28:[]$1 = extract #1 %1
+			%29:i64 = extract %2
+			%30:i64 = add %29 %12
+			%31:*$1 = index %28 %30 @112:31
+			%32:$1 = get %31 @112:31
+			%33:[]$1 = extract #1 %0
+			%34:*$1 = index %33 %19 @112:14
+			set %34 %32 @112:4
 			exit ^1
 		} {
 			exit ^1
@@ -6089,7 +6015,7 @@ func "github.com/shoal/shoal/algo.writeTile.func" <3> (%0:{{i64 i64 i64 
 	}
 	return
 }
-func "moveByOrigin" <3> group 256 1 1 (%0:[]$0 %1:[]$1 %2:[]$0 %3:[]$1 %4:[]i64 %5:[]{[2]u32 u32} %6:func($0)($2) %7:i64 %8:i64 %9:bool) () {
+func "moveThroughShared" <3> group 256 1 1 (%0:[]$0 %1:[]$1 %2:[]$0 %3:[]$1 %4:[]i64 %5:[]{[2]u32 u32} %6:func($0)($2) %7:i64 %8:i64 %9:bool) () {
 	%10:i64 = cell
 	%11:i64 = cell #1
 	%12:i64 = cell #2
@@ -6112,109 +6038,170 @@ func "moveByOrigin" <3> group 256 1 1 (%0:[]$0 %1:[]$1 %2:[]$0 %3:[]$1 %4:[]i64 
 	%29:{i64 i64 i64} = make %26 %27 %28
 	%30:{} = zero
 	%31:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %17 %21 %25 %29 %30
-	%32:*{{[8][256]u16 [8][256]u32 [8]u32 [256]i64}} = shared @"github.com/shoal/shoal/algo/sort_together.go":224:49
-	%33:*{[4096]u16} = shared @224:75
-	call "github.com/shoal/shoal/algo.moveByOrigin" <$0 $1 $2> %31 %0 %1 %2 %3 %4 %5 %6 %7 %8 %9 %32 %33 @223:6
+	%32:*{{[8][256]u16 [8][256]u32 [8]u32 [256]i64}} = shared @"github.com/shoal/shoal/algo/sort_tile.go":150:49
+	%33:*{{[4096]$1 [4096]$0}} = shared @150:75
+	call "github.com/shoal/shoal/algo.moveThroughShared" <$0 $1 $2> %31 %0 %1 %2 %3 %4 %5 %6 %7 %8 %9 %32 %33 @149:6
 	return
 }
-func "github.com/shoal/shoal/algo.moveByOrigin" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]$1 %3:[]$0 %4:[]$1 %5:[]i64 %6:[]{[2]u32 u32} %7:func($0)($2) %8:i64 %9:i64 %10:bool %11:*{{[8][256]u16 [8][256]u32 [8]u32 [256]i64}} %12:*{[4096]u16}) () {
+func "github.com/shoal/shoal/algo.moveThroughShared" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]$1 %3:[]$0 %4:[]$1 %5:[]i64 %6:[]{[2]u32 u32} %7:func($0)($2) %8:i64 %9:i64 %10:bool %11:*{{[8][256]u16 [8][256]u32 [8]u32 [256]i64}} %12:*{{[4096]$1 [4096]$0}}) () {
 	%13:i64 = const #0
-	%14:*{[2]u32 u32} = index %6 %13 @"github.com/shoal/shoal/algo/sort_together.go":225:11
-	%15:{[2]u32 u32} = get %14 @225:15
-	%16:bool = call "github.com/shoal/shoal/algo.survey.needs" %15 %8 @225:20
+	%14:*{[2]u32 u32} = index %6 %13 @"github.com/shoal/shoal/algo/sort_tile.go":151:11
+	%15:{[2]u32 u32} = get %14 @151:15
+	%16:bool = call "github.com/shoal/shoal/algo.survey.needs" %15 %8 @151:20
 	%17:bool = not %16
-	if ^0 %17 @225:2 {
+	if ^0 %17 @151:2 {
 		return
 	} {
 		exit ^0
 	}
 	%18:{i64 i64 i64} = extract #1 %0
 	%19:i64 = extract %18
-	%20:i64 = call "github.com/shoal/shoal/algo.startOf" %0 %19 @228:24
-	%21:*i64 = index %5 %20 @228:16
-	%22:i64 = get %21 @228:16
-	%23:*i64 = var @228:2
-	set %23 %22 @228:2
+	%20:i64 = call "github.com/shoal/shoal/algo.startOf" %0 %19 @154:24
+	%21:*i64 = index %5 %20 @154:16
+	%22:i64 = get %21 @154:16
+	%23:*i64 = var @154:2
+	set %23 %22 @154:2
 	%24:i64 = len %3
-	%25:func(i64)() = closure "github.com/shoal/shoal/algo.moveByOrigin.func" <$0 $1 $2> %0 %3 %7 %8 %11 %23 %10 %12 %1 %2 %4 @229:30
-	call "github.com/shoal/shoal/algo.eachTile" %0 %9 %24 %25 @229:10
+	%25:func(i64)() = closure "github.com/shoal/shoal/algo.moveThroughShared.func" <$0 $1 $2> %0 %12 %3 %4 %23 %11 %7 %8 %10 %1 %2 @155:30
+	call "github.com/shoal/shoal/algo.eachTile" %0 %9 %24 %25 @155:10
 	return
 }
-func "github.com/shoal/shoal/algo.moveByOrigin.func" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:func($0)($2) %3:i64 %4:*{{[8][256]u16 [8][256]u32 [8]u32 [256]i64}} %5:*i64 %6:bool %7:*{[4096]u16} %8:[]$0 %9:[]$1 %10:[]$1 %11:i64) () {
-	%12:[16]$0 %13:[16]u32 = call "github.com/shoal/shoal/algo.readTile#2" <$0 $1 $2> %0 %1 %11 %2 %3 @"github.com/shoal/shoal/algo/sort_together.go":230:24
-	%14:*[16]u32 = var @230:6
-	set %14 %13 @230:6
-	%15:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} = field %4 @231:5
-	call "github.com/shoal/shoal/algo.ranking.order" %15 %0 %14 %5 %6 @231:12
-	%16:[16]u32 = get %14 @232:25
-	%17:i64 = const #16
-	%18:i64 = zero
-	for ^0 #1 %18 %17 @232:3 (%19:i64) {
-		%20:u32 = elem %16 %19 @232:3
-		%21:{i64 i64 i64} = extract #1 %0
-		%22:i64 = extract %21
-		%23:i64 = call "github.com/shoal/shoal/algo.ownPlace" %22 %19 @233:48
-		%24:u16 = conv %23
-		%25:*[4096]u16 = field %7 @233:9
-		%26:u32 = const #4096
-		%27:u32 = mod %20 %26 @233:16
-		%28:*u16 = index %25 %27 @233:10
-		set %28 %24 @233:4
+func "github.com/shoal/shoal/algo.survey.needs" (%0:{[2]u32 u32} %1:i64) (bool) {
+	%2:[2]u32 = extract %0
+	%3:i64 = const #0
+	%4:u32 = elem %2 %3 @"github.com/shoal/shoal/algo/sort_together.go":99:19
+	%5:*u32 = var @99:2
+	set %5 %4 @99:2
+	%6:i64 = const #4
+	%7:bool = le %6 %1
+	if ^0 %7 @100:2 {
+		%8:[2]u32 = extract %0
+		%9:i64 = const #1
+		%10:u32 = elem %8 %9 @101:19
+		set %5 %10 @101:3
+		exit ^0
+	} {
+		exit ^0
+	}
+	%11:u32 = extract #1 %0
+	%12:u32 = const #0
+	%13:bool = ne %11 %12 @103:20
+	%14:bool = if ^1 %13 @103:25 {
+		%15:u32 = get %5 @103:35
+		%16:u32 = conv %1
+		%17:u32 = const #2
+		%18:u32 = and %16 %17
+		%19:u32 = const #8
+		%20:u32 = mul %18 %19
+		%21:u32 = rsh %15 %20 @103:39
+		%22:u16 = conv %21
+		%23:u16 = const #0
+		%24:bool = ne %22 %23 @103:58
+		exit ^1 %24
+	} {
+		exit ^1 %13
+	}
+	return %14
+}
+func "github.com/shoal/shoal/algo.moveThroughShared.func" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:*{{[4096]$1 [4096]$0}} %2:[]$0 %3:[]$1 %4:*i64 %5:*{{[8][256]u16 [8][256]u32 [8]u32 [256]i64}} %6:func($0)($2) %7:i64 %8:bool %9:[]$0 %10:[]$1 %11:i64) () {
+	%12:*{[4096]$1 [4096]$0} = field %1 @"github.com/shoal/shoal/algo/sort_tile.go":156:17
+	%13:{[]$0 []$1} = make %2 %3
+	%14:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} = field %5 @156:66
+	call "github.com/shoal/shoal/algo.fill" <$0 $1 $2> %0 %12 %13 %11 %4 %14 %6 %7 %8 @156:7
+	%15:{[]$0 []$1} = make %9 %10
+	%16:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} = field %5 @157:55
+	%17:*{[4096]$1 [4096]$0} = field %1 @157:71
+	%18:func(i64)($0 $1) = closure "github.com/shoal/shoal/algo.orderedTile.at" <$0 $1 $2> %17 @157:73
+	call "github.com/shoal/shoal/algo.writeTile" <$0 $1 $2> %0 %15 %11 %16 %6 %7 %18 @157:12
+	return
+}
+func "github.com/shoal/shoal/algo.fill" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:*{[4096]$1 [4096]$0} %2:{[]$0 []$1} %3:i64 %4:*i64 %5:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} %6:func($0)($2) %7:i64 %8:bool) () {
+	%9:[]$0 = extract %2
+	%10:[16]$0 %11:[16]u32 = call "github.com/shoal/shoal/algo.readTile" <$0 $1 $2> %0 %9 %3 %6 %7 @"github.com/shoal/shoal/algo/sort_tile.go":135:25
+	%12:*[16]u32 = var @135:7
+	set %12 %11 @135:7
+	call "github.com/shoal/shoal/algo.ranking.order" %5 %0 %12 %4 %8 @136:9
+	%13:[16]u32 = get %12 @137:24
+	%14:i64 = const #16
+	%15:i64 = zero
+	for ^0 #1 %15 %14 @137:2 (%16:i64) {
+		%17:u32 = elem %13 %16 @137:2
+		%18:$0 = elem %10 %16 @138:39
+		%19:*[4096]$0 = field #1 %1 @138:5
+		%20:u32 = const #4096
+		%21:u32 = mod %17 %20 @138:19
+		%22:*$0 = index %19 %21 @138:13
+		set %22 %18 @138:3
+		%23:{i64 i64 i64} = extract #1 %0
+		%24:i64 = extract %23
+		%25:i64 = call "github.com/shoal/shoal/algo.ownPlace" %24 %16 @139:27
+		%26:i64 = add %3 %25
+		%27:[]$1 = extract #1 %2
+		%28:i64 = len %27
+		%29:bool = lt %26 %28
+		if ^1 %29 @139:3 {
+			%30:[]$1 = extract #1 %2
+			%31:*$1 = index %30 %26 @140:45
+			%32:$1 = get %31 @140:45
+			%33:*[4096]$1 = field %1 @140:6
+			%34:u32 = const #4096
+			%35:u32 = mod %17 %34 @140:18
+			%36:*$1 = index %33 %35 @140:12
+			set %36 %32 @140:4
+			exit ^1
+		} {
+			exit ^1
+		}
 		continue ^0
 	}
-	%29:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} = field %4 @235:5
-	call "github.com/shoal/shoal/algo.ranking.finish" %29 %0 @235:13
-	%30:{[]$0 []$1} = make %8 %9
-	%31:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} = field %4 @236:55
-	%32:func(i64)($0 $1) = closure "github.com/shoal/shoal/algo.moveByOrigin.func.func" <$0 $1 $2> %1 %11 %7 %10 @236:66
-	call "github.com/shoal/shoal/algo.writeTile#2" <$0 $1 $2> %0 %30 %11 %31 %2 %3 %32 @236:12
+	call "github.com/shoal/shoal/algo.ranking.finish" %5 %0 @143:10
 	return
 }
-func "github.com/shoal/shoal/algo.readTile#2" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:i64 %3:func($0)($2) %4:i64) ([16]$0 [16]u32) {
-	%5:*[16]$0 = var @"github.com/shoal/shoal/algo/sort_together.go":154:88
-	%6:*[16]u32 = var @154:104
+func "github.com/shoal/shoal/algo.readTile" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:i64 %3:func($0)($2) %4:i64) ([16]$0 [16]u32) {
+	%5:*[16]$0 = var @"github.com/shoal/shoal/algo/sort_tile.go":96:88
+	%6:*[16]u32 = var @96:104
 	%7:i64 = len %1
 	%8:i64 = const #4096
-	%9:func(i64)() = closure "github.com/shoal/shoal/algo.readTile#2.func" <$0 $1 $2> %0 %6 %1 %2 %5 %3 %4 @155:42
-	call "github.com/shoal/shoal/algo.withTile" %2 %8 %7 %9 @155:10
-	%10:[16]$0 = get %5 @165:9
-	%11:[16]u32 = get %6 @165:14
-	set %5 %10 @165:2
-	set %6 %11 @165:2
-	%12:[16]$0 = get %5 @165:2
-	%13:[16]u32 = get %6 @165:2
+	%9:func(i64)() = closure "github.com/shoal/shoal/algo.readTile.func" <$0 $1 $2> %0 %6 %1 %2 %5 %3 %4 @97:42
+	call "github.com/shoal/shoal/algo.withTile" %2 %8 %7 %9 @97:10
+	%10:[16]$0 = get %5 @107:9
+	%11:[16]u32 = get %6 @107:14
+	set %5 %10 @107:2
+	set %6 %11 @107:2
+	%12:[16]$0 = get %5 @107:2
+	%13:[16]u32 = get %6 @107:2
 	return %12 %13
 }
-func "github.com/shoal/shoal/algo.readTile#2.func" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:*[16]u32 %2:[]$0 %3:i64 %4:*[16]$0 %5:func($0)($2) %6:i64 %7:i64) () {
+func "github.com/shoal/shoal/algo.readTile.func" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:*[16]u32 %2:[]$0 %3:i64 %4:*[16]$0 %5:func($0)($2) %6:i64 %7:i64) () {
 	%8:{i64 i64 i64} = extract #1 %0
 	%9:i64 = extract %8
 	%10:i64 = const #0
-	%11:i64 = call "github.com/shoal/shoal/algo.ownPlace" %9 %10 @"github.com/shoal/shoal/algo/sort_together.go":157:26
+	%11:i64 = call "github.com/shoal/shoal/algo.ownPlace" %9 %10 @"github.com/shoal/shoal/algo/sort_tile.go":99:26
 	%12:i64 = sub %7 %11
 	%13:i64 = const #16
 	%14:i64 = zero
-	for ^0 #1 %14 %13 @158:3 (%15:i64) {
+	for ^0 #1 %14 %13 @100:3 (%15:i64) {
 		%16:u32 = const #255
-		%17:*u32 = index %1 %15 @159:16
-		set %17 %16 @159:7
+		%17:*u32 = index %1 %15 @101:16
+		set %17 %16 @101:7
 		%18:i64 = const #32
 		%19:i64 = mul %15 %18
 		%20:bool = lt %19 %12
-		if ^1 %20 @159:4 {
+		if ^1 %20 @101:4 {
 			%21:{i64 i64 i64} = extract #1 %0
 			%22:i64 = extract %21
-			%23:i64 = call "github.com/shoal/shoal/algo.ownPlace" %22 %15 @160:32
+			%23:i64 = call "github.com/shoal/shoal/algo.ownPlace" %22 %15 @102:32
 			%24:i64 = add %3 %23
-			%25:*$0 = index %2 %24 @160:17
-			%26:$0 = get %25 @160:17
-			%27:*$0 = index %4 %15 @160:8
-			set %27 %26 @160:5
-			%28:*$0 = index %4 %15 @161:35
-			%29:$0 = get %28 @161:35
-			%30:$2 = apply %5 %29 @161:31
-			%31:u32 = call "github.com/shoal/shoal/algo.digitOf#6" <$0 $1 $2> %30 %6 @161:27
-			%32:*u32 = index %1 %15 @161:14
-			set %32 %31 @161:5
+			%25:*$0 = index %2 %24 @102:17
+			%26:$0 = get %25 @102:17
+			%27:*$0 = index %4 %15 @102:8
+			set %27 %26 @102:5
+			%28:*$0 = index %4 %15 @103:35
+			%29:$0 = get %28 @103:35
+			%30:$2 = apply %5 %29 @103:31
+			%31:u32 = call "github.com/shoal/shoal/algo.digitOf" <$0 $1 $2> %30 %6 @103:27
+			%32:*u32 = index %1 %15 @103:14
+			set %32 %31 @103:5
 			exit ^1
 		} {
 			exit ^1
@@ -6223,68 +6210,68 @@ func "github.com/shoal/shoal/algo.readTile#2.func" <3> (%0:{{i64 i64 i64
 	}
 	return
 }
-func "github.com/shoal/shoal/algo.digitOf#6" <3> (%0:$2 %1:i64) (u32) {
-	%2:u64 = call "github.com/shoal/shoal/algo.orderOf#6" <$0 $1 $2> %0 @"github.com/shoal/shoal/algo/sort_digit.go":52:18
+func "github.com/shoal/shoal/algo.digitOf" <3> (%0:$2 %1:i64) (u32) {
+	%2:u64 = call "github.com/shoal/shoal/algo.orderOf#6" <$0 $1 $2> %0 @"github.com/shoal/shoal/algo/sort_together.go":66:18
 	%3:u32 = conv %2
-	%4:*u32 = var @53:2
-	set %4 %3 @53:2
-	%5:bool = call "github.com/shoal/shoal/algo.isWide#6" <$0 $1 $2> @54:14
-	%6:bool = if ^0 %5 @54:17 {
+	%4:*u32 = var @67:2
+	set %4 %3 @67:2
+	%5:bool = call "github.com/shoal/shoal/algo.isWide#6" <$0 $1 $2> @68:14
+	%6:bool = if ^0 %5 @68:17 {
 		%7:i64 = const #4
 		%8:bool = le %7 %1
 		exit ^0 %8
 	} {
 		exit ^0 %5
 	}
-	if ^1 %6 @54:2 {
+	if ^1 %6 @68:2 {
 		%9:i64 = const #32
-		%10:u64 = rsh %2 %9 @55:23
+		%10:u64 = rsh %2 %9 @69:23
 		%11:u32 = conv %10
-		set %4 %11 @55:3
+		set %4 %11 @69:3
 		exit ^1
 	} {
 		exit ^1
 	}
-	%12:u32 = get %4 @57:9
+	%12:u32 = get %4 @71:9
 	%13:u32 = conv %1
 	%14:u32 = const #4
-	%15:u32 = mod %13 %14 @57:28
+	%15:u32 = mod %13 %14 @71:28
 	%16:u32 = const #8
 	%17:u32 = mul %15 %16
-	%18:u32 = rsh %12 %17 @57:14
+	%18:u32 = rsh %12 %17 @71:14
 	%19:u32 = const #256
-	%20:u32 = mod %18 %19 @57:37
+	%20:u32 = mod %18 %19 @71:37
 	return %20
 }
 func "github.com/shoal/shoal/algo.orderOf#6" <3> (%0:$2) (u64) {
-	%1:bool = call "github.com/shoal/shoal/algo.isFloat#7" <$0 $1 $2> @"github.com/shoal/shoal/algo/sort_digit.go":14:17
-	%2:bool = if ^0 %1 @14:20 {
-		%3:bool = call "github.com/shoal/shoal/algo.isWide#6" <$0 $1 $2> @14:32
+	%1:bool = call "github.com/shoal/shoal/algo.isFloat#7" <$0 $1 $2> @"github.com/shoal/shoal/algo/sort.go":104:17
+	%2:bool = if ^0 %1 @104:20 {
+		%3:bool = call "github.com/shoal/shoal/algo.isWide#6" <$0 $1 $2> @104:32
 		exit ^0 %3
 	} {
 		exit ^0 %1
 	}
-	if ^1 %2 @14:20 {
+	if ^1 %2 @104:20 {
 		%4:f64 = conv %0
-		%5:u64 = call "math.Float64bits" %4 @15:37
+		%5:u64 = call "math.Float64bits" %4 @105:37
 		%6:u64 = const #-9223372036854775808
 		%7:u64 = const #9218868437227405312
-		%8:u64 = call "github.com/shoal/shoal/algo.floatOrder" %5 %6 %7 @15:20
+		%8:u64 = call "github.com/shoal/shoal/algo.floatOrder" %5 %6 %7 @105:20
 		return %8
 	} {
-		%9:bool = call "github.com/shoal/shoal/algo.isFloat#7" <$0 $1 $2> @16:17
-		if ^2 %9 @16:17 {
+		%9:bool = call "github.com/shoal/shoal/algo.isFloat#7" <$0 $1 $2> @106:17
+		if ^2 %9 @106:17 {
 			%10:f32 = conv %0
-			%11:u32 = call "math.Float32bits" %10 @17:44
+			%11:u32 = call "math.Float32bits" %10 @107:44
 			%12:u32 = const #2147483648
 			%13:u32 = const #2139095040
-			%14:u32 = call "github.com/shoal/shoal/algo.floatOrder#2" %11 %12 %13 @17:27
+			%14:u32 = call "github.com/shoal/shoal/algo.floatOrder#2" %11 %12 %13 @107:27
 			%15:u64 = conv %14
 			return %15
 		} {
-			%16:bool = call "github.com/shoal/shoal/algo.isWide#6" <$0 $1 $2> @18:16
-			if ^3 %16 @18:16 {
-				%17:u64 = call "github.com/shoal/shoal/algo.signOf#6" <$0 $1 $2> @19:31
+			%16:bool = call "github.com/shoal/shoal/algo.isWide#6" <$0 $1 $2> @108:16
+			if ^3 %16 @108:16 {
+				%17:u64 = call "github.com/shoal/shoal/algo.signOf#6" <$0 $1 $2> @109:31
 				%18:u64 = conv %0
 				%19:u64 = xor %18 %17
 				return %19
@@ -6295,7 +6282,7 @@ func "github.com/shoal/shoal/algo.orderOf#6" <3> (%0:$2) (u64) {
 		}
 		exit ^1
 	}
-	%20:u64 = call "github.com/shoal/shoal/algo.signOf#6" <$0 $1 $2> @21:44
+	%20:u64 = call "github.com/shoal/shoal/algo.signOf#6" <$0 $1 $2> @111:44
 	%21:u32 = conv %0
 	%22:u32 = conv %20
 	%23:u32 = add %21 %22
@@ -6332,7 +6319,7 @@ func "github.com/shoal/shoal/algo.isWide#6" <3> () (bool) {
 	return %5
 }
 func "github.com/shoal/shoal/algo.signOf#6" <3> () (u64) {
-	%0:*u64 = var @"github.com/shoal/shoal/algo/sort_digit.go":38:24
+	%0:*u64 = var @"github.com/shoal/shoal/algo/sort.go":128:24
 	%1:u64 = const #-9223372036854775808
 	%2:u64 = const #2147483648
 	%3:u64 = const #32768
@@ -6340,69 +6327,315 @@ func "github.com/shoal/shoal/algo.signOf#6" <3> () (u64) {
 	%5:[4]u64 = make %1 %2 %3 %4
 	%6:i64 = const #4
 	%7:i64 = zero
-	for ^0 #1 %7 %6 @39:2 (%8:i64) {
-		%9:u64 = elem %5 %8 @39:2
+	for ^0 #1 %7 %6 @129:2 (%8:i64) {
+		%9:u64 = elem %5 %8 @129:2
 		%10:$2 = conv %9
 		%11:i64 = const #0
 		%12:$2 = conv %11
-		%13:bool = lt %10 %12 @40:13
-		if ^1 %13 @40:3 {
-			set %0 %9 @41:4
+		%13:bool = lt %10 %12 @130:13
+		if ^1 %13 @130:3 {
+			set %0 %9 @131:4
 			exit ^1
 		} {
 			exit ^1
 		}
 		continue ^0
 	}
-	%14:u64 = get %0 @44:9
-	set %0 %14 @44:2
-	%15:u64 = get %0 @44:2
+	%14:u64 = get %0 @134:9
+	set %0 %14 @134:2
+	%15:u64 = get %0 @134:2
 	return %15
 }
-func "github.com/shoal/shoal/algo.moveByOrigin.func.func" <3> (%0:[]$0 %1:i64 %2:*{[4096]u16} %3:[]$1 %4:i64) ($0 $1) {
-	%5:*$0 = var @"github.com/shoal/shoal/algo/sort_together.go":236:83
-	%6:*$1 = var @236:94
-	%7:i64 = len %0
-	%8:*[4096]u16 = field %2 @237:28
-	%9:*u16 = index %8 %4 @237:29
-	%10:u16 = get %9 @237:29
-	%11:i64 = conv %10
-	%12:i64 = add %1 %11
-	%13:i64 = const #1
-	%14:i64 = sub %7 %13
-	%15:i64 = min %12 %14
-	%16:i64 = len %3
-	%17:i64 = const #0
-	%18:bool = lt %17 %16
-	if ^0 %18 @238:4 {
-		%19:*$1 = index %3 %15 @239:22
-		%20:$1 = get %19 @239:22
-		set %6 %20 @239:5
-		exit ^0
+func "github.com/shoal/shoal/algo.ranking.order" (%0:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} %1:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %2:*[16]u32 %3:*i64 %4:bool) () {
+	%5:{i64 i64 i64} = extract #1 %1
+	%6:i64 = extract %5
+	%7:i64 = const #16
+	%8:i64 = zero
+	for ^0 #1 %8 %7 @"github.com/shoal/shoal/algo/sort_tile.go":61:2 (%9:i64) {
+		%10:*u32 = index %2 %9 @61:2
+		%11:u32 = get %10 @61:2
+		%12:u32 = const #256
+		%13:u32 = mod %11 %12 @62:28
+		%14:u32 = call "github.com/shoal/shoal/algo.ranking.claim" %0 %1 %13 %4 @62:19
+		%15:u32 = const #256
+		%16:u32 = mul %14 %15
+		%17:u32 = add %16 %11
+		%18:*u32 = index %2 %9 @62:6
+		set %18 %17 @62:3
+		continue ^0
+	}
+	barrier @64:11
+	%19:u32 = zero
+	%20:*u32 = var @65:6
+	%21:i64 = const #8
+	%22:i64 = zero
+	for ^1 #1 %22 %21 @66:2 (%23:i64) {
+		%24:u32 = get %20 @67:3
+		%25:*[8][256]u16 = field %0 @67:21
+		%26:*[256]u16 = index %25 %23 @67:27
+		%27:*u16 = index %26 %6 @67:37
+		%28:u16 = get %27 @67:37
+		%29:u32 = conv %28
+		%30:u32 = add %24 %29
+		set %20 %30 @67:9
+		continue ^1
+	}
+	%31:u32 = get %20 @69:30
+	%32:func(u32 u32)(u32) = closure "github.com/shoal/shoal/algo.add#3" @69:37
+	%33:u32 = call "github.com/shoal/shoal.SubgroupScan" %1 %31 %32 @69:26
+	%34:*u32 = var @69:2
+	set %34 %33 @69:2
+	%35:i64 = call "github.com/shoal/shoal.Lane.SubgroupIndex" %1 @70:20
+	%36:i64 = const #31
+	%37:bool = eq %35 %36 @70:23
+	if ^2 %37 @70:2 {
+		%38:u32 = get %34 @71:39
+		%39:*[8]u32 = field #2 %0 @71:5
+		%40:i64 = const #32
+		%41:i64 = quo %6 %40 @71:16
+		%42:*u32 = index %39 %41 @71:11
+		set %42 %38 @71:3
+		exit ^2
+	} {
+		exit ^2
+	}
+	barrier @73:11
+	%43:*[8]u32 = field #2 %0 @74:21
+	%44:i64 = const #32
+	%45:i64 = quo %6 %44 @74:33
+	%46:u32 = call "github.com/shoal/shoal/algo.sumBefore" %43 %45 @74:17
+	%47:u32 = get %34 @74:2
+	%48:u32 = get %20 @74:56
+	%49:u32 = sub %46 %48
+	%50:u32 = add %47 %49
+	set %34 %50 @74:5
+	%51:i64 = get %3 @75:26
+	%52:u32 = get %34 @75:36
+	%53:i64 = conv %52
+	%54:i64 = sub %51 %53
+	%55:i64 = get %3 @75:41
+	%56:u32 = get %20 @75:51
+	%57:i64 = conv %56
+	%58:i64 = add %55 %57
+	%59:*[256]i64 = field #3 %0 @75:4
+	%60:*i64 = index %59 %6 @75:10
+	set %60 %54 @75:10
+	set %3 %58 @75:18
+	%61:i64 = const #8
+	%62:i64 = zero
+	for ^3 #1 %62 %61 @76:2 (%63:i64) {
+		%64:*[8][256]u16 = field %0 @77:15
+		%65:*[256]u16 = index %64 %63 @77:21
+		%66:*u16 = index %65 %6 @77:31
+		%67:u32 = get %34 @78:23
+		%68:u16 = conv %67
+		%69:u32 = get %34 @78:28
+		%70:u16 = get %66 @78:38
+		%71:u32 = conv %70
+		%72:u32 = add %69 %71
+		set %66 %68 @78:3
+		set %34 %72 @78:11
+		continue ^3
+	}
+	barrier @80:11
+	%73:i64 = const #16
+	%74:i64 = zero
+	for ^4 #1 %74 %73 @81:2 (%75:i64) {
+		%76:*u32 = index %2 %75 @81:2
+		%77:u32 = get %76 @81:2
+		%78:*[8][256]u16 = field %0 @82:21
+		%79:i64 = const #32
+		%80:i64 = quo %6 %79 @82:32
+		%81:*[256]u16 = index %78 %80 @82:27
+		%82:u32 = const #256
+		%83:u32 = mod %77 %82 @82:60
+		%84:*u16 = index %81 %83 @82:52
+		%85:u16 = get %84 @82:52
+		%86:u32 = conv %85
+		%87:u32 = const #256
+		%88:u32 = quo %77 %87 @82:79
+		%89:u32 = add %86 %88
+		%90:*u32 = index %2 %75 @82:6
+		set %90 %89 @82:3
+		continue ^4
+	}
+	return
+}
+func "github.com/shoal/shoal/algo.ranking.claim" (%0:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} %1:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %2:u32 %3:bool) (u32) {
+	%4:*[8][256]u16 = field %0 @"github.com/shoal/shoal/algo/sort_tile.go":28:14
+	%5:{i64 i64 i64} = extract #1 %1
+	%6:i64 = extract %5
+	%7:i64 = const #32
+	%8:i64 = quo %6 %7 @28:30
+	%9:*[256]u16 = index %4 %8 @28:20
+	%10:*u16 = index %9 %2 @28:50
+	barrier @29:11
+	%11:bool = not %3
+	if ^0 %11 @30:2 {
+		%12:*[8][256]u32 = field #1 %0 @31:14
+		%13:{i64 i64 i64} = extract #1 %1
+		%14:i64 = extract %13
+		%15:i64 = const #32
+		%16:i64 = quo %14 %15 @31:29
+		%17:*[256]u32 = index %12 %16 @31:19
+		%18:*u32 = index %17 %2 @31:49
+		%19:i64 = call "github.com/shoal/shoal.Lane.SubgroupIndex" %1 @32:50
+		%20:u32 = const #1
+		%21:u32 = conv %19
+		%22:u32 = lsh %20 %21 @32:26
+		%23:u32 = sync #7 %18 %22 @32:18
+		barrier @33:12
+		%24:u32 = get %18 @34:20
+		%25:u16 = get %10 @34:34
+		%26:u32 = conv %25
+		barrier @35:15
+		%27:u32 = call "github.com/shoal/shoal/algo.countBelow" %1 %24 @35:29
+		%28:u32 = const #0
+		%29:bool = eq %27 %28 @35:40
+		if ^1 %29 @35:3 {
+			%30:i64 = call "math/bits.OnesCount32" %24 @36:60
+			%31:u32 = const #0
+			%32:u32 = conv %30
+			%33:u32 = add %26 %32
+			%34:u16 = conv %33
+			set %18 %31 @36:4
+			set %10 %34 @36:11
+			exit ^1
+		} {
+			exit ^1
+		}
+		%35:u32 = call "github.com/shoal/shoal/algo.countBelow" %1 %24 @38:29
+		%36:u32 = add %26 %35
+		return %36
 	} {
 		exit ^0
 	}
-	%21:*$0 = index %0 %15 @241:14
-	%22:$0 = get %21 @241:14
-	%23:$1 = get %6 @241:19
-	set %5 %22 @241:4
-	set %6 %23 @241:4
-	%24:$0 = get %5 @241:4
-	%25:$1 = get %6 @241:4
-	return %24 %25
+	%37:u32 = const #4294967295
+	%38:*u32 = var @40:2
+	set %38 %37 @40:2
+	%39:i64 = const #8
+	%40:i64 = zero
+	for ^2 #1 %40 %39 @41:2 (%41:i64) {
+		%42:u32 = const #1
+		%43:u32 = lsh %42 %41 @42:18
+		%44:u32 = and %2 %43
+		%45:u32 = const #0
+		%46:bool = ne %44 %45 @42:25
+		%47:u32 = ballot %46 @43:20
+		%48:*u32 = var @43:3
+		set %48 %47 @43:3
+		%49:bool = not %46
+		if ^3 %49 @44:3 {
+			%50:u32 = get %48 @45:13
+			%51:u32 = not %50
+			set %48 %51 @45:4
+			exit ^3
+		} {
+			exit ^3
+		}
+		%52:u32 = get %38 @47:3
+		%53:u32 = get %48 @47:12
+		%54:u32 = and %52 %53
+		set %38 %54 @47:9
+		continue ^2
+	}
+	%55:u32 = zero
+	%56:*u32 = var @49:6
+	%57:u32 = get %38 @50:19
+	%58:u32 = call "github.com/shoal/shoal/algo.countBelow" %1 %57 @50:15
+	%59:u32 = const #0
+	%60:bool = eq %58 %59 @50:26
+	if ^4 %60 @50:2 {
+		%61:u16 = get %10 @51:19
+		%62:u32 = conv %61
+		set %56 %62 @51:3
+		%63:u32 = get %38 @52:52
+		%64:i64 = call "math/bits.OnesCount32" %63 @52:51
+		%65:u32 = get %56 @52:19
+		%66:u32 = conv %64
+		%67:u32 = add %65 %66
+		%68:u16 = conv %67
+		set %10 %68 @52:3
+		exit ^4
+	} {
+		exit ^4
+	}
+	%69:u32 = get %38 @54:55
+	%70:i64 = call "math/bits.TrailingZeros32" %69 @54:54
+	%71:u32 = get %56 @54:26
+	%72:u32 = shuffle %71 %70 @54:22
+	%73:u32 = get %38 @54:79
+	%74:u32 = call "github.com/shoal/shoal/algo.countBelow" %1 %73 @54:75
+	%75:u32 = add %72 %74
+	return %75
 }
-func "github.com/shoal/shoal/algo.writeTile#2" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:{[]$0 []$1} %2:i64 %3:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} %4:func($0)($2) %5:i64 %6:func(i64)($0 $1)) () {
+func "github.com/shoal/shoal/algo.add#3" (%0:u32 %1:u32) (u32) {
+	%2:u32 = add %0 %1
+	return %2
+}
+func "github.com/shoal/shoal.SubgroupScan" (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:u32 %2:func(u32 u32)(u32)) (u32) {
+	%3:*u32 = var @"github.com/shoal/shoal/thread.go":68:37
+	set %3 %1 @68:37
+	%4:i64 = call "github.com/shoal/shoal.Lane.SubgroupIndex" %0 @69:22
+	%5:i64 = const #5
+	%6:i64 = zero
+	for ^0 #1 %6 %5 @70:2 (%7:i64) {
+		%8:i64 = const #1
+		%9:i64 = lsh %8 %7 @71:17
+		%10:u32 = get %3 @72:24
+		%11:i64 = sub %4 %9
+		%12:u32 = shuffle %10 %11 @72:20
+		%13:bool = le %9 %4
+		if ^1 %13 @73:3 {
+			%14:u32 = get %3 @74:19
+			%15:u32 = apply %2 %12 %14 @74:10
+			set %3 %15 @74:4
+			exit ^1
+		} {
+			exit ^1
+		}
+		continue ^0
+	}
+	%16:u32 = get %3 @77:9
+	return %16
+}
+func "github.com/shoal/shoal/algo.ranking.finish" (%0:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} %1:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}}) () {
+	barrier @"github.com/shoal/shoal/algo/sort_tile.go":88:11
+	%2:i64 = const #8
+	%3:i64 = zero
+	for ^0 #1 %3 %2 @89:2 (%4:i64) {
+		%5:u16 = const #0
+		%6:*[8][256]u16 = field %0 @90:5
+		%7:*[256]u16 = index %6 %4 @90:11
+		%8:{i64 i64 i64} = extract #1 %1
+		%9:i64 = extract %8
+		%10:*u16 = index %7 %9 @90:21
+		set %10 %5 @90:3
+		continue ^0
+	}
+	return
+}
+func "github.com/shoal/shoal/algo.orderedTile.at" <3> (%0:*{[4096]$1 [4096]$0} %1:i64) ($0 $1) {
+	%2:*[4096]$0 = field #1 %0 @"github.com/shoal/shoal/algo/sort_tile.go":146:61
+	%3:*$0 = index %2 %1 @146:69
+	%4:$0 = get %3 @146:69
+	%5:*[4096]$1 = field %0 @146:80
+	%6:*$1 = index %5 %1 @146:86
+	%7:$1 = get %6 @146:86
+	return %4 %7
+}
+func "github.com/shoal/shoal/algo.writeTile" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:{[]$0 []$1} %2:i64 %3:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} %4:func($0)($2) %5:i64 %6:func(i64)($0 $1)) () {
 	%7:[]$0 = extract %1
 	%8:i64 = len %7
 	%9:i64 = const #4096
-	%10:func(i64)() = closure "github.com/shoal/shoal/algo.writeTile#2.func" <$0 $1 $2> %0 %6 %4 %5 %3 %1 @"github.com/shoal/shoal/algo/sort_together.go":170:51
-	call "github.com/shoal/shoal/algo.withTile" %2 %9 %8 %10 @170:10
+	%10:func(i64)() = closure "github.com/shoal/shoal/algo.writeTile.func" <$0 $1 $2> %0 %6 %4 %5 %3 %1 @"github.com/shoal/shoal/algo/sort_tile.go":112:51
+	call "github.com/shoal/shoal/algo.withTile" %2 %9 %8 %10 @112:10
 	return
 }
-func "github.com/shoal/shoal/algo.writeTile#2.func" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:func(i64)($0 $1) %2:func($0)($2) %3:i64 %4:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} %5:{[]$0 []$1} %6:i64) () {
+func "github.com/shoal/shoal/algo.writeTile.func" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:func(i64)($0 $1) %2:func($0)($2) %3:i64 %4:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} %5:{[]$0 []$1} %6:i64) () {
 	%7:i64 = const #16
 	%8:i64 = zero
-	for ^0 #1 %8 %7 @"github.com/shoal/shoal/algo/sort_together.go":171:3 (%9:i64) {
+	for ^0 #1 %8 %7 @"github.com/shoal/shoal/algo/sort_tile.go":113:3 (%9:i64) {
 		%10:i64 = const #256
 		%11:i64 = mul %9 %10
 		%12:{i64 i64 i64} = extract #1 %0
@@ -6414,31 +6647,31 @@ func "github.com/shoal/shoal/algo.writeTile#2.func" <3> (%0:{{i64 i64 i6
 		%18:i64 = extract %17
 		%19:i64 = sub %6 %18
 		%20:bool = lt %16 %19
-		if ^1 %20 @172:4 {
-			%21:$0 %22:$1 = apply %1 %14 @173:25
-			%23:$2 = apply %2 %21 @175:34
-			%24:u32 = call "github.com/shoal/shoal/algo.digitOf#6" <$0 $1 $2> %23 %3 @175:30
-			%25:*[256]i64 = field #3 %4 @175:16
-			%26:*i64 = index %25 %24 @175:22
-			%27:i64 = get %26 @175:22
+		if ^1 %20 @114:4 {
+			%21:$0 %22:$1 = apply %1 %14 @115:25
+			%23:$2 = apply %2 %21 @117:34
+			%24:u32 = call "github.com/shoal/shoal/algo.digitOf" <$0 $1 $2> %23 %3 @117:30
+			%25:*[256]i64 = field #3 %4 @117:16
+			%26:*i64 = index %25 %24 @117:22
+			%27:i64 = get %26 @117:22
 			%28:i64 = add %27 %14
 			%29:[]$0 = extract %5
 			%30:i64 = len %29
 			%31:u64 = conv %28
 			%32:u64 = conv %30
 			%33:bool = lt %31 %32
-			if ^2 %33 @175:5 {
+			if ^2 %33 @117:5 {
 				%34:[]$0 = extract %5
-				%35:*$0 = index %34 %28 @176:21
-				set %35 %21 @176:9
+				%35:*$0 = index %34 %28 @118:21
+				set %35 %21 @118:9
 				%36:[]$1 = extract #1 %5
 				%37:i64 = len %36
 				%38:i64 = const #0
 				%39:bool = lt %38 %37
-				if ^3 %39 @176:6 {
+				if ^3 %39 @118:6 {
 					%40:[]$1 = extract #1 %5
-					%41:*$1 = index %40 %28 @177:17
-					set %41 %22 @177:7
+					%41:*$1 = index %40 %28 @119:17
+					set %41 %22 @119:7
 					exit ^3
 				} {
 					exit ^3
@@ -6455,169 +6688,165 @@ func "github.com/shoal/shoal/algo.writeTile#2.func" <3> (%0:{{i64 i64 i6
 	}
 	return
 }
-func "sortTogether" <3> group 256 1 1 (%0:[]$0 %1:[]$1 %2:func($0)($2) %3:i64 %4:bool) () {
-	%5:i64 = cell
-	%6:i64 = cell #1
-	%7:i64 = cell #2
-	%8:i64 = size
-	%9:i64 = size #1
-	%10:i64 = size #2
-	%11:{i64 i64 i64} = make %8 %9 %10
-	%12:{i64 i64 i64 {i64 i64 i64}} = make %5 %6 %7 %11
-	%13:i64 = local
-	%14:i64 = local #1
-	%15:i64 = local #2
-	%16:{i64 i64 i64} = make %13 %14 %15
-	%17:i64 = group
-	%18:i64 = group #1
-	%19:i64 = group #2
-	%20:{i64 i64 i64} = make %17 %18 %19
-	%21:i64 = const #256
-	%22:i64 = const #1
-	%23:i64 = const #1
-	%24:{i64 i64 i64} = make %21 %22 %23
-	%25:{} = zero
-	%26:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %12 %16 %20 %24 %25
-	%27:*{{[8][256]u16 [8][256]u32 [8]u32 [256]i64}} = shared @"github.com/shoal/shoal/algo/sort_together.go":250:2
-	%28:*{{[4096]$1 [4096]$0}} = shared @250:28
-	call "github.com/shoal/shoal/algo.sortTogether" <$0 $1 $2> %26 %0 %1 %2 %3 %4 %27 %28 @249:6
-	return
-}
-func "github.com/shoal/shoal/algo.sortTogether" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]$1 %3:func($0)($2) %4:i64 %5:bool %6:*{{[8][256]u16 [8][256]u32 [8]u32 [256]i64}} %7:*{{[4096]$1 [4096]$0}}) () {
-	%8:i64 = zero
-	for ^0 #1 %8 %4 @"github.com/shoal/shoal/algo/sort_together.go":251:2 (%9:i64) {
-		%10:*i64 = var @252:47
-		%11:*{[4096]$1 [4096]$0} = field %7 @252:17
-		%12:{[]$0 []$1} = make %1 %2
-		%13:i64 = const #0
-		%14:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} = field %6 @252:60
-		call "github.com/shoal/shoal/algo.fill#2" <$0 $1 $2> %0 %11 %12 %13 %10 %14 %3 %9 %5 @252:7
-		%15:i64 = const #16
-		%16:i64 = zero
-		for ^1 #1 %16 %15 @253:3 (%17:i64) {
-			%18:{i64 i64 i64} = extract #1 %0
-			%19:i64 = extract %18
-			%20:i64 = call "github.com/shoal/shoal/algo.ownPlace" %19 %17 @255:24
-			%21:i64 = len %1
-			%22:bool = lt %20 %21
-			if ^2 %22 @255:4 {
-				%23:*{[4096]$1 [4096]$0} = field %7 @256:24
-				%24:*[4096]$0 = field #1 %23 @256:26
-				%25:*$0 = index %24 %20 @256:34
-				%26:$0 = get %25 @256:34
-				%27:*$0 = index %1 %20 @256:9
-				set %27 %26 @256:8
-				%28:i64 = len %2
-				%29:i64 = const #0
-				%30:bool = lt %29 %28
-				if ^3 %30 @256:5 {
-					%31:*{[4096]$1 [4096]$0} = field %7 @257:27
-					%32:*[4096]$1 = field %31 @257:29
-					%33:*$1 = index %32 %20 @257:35
-					%34:$1 = get %33 @257:35
-					%35:*$1 = index %2 %20 @257:12
-					set %35 %34 @257:6
-					exit ^3
-				} {
-					exit ^3
-				}
-				exit ^2
-			} {
-				exit ^2
-			}
-			continue ^1
+func "github.com/shoal/shoal/algo.eachTile" (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:i64 %2:i64 %3:func(i64)()) () {
+	%4:i64 %5:i64 = call "github.com/shoal/shoal/algo.spanOf" %0 %1 %2 @"github.com/shoal/shoal/algo/sort_together.go":157:22
+	%6:*i64 = var @157:2
+	set %6 %4 @157:2
+	loop ^0 @158:2 {
+		%7:i64 = get %6 @158:8
+		%8:bool = lt %7 %5
+		if ^1 %8 @158:2 {
+			exit ^1
+		} {
+			exit ^0
 		}
+		%9:i64 = get %6 @159:5
+		apply %3 %9 @159:4
+		%10:i64 = get %6 @158:21
+		%11:i64 = const #4096
+		%12:i64 = add %10 %11
+		set %6 %12 @158:27
 		continue ^0
 	}
 	return
 }
-func "github.com/shoal/shoal/algo.fill#2" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:*{[4096]$1 [4096]$0} %2:{[]$0 []$1} %3:i64 %4:*i64 %5:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} %6:func($0)($2) %7:i64 %8:bool) () {
-	%9:[]$0 = extract %2
-	%10:[16]$0 %11:[16]u32 = call "github.com/shoal/shoal/algo.readTile#3" <$0 $1 $2> %0 %9 %3 %6 %7 @"github.com/shoal/shoal/algo/sort_together.go":193:25
-	%12:*[16]u32 = var @193:7
-	set %12 %11 @193:7
-	call "github.com/shoal/shoal/algo.ranking.order" %5 %0 %12 %4 %8 @194:9
-	%13:[16]u32 = get %12 @195:24
-	%14:i64 = const #16
-	%15:i64 = zero
-	for ^0 #1 %15 %14 @195:2 (%16:i64) {
-		%17:u32 = elem %13 %16 @195:2
-		%18:$0 = elem %10 %16 @196:39
-		%19:*[4096]$0 = field #1 %1 @196:5
-		%20:u32 = const #4096
-		%21:u32 = mod %17 %20 @196:19
-		%22:*$0 = index %19 %21 @196:13
-		set %22 %18 @196:3
+func "moveByOrigin" <3> group 256 1 1 (%0:[]$0 %1:[]$1 %2:[]$0 %3:[]$1 %4:[]i64 %5:[]{[2]u32 u32} %6:func($0)($2) %7:i64 %8:i64 %9:bool) () {
+	%10:i64 = cell
+	%11:i64 = cell #1
+	%12:i64 = cell #2
+	%13:i64 = size
+	%14:i64 = size #1
+	%15:i64 = size #2
+	%16:{i64 i64 i64} = make %13 %14 %15
+	%17:{i64 i64 i64 {i64 i64 i64}} = make %10 %11 %12 %16
+	%18:i64 = local
+	%19:i64 = local #1
+	%20:i64 = local #2
+	%21:{i64 i64 i64} = make %18 %19 %20
+	%22:i64 = group
+	%23:i64 = group #1
+	%24:i64 = group #2
+	%25:{i64 i64 i64} = make %22 %23 %24
+	%26:i64 = const #256
+	%27:i64 = const #1
+	%28:i64 = const #1
+	%29:{i64 i64 i64} = make %26 %27 %28
+	%30:{} = zero
+	%31:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %17 %21 %25 %29 %30
+	%32:*{{[8][256]u16 [8][256]u32 [8]u32 [256]i64}} = shared @"github.com/shoal/shoal/algo/sort_tile.go":172:49
+	call "github.com/shoal/shoal/algo.moveByOrigin" <$0 $1 $2> %31 %0 %1 %2 %3 %4 %5 %6 %7 %8 %9 %32 @171:6
+	return
+}
+func "github.com/shoal/shoal/algo.moveByOrigin" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]$1 %3:[]$0 %4:[]$1 %5:[]i64 %6:[]{[2]u32 u32} %7:func($0)($2) %8:i64 %9:i64 %10:bool %11:*{{[8][256]u16 [8][256]u32 [8]u32 [256]i64}}) () {
+	%12:i64 = const #0
+	%13:*{[2]u32 u32} = index %6 %12 @"github.com/shoal/shoal/algo/sort_tile.go":173:11
+	%14:{[2]u32 u32} = get %13 @173:15
+	%15:bool = call "github.com/shoal/shoal/algo.survey.needs" %14 %8 @173:20
+	%16:bool = not %15
+	if ^0 %16 @173:2 {
+		return
+	} {
+		exit ^0
+	}
+	%17:{i64 i64 i64} = extract #1 %0
+	%18:i64 = extract %17
+	%19:i64 = call "github.com/shoal/shoal/algo.startOf" %0 %18 @176:24
+	%20:*i64 = index %5 %19 @176:16
+	%21:i64 = get %20 @176:16
+	%22:*i64 = var @176:2
+	set %22 %21 @176:2
+	%23:i64 = len %3
+	%24:func(i64)() = closure "github.com/shoal/shoal/algo.moveByOrigin.func" <$0 $1 $2> %0 %3 %7 %8 %11 %22 %10 %1 %2 %4 @177:30
+	call "github.com/shoal/shoal/algo.eachTile" %0 %9 %23 %24 @177:10
+	return
+}
+func "github.com/shoal/shoal/algo.moveByOrigin.func" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:func($0)($2) %3:i64 %4:*{{[8][256]u16 [8][256]u32 [8]u32 [256]i64}} %5:*i64 %6:bool %7:[]$0 %8:[]$1 %9:[]$1 %10:i64) () {
+	%11:[16]$0 %12:[16]u32 = call "github.com/shoal/shoal/algo.readTile#2" <$0 $1 $2> %0 %1 %10 %2 %3 @"github.com/shoal/shoal/algo/sort_tile.go":178:24
+	%13:*[16]u32 = var @178:6
+	set %13 %12 @178:6
+	%14:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} = field %4 @179:5
+	call "github.com/shoal/shoal/algo.ranking.order" %14 %0 %13 %5 %6 @179:12
+	%15:[16]u32 = get %13 @180:25
+	%16:i64 = const #16
+	%17:i64 = zero
+	for ^0 #1 %17 %16 @180:3 (%18:i64) {
+		%19:u32 = elem %15 %18 @180:3
+		%20:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} = field %4 @181:21
+		%21:*u32 %22:u32 = call "github.com/shoal/shoal/algo.ranking.origin" %20 %19 @181:29
 		%23:{i64 i64 i64} = extract #1 %0
 		%24:i64 = extract %23
-		%25:i64 = call "github.com/shoal/shoal/algo.ownPlace" %24 %16 @197:27
-		%26:i64 = add %3 %25
-		%27:[]$1 = extract #1 %2
-		%28:i64 = len %27
-		%29:bool = lt %26 %28
-		if ^1 %29 @197:3 {
-			%30:[]$1 = extract #1 %2
-			%31:*$1 = index %30 %26 @198:45
-			%32:$1 = get %31 @198:45
-			%33:*[4096]$1 = field %1 @198:6
-			%34:u32 = const #4096
-			%35:u32 = mod %17 %34 @198:18
-			%36:*$1 = index %33 %35 @198:12
-			set %36 %32 @198:4
-			exit ^1
-		} {
-			exit ^1
-		}
+		%25:i64 = call "github.com/shoal/shoal/algo.ownPlace" %24 %18 @182:41
+		%26:u32 = conv %25
+		%27:u32 = lsh %26 %22 @182:56
+		%28:u32 = sync #7 %21 %27 @182:19
 		continue ^0
 	}
-	call "github.com/shoal/shoal/algo.ranking.finish" %5 %0 @201:10
+	%29:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} = field %4 @184:5
+	call "github.com/shoal/shoal/algo.ranking.finish" %29 %0 @184:13
+	%30:{[]$0 []$1} = make %7 %8
+	%31:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} = field %4 @185:55
+	%32:func(i64)($0 $1) = closure "github.com/shoal/shoal/algo.moveByOrigin.func.func" <$0 $1 $2> %4 %1 %10 %9 @185:66
+	call "github.com/shoal/shoal/algo.writeTile#2" <$0 $1 $2> %0 %30 %10 %31 %2 %3 %32 @185:12
+	%33:i64 = const #8
+	%34:i64 = zero
+	for ^1 #1 %34 %33 @194:3 (%35:i64) {
+		%36:u32 = const #0
+		%37:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} = field %4 @195:6
+		%38:*[8][256]u32 = field #1 %37 @195:8
+		%39:*[256]u32 = index %38 %35 @195:13
+		%40:{i64 i64 i64} = extract #1 %0
+		%41:i64 = extract %40
+		%42:*u32 = index %39 %41 @195:23
+		set %42 %36 @195:4
+		continue ^1
+	}
 	return
 }
-func "github.com/shoal/shoal/algo.readTile#3" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:i64 %3:func($0)($2) %4:i64) ([16]$0 [16]u32) {
-	%5:*[16]$0 = var @"github.com/shoal/shoal/algo/sort_together.go":154:88
-	%6:*[16]u32 = var @154:104
+func "github.com/shoal/shoal/algo.readTile#2" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:i64 %3:func($0)($2) %4:i64) ([16]$0 [16]u32) {
+	%5:*[16]$0 = var @"github.com/shoal/shoal/algo/sort_tile.go":96:88
+	%6:*[16]u32 = var @96:104
 	%7:i64 = len %1
 	%8:i64 = const #4096
-	%9:func(i64)() = closure "github.com/shoal/shoal/algo.readTile#3.func" <$0 $1 $2> %0 %6 %1 %2 %5 %3 %4 @155:42
-	call "github.com/shoal/shoal/algo.withTile" %2 %8 %7 %9 @155:10
-	%10:[16]$0 = get %5 @165:9
-	%11:[16]u32 = get %6 @165:14
-	set %5 %10 @165:2
-	set %6 %11 @165:2
-	%12:[16]$0 = get %5 @165:2
-	%13:[16]u32 = get %6 @165:2
+	%9:func(i64)() = closure "github.com/shoal/shoal/algo.readTile#2.func" <$0 $1 $2> %0 %6 %1 %2 %5 %3 %4 @97:42
+	call "github.com/shoal/shoal/algo.withTile" %2 %8 %7 %9 @97:10
+	%10:[16]$0 = get %5 @107:9
+	%11:[16]u32 = get %6 @107:14
+	set %5 %10 @107:2
+	set %6 %11 @107:2
+	%12:[16]$0 = get %5 @107:2
+	%13:[16]u32 = get %6 @107:2
 	return %12 %13
 }
-func "github.com/shoal/shoal/algo.readTile#3.func" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:*[16]u32 %2:[]$0 %3:i64 %4:*[16]$0 %5:func($0)($2) %6:i64 %7:i64) () {
+func "github.com/shoal/shoal/algo.readTile#2.func" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:*[16]u32 %2:[]$0 %3:i64 %4:*[16]$0 %5:func($0)($2) %6:i64 %7:i64) () {
 	%8:{i64 i64 i64} = extract #1 %0
 	%9:i64 = extract %8
 	%10:i64 = const #0
-	%11:i64 = call "github.com/shoal/shoal/algo.ownPlace" %9 %10 @"github.com/shoal/shoal/algo/sort_together.go":157:26
+	%11:i64 = call "github.com/shoal/shoal/algo.ownPlace" %9 %10 @"github.com/shoal/shoal/algo/sort_tile.go":99:26
 	%12:i64 = sub %7 %11
 	%13:i64 = const #16
 	%14:i64 = zero
-	for ^0 #1 %14 %13 @158:3 (%15:i64) {
+	for ^0 #1 %14 %13 @100:3 (%15:i64) {
 		%16:u32 = const #255
-		%17:*u32 = index %1 %15 @159:16
-		set %17 %16 @159:7
+		%17:*u32 = index %1 %15 @101:16
+		set %17 %16 @101:7
 		%18:i64 = const #32
 		%19:i64 = mul %15 %18
 		%20:bool = lt %19 %12
-		if ^1 %20 @159:4 {
+		if ^1 %20 @101:4 {
 			%21:{i64 i64 i64} = extract #1 %0
 			%22:i64 = extract %21
-			%23:i64 = call "github.com/shoal/shoal/algo.ownPlace" %22 %15 @160:32
+			%23:i64 = call "github.com/shoal/shoal/algo.ownPlace" %22 %15 @102:32
 			%24:i64 = add %3 %23
-			%25:*$0 = index %2 %24 @160:17
-			%26:$0 = get %25 @160:17
-			%27:*$0 = index %4 %15 @160:8
-			set %27 %26 @160:5
-			%28:*$0 = index %4 %15 @161:35
-			%29:$0 = get %28 @161:35
-			%30:$2 = apply %5 %29 @161:31
-			%31:u32 = call "github.com/shoal/shoal/algo.digitOf#7" <$0 $1 $2> %30 %6 @161:27
-			%32:*u32 = index %1 %15 @161:14
-			set %32 %31 @161:5
+			%25:*$0 = index %2 %24 @102:17
+			%26:$0 = get %25 @102:17
+			%27:*$0 = index %4 %15 @102:8
+			set %27 %26 @102:5
+			%28:*$0 = index %4 %15 @103:35
+			%29:$0 = get %28 @103:35
+			%30:$2 = apply %5 %29 @103:31
+			%31:u32 = call "github.com/shoal/shoal/algo.digitOf#2" <$0 $1 $2> %30 %6 @103:27
+			%32:*u32 = index %1 %15 @103:14
+			set %32 %31 @103:5
 			exit ^1
 		} {
 			exit ^1
@@ -6626,68 +6855,68 @@ func "github.com/shoal/shoal/algo.readTile#3.func" <3> (%0:{{i64 i64 i64
 	}
 	return
 }
-func "github.com/shoal/shoal/algo.digitOf#7" <3> (%0:$2 %1:i64) (u32) {
-	%2:u64 = call "github.com/shoal/shoal/algo.orderOf#7" <$0 $1 $2> %0 @"github.com/shoal/shoal/algo/sort_digit.go":52:18
+func "github.com/shoal/shoal/algo.digitOf#2" <3> (%0:$2 %1:i64) (u32) {
+	%2:u64 = call "github.com/shoal/shoal/algo.orderOf#7" <$0 $1 $2> %0 @"github.com/shoal/shoal/algo/sort_together.go":66:18
 	%3:u32 = conv %2
-	%4:*u32 = var @53:2
-	set %4 %3 @53:2
-	%5:bool = call "github.com/shoal/shoal/algo.isWide#7" <$0 $1 $2> @54:14
-	%6:bool = if ^0 %5 @54:17 {
+	%4:*u32 = var @67:2
+	set %4 %3 @67:2
+	%5:bool = call "github.com/shoal/shoal/algo.isWide#7" <$0 $1 $2> @68:14
+	%6:bool = if ^0 %5 @68:17 {
 		%7:i64 = const #4
 		%8:bool = le %7 %1
 		exit ^0 %8
 	} {
 		exit ^0 %5
 	}
-	if ^1 %6 @54:2 {
+	if ^1 %6 @68:2 {
 		%9:i64 = const #32
-		%10:u64 = rsh %2 %9 @55:23
+		%10:u64 = rsh %2 %9 @69:23
 		%11:u32 = conv %10
-		set %4 %11 @55:3
+		set %4 %11 @69:3
 		exit ^1
 	} {
 		exit ^1
 	}
-	%12:u32 = get %4 @57:9
+	%12:u32 = get %4 @71:9
 	%13:u32 = conv %1
 	%14:u32 = const #4
-	%15:u32 = mod %13 %14 @57:28
+	%15:u32 = mod %13 %14 @71:28
 	%16:u32 = const #8
 	%17:u32 = mul %15 %16
-	%18:u32 = rsh %12 %17 @57:14
+	%18:u32 = rsh %12 %17 @71:14
 	%19:u32 = const #256
-	%20:u32 = mod %18 %19 @57:37
+	%20:u32 = mod %18 %19 @71:37
 	return %20
 }
 func "github.com/shoal/shoal/algo.orderOf#7" <3> (%0:$2) (u64) {
-	%1:bool = call "github.com/shoal/shoal/algo.isFloat#8" <$0 $1 $2> @"github.com/shoal/shoal/algo/sort_digit.go":14:17
-	%2:bool = if ^0 %1 @14:20 {
-		%3:bool = call "github.com/shoal/shoal/algo.isWide#7" <$0 $1 $2> @14:32
+	%1:bool = call "github.com/shoal/shoal/algo.isFloat#8" <$0 $1 $2> @"github.com/shoal/shoal/algo/sort.go":104:17
+	%2:bool = if ^0 %1 @104:20 {
+		%3:bool = call "github.com/shoal/shoal/algo.isWide#7" <$0 $1 $2> @104:32
 		exit ^0 %3
 	} {
 		exit ^0 %1
 	}
-	if ^1 %2 @14:20 {
+	if ^1 %2 @104:20 {
 		%4:f64 = conv %0
-		%5:u64 = call "math.Float64bits" %4 @15:37
+		%5:u64 = call "math.Float64bits" %4 @105:37
 		%6:u64 = const #-9223372036854775808
 		%7:u64 = const #9218868437227405312
-		%8:u64 = call "github.com/shoal/shoal/algo.floatOrder" %5 %6 %7 @15:20
+		%8:u64 = call "github.com/shoal/shoal/algo.floatOrder" %5 %6 %7 @105:20
 		return %8
 	} {
-		%9:bool = call "github.com/shoal/shoal/algo.isFloat#8" <$0 $1 $2> @16:17
-		if ^2 %9 @16:17 {
+		%9:bool = call "github.com/shoal/shoal/algo.isFloat#8" <$0 $1 $2> @106:17
+		if ^2 %9 @106:17 {
 			%10:f32 = conv %0
-			%11:u32 = call "math.Float32bits" %10 @17:44
+			%11:u32 = call "math.Float32bits" %10 @107:44
 			%12:u32 = const #2147483648
 			%13:u32 = const #2139095040
-			%14:u32 = call "github.com/shoal/shoal/algo.floatOrder#2" %11 %12 %13 @17:27
+			%14:u32 = call "github.com/shoal/shoal/algo.floatOrder#2" %11 %12 %13 @107:27
 			%15:u64 = conv %14
 			return %15
 		} {
-			%16:bool = call "github.com/shoal/shoal/algo.isWide#7" <$0 $1 $2> @18:16
-			if ^3 %16 @18:16 {
-				%17:u64 = call "github.com/shoal/shoal/algo.signOf#7" <$0 $1 $2> @19:31
+			%16:bool = call "github.com/shoal/shoal/algo.isWide#7" <$0 $1 $2> @108:16
+			if ^3 %16 @108:16 {
+				%17:u64 = call "github.com/shoal/shoal/algo.signOf#7" <$0 $1 $2> @109:31
 				%18:u64 = conv %0
 				%19:u64 = xor %18 %17
 				return %19
@@ -6698,7 +6927,7 @@ func "github.com/shoal/shoal/algo.orderOf#7" <3> (%0:$2) (u64) {
 		}
 		exit ^1
 	}
-	%20:u64 = call "github.com/shoal/shoal/algo.signOf#7" <$0 $1 $2> @21:44
+	%20:u64 = call "github.com/shoal/shoal/algo.signOf#7" <$0 $1 $2> @111:44
 	%21:u32 = conv %0
 	%22:u32 = conv %20
 	%23:u32 = add %21 %22
@@ -6735,7 +6964,7 @@ func "github.com/shoal/shoal/algo.isWide#7" <3> () (bool) {
 	return %5
 }
 func "github.com/shoal/shoal/algo.signOf#7" <3> () (u64) {
-	%0:*u64 = var @"github.com/shoal/shoal/algo/sort_digit.go":38:24
+	%0:*u64 = var @"github.com/shoal/shoal/algo/sort.go":128:24
 	%1:u64 = const #-9223372036854775808
 	%2:u64 = const #2147483648
 	%3:u64 = const #32768
@@ -6743,24 +6972,860 @@ func "github.com/shoal/shoal/algo.signOf#7" <3> () (u64) {
 	%5:[4]u64 = make %1 %2 %3 %4
 	%6:i64 = const #4
 	%7:i64 = zero
-	for ^0 #1 %7 %6 @39:2 (%8:i64) {
-		%9:u64 = elem %5 %8 @39:2
+	for ^0 #1 %7 %6 @129:2 (%8:i64) {
+		%9:u64 = elem %5 %8 @129:2
 		%10:$2 = conv %9
 		%11:i64 = const #0
 		%12:$2 = conv %11
-		%13:bool = lt %10 %12 @40:13
-		if ^1 %13 @40:3 {
-			set %0 %9 @41:4
+		%13:bool = lt %10 %12 @130:13
+		if ^1 %13 @130:3 {
+			set %0 %9 @131:4
 			exit ^1
 		} {
 			exit ^1
 		}
 		continue ^0
 	}
-	%14:u64 = get %0 @44:9
-	set %0 %14 @44:2
-	%15:u64 = get %0 @44:2
+	%14:u64 = get %0 @134:9
+	set %0 %14 @134:2
+	%15:u64 = get %0 @134:2
 	return %15
+}
+func "github.com/shoal/shoal/algo.ranking.origin" (%0:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} %1:u32) (*u32 u32) {
+	%2:**u32 = var @"github.com/shoal/shoal/algo/sort_tile.go":164:41
+	%3:*u32 = var @164:55
+	%4:*[8][256]u32 = field #1 %0 @165:12
+	%5:u32 = const #256
+	%6:u32 = quo %1 %5 @165:23
+	%7:u32 = const #8
+	%8:u32 = mod %6 %7 @165:30
+	%9:*[256]u32 = index %4 %8 @165:17
+	%10:u32 = const #256
+	%11:u32 = mod %1 %10 @165:47
+	%12:*u32 = index %9 %11 @165:41
+	%13:u32 = const #2048
+	%14:u32 = quo %1 %13 @165:63
+	%15:u32 = const #2
+	%16:u32 = mod %14 %15 @165:86
+	%17:u32 = const #16
+	%18:u32 = mul %16 %17
+	set %2 %12 @165:2
+	set %3 %18 @165:2
+	%19:*u32 = get %2 @165:2
+	%20:u32 = get %3 @165:2
+	return %19 %20
+}
+func "github.com/shoal/shoal/algo.moveByOrigin.func.func" <3> (%0:*{{[8][256]u16 [8][256]u32 [8]u32 [256]i64}} %1:[]$0 %2:i64 %3:[]$1 %4:i64) ($0 $1) {
+	%5:*$0 = var @"github.com/shoal/shoal/algo/sort_tile.go":185:83
+	%6:*$1 = var @185:94
+	%7:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} = field %0 @186:21
+	%8:u32 = conv %4
+	%9:*u32 %10:u32 = call "github.com/shoal/shoal/algo.ranking.origin" %7 %8 @186:29
+	%11:i64 = len %1
+	%12:u32 = get %9 @187:30
+	%13:u32 = rsh %12 %10 @187:35
+	%14:u16 = conv %13
+	%15:i64 = conv %14
+	%16:i64 = add %2 %15
+	%17:i64 = const #1
+	%18:i64 = sub %11 %17
+	%19:i64 = min %16 %18
+	%20:i64 = len %3
+	%21:i64 = const #0
+	%22:bool = lt %21 %20
+	if ^0 %22 @188:4 {
+		%23:*$1 = index %3 %19 @189:22
+		%24:$1 = get %23 @189:22
+		set %6 %24 @189:5
+		exit ^0
+	} {
+		exit ^0
+	}
+	%25:*$0 = index %1 %19 @191:14
+	%26:$0 = get %25 @191:14
+	%27:$1 = get %6 @191:19
+	set %5 %26 @191:4
+	set %6 %27 @191:4
+	%28:$0 = get %5 @191:4
+	%29:$1 = get %6 @191:4
+	return %28 %29
+}
+func "github.com/shoal/shoal/algo.writeTile#2" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:{[]$0 []$1} %2:i64 %3:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} %4:func($0)($2) %5:i64 %6:func(i64)($0 $1)) () {
+	%7:[]$0 = extract %1
+	%8:i64 = len %7
+	%9:i64 = const #4096
+	%10:func(i64)() = closure "github.com/shoal/shoal/algo.writeTile#2.func" <$0 $1 $2> %0 %6 %4 %5 %3 %1 @"github.com/shoal/shoal/algo/sort_tile.go":112:51
+	call "github.com/shoal/shoal/algo.withTile" %2 %9 %8 %10 @112:10
+	return
+}
+func "github.com/shoal/shoal/algo.writeTile#2.func" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:func(i64)($0 $1) %2:func($0)($2) %3:i64 %4:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} %5:{[]$0 []$1} %6:i64) () {
+	%7:i64 = const #16
+	%8:i64 = zero
+	for ^0 #1 %8 %7 @"github.com/shoal/shoal/algo/sort_tile.go":113:3 (%9:i64) {
+		%10:i64 = const #256
+		%11:i64 = mul %9 %10
+		%12:{i64 i64 i64} = extract #1 %0
+		%13:i64 = extract %12
+		%14:i64 = add %11 %13
+		%15:i64 = const #256
+		%16:i64 = mul %9 %15
+		%17:{i64 i64 i64} = extract #1 %0
+		%18:i64 = extract %17
+		%19:i64 = sub %6 %18
+		%20:bool = lt %16 %19
+		if ^1 %20 @114:4 {
+			%21:$0 %22:$1 = apply %1 %14 @115:25
+			%23:$2 = apply %2 %21 @117:34
+			%24:u32 = call "github.com/shoal/shoal/algo.digitOf#2" <$0 $1 $2> %23 %3 @117:30
+			%25:*[256]i64 = field #3 %4 @117:16
+			%26:*i64 = index %25 %24 @117:22
+			%27:i64 = get %26 @117:22
+			%28:i64 = add %27 %14
+			%29:[]$0 = extract %5
+			%30:i64 = len %29
+			%31:u64 = conv %28
+			%32:u64 = conv %30
+			%33:bool = lt %31 %32
+			if ^2 %33 @117:5 {
+				%34:[]$0 = extract %5
+				%35:*$0 = index %34 %28 @118:21
+				set %35 %21 @118:9
+				%36:[]$1 = extract #1 %5
+				%37:i64 = len %36
+				%38:i64 = const #0
+				%39:bool = lt %38 %37
+				if ^3 %39 @118:6 {
+					%40:[]$1 = extract #1 %5
+					%41:*$1 = index %40 %28 @119:17
+					set %41 %22 @119:7
+					exit ^3
+				} {
+					exit ^3
+				}
+				exit ^2
+			} {
+				exit ^2
+			}
+			exit ^1
+		} {
+			exit ^1
+		}
+		continue ^0
+	}
+	return
+}
+func "sortInShared" <3> group 256 1 1 (%0:[]$0 %1:[]$1 %2:func($0)($2) %3:i64 %4:bool) () {
+	%5:i64 = cell
+	%6:i64 = cell #1
+	%7:i64 = cell #2
+	%8:i64 = size
+	%9:i64 = size #1
+	%10:i64 = size #2
+	%11:{i64 i64 i64} = make %8 %9 %10
+	%12:{i64 i64 i64 {i64 i64 i64}} = make %5 %6 %7 %11
+	%13:i64 = local
+	%14:i64 = local #1
+	%15:i64 = local #2
+	%16:{i64 i64 i64} = make %13 %14 %15
+	%17:i64 = group
+	%18:i64 = group #1
+	%19:i64 = group #2
+	%20:{i64 i64 i64} = make %17 %18 %19
+	%21:i64 = const #256
+	%22:i64 = const #1
+	%23:i64 = const #1
+	%24:{i64 i64 i64} = make %21 %22 %23
+	%25:{} = zero
+	%26:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %12 %16 %20 %24 %25
+	%27:*{{[8][256]u16 [8][256]u32 [8]u32 [256]i64}} = shared @"github.com/shoal/shoal/algo/sort_tile.go":204:2
+	%28:*{{[4096]$1 [4096]$0}} = shared @204:28
+	call "github.com/shoal/shoal/algo.sortInShared" <$0 $1 $2> %26 %0 %1 %2 %3 %4 %27 %28 @203:6
+	return
+}
+func "github.com/shoal/shoal/algo.sortInShared" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]$1 %3:func($0)($2) %4:i64 %5:bool %6:*{{[8][256]u16 [8][256]u32 [8]u32 [256]i64}} %7:*{{[4096]$1 [4096]$0}}) () {
+	%8:i64 = zero
+	for ^0 #1 %8 %4 @"github.com/shoal/shoal/algo/sort_tile.go":205:2 (%9:i64) {
+		%10:*i64 = var @206:47
+		%11:*{[4096]$1 [4096]$0} = field %7 @206:17
+		%12:{[]$0 []$1} = make %1 %2
+		%13:i64 = const #0
+		%14:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} = field %6 @206:60
+		call "github.com/shoal/shoal/algo.fill#2" <$0 $1 $2> %0 %11 %12 %13 %10 %14 %3 %9 %5 @206:7
+		%15:i64 = const #16
+		%16:i64 = zero
+		for ^1 #1 %16 %15 @207:3 (%17:i64) {
+			%18:{i64 i64 i64} = extract #1 %0
+			%19:i64 = extract %18
+			%20:i64 = call "github.com/shoal/shoal/algo.ownPlace" %19 %17 @209:24
+			%21:i64 = len %1
+			%22:bool = lt %20 %21
+			if ^2 %22 @209:4 {
+				%23:*{[4096]$1 [4096]$0} = field %7 @210:24
+				%24:*[4096]$0 = field #1 %23 @210:26
+				%25:*$0 = index %24 %20 @210:34
+				%26:$0 = get %25 @210:34
+				%27:*$0 = index %1 %20 @210:9
+				set %27 %26 @210:8
+				%28:i64 = len %2
+				%29:i64 = const #0
+				%30:bool = lt %29 %28
+				if ^3 %30 @210:5 {
+					%31:*{[4096]$1 [4096]$0} = field %7 @211:27
+					%32:*[4096]$1 = field %31 @211:29
+					%33:*$1 = index %32 %20 @211:35
+					%34:$1 = get %33 @211:35
+					%35:*$1 = index %2 %20 @211:12
+					set %35 %34 @211:6
+					exit ^3
+				} {
+					exit ^3
+				}
+				exit ^2
+			} {
+				exit ^2
+			}
+			continue ^1
+		}
+		continue ^0
+	}
+	return
+}
+func "github.com/shoal/shoal/algo.fill#2" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:*{[4096]$1 [4096]$0} %2:{[]$0 []$1} %3:i64 %4:*i64 %5:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} %6:func($0)($2) %7:i64 %8:bool) () {
+	%9:[]$0 = extract %2
+	%10:[16]$0 %11:[16]u32 = call "github.com/shoal/shoal/algo.readTile#3" <$0 $1 $2> %0 %9 %3 %6 %7 @"github.com/shoal/shoal/algo/sort_tile.go":135:25
+	%12:*[16]u32 = var @135:7
+	set %12 %11 @135:7
+	call "github.com/shoal/shoal/algo.ranking.order" %5 %0 %12 %4 %8 @136:9
+	%13:[16]u32 = get %12 @137:24
+	%14:i64 = const #16
+	%15:i64 = zero
+	for ^0 #1 %15 %14 @137:2 (%16:i64) {
+		%17:u32 = elem %13 %16 @137:2
+		%18:$0 = elem %10 %16 @138:39
+		%19:*[4096]$0 = field #1 %1 @138:5
+		%20:u32 = const #4096
+		%21:u32 = mod %17 %20 @138:19
+		%22:*$0 = index %19 %21 @138:13
+		set %22 %18 @138:3
+		%23:{i64 i64 i64} = extract #1 %0
+		%24:i64 = extract %23
+		%25:i64 = call "github.com/shoal/shoal/algo.ownPlace" %24 %16 @139:27
+		%26:i64 = add %3 %25
+		%27:[]$1 = extract #1 %2
+		%28:i64 = len %27
+		%29:bool = lt %26 %28
+		if ^1 %29 @139:3 {
+			%30:[]$1 = extract #1 %2
+			%31:*$1 = index %30 %26 @140:45
+			%32:$1 = get %31 @140:45
+			%33:*[4096]$1 = field %1 @140:6
+			%34:u32 = const #4096
+			%35:u32 = mod %17 %34 @140:18
+			%36:*$1 = index %33 %35 @140:12
+			set %36 %32 @140:4
+			exit ^1
+		} {
+			exit ^1
+		}
+		continue ^0
+	}
+	call "github.com/shoal/shoal/algo.ranking.finish" %5 %0 @143:10
+	return
+}
+func "github.com/shoal/shoal/algo.readTile#3" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:i64 %3:func($0)($2) %4:i64) ([16]$0 [16]u32) {
+	%5:*[16]$0 = var @"github.com/shoal/shoal/algo/sort_tile.go":96:88
+	%6:*[16]u32 = var @96:104
+	%7:i64 = len %1
+	%8:i64 = const #4096
+	%9:func(i64)() = closure "github.com/shoal/shoal/algo.readTile#3.func" <$0 $1 $2> %0 %6 %1 %2 %5 %3 %4 @97:42
+	call "github.com/shoal/shoal/algo.withTile" %2 %8 %7 %9 @97:10
+	%10:[16]$0 = get %5 @107:9
+	%11:[16]u32 = get %6 @107:14
+	set %5 %10 @107:2
+	set %6 %11 @107:2
+	%12:[16]$0 = get %5 @107:2
+	%13:[16]u32 = get %6 @107:2
+	return %12 %13
+}
+func "github.com/shoal/shoal/algo.readTile#3.func" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:*[16]u32 %2:[]$0 %3:i64 %4:*[16]$0 %5:func($0)($2) %6:i64 %7:i64) () {
+	%8:{i64 i64 i64} = extract #1 %0
+	%9:i64 = extract %8
+	%10:i64 = const #0
+	%11:i64 = call "github.com/shoal/shoal/algo.ownPlace" %9 %10 @"github.com/shoal/shoal/algo/sort_tile.go":99:26
+	%12:i64 = sub %7 %11
+	%13:i64 = const #16
+	%14:i64 = zero
+	for ^0 #1 %14 %13 @100:3 (%15:i64) {
+		%16:u32 = const #255
+		%17:*u32 = index %1 %15 @101:16
+		set %17 %16 @101:7
+		%18:i64 = const #32
+		%19:i64 = mul %15 %18
+		%20:bool = lt %19 %12
+		if ^1 %20 @101:4 {
+			%21:{i64 i64 i64} = extract #1 %0
+			%22:i64 = extract %21
+			%23:i64 = call "github.com/shoal/shoal/algo.ownPlace" %22 %15 @102:32
+			%24:i64 = add %3 %23
+			%25:*$0 = index %2 %24 @102:17
+			%26:$0 = get %25 @102:17
+			%27:*$0 = index %4 %15 @102:8
+			set %27 %26 @102:5
+			%28:*$0 = index %4 %15 @103:35
+			%29:$0 = get %28 @103:35
+			%30:$2 = apply %5 %29 @103:31
+			%31:u32 = call "github.com/shoal/shoal/algo.digitOf#3" <$0 $1 $2> %30 %6 @103:27
+			%32:*u32 = index %1 %15 @103:14
+			set %32 %31 @103:5
+			exit ^1
+		} {
+			exit ^1
+		}
+		continue ^0
+	}
+	return
+}
+func "github.com/shoal/shoal/algo.digitOf#3" <3> (%0:$2 %1:i64) (u32) {
+	%2:u64 = call "github.com/shoal/shoal/algo.orderOf#8" <$0 $1 $2> %0 @"github.com/shoal/shoal/algo/sort_together.go":66:18
+	%3:u32 = conv %2
+	%4:*u32 = var @67:2
+	set %4 %3 @67:2
+	%5:bool = call "github.com/shoal/shoal/algo.isWide#8" <$0 $1 $2> @68:14
+	%6:bool = if ^0 %5 @68:17 {
+		%7:i64 = const #4
+		%8:bool = le %7 %1
+		exit ^0 %8
+	} {
+		exit ^0 %5
+	}
+	if ^1 %6 @68:2 {
+		%9:i64 = const #32
+		%10:u64 = rsh %2 %9 @69:23
+		%11:u32 = conv %10
+		set %4 %11 @69:3
+		exit ^1
+	} {
+		exit ^1
+	}
+	%12:u32 = get %4 @71:9
+	%13:u32 = conv %1
+	%14:u32 = const #4
+	%15:u32 = mod %13 %14 @71:28
+	%16:u32 = const #8
+	%17:u32 = mul %15 %16
+	%18:u32 = rsh %12 %17 @71:14
+	%19:u32 = const #256
+	%20:u32 = mod %18 %19 @71:37
+	return %20
+}
+func "github.com/shoal/shoal/algo.orderOf#8" <3> (%0:$2) (u64) {
+	%1:bool = call "github.com/shoal/shoal/algo.isFloat#9" <$0 $1 $2> @"github.com/shoal/shoal/algo/sort.go":104:17
+	%2:bool = if ^0 %1 @104:20 {
+		%3:bool = call "github.com/shoal/shoal/algo.isWide#8" <$0 $1 $2> @104:32
+		exit ^0 %3
+	} {
+		exit ^0 %1
+	}
+	if ^1 %2 @104:20 {
+		%4:f64 = conv %0
+		%5:u64 = call "math.Float64bits" %4 @105:37
+		%6:u64 = const #-9223372036854775808
+		%7:u64 = const #9218868437227405312
+		%8:u64 = call "github.com/shoal/shoal/algo.floatOrder" %5 %6 %7 @105:20
+		return %8
+	} {
+		%9:bool = call "github.com/shoal/shoal/algo.isFloat#9" <$0 $1 $2> @106:17
+		if ^2 %9 @106:17 {
+			%10:f32 = conv %0
+			%11:u32 = call "math.Float32bits" %10 @107:44
+			%12:u32 = const #2147483648
+			%13:u32 = const #2139095040
+			%14:u32 = call "github.com/shoal/shoal/algo.floatOrder#2" %11 %12 %13 @107:27
+			%15:u64 = conv %14
+			return %15
+		} {
+			%16:bool = call "github.com/shoal/shoal/algo.isWide#8" <$0 $1 $2> @108:16
+			if ^3 %16 @108:16 {
+				%17:u64 = call "github.com/shoal/shoal/algo.signOf#8" <$0 $1 $2> @109:31
+				%18:u64 = conv %0
+				%19:u64 = xor %18 %17
+				return %19
+			} {
+				exit ^3
+			}
+			exit ^2
+		}
+		exit ^1
+	}
+	%20:u64 = call "github.com/shoal/shoal/algo.signOf#8" <$0 $1 $2> @111:44
+	%21:u32 = conv %0
+	%22:u32 = conv %20
+	%23:u32 = add %21 %22
+	%24:u64 = conv %23
+	return %24
+}
+func "github.com/shoal/shoal/algo.isFloat#9" <3> () (bool) {
+	%0:i64 = const #1
+	%1:$2 = conv %0
+	%2:i64 = const #2
+	%3:$2 = conv %2
+	%4:$2 = quo %1 %3 @"github.com/shoal/shoal/algo/types.go":40:12
+	%5:i64 = const #0
+	%6:$2 = conv %5
+	%7:bool = ne %4 %6 @40:15
+	return %7
+}
+func "github.com/shoal/shoal/algo.isWide#8" <3> () (bool) {
+	%0:u64 = const #4294967296
+	%1:$2 = conv %0
+	%2:i64 = const #0
+	%3:$2 = conv %2
+	%4:bool = ne %1 %3 @"github.com/shoal/shoal/algo/types.go":51:18
+	%5:bool = if ^0 %4 @51:23 {
+		%6:u64 = const #1
+		%7:u64 = add %0 %6
+		%8:$2 = conv %7
+		%9:$2 = conv %0
+		%10:bool = ne %8 %9 @51:37
+		exit ^0 %10
+	} {
+		exit ^0 %4
+	}
+	return %5
+}
+func "github.com/shoal/shoal/algo.signOf#8" <3> () (u64) {
+	%0:*u64 = var @"github.com/shoal/shoal/algo/sort.go":128:24
+	%1:u64 = const #-9223372036854775808
+	%2:u64 = const #2147483648
+	%3:u64 = const #32768
+	%4:u64 = const #128
+	%5:[4]u64 = make %1 %2 %3 %4
+	%6:i64 = const #4
+	%7:i64 = zero
+	for ^0 #1 %7 %6 @129:2 (%8:i64) {
+		%9:u64 = elem %5 %8 @129:2
+		%10:$2 = conv %9
+		%11:i64 = const #0
+		%12:$2 = conv %11
+		%13:bool = lt %10 %12 @130:13
+		if ^1 %13 @130:3 {
+			set %0 %9 @131:4
+			exit ^1
+		} {
+			exit ^1
+		}
+		continue ^0
+	}
+	%14:u64 = get %0 @134:9
+	set %0 %14 @134:2
+	%15:u64 = get %0 @134:2
+	return %15
+}
+func "countDigits" <2> group 256 1 1 (%0:[]i64 %1:[]{[2]u32 u32} %2:[]$0 %3:func($0)($1) %4:i64 %5:i64) () {
+	%6:i64 = cell
+	%7:i64 = cell #1
+	%8:i64 = cell #2
+	%9:i64 = size
+	%10:i64 = size #1
+	%11:i64 = size #2
+	%12:{i64 i64 i64} = make %9 %10 %11
+	%13:{i64 i64 i64 {i64 i64 i64}} = make %6 %7 %8 %12
+	%14:i64 = local
+	%15:i64 = local #1
+	%16:i64 = local #2
+	%17:{i64 i64 i64} = make %14 %15 %16
+	%18:i64 = group
+	%19:i64 = group #1
+	%20:i64 = group #2
+	%21:{i64 i64 i64} = make %18 %19 %20
+	%22:i64 = const #256
+	%23:i64 = const #1
+	%24:i64 = const #1
+	%25:{i64 i64 i64} = make %22 %23 %24
+	%26:{} = zero
+	%27:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %13 %17 %21 %25 %26
+	%28:*{[256]u32} = shared @"github.com/shoal/shoal/algo/sort_together.go":108:2
+	%29:*{{[2]u32 u32}} = shared @108:40
+	call "github.com/shoal/shoal/algo.countDigits" <$0 $1> %27 %0 %1 %2 %3 %4 %5 %28 %29 @107:6
+	return
+}
+func "github.com/shoal/shoal/algo.countDigits" <2> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]i64 %2:[]{[2]u32 u32} %3:[]$0 %4:func($0)($1) %5:i64 %6:i64 %7:*{[256]u32} %8:*{{[2]u32 u32}}) () {
+	%9:i64 = const #0
+	%10:bool = lt %9 %5
+	%11:bool = if ^0 %10 @"github.com/shoal/shoal/algo/sort_together.go":109:11 {
+		%12:i64 = const #0
+		%13:*{[2]u32 u32} = index %2 %12 @109:20
+		%14:{[2]u32 u32} = get %13 @109:24
+		%15:bool = call "github.com/shoal/shoal/algo.survey.needs" %14 %5 @109:29
+		%16:bool = not %15
+		exit ^0 %16
+	} {
+		exit ^0 %10
+	}
+	if ^1 %11 @109:2 {
+		return
+	} {
+		exit ^1
+	}
+	%17:{[2]u32 u32} = zero
+	%18:*{[2]u32 u32} = var @112:6
+	%19:i64 = len %3
+	%20:func(i64)() = closure "github.com/shoal/shoal/algo.countDigits.func" <$0 $1> %3 %0 %7 %18 %4 %5 @113:30
+	call "github.com/shoal/shoal/algo.eachTile" %0 %6 %19 %20 @113:10
+	%21:i64 = const #0
+	%22:bool = eq %5 %21 @123:7
+	if ^2 %22 @123:2 {
+		%23:*{[2]u32 u32} = field %8 @124:10
+		%24:{[2]u32 u32} = get %18 @124:18
+		call "github.com/shoal/shoal/algo.survey.merge" %23 %24 @124:17
+		exit ^2
+	} {
+		exit ^2
+	}
+	barrier @126:11
+	%25:{i64 i64 i64} = extract #1 %0
+	%26:i64 = extract %25
+	%27:i64 = call "github.com/shoal/shoal/algo.startOf" %0 %26 @127:16
+	%28:*[256]u32 = field %7 @127:45
+	%29:{i64 i64 i64} = extract #1 %0
+	%30:i64 = extract %29
+	%31:*u32 = index %28 %30 @127:46
+	%32:u32 = get %31 @127:46
+	%33:i64 = conv %32
+	%34:*i64 = index %1 %27 @127:8
+	set %34 %33 @127:2
+	%35:i64 = const #0
+	%36:bool = eq %5 %35 @128:7
+	%37:bool = if ^3 %36 @128:12 {
+		%38:{i64 i64 i64} = extract #1 %0
+		%39:i64 = extract %38
+		%40:i64 = const #0
+		%41:bool = eq %39 %40 @128:25
+		exit ^3 %41
+	} {
+		exit ^3 %36
+	}
+	if ^4 %37 @128:2 {
+		%42:i64 = const #0
+		%43:*{[2]u32 u32} = index %2 %42 @129:8
+		%44:*{[2]u32 u32} = field %8 @129:25
+		%45:{[2]u32 u32} = get %44 @129:25
+		call "github.com/shoal/shoal/algo.survey.merge" %43 %45 @129:17
+		exit ^4
+	} {
+		exit ^4
+	}
+	return
+}
+func "github.com/shoal/shoal/algo.countDigits.func" <2> (%0:[]$0 %1:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %2:*{[256]u32} %3:*{[2]u32 u32} %4:func($0)($1) %5:i64 %6:i64) () {
+	%7:i64 = len %0
+	%8:i64 = const #4096
+	%9:func(i64)() = closure "github.com/shoal/shoal/algo.countDigits.func.func" <$0 $1> %6 %1 %2 %3 %0 %4 %5 @"github.com/shoal/shoal/algo/sort_together.go":114:43
+	call "github.com/shoal/shoal/algo.withTile" %6 %8 %7 %9 @114:11
+	return
+}
+func "github.com/shoal/shoal/algo.countDigits.func.func" <2> (%0:i64 %1:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %2:*{[256]u32} %3:*{[2]u32 u32} %4:[]$0 %5:func($0)($1) %6:i64 %7:i64) () {
+	%8:{i64 i64 i64} = extract #1 %1
+	%9:i64 = extract %8
+	%10:i64 = const #4
+	%11:i64 = mul %9 %10
+	%12:i64 = add %0 %11
+	%13:{i64 i64 i64} = extract #1 %1
+	%14:i64 = extract %13
+	%15:i64 = const #4
+	%16:i64 = mul %14 %15
+	%17:i64 = sub %7 %16
+	%18:i64 = const #4
+	%19:i64 = zero
+	for ^0 #1 %19 %18 @"github.com/shoal/shoal/algo/sort_together.go":116:4 (%20:i64) {
+		%21:i64 = const #256
+		%22:i64 = mul %20 %21
+		%23:i64 = const #4
+		%24:i64 = mul %22 %23
+		%25:bool = lt %24 %17
+		if ^1 %25 @117:5 {
+			%26:*[256]u32 = field %2 @118:23
+			%27:i64 = const #256
+			%28:i64 = mul %20 %27
+			%29:i64 = const #4
+			%30:i64 = mul %28 %29
+			%31:i64 = add %12 %30
+			%32:i64 = const #256
+			%33:i64 = mul %20 %32
+			%34:i64 = const #4
+			%35:i64 = mul %33 %34
+			%36:i64 = sub %17 %35
+			call "github.com/shoal/shoal/algo.countRun" <$0 $1> %26 %3 %4 %31 %36 %5 %6 @118:14
+			exit ^1
+		} {
+			exit ^1
+		}
+		continue ^0
+	}
+	return
+}
+func "github.com/shoal/shoal/algo.countRun" <2> (%0:*[256]u32 %1:*{[2]u32 u32} %2:[]$0 %3:i64 %4:i64 %5:func($0)($1) %6:i64) () {
+	%7:[4]$1 = zero
+	%8:*[4]$1 = var @"github.com/shoal/shoal/algo/sort_together.go":135:6
+	%9:i64 = const #4
+	%10:i64 = zero
+	for ^0 #1 %10 %9 @136:2 (%11:i64) {
+		%12:i64 = const #1
+		%13:i64 = sub %11 %12
+		%14:i64 = const #0
+		%15:i64 = max %13 %14
+		%16:*$1 = index %8 %15 @137:18
+		%17:$1 = get %16 @137:18
+		%18:*$1 = index %8 %11 @137:9
+		set %18 %17 @137:6
+		%19:bool = lt %11 %4
+		if ^1 %19 @137:3 {
+			%20:i64 = add %3 %11
+			%21:*$0 = index %2 %20 @138:20
+			%22:$0 = get %21 @138:20
+			%23:$1 = apply %5 %22 @138:16
+			%24:*$1 = index %8 %11 @138:7
+			set %24 %23 @138:4
+			exit ^1
+		} {
+			exit ^1
+		}
+		continue ^0
+	}
+	%25:i64 = const #0
+	%26:bool = eq %6 %25 @141:7
+	if ^2 %26 @141:2 {
+		%27:i64 = const #1
+		%28:i64 = sub %3 %27
+		%29:i64 = const #0
+		%30:i64 = max %28 %29
+		%31:*$0 = index %2 %30 @142:28
+		%32:$0 = get %31 @142:28
+		%33:$1 = apply %5 %32 @142:24
+		%34:u64 = call "github.com/shoal/shoal/algo.orderOf#9" <$0 $1> %33 @142:20
+		%35:*u64 = var @142:3
+		set %35 %34 @142:3
+		%36:[4]$1 = get %8 @143:21
+		%37:i64 = const #4
+		%38:i64 = zero
+		for ^3 #1 %38 %37 @143:3 (%39:i64) {
+			%40:$1 = elem %36 %39 @143:3
+			%41:u64 = call "github.com/shoal/shoal/algo.orderOf#9" <$0 $1> %40 @144:33
+			%42:u64 = get %35 @144:18
+			call "github.com/shoal/shoal/algo.survey.compare" %1 %42 %41 @144:17
+			%43:u64 = call "github.com/shoal/shoal/algo.orderOf#9" <$0 $1> %40 @145:20
+			set %35 %43 @145:4
+			continue ^3
+		}
+		exit ^2
+	} {
+		exit ^2
+	}
+	%44:[4]$1 = get %8 @148:20
+	%45:i64 = const #4
+	%46:i64 = zero
+	for ^4 #1 %46 %45 @148:2 (%47:i64) {
+		%48:$1 = elem %44 %47 @148:2
+		%49:bool = lt %47 %4
+		if ^5 %49 @149:3 {
+			%50:u32 = call "github.com/shoal/shoal/algo.digitOf#4" <$0 $1> %48 %6 @150:35
+			%51:*u32 = index %0 %50 @150:27
+			%52:u32 = const #1
+			%53:u32 = sync #3 %51 %52 @150:19
+			%54:u32 = add %53 %52
+			exit ^5
+		} {
+			exit ^5
+		}
+		continue ^4
+	}
+	return
+}
+func "github.com/shoal/shoal/algo.orderOf#9" <2> (%0:$1) (u64) {
+	%1:bool = call "github.com/shoal/shoal/algo.isFloat#10" <$0 $1> @"github.com/shoal/shoal/algo/sort.go":104:17
+	%2:bool = if ^0 %1 @104:20 {
+		%3:bool = call "github.com/shoal/shoal/algo.isWide#9" <$0 $1> @104:32
+		exit ^0 %3
+	} {
+		exit ^0 %1
+	}
+	if ^1 %2 @104:20 {
+		%4:f64 = conv %0
+		%5:u64 = call "math.Float64bits" %4 @105:37
+		%6:u64 = const #-9223372036854775808
+		%7:u64 = const #9218868437227405312
+		%8:u64 = call "github.com/shoal/shoal/algo.floatOrder" %5 %6 %7 @105:20
+		return %8
+	} {
+		%9:bool = call "github.com/shoal/shoal/algo.isFloat#10" <$0 $1> @106:17
+		if ^2 %9 @106:17 {
+			%10:f32 = conv %0
+			%11:u32 = call "math.Float32bits" %10 @107:44
+			%12:u32 = const #2147483648
+			%13:u32 = const #2139095040
+			%14:u32 = call "github.com/shoal/shoal/algo.floatOrder#2" %11 %12 %13 @107:27
+			%15:u64 = conv %14
+			return %15
+		} {
+			%16:bool = call "github.com/shoal/shoal/algo.isWide#9" <$0 $1> @108:16
+			if ^3 %16 @108:16 {
+				%17:u64 = call "github.com/shoal/shoal/algo.signOf#9" <$0 $1> @109:31
+				%18:u64 = conv %0
+				%19:u64 = xor %18 %17
+				return %19
+			} {
+				exit ^3
+			}
+			exit ^2
+		}
+		exit ^1
+	}
+	%20:u64 = call "github.com/shoal/shoal/algo.signOf#9" <$0 $1> @111:44
+	%21:u32 = conv %0
+	%22:u32 = conv %20
+	%23:u32 = add %21 %22
+	%24:u64 = conv %23
+	return %24
+}
+func "github.com/shoal/shoal/algo.isFloat#10" <2> () (bool) {
+	%0:i64 = const #1
+	%1:$1 = conv %0
+	%2:i64 = const #2
+	%3:$1 = conv %2
+	%4:$1 = quo %1 %3 @"github.com/shoal/shoal/algo/types.go":40:12
+	%5:i64 = const #0
+	%6:$1 = conv %5
+	%7:bool = ne %4 %6 @40:15
+	return %7
+}
+func "github.com/shoal/shoal/algo.isWide#9" <2> () (bool) {
+	%0:u64 = const #4294967296
+	%1:$1 = conv %0
+	%2:i64 = const #0
+	%3:$1 = conv %2
+	%4:bool = ne %1 %3 @"github.com/shoal/shoal/algo/types.go":51:18
+	%5:bool = if ^0 %4 @51:23 {
+		%6:u64 = const #1
+		%7:u64 = add %0 %6
+		%8:$1 = conv %7
+		%9:$1 = conv %0
+		%10:bool = ne %8 %9 @51:37
+		exit ^0 %10
+	} {
+		exit ^0 %4
+	}
+	return %5
+}
+func "github.com/shoal/shoal/algo.signOf#9" <2> () (u64) {
+	%0:*u64 = var @"github.com/shoal/shoal/algo/sort.go":128:24
+	%1:u64 = const #-9223372036854775808
+	%2:u64 = const #2147483648
+	%3:u64 = const #32768
+	%4:u64 = const #128
+	%5:[4]u64 = make %1 %2 %3 %4
+	%6:i64 = const #4
+	%7:i64 = zero
+	for ^0 #1 %7 %6 @129:2 (%8:i64) {
+		%9:u64 = elem %5 %8 @129:2
+		%10:$1 = conv %9
+		%11:i64 = const #0
+		%12:$1 = conv %11
+		%13:bool = lt %10 %12 @130:13
+		if ^1 %13 @130:3 {
+			set %0 %9 @131:4
+			exit ^1
+		} {
+			exit ^1
+		}
+		continue ^0
+	}
+	%14:u64 = get %0 @134:9
+	set %0 %14 @134:2
+	%15:u64 = get %0 @134:2
+	return %15
+}
+func "github.com/shoal/shoal/algo.survey.compare" (%0:*{[2]u32 u32} %1:u64 %2:u64) () {
+	%3:*[2]u32 = field %0 @"github.com/shoal/shoal/algo/sort_together.go":83:4
+	%4:i64 = const #0
+	%5:*u32 = index %3 %4 @83:11
+	%6:u32 = get %5 @83:11
+	%7:u64 = xor %1 %2
+	%8:u32 = conv %7
+	%9:u32 = or %6 %8
+	set %5 %9 @83:15
+	%10:*[2]u32 = field %0 @84:4
+	%11:i64 = const #1
+	%12:*u32 = index %10 %11 @84:11
+	%13:u32 = get %12 @84:11
+	%14:u64 = xor %1 %2
+	%15:i64 = const #32
+	%16:u64 = rsh %14 %15 @84:41
+	%17:u32 = conv %16
+	%18:u32 = or %13 %17
+	set %12 %18 @84:15
+	%19:bool = lt %2 %1
+	if ^0 %19 @85:2 {
+		%20:u32 = const #1
+		%21:*u32 = field #1 %0 @86:5
+		set %21 %20 @86:3
+		exit ^0
+	} {
+		exit ^0
+	}
+	return
+}
+func "github.com/shoal/shoal/algo.digitOf#4" <2> (%0:$1 %1:i64) (u32) {
+	%2:u64 = call "github.com/shoal/shoal/algo.orderOf#9" <$0 $1> %0 @"github.com/shoal/shoal/algo/sort_together.go":66:18
+	%3:u32 = conv %2
+	%4:*u32 = var @67:2
+	set %4 %3 @67:2
+	%5:bool = call "github.com/shoal/shoal/algo.isWide#9" <$0 $1> @68:14
+	%6:bool = if ^0 %5 @68:17 {
+		%7:i64 = const #4
+		%8:bool = le %7 %1
+		exit ^0 %8
+	} {
+		exit ^0 %5
+	}
+	if ^1 %6 @68:2 {
+		%9:i64 = const #32
+		%10:u64 = rsh %2 %9 @69:23
+		%11:u32 = conv %10
+		set %4 %11 @69:3
+		exit ^1
+	} {
+		exit ^1
+	}
+	%12:u32 = get %4 @71:9
+	%13:u32 = conv %1
+	%14:u32 = const #4
+	%15:u32 = mod %13 %14 @71:28
+	%16:u32 = const #8
+	%17:u32 = mul %15 %16
+	%18:u32 = rsh %12 %17 @71:14
+	%19:u32 = const #256
+	%20:u32 = mod %18 %19 @71:37
+	return %20
+}
+func "github.com/shoal/shoal/algo.survey.merge" (%0:*{[2]u32 u32} %1:{[2]u32 u32}) () {
+	%2:*[2]u32 = field %0 @"github.com/shoal/shoal/algo/sort_together.go":92:21
+	%3:i64 = const #0
+	%4:*u32 = index %2 %3 @92:28
+	%5:[2]u32 = extract %1
+	%6:i64 = const #0
+	%7:u32 = elem %5 %6 @92:46
+	%8:u32 = sync #7 %4 %7 @92:17
+	%9:*[2]u32 = field %0 @93:21
+	%10:i64 = const #1
+	%11:*u32 = index %9 %10 @93:28
+	%12:[2]u32 = extract %1
+	%13:i64 = const #1
+	%14:u32 = elem %12 %13 @93:46
+	%15:u32 = sync #7 %11 %14 @93:17
+	%16:*u32 = field #1 %0 @94:21
+	%17:u32 = extract #1 %1
+	%18:u32 = sync #7 %16 %17 @94:17
+	return
 }
 func "add" <1> (%0:$0 %1:$0) ($0) {
 	%2:$0 = call "github.com/shoal/shoal/algo.add#4" <$0> %0 %1 @"github.com/shoal/shoal/algo/types.go":25:6
@@ -6858,15 +7923,15 @@ same 31475450fd78b5e7 137 14 9 5 2 39 1
 file "github.com/shoal/shoal/algo/types.go" "types.go"
 isFloat 8fafc9fff40c3c94 38 10 7 7 1
 file "github.com/shoal/shoal/algo/histogram.go" "histogram.go"
-tallyValues c1ac8fece004c284 101 1 23 15 1
+tallyValues c1ac8fece004c284 103 1 23 15 1
 file "github.com/shoal/shoal/thread.go" "../thread.go"
 Thread 02776693ae10775f 0
 Dim 239ee978d5e20b96 0
 file "github.com/shoal/shoal/algo/histogram.go" "histogram.go"
-tallyBin b1592bb09e7e0aa2 95 12 11 13 2 1
-tallyRange 59153a28f1934b2c 106 1 30 18 32 2 1
-tallyFunc fec6e55f319626b9 113 1 30 18 1
-addTallies 1872d4063a704713 118 1 21 6 20 2 3 1
+tallyBin b1592bb09e7e0aa2 97 12 11 13 2 1
+tallyRange 59153a28f1934b2c 108 1 30 18 32 2 1
+tallyFunc fec6e55f319626b9 115 1 30 18 1
+addTallies 1872d4063a704713 120 1 21 6 20 2 3 1
 file "github.com/shoal/shoal/algo/matmul.go" "matmul.go"
 multiply 0cbff9876986709b 57 1 25 4 10 24 2 15 1
 file "github.com/shoal/shoal/view.go" "../view.go"
@@ -6905,54 +7970,84 @@ totalAlone 353db04f6d755365 185 1 35 6 8 28 2 11 1
 walk fce8705158260659 163 37 6 25 4 19 13 8 17 9 2 3 3 8 9 3 21 2 3 2 3 1
 scanAlone dc1c2b0193a66e69 194 1 37 30 1
 file "github.com/shoal/shoal/algo/sort_alone.go" "sort_alone.go"
-countDigitsAlone bf1c3dd7596443a6 53 1 56 16 2 2 16 25 10 2 6 17 2 1
-file "github.com/shoal/shoal/algo/sort_digit.go" "sort_digit.go"
-survey cddd8a2830461d8d 0
-pass c82c296c543bf04d 0
-digits ec8c36ebc9660608 0
-survey.needs e7eb272264ca98aa 84 12 9 5 9 2 25 1
+sortWhole 8cd4a36062f4a364 202 1 55 56 15 1
+segment 0bc6764dccb22e6d 0
+bucketCounts ad917feafbf97fcf 0
+buckets 89080f9c090d8eab 0
+bucketBits 37c3e9bd3e47b4a7 0
+sorting f3311bacc8b372a2 0
+file "github.com/shoal/shoal/algo/sort.go" "sort.go"
+table d0ebe0f44005dcf1 0
 file "github.com/shoal/shoal/algo/sort_alone.go" "sort_alone.go"
-spanOf b1091c235f206a97 14 20 24 1
-countSpan be0a0558856dd8a3 23 42 5 12 17 2 3 2 20 12 13 8 9 4 2 3 1
-file "github.com/shoal/shoal/algo/sort_digit.go" "sort_digit.go"
-digitOf 8758e0014ea43e0f 51 15 7 7 12 9 2 16 1
-orderOf 1a1b283eb75dbee9 12 12 2 15 22 8 25 8 13 2 19 1
+sorting.sort 6beb7867f1f4249f 153 19 8 19 5 15 3 15 2 7 2 2 5 2 1
+shortBucket 7caee64bae357ba9 0
+sorting.divide 8911bf65990a66bb 169 29 15 4 8 11 2 7 21 2 2 25 15 10 8 9 24 2 19 11 6 8 9 7 19 21 16 2 4 2 2 21 1
+spread e930d236447464f2 0
+spreadOf ba6bbeca60946609 62 24 13 13 8 10 38 4 2 3 1
+file "github.com/shoal/shoal/algo/sort.go" "sort.go"
+orderOf 1a1b283eb75dbee9 102 12 2 15 22 8 25 8 13 2 19 1
 file "github.com/shoal/shoal/algo/types.go" "types.go"
 isWide 90c8e183bdb34de6 49 10 9 20 1
-file "github.com/shoal/shoal/algo/sort_digit.go" "sort_digit.go"
-floatOrder 97af516389c4cca2 25 18 6 6 5 6 2 5 4 2 3 1
-signOf bd60fb696090f95e 38 13 28 8 4 2 2 3 1
-survey.compare 813f68cc725358cd 68 14 14 18 5 6 2 1
-survey.merge 8b1dc7d90d8cb8a3 77 12 20 20 14 1
+file "github.com/shoal/shoal/algo/sort.go" "sort.go"
+floatOrder 97af516389c4cca2 115 18 6 6 5 6 2 5 4 2 3 1
+signOf bd60fb696090f95e 128 13 28 8 4 2 2 3 1
 file "github.com/shoal/shoal/algo/sort_alone.go" "sort_alone.go"
-startOf 9fd8256760f3b737 20 36
-moveAlone 15ca344108a9b620 67 1 47 26 12 2 2 6 17 2 16 40 1
-moveSpan 7d6312c9b62d3e37 41 45 12 9 16 5 7 19 14 2 2 1
-table d0ebe0f44005dcf1 0
-sortAlone 1628052a34497bd7 82 1 60 8 2 2 4 18 30 4 2 8 4 6 20 2 23 2 6 9 2 2 28 16 12 9 2 8 11 2 2 1
+insert 8034fe0da21b798c 118 35 4 12 4 10 9 2 13 10 26 26 16 2 8 2 2 2 9 19 9 2 2 1
+spread.cut 91bf657e5d221813 89 12 25 29 1
+cut 1d40a662fa41e2fd 0
+countBuckets 7399c6b104d03ce9 96 30 8 7 2 8 17 2 1
+cut.bucket 52c6e63ed76a69f7 94 31
+moveToBuckets a3ffda15728fed11 106 40 19 19 5 7 19 18 2 2 1
+spreadSpans 001e8bb430b3b4f0 210 1 32 16 20 1
+file "github.com/shoal/shoal/algo/sort.go" "sort.go"
+spanOf b1091c235f206a97 93 20 24 1
+file "github.com/shoal/shoal/algo/sort_alone.go" "sort_alone.go"
+countSpans b9688cd723bd181b 216 1 46 14 16 10 21 6 15 2 2 1
+merged 346ad490754f556b 73 10 7 8 35 2 3 1
+file "github.com/shoal/shoal/algo/sort.go" "sort.go"
+startOf 9fd8256760f3b737 99 36
+file "github.com/shoal/shoal/algo/sort_alone.go" "sort_alone.go"
+moveSpans 2ba55bb1a2b6e7f9 228 1 63 14 16 10 6 15 2 49 2 1
+sortBuckets 798a8e04c09ef881 242 1 65 10 2 2 58 19 22 7 18 2 7 2 1
+file "github.com/shoal/shoal/algo/sort_tile.go" "sort_tile.go"
+moveThroughShared 4116b1e33818a456 148 1 47 40 12 2 2 16 17 38 34 3 1
 file "github.com/shoal/shoal/algo/sort_together.go" "sort_together.go"
-countDigitsTogether e67e57bb6dec050f 15 1 43 22 16 2 2 4 17 17 24 8 9 33 2 2 3 3 5 9 2 6 28 13 12 2 1
-eachTile 2fc83c78c3f9301a 65 21 13 10 5 2 1
-sortTileSize 466c604321e9c54a 0
-countRun de07d720a153c1cd 43 42 7 6 22 15 2 2 5 20 8 12 7 2 2 8 5 18 2 2 1
-moveThroughShared 4116b1e33818a456 206 1 47 40 12 2 2 16 17 38 34 3 1
+survey cddd8a2830461d8d 0
+pass c82c296c543bf04d 0
+file "github.com/shoal/shoal/algo/sort_tile.go" "sort_tile.go"
 ranking b7085156b0509e1c 0
+file "github.com/shoal/shoal/algo/sort_together.go" "sort_together.go"
+digits ec8c36ebc9660608 0
+file "github.com/shoal/shoal/algo/sort_tile.go" "sort_tile.go"
 orderedTile 4723d90654f0acaa 0
-fill af652e881759471c 192 59 19 14 8 14 25 16 2 2 7 1
-readTile d3ae0e95bd7798ce 154 47 17 0 15 6 18 21 18 2 2 3 5 1
-ranking.order d3d98f3698e22d97 117 28 8 8 22 2 6 4 6 15 2 16 13 13 2 6 18 26 6 13 18 2 6 8 28 2 1
-ranking.claim ef33247a07d0dbdd 85 21 21 6 4 21 18 6 13 16 23 2 10 2 8 6 12 9 4 5 2 4 2 4 10 8 18 2 24 1
+file "github.com/shoal/shoal/algo/sort_together.go" "sort_together.go"
+sortTileSize 466c604321e9c54a 0
+survey.needs e7eb272264ca98aa 98 12 9 5 9 2 25 1
+eachTile 2fc83c78c3f9301a 156 21 13 10 5 2 1
+file "github.com/shoal/shoal/algo/sort_tile.go" "sort_tile.go"
+fill af652e881759471c 134 59 19 14 8 14 25 16 2 2 7 1
+readTile d3ae0e95bd7798ce 96 47 17 0 15 6 18 21 18 2 2 3 5 1
+file "github.com/shoal/shoal/algo/sort_together.go" "sort_together.go"
+digitOf 8758e0014ea43e0f 65 15 7 7 12 9 2 16 1
+file "github.com/shoal/shoal/algo/sort_tile.go" "sort_tile.go"
+ranking.order d3d98f3698e22d97 59 28 8 8 22 2 6 4 6 15 2 16 13 13 2 6 18 26 6 13 18 2 6 8 28 2 1
+ranking.claim ef33247a07d0dbdd 27 21 21 6 4 21 18 6 13 16 23 2 10 2 8 6 12 9 4 5 2 4 2 4 10 8 18 2 24 1
 file "github.com/shoal/shoal/thread.go" "../thread.go"
 SubgroupScan c715d12054907c80 68 24 8 6 6 13 5 9 2 2 3 1
 file "github.com/shoal/shoal/atomic.go" "../atomic.go"
 Number cfc9e17b88bb4196 0
+file "github.com/shoal/shoal/algo/sort_tile.go" "sort_tile.go"
+ranking.finish 3942143775afb457 87 14 6 6 16 2 1
+writeTile 63fb7ea08a949a8f 111 55 19 6 25 9 0 35 19 9 2 2 2 2 3 1
+orderedTile.at 274ecb088d80886b 146 37
+moveByOrigin 5ab46f3fa18491cf 170 1 47 26 12 2 2 16 17 17 17 8 13 23 2 9 40 16 25 8 7 2 8 3 0 6 18 2 3 1
+ranking.origin 7af5348c8c74de39 164 20 30 1
+sortInShared b0cb782a4a68a07b 202 1 40 24 6 40 6 0 21 22 14 2 2 2 2 1
 file "github.com/shoal/shoal/algo/sort_together.go" "sort_together.go"
-ranking.finish 3942143775afb457 145 14 6 6 16 2 1
-writeTile 63fb7ea08a949a8f 169 55 19 6 25 9 0 35 19 9 2 2 2 2 3 1
-orderedTile.at 274ecb088d80886b 204 37
-moveByOrigin 136e8d97c0cfbecf 222 1 47 35 12 2 2 16 17 17 17 8 23 2 9 40 24 8 7 2 8 3 3 1
-origins f11f9ec04e8208ee 0
-sortTogether ca6a4e5e94e2a2ff 248 1 40 24 6 40 6 0 21 22 14 2 2 2 2 1
+countDigits f2f46362bbbc5945 106 1 43 22 16 2 2 4 17 17 24 8 9 33 2 2 3 3 5 9 2 6 28 13 12 2 1
+countRun de07d720a153c1cd 134 42 7 6 22 15 2 2 5 20 8 12 7 2 2 8 5 18 2 2 1
+survey.compare 813f68cc725358cd 82 14 14 18 5 6 2 1
+survey.merge 8b1dc7d90d8cb8a3 91 12 20 20 14 1
 file "github.com/shoal/shoal/algo/types.go" "types.go"
 smaller b8364a271e25ed46 27 1 22
 larger b209d0537ecfe1c1 30 1 22

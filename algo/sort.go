@@ -2,14 +2,14 @@ package algo
 
 import (
 	"context"
+	"math"
 
 	"github.com/shoal/shoal"
-	"github.com/shoal/shoal/internal/knobs"
 )
 
 // Sort sorts x in ascending order. It is stable, and orders floats as slices.Sort
-// does: NaNs come first, and -0 equals +0. It needs as much memory again as x. If
-// it is cancelled, x holds the same elements in some order.
+// does: NaNs come first, and -0 equals +0. It needs about as much memory again as
+// x. If it is cancelled, x holds the same elements in some order.
 func Sort[T Real](ctx context.Context, r Runner, x []T) error {
 	return SortBy(ctx, r, x, itselfFunc[T]())
 }
@@ -41,122 +41,95 @@ func LaunchSortPairs[K Real, V any, X shoal.Mem[K], Y shoal.Mem[V]](l shoal.Laun
 	return queue(l, after, func(j *job) { sortPairs[K, V](j, keys, values) })
 }
 
-// none is the type of the values of a sort that has only keys, and so no values.
+// A table is elements and their values. If the sort has only keys, values is empty.
+type table[T, V any] struct {
+	elements []T
+	values   []V
+}
+
+// none is the type of the values of a sort that has only keys.
 type none struct{}
 
 func sortBy[T any, K Real, X shoal.Mem[T]](j *job, x X, key shoal.Func[func(T) K]) {
-	s, values := newSorter[T, none](j, lenOf[T](x), key), []none(nil)
-	switch {
-	case s.oneLaunch() && !j.info.HostMemory:
-		sortTile(s, x, values)
+	switch n, values := lenOf[T](x), []none(nil); {
+	case n <= sortTileSize && sharesTiles[T, none](j):
+		sortTile[T, none](j, x, values, key)
 	case travels[T](j, x):
 		b := resident[T](j, x)
 		sortBy(j, b, key)
-		putBack(j, x, b)
+		putBack[T](j, x, b)
 	default:
-		sortWith(s, x, values, scratch[T](j, s.n), values)
+		sortTable[T, none](j, x, values, values, key)
 	}
 }
 
 func sortPairs[K Real, V any, X shoal.Mem[K], Y shoal.Mem[V]](j *job, keys X, values Y) {
-	s := newSorter[K, V](j, lenOf[K](keys), itselfFunc[K]())
-	j.requireLen("values", lenOf[V](values), s.n)
+	n := lenOf[K](keys)
+	j.requireLen("values", lenOf[V](values), n)
 	j.require(!shoal.Overlaps[K, V](keys, values), shoal.ErrOverlap, func() string { return "keys and values overlap" })
 	switch {
 	case j.err != nil:
-	case s.oneLaunch() && !j.info.HostMemory:
-		sortTile(s, keys, values)
+	case n <= sortTileSize && sharesTiles[K, V](j):
+		sortTile[K, V](j, keys, values, itselfFunc[K]())
 	case travels[K](j, keys) || travels[V](j, values):
 		k, v := resident[K](j, keys), resident[V](j, values)
 		sortPairs[K, V](j, k, v)
-		putBack(j, keys, k)
-		putBack(j, values, v)
+		putBack[K](j, keys, k)
+		putBack[V](j, values, v)
 	default:
-		sortWith(s, keys, values, scratch[K](j, s.n), scratch[V](j, s.n))
+		sortTable[K, V](j, keys, values, scratch[V](j, n), itselfFunc[K]())
 	}
 }
 
-// A sortMethod is how a group moves elements to their places.
-type sortMethod int
-
-const (
-	oneByOne      sortMethod = iota // in one thread
-	throughShared                   // a tile is put in order in shared memory, and stored in runs
-	byOrigin                        // likewise, but only the places that its elements came from fit there
-)
-
-// A sorter sorts by one byte of the key after another, lowest first. Each pass
-// cuts the elements into spans, counts each span's digits, scans the counts, and
-// has each span move its elements to the places that this gives it.
-type sorter[T, V any, K Real] struct {
-	*job
-	key     shoal.Func[func(T) K]
-	n, span int
-	method  sortMethod
-	ballots bool
-}
-
-const (
-	// A CPU sorts so many elements sooner than a second core could help.
-	soloSort = 1 << 15
-	// A span's counts must fit 32 bits.
-	maxSpan = 1 << 30
-)
-
-func newSorter[T, V any, K Real](j *job, n int, key shoal.Func[func(T) K]) sorter[T, V, K] {
-	s := sorter[T, V, K]{job: j, key: key, n: n, ballots: knobs.SortBallots(j.info.Backend)}
-	spans := j.info.Units * knobs.SortSpans
-	switch {
-	case j.together(sizeOf[ranking]() + sortTileSize*(sizeOf[T]()+sizeOf[V]())):
-		s.method = throughShared
-	case j.together(sizeOf[ranking]() + sizeOf[origins]()):
-		s.method = byOrigin
-	case j.info.HostMemory:
-		spans = min(4*j.info.Units, n/(soloSort/2))
-	}
-	s.span = min(max(tilesOf(tilesOf(n, sortTileSize), max(spans, 1)), 1)*sortTileSize, maxSpan)
-	return s
-}
-
-// oneLaunch reports whether one group makes all the passes.
-func (s sorter[T, V, K]) oneLaunch() bool {
-	return s.method == throughShared && s.n <= sortTileSize || s.info.HostMemory && s.n <= soloSort
-}
-
-func sortTile[T, V any, K Real, X shoal.Mem[T], Y shoal.Mem[V]](s sorter[T, V, K], x X, values Y) {
-	s.groups(1, lanes, sortTogetherCall[T, V, K](x, values, s.key, pass(sizeOf[K]()), s.ballots))
-}
-
-// sortWith passes the elements to the spares and back.
-func sortWith[T, V any, K Real, X shoal.Mem[T], Y, Z shoal.Mem[V]](s sorter[T, V, K], x X, values Y, spare *shoal.Buffer[T], spareValues Z) {
-	passes := pass(sizeOf[K]())
-	if s.oneLaunch() {
-		s.withoutCancel(func() { s.groups(1, 1, sortAloneCall[T, V, K](x, values, spare, spareValues, s.key, passes)) })
-		return
-	}
-	starts, found := scratch[int](s.job, digits*tilesOf(s.n, s.span)), scratch[survey](s.job, 1)
-	for p := pass(0); p < passes; p += 2 {
-		sortPass(s, spare, spareValues, x, values, starts, found, p)
-		// Until the elements are all back, x may lack some.
-		s.withoutCancel(func() { sortPass(s, x, values, spare, spareValues, starts, found, p+1) })
-	}
-}
-
-func sortPass[T, V any, K Real, D, S shoal.Mem[T], E, F shoal.Mem[V]](s sorter[T, V, K], dst D, dstValues E, src S, srcValues F,
-	starts *shoal.Buffer[int], found *shoal.Buffer[survey], p pass) {
-	spans := tilesOf(s.n, s.span)
-	if s.method == oneByOne {
-		s.groups(spans, 1, countDigitsAloneCall[T, K](starts, found, src, s.key, p, s.span))
+func sortTable[T, V any, K Real, X shoal.Mem[T], Y, Z shoal.Mem[V]](j *job, x X, values Y, spareValues Z, key shoal.Func[func(T) K]) {
+	if j.together(sizeOf[ranking]()) {
+		sortTogether[T, V](j, x, values, spareValues, key)
 	} else {
-		s.groups(spans, lanes, countDigitsTogetherCall[T, K](starts, found, src, s.key, p, s.span))
+		sortAlone[T, V](j, x, values, spareValues, key)
 	}
-	scan(s.job, starts, starts, 0, addFunc[int](), exclusive)
-	switch s.method {
-	case oneByOne:
-		s.groups(spans, 1, moveAloneCall[T, V, K](dst, dstValues, src, srcValues, starts, found, s.key, p, s.span))
-	case throughShared:
-		s.groups(spans, lanes, moveThroughSharedCall[T, V, K](dst, dstValues, src, srcValues, starts, found, s.key, p, s.span, s.ballots))
-	case byOrigin:
-		s.groups(spans, lanes, moveByOriginCall[T, V, K](dst, dstValues, src, srcValues, starts, found, s.key, p, s.span, s.ballots))
+}
+
+// spanOf returns the elements that a group has, of n.
+func spanOf(l shoal.Lane, span, n int) (first, end int) {
+	return l.Group.X * span, min(l.Group.X*span+span, n)
+}
+
+// startOf returns the index of a group's count for a digit or a bucket. Scanning
+// the counts in this order gives the place of the group's first such element.
+func startOf(l shoal.Lane, digit int) int { return digit*(l.Size.X/l.GroupSize.X) + l.Group.X }
+
+// orderOf returns a number whose bytes, as many as K has, sort as k does.
+func orderOf[K Real](k K) uint64 {
+	switch {
+	case isFloat[K]() && isWide[K]():
+		return floatOrder(math.Float64bits(float64(k)), 1<<63, 0x7ff<<52)
+	case isFloat[K]():
+		return uint64(floatOrder(math.Float32bits(float32(k)), 1<<31, 0xff<<23))
+	case isWide[K]():
+		return uint64(k) ^ signOf[K]()
 	}
+	return uint64(uint32(k) + uint32(signOf[K]()))
+}
+
+// floatOrder puts both zeros in the middle, and every NaN first.
+func floatOrder[U uint32 | uint64](bits, sign, infinity U) U {
+	size := bits &^ sign
+	order := sign + size
+	if bits != size {
+		order = sign - size
+	}
+	if size > infinity {
+		order = 0
+	}
+	return order
+}
+
+// signOf returns the sign bit of an integer type, or 0 if it has none.
+func signOf[K Real]() (sign uint64) {
+	for _, bit := range [...]uint64{1 << 63, 1 << 31, 1 << 15, 1 << 7} {
+		if K(bit) < 0 {
+			sign = bit
+		}
+	}
+	return sign
 }

@@ -110,6 +110,7 @@ func TestSortOfLongSpans(t *testing.T) {
 			n := r.dev.Info().Units*tile + 77
 			checkPairs(r, noise[uint16](n), noise[uint8](n))
 			checkPairs(r, noise[uint16](500), noise[uint8](500))
+			checkPairs(r, noise[uint8](n), noise[uint64](n))
 		}
 	})
 }

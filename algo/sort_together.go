@@ -1,19 +1,110 @@
 package algo
 
 import (
-	"math/bits"
 	"sync/atomic"
 
 	"github.com/shoal/shoal"
+	"github.com/shoal/shoal/internal/knobs"
 )
 
-// The kernels here put one tile at a time in the order of its digits, and then
-// store it, so that neighbouring lanes store neighbours. There are as many lanes as
-// digits, and each keeps one digit's accounts.
-const sortTileSize = perLane * lanes
+// A GPU sorts by one byte of the keys after another, lowest first. Each pass cuts
+// the elements into spans, counts each span's digits, scans the counts, and has
+// each span move its elements to the places that this gives it.
+const (
+	digits       = 256
+	sortTileSize = perLane * lanes
+	maxSpan      = 1 << 30 // so that its counts fit 32 bits
+)
+
+// sharesTiles reports whether a tile of elements and values fits in shared memory.
+func sharesTiles[T, V any](j *job) bool {
+	return j.together(sizeOf[ranking]() + sortTileSize*(sizeOf[T]()+sizeOf[V]()))
+}
+
+// sortTile sorts one tile in one launch.
+func sortTile[T, V any, K Real, X shoal.Mem[T], Y shoal.Mem[V]](j *job, x X, values Y, key shoal.Func[func(T) K]) {
+	j.withoutCancel(func() {
+		j.groups(1, lanes, sortInSharedCall[T, V, K](x, values, key, pass(sizeOf[K]()), knobs.SortBallots(j.info.Backend)))
+	})
+}
+
+// A passPlan is what the passes of one sort have in common.
+type passPlan[T any, K Real] struct {
+	key         shoal.Func[func(T) K]
+	span, spans int
+	starts      *shoal.Buffer[int]
+	found       *shoal.Buffer[survey]
+}
+
+func sortTogether[T, V any, K Real, X shoal.Mem[T], Y, Z shoal.Mem[V]](j *job, x X, values Y, spareValues Z, key shoal.Func[func(T) K]) {
+	n := lenOf[T](x)
+	span := min(max(tilesOf(tilesOf(n, sortTileSize), j.info.Units*knobs.SortSpans), 1)*sortTileSize, maxSpan)
+	spans, spare := tilesOf(n, span), scratch[T](j, n)
+	plan := passPlan[T, K]{key, span, spans, scratch[int](j, digits*spans), scratch[survey](j, 1)}
+	for p := pass(0); p < pass(sizeOf[K]()); p += 2 {
+		sortPass[T, V](j, plan, p, spare, spareValues, x, values)
+		// Until the elements are all back, x may lack some.
+		j.withoutCancel(func() { sortPass[T, V](j, plan, p+1, x, values, spare, spareValues) })
+	}
+}
+
+func sortPass[T, V any, K Real, D, S shoal.Mem[T], E, F shoal.Mem[V]](j *job, plan passPlan[T, K], p pass, dst D, dstValues E, src S, srcValues F) {
+	j.groups(plan.spans, lanes, countDigitsCall[T, K](plan.starts, plan.found, src, plan.key, p, plan.span))
+	scan(j, plan.starts, plan.starts, 0, addFunc[int](), exclusive)
+	move := moveByOriginCall[T, V, K, D, E, S, F, *shoal.Buffer[int], *shoal.Buffer[survey]]
+	if sharesTiles[T, V](j) {
+		move = moveThroughSharedCall[T, V, K]
+	}
+	j.groups(plan.spans, lanes, move(dst, dstValues, src, srcValues, plan.starts, plan.found, plan.key, p, plan.span, knobs.SortBallots(j.info.Backend)))
+}
+
+// A pass is the byte of the keys that it sorts by. Passes come in pairs, there
+// and back, so a key of one byte has a second pass, which only copies.
+type pass int
+
+func digitOf[K Real](k K, p pass) uint32 {
+	order := orderOf(k)
+	word := uint32(order)
+	if isWide[K]() && p >= 4 {
+		word = uint32(order >> 32)
+	}
+	return word >> (uint32(p) % 4 * 8) % digits
+}
+
+// A survey is what the first pass learns by comparing neighbours. It lets the
+// passes return at once if the keys are in order, or if all have the same digits.
+// The host need not know, so it works in a pipeline.
+type survey struct {
+	varying  [2]uint32 // the bits that differ between keys, low half first
+	descents uint32    // not 0 if any key is less than the one before
+}
+
+func (s *survey) compare(before, next uint64) {
+	s.varying[0] |= uint32(before ^ next)
+	s.varying[1] |= uint32((before ^ next) >> 32)
+	if next < before {
+		s.descents = 1
+	}
+}
+
+// merge adds another thread's findings.
+func (s *survey) merge(other survey) {
+	atomic.OrUint32(&s.varying[0], other.varying[0])
+	atomic.OrUint32(&s.varying[1], other.varying[1])
+	atomic.OrUint32(&s.descents, other.descents)
+}
+
+// needs reports whether the pair that a pass belongs to would move anything.
+func (s survey) needs(p pass) bool {
+	word := s.varying[0]
+	if p >= 4 {
+		word = s.varying[1]
+	}
+	return s.descents != 0 && uint16(word>>(uint32(p)&2*8)) != 0
+}
 
 //shoal:kernel group=lanes
-func countDigitsTogether[T any, K Real](l shoal.Lane, starts []int, found []survey, src []T, key func(T) K, p pass, span int,
+func countDigits[T any, K Real](l shoal.Lane, starts []int, found []survey, src []T, key func(T) K, p pass, span int,
 	counts *shoal.Shared[[digits]uint32], shared *shoal.Shared[survey]) {
 	if p > 0 && !found[0].needs(p) {
 		return
@@ -66,197 +157,5 @@ func eachTile(l shoal.Lane, span, n int, f func(first int)) {
 	first, end := spanOf(l, span, n)
 	for ; first < end; first += sortTileSize {
 		f(first)
-	}
-}
-
-// A ranking is what a group shares to put a tile in order.
-type ranking struct {
-	counts [subgroups][digits]uint16 // of a subgroup's elements so far; then where they start
-	marks  [subgroups][digits]uint32 // the lanes whose present element has the digit
-	totals [subgroups]uint32
-	shifts [digits]int // from a place in the ordered tile to one in dst
-}
-
-// claim counts one element from each lane. It returns how many with the same
-// digit come before this lane's in its subgroup's part of the tile.
-//
-// The lanes find their peers by a ballot for each bit or, where ballots are slow,
-// by marking shared memory.
-func (r *ranking) claim(l shoal.Lane, digit uint32, ballots bool) uint32 {
-	count := &r.counts[l.Local.X/shoal.SubgroupSize][digit]
-	l.Barrier()
-	if !ballots {
-		mark := &r.marks[l.Local.X/shoal.SubgroupSize][digit]
-		atomic.OrUint32(mark, 1<<uint32(l.SubgroupIndex()))
-		l.Barrier()
-		peers, before := *mark, uint32(*count)
-		if l.Barrier(); countBelow(l, peers) == 0 {
-			*mark, *count = 0, uint16(before+uint32(bits.OnesCount32(peers)))
-		}
-		return before + countBelow(l, peers)
-	}
-	peers := ^uint32(0)
-	for bit := range 8 {
-		set := digit&(1<<bit) != 0
-		alike := l.Ballot(set)
-		if !set {
-			alike = ^alike
-		}
-		peers &= alike
-	}
-	var before uint32
-	if countBelow(l, peers) == 0 {
-		before = uint32(*count)
-		*count = uint16(before + uint32(bits.OnesCount32(peers)))
-	}
-	return shoal.Shuffle(l, before, bits.TrailingZeros32(peers)) + countBelow(l, peers)
-}
-
-// order turns the digits of a lane's elements into their places in the ordered
-// tile. next is where in dst the lane's own digit goes on, and order advances it.
-func (r *ranking) order(l shoal.Lane, own *[perLane]uint32, next *int, ballots bool) {
-	lane := l.Local.X
-	for k, digit := range own {
-		own[k] = r.claim(l, digit%digits, ballots)*digits + digit
-	}
-	l.Barrier()
-	var total uint32
-	for subgroup := range subgroups {
-		total += uint32(r.counts[subgroup][lane])
-	}
-	at := shoal.SubgroupScan(l, total, add[uint32])
-	if l.SubgroupIndex() == shoal.SubgroupSize-1 {
-		r.totals[lane/shoal.SubgroupSize] = at
-	}
-	l.Barrier()
-	at += sumBefore(&r.totals, lane/shoal.SubgroupSize) - total
-	r.shifts[lane], *next = *next-int(at), *next+int(total)
-	for subgroup := range subgroups {
-		count := &r.counts[subgroup][lane]
-		*count, at = uint16(at), at+uint32(*count)
-	}
-	l.Barrier()
-	for k, claimed := range own {
-		own[k] = uint32(r.counts[lane/shoal.SubgroupSize][claimed%digits]) + claimed/digits
-	}
-}
-
-// finish waits until the ordered tile is filled, and makes ready for the next.
-func (r *ranking) finish(l shoal.Lane) {
-	l.Barrier()
-	for subgroup := range subgroups {
-		r.counts[subgroup][l.Local.X] = 0
-	}
-}
-
-// readTile returns a lane's elements of a tile, and their digits. Past the end it
-// gives the last digit, which keeps those places last.
-func readTile[T any, K Real](l shoal.Lane, src []T, first int, key func(T) K, p pass) (own [perLane]T, ownDigits [perLane]uint32) {
-	withTile(first, sortTileSize, len(src), func(size int) {
-		// Comparing with what is left keeps no register for each place.
-		left := size - ownPlace(l.Local.X, 0)
-		for k := range own {
-			if ownDigits[k] = digits - 1; k*shoal.SubgroupSize < left {
-				own[k] = src[first+ownPlace(l.Local.X, k)]
-				ownDigits[k] = digitOf(key(own[k]), p)
-			}
-		}
-	})
-	return own, ownDigits
-}
-
-// writeTile stores the ordered tile, given the element and the value at each place.
-func writeTile[T, V any, K Real](l shoal.Lane, dst table[T, V], first int, r *ranking, key func(T) K, p pass, at func(place int) (T, V)) {
-	withTile(first, sortTileSize, len(dst.elements), func(size int) {
-		for k := range perLane {
-			if place := k*lanes + l.Local.X; k*lanes < size-l.Local.X {
-				element, value := at(place)
-				// The test always holds, but unlike a bounds check it needs no branch.
-				if to := r.shifts[digitOf(key(element), p)] + place; uint(to) < uint(len(dst.elements)) {
-					if dst.elements[to] = element; len(dst.values) > 0 {
-						dst.values[to] = value
-					}
-				}
-			}
-		}
-	})
-}
-
-// An orderedTile is a tile in the order of its digits.
-type orderedTile[T, V any] struct {
-	values   [sortTileSize]V
-	elements [sortTileSize]T
-}
-
-// fill reads a tile of src into t.
-func fill[T, V any, K Real](l shoal.Lane, t *orderedTile[T, V], src table[T, V], first int, next *int, r *ranking, key func(T) K, p pass, ballots bool) {
-	own, places := readTile(l, src.elements, first, key, p)
-	r.order(l, &places, next, ballots)
-	for k, place := range places {
-		t.elements[place%sortTileSize] = own[k]
-		if i := first + ownPlace(l.Local.X, k); i < len(src.values) {
-			t.values[place%sortTileSize] = src.values[i]
-		}
-	}
-	r.finish(l)
-}
-
-func (t *orderedTile[T, V]) at(place int) (T, V) { return t.elements[place], t.values[place] }
-
-//shoal:kernel group=lanes
-func moveThroughShared[T, V any, K Real](l shoal.Lane, dst []T, dstValues []V, src []T, srcValues []V, starts []int, found []survey,
-	key func(T) K, p pass, span int, ballots bool, r *shoal.Shared[ranking], tile *shoal.Shared[orderedTile[T, V]]) {
-	if !found[0].needs(p) {
-		return
-	}
-	next := starts[startOf(l, l.Local.X)]
-	eachTile(l, span, len(src), func(first int) {
-		fill(l, &tile.V, table[T, V]{src, srcValues}, first, &next, &r.V, key, p, ballots)
-		writeTile(l, table[T, V]{dst, dstValues}, first, &r.V, key, p, tile.V.at)
-	})
-}
-
-// origins holds, for each place in the ordered tile, the place that its element has now.
-type origins [sortTileSize]uint16
-
-//shoal:kernel group=lanes
-func moveByOrigin[T, V any, K Real](l shoal.Lane, dst []T, dstValues []V, src []T, srcValues []V, starts []int, found []survey,
-	key func(T) K, p pass, span int, ballots bool, r *shoal.Shared[ranking], from *shoal.Shared[origins]) {
-	if !found[0].needs(p) {
-		return
-	}
-	next := starts[startOf(l, l.Local.X)]
-	eachTile(l, span, len(src), func(first int) {
-		_, places := readTile(l, src, first, key, p)
-		r.V.order(l, &places, &next, ballots)
-		for k, place := range places {
-			from.V[place%sortTileSize] = uint16(ownPlace(l.Local.X, k))
-		}
-		r.V.finish(l)
-		writeTile(l, table[T, V]{dst, dstValues}, first, &r.V, key, p, func(place int) (element T, value V) {
-			i := min(first+int(from.V[place]), len(src)-1) // which spares a check
-			if len(srcValues) > 0 {
-				value = srcValues[i]
-			}
-			return src[i], value
-		})
-	})
-}
-
-// sortTogether makes every pass over one tile, in place.
-//
-//shoal:kernel group=lanes
-func sortTogether[T, V any, K Real](l shoal.Lane, x []T, values []V, key func(T) K, passes pass, ballots bool,
-	r *shoal.Shared[ranking], tile *shoal.Shared[orderedTile[T, V]]) {
-	for p := range passes {
-		fill(l, &tile.V, table[T, V]{x, values}, 0, new(int), &r.V, key, p, ballots)
-		for k := range perLane {
-			// A lane stores the places that it reads in the next pass.
-			if place := ownPlace(l.Local.X, k); place < len(x) {
-				if x[place] = tile.V.elements[place]; len(values) > 0 {
-					values[place] = tile.V.values[place]
-				}
-			}
-		}
 	}
 }
