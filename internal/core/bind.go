@@ -72,6 +72,9 @@ func (d *Device) bind(o *op, grid [3]int, c Call) error {
 		return failf(driver.ErrUnsupported, "a zero Call")
 	}
 	p, err := f.program(d.dialectFor(f))
+	if err == nil {
+		err = d.claim(o, f.decl)
+	}
 	if err != nil {
 		// What it writes is not known, so suspect every buffer.
 		for _, bound := range f.buffers {

@@ -31,7 +31,9 @@ type Decl struct {
 	Entry   string // in the IR
 	Sources string // for package stale
 
-	params []reflect.StructField // of a kernel that was made at run time: names and offsets
+	// Of a kernel that was made at run time:
+	params []reflect.StructField // names and offsets
+	life   *lifetime
 
 	checked  sync.Once
 	staleErr error
@@ -86,7 +88,8 @@ type Call struct{ frame *Frame }
 type Frame struct {
 	decl    *Decl
 	args    unsafe.Pointer
-	body    host.Body // a typed pointer to the same struct
+	body    host.Body  // a typed pointer to the same struct
+	loose   *looseArgs // if there is no such struct
 	buffers []boundBuffer
 	funcs   []*funcInstance
 

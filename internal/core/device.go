@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"weak"
 
 	"github.com/shoal/shoal/internal/driver"
 	"github.com/shoal/shoal/internal/driver/host"
@@ -21,6 +22,7 @@ type Device struct {
 	Default *Queue
 	Owner   any // the public value that wraps this one
 
+	self   weak.Pointer[Device]
 	native driver.Device
 	tuner  *tune.Tuner[code]
 	lost   atomic.Pointer[error]
@@ -73,6 +75,7 @@ func newDevice(info Info, native driver.Device, c Config) *Device {
 	}
 	d := &Device{Info: info, Config: c, native: native, blocks: map[*block]struct{}{}, holds: map[*hold]struct{}{},
 		batches: map[*driver.Batch]struct{}{}}
+	d.self = weak.Make(d)
 	d.pool.init(d)
 	d.small.permits, d.rings.permits = make(chan struct{}, smallStagers), make(chan struct{}, ringStagers)
 	if c.Exact && d.LooseFloats {

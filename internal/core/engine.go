@@ -310,6 +310,7 @@ func (d *Device) Prepare(grid [3]int, c Call) error {
 	defer d.calls.Done()
 	o := &op{}
 	o.err = d.bind(o, grid, c)
+	defer o.claimed.unclaim()
 	d.mu.Lock()
 	o.checkHandles()
 	d.mu.Unlock()

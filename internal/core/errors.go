@@ -13,6 +13,7 @@ var (
 	ErrAccess      = errors.New("access denied")
 	ErrOverlap     = errors.New("overlapping arguments")
 	ErrWrongDevice = errors.New("wrong device")
+	ErrArgument    = errors.New("wrong arguments")
 	ErrStale       = errors.New("generated code is stale")
 )
 

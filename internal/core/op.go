@@ -22,9 +22,10 @@ type op struct {
 	waits   []*Event // those, and the conflicting ops of other queues
 	before  *Event   // the previous op of its queue
 
-	work   func() error // all that it does, unless it is a launch
-	launch launch
-	ended  func() // is called, with the device locked, once it is done or refused
+	work    func() error // all that it does, unless it is a launch
+	launch  launch
+	ended   func()    // is called, with the device locked, once it is done or refused
+	claimed *lifetime // of the launch's kernel
 
 	next         *op // in a queue's list, or among the spares
 	older, newer *op // among the device's unfinished ops
@@ -80,6 +81,7 @@ func (d *Device) recycle(o *op) {
 	if o.ended != nil {
 		o.ended()
 	}
+	o.claimed.unclaim()
 	*o = op{
 		handles: emptied(o.handles), uses: emptied(o.uses), after: emptied(o.after), waits: emptied(o.waits),
 		launch: o.launch.emptied(), next: d.spareOps,

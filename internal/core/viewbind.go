@@ -25,6 +25,9 @@ type sliceField struct {
 var frameLayouts sync.Map // by the type of Frame.body
 
 func (f *Frame) layout() *frameLayout {
+	if f.loose != nil {
+		return &f.loose.views
+	}
 	body := reflect.TypeOf(f.body)
 	if l := f.decl.layout.Load(); l != nil && l.body == body {
 		return l

@@ -73,6 +73,9 @@ func newSession(prog *load.Program, library bool) (*Session, error) {
 // opaque reports whether calls to d need no body from this session.
 func (s *Session) opaque(d *load.Decl) bool { return intrinsicFor(d) != nil || s.linked(d) }
 
+// Opaque reports whether compiling a kernel never needs d's body.
+func Opaque(d *load.Decl) bool { return new(Session).opaque(d) }
+
 // linked reports whether d is found by name at run time.
 func (s *Session) linked(d *load.Decl) bool {
 	fn, ok := d.Node.(*ast.FuncDecl)

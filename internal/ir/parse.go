@@ -2,6 +2,7 @@ package ir
 
 import (
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -10,6 +11,9 @@ import (
 
 // MaxDepth is how deeply regions and types may nest in the text form.
 const MaxDepth = 1000
+
+// ErrTooNew is the error for text of a later version.
+var ErrTooNew = errors.New("the IR is too new")
 
 // Parse reads a module's text form. It checks the syntax; Verify checks the rest.
 func Parse(text string) (m *Module, err error) {
@@ -24,8 +28,10 @@ func Parse(text string) (m *Module, err error) {
 		}
 	}()
 	p.expect("shoal")
-	if v := p.integer(); v < 1 || v > Version {
-		p.fail("version %d is not one that this release reads (1 to %d): upgrade Shoal", v, Version)
+	if v := p.integer(); v > Version {
+		return nil, fmt.Errorf("%w: it is version %d, and this release reads 1 to %d: upgrade Shoal", ErrTooNew, v, Version)
+	} else if v < 1 {
+		p.fail("there is no version %d", v)
 	}
 	m = &Module{}
 	mems := map[int64]*Mem{}

@@ -210,6 +210,9 @@ func (d *Decl) Names() []*ast.Ident {
 	return d.Node.(*ast.ValueSpec).Names
 }
 
+// Group returns the constants that d shares an iota with, itself included.
+func (d *Decl) Group() []*Decl { return d.group }
+
 // IsVariable reports whether d declares variables.
 func (d *Decl) IsVariable() bool {
 	group, ok := d.parent.(*ast.GenDecl)
