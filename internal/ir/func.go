@@ -120,6 +120,7 @@ const (
 type Mem struct {
 	Space Space
 	Param int    // global: the launch parameter that holds its address
+	Unit  int64  // global: the bytes in each unit of the length that the next parameter holds, or 0
 	Size  int64  // others: its size in bytes
 	Data  []byte // const: its contents
 

@@ -147,7 +147,7 @@ const (
 	// load #offset ref index guard reads one scalar for each result, starting at
 	// byte (index+offset) × the scalar's size. index is an i32 or i64. If guard
 	// is false nothing is read, and the results are zero. Several results are a
-	// vector, aligned to its whole size.
+	// vector, aligned to its whole size. For a CPU they are any run of neighbours.
 	OpLoad
 	// store #offset ref index guard values… writes, addressed like load.
 	OpStore

@@ -38,6 +38,9 @@ type Shape struct {
 	Compact bool
 	// Room, if not zero, is the shared memory that it may use, in place of MaxSharedBytes.
 	Room int64
+	// Panels has the first row of a CPU's group copy, side by side, what all its
+	// rows will load in a loop.
+	Panels bool
 	// Resident is as in ir.Func.
 	Resident int
 }
@@ -65,6 +68,9 @@ func (s Shape) String() string {
 	if s.Chunk > 0 {
 		text += fmt.Sprintf(", staged by %d", s.Chunk)
 	}
+	if s.Panels {
+		text += ", panels"
+	}
 	if s.Prefetch {
 		text += ", prefetched"
 	}
@@ -81,6 +87,17 @@ func (s Shape) String() string {
 func (s Shape) GroupSize() int { return s.Threads[0] * s.Threads[1] * s.Threads[2] }
 
 func (s Shape) sharedLimit() int64 { return cmp.Or(s.Room, MaxSharedBytes) }
+
+// RunLength is the cells in a row that a CPU prefers to keep together.
+const RunLength = 16
+
+// run returns how many threads in a row have neighbouring cells of the frame.
+func (s Shape) run() int64 {
+	if s.Lanes == 0 {
+		return 1
+	}
+	return min(RunLength, int64(s.GroupSize()))
+}
 
 // Cells returns the cells of a thread.
 func (s Shape) Cells() int { return s.Tile[0] * s.Tile[1] * s.Tile[2] }
@@ -130,7 +147,7 @@ const (
 	slabOrigin = 0 // three
 	slabWidth  = 3
 	slabHeight = 4
-	slabCells  = 5
+	slabRuns   = 5
 	slabGroup  = 6 // its first
 	slabParams = 7
 )
@@ -172,8 +189,9 @@ func (s *Spec) Geometry(params []uint64, grid [3]int64, box Box) ([]uint64, [2]u
 		for _, part := range []Box{below, above} {
 			copy(slab[slabOrigin:], part.Lo[:])
 			slab[slabWidth], slab[slabHeight] = part.Hi[0]-part.Lo[0], part.Hi[1]-part.Lo[1]
-			slab[slabCells], slab[slabGroup] = part.Cells(), g[frameGroups]
-			g[frameGroups] += ceilDiv(part.Cells(), int64(s.Shape.GroupSize()))
+			run := s.Shape.run()
+			slab[slabRuns], slab[slabGroup] = ceilDiv(slab[slabWidth], run)*slab[slabHeight]*(part.Hi[2]-part.Lo[2]), g[frameGroups]
+			g[frameGroups] += ceilDiv(slab[slabRuns]*run, int64(s.Shape.GroupSize()))
 			slab = slab[slabParams:]
 		}
 	}

@@ -69,7 +69,7 @@ func (e *expander) entry(src Source, same []int) *ir.Func {
 		if same != nil && same[i] != i {
 			e.args = append(e.args, e.args[same[i]])
 		} else {
-			e.args = append(e.args, &ir.Mem{Space: ir.SpaceGlobal, Param: p.AddressParam(i), Align: 1, ReadOnly: m.Kind == Value})
+			e.args = append(e.args, &ir.Mem{Space: ir.SpaceGlobal, Param: p.AddressParam(i), Unit: m.Elem.Size, Align: 1, ReadOnly: m.Kind == Value})
 		}
 	}
 

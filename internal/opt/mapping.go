@@ -20,6 +20,7 @@ type mapper struct {
 	active  *ir.Value    // false in a thread that only helps to stage; nil without staging
 
 	stages   map[*ir.Instr][]*stagedLoad
+	panelled map[*ir.Instr][]*stagedLoad
 	room     []*ir.Mem                      // for the panels
 	staged   map[*ir.Instr]func() *ir.Value // reads what a load staged
 	copies   map[*ir.Mem]*ir.Value          // the group's copy of a memory
@@ -124,12 +125,33 @@ func (m *mapper) frame(f *ir.Func) {
 		}
 		return v
 	}
-	n := m.add(m.opN(ir.OpMul, m.sub(group, field(slabGroup)), int64(m.shape.GroupSize())), m.conv(m.t, m.thread()))
-	m.when(m.less(n, field(slabCells)), func() {
-		for axis, at := range m.unravel(n, m.spec.Rank, func(axis int) *ir.Value { return field(slabWidth + axis) }) {
-			m.cell[axis] = m.conv(ir.I64, m.aligned(m.add(field(slabOrigin+axis), at), 1))
+	// Each row of the slab is cut into runs, of which the last may be short.
+	run := m.shape.run()
+	before := m.opN(ir.OpMul, m.sub(group, field(slabGroup)), int64(m.shape.GroupSize())/run)
+	inGroup := m.thread()
+	var inRun *ir.Value
+	if run > 1 {
+		inGroup, inRun = m.divideN(inGroup, int(run))
+	}
+	n := m.add(before, m.conv(m.t, inGroup))
+	m.when(m.less(n, field(slabRuns)), func() {
+		at := m.unravel(n, m.spec.Rank, func(axis int) *ir.Value {
+			if axis > 0 || run == 1 {
+				return field(slabWidth + axis)
+			}
+			return m.opN(ir.OpShr, m.opN(ir.OpAdd, field(slabWidth), run-1), log2(run))
+		})
+		inside := m.yes()
+		if run > 1 {
+			first := m.opN(ir.OpMul, at[0], run)
+			at[0], inside = m.add(first, m.conv(m.t, inRun)), m.less(m.conv(m.t, inRun), m.sub(field(slabWidth), first))
 		}
-		m.run(f)
+		m.when(inside, func() {
+			for axis := range at {
+				m.cell[axis] = m.conv(ir.I64, m.aligned(m.add(field(slabOrigin+axis), at[axis]), 1))
+			}
+			m.run(f)
+		})
 	})
 }
 
@@ -144,6 +166,9 @@ func (m *mapper) box(f *ir.Func, group *ir.Value) {
 	m.local = m.unravel(m.thread(), threadRank, func(axis int) *ir.Value { return m.constant(ir.I32, int64(m.shape.Threads[axis])) })
 	if m.shape.Chunk > 0 {
 		m.stages = stagesOf(f, m.shape.axes(), m.shape.Prefetch)
+	}
+	if m.shape.Panels {
+		m.panelled = panelsOf(f)
 	}
 	inside := m.yes()
 	for axis := range 3 {
@@ -232,6 +257,8 @@ func (m *mapper) rule(_ *copier, in *ir.Instr) bool {
 		m.emit(in, args)
 	case m.stages[in] != nil:
 		m.stage(in)
+	case m.panelled[in] != nil:
+		m.throughPanels(in)
 	case m.staged[in] != nil:
 		m.bind(in.Results, m.staged[in]())
 	case in.Op == ir.OpStore && m.active != nil && memOf(in.Args[0]).Space == ir.SpaceGlobal:

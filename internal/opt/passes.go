@@ -111,11 +111,11 @@ var passes = []pass{
 		if p.shape.Compact {
 			return f
 		}
-		return unrollInner(f)
+		return unrollInner(f, p)
 	}},
 	{"addresses", lowering, always(canonicalAddresses)},
 	{"hoist", lowering, always(hoist)},
-	{"vectorize", lowering, always(vectorize)},
+	{"vectorize", lowering, vectorize},
 	{"sink checks", lowering, forGPU(sinkChecks)},
 	{"rotate", lowering, forGPU(rotateLoops)},
 	{"poll", lowering, forGPU(insertPolls)},

@@ -247,11 +247,29 @@ func (p *panel) shares(visit func(cell, turn, mine *ir.Value, n int)) {
 	}
 }
 
+// address returns where the load is at any turn of its loop, for any coordinate.
+func (l *stagedLoad) address(m *mapper, loop *ir.Instr, turn, cell *ir.Value) address {
+	given := map[*ir.Value]*ir.Value{loop.Regions[0].Params[0]: turn}
+	var index func(v *ir.Value) *ir.Value
+	index = func(v *ir.Value) *ir.Value {
+		switch {
+		case !l.moving[v]:
+			return m.get(v)
+		case v.Op() == ir.OpCell:
+			return cell
+		case given[v] == nil:
+			given[v] = m.emit(v.Def, mapped(v.Def.Args, index))[0]
+		}
+		return given[v]
+	}
+	return address{ref: m.get(l.load.Args[0]), index: index(l.load.Args[1]), guard: m.yes(), offset: l.load.Int}
+}
+
 // fetch loads this thread's share of the chunk that starts at a turn.
 func (p *panel) fetch(loop *ir.Instr, start *ir.Value) (values []*ir.Value) {
 	m := p.m
 	p.shares(func(cell, turn, _ *ir.Value, n int) {
-		given := map[*ir.Value]*ir.Value{loop.Regions[0].Params[0]: m.add(start, turn)}
+		turn = m.add(start, turn)
 		if p.axis >= 0 {
 			// Cells past the box's end fetch the last one's data again.
 			last := int64(1)
@@ -261,19 +279,7 @@ func (p *panel) fetch(loop *ir.Instr, start *ir.Value) (values []*ir.Value) {
 			end := m.opN(ir.OpMul, m.threads[p.axis], int64(m.shape.Tile[p.axis]))
 			cell = m.conv(ir.I64, m.add(m.origin[p.axis], m.op(ir.OpMin, cell, m.opN(ir.OpSub, end, last))))
 		}
-		var index func(v *ir.Value) *ir.Value
-		index = func(v *ir.Value) *ir.Value {
-			switch {
-			case !p.moving[v]:
-				return m.get(v)
-			case v.Op() == ir.OpCell:
-				return cell
-			case given[v] == nil:
-				given[v] = m.emit(v.Def, mapped(v.Def.Args, index))[0]
-			}
-			return given[v]
-		}
-		a := address{ref: m.get(p.load.Args[0]), index: index(p.load.Args[1]), guard: m.yes(), offset: p.load.Int}
+		a := p.address(m, loop, turn, cell)
 		for range n {
 			values = append(values, m.load(scalarOf(p.load), a))
 			a.offset++

@@ -32,8 +32,8 @@ func talliesOf(f *ir.Func) []*ir.Instr {
 	})
 }
 
-// identity returns the bits that leave every value unchanged under op.
-func identity(op ir.AtomicOp, t *ir.Type) int64 {
+// Identity returns the bits that leave every value unchanged under op.
+func Identity(op ir.AtomicOp, t *ir.Type) int64 {
 	sign := int64(1) << (t.Bits() - 1)
 	switch {
 	case t.IsFloat() && op == ir.AtomicMin:
@@ -68,7 +68,7 @@ func (m *mapper) replica(i *ir.Value, later int64) *ir.Value {
 func (m *mapper) persist(f *ir.Func, p *Program) {
 	capacity := func(t *ir.Instr) int64 { return m.spec.Mems[p.MemoryIndex(memOf(t.Args[0]))].Capacity }
 	tallies := slices.DeleteFunc(talliesOf(f), func(t *ir.Instr) bool { return capacity(t) == 0 })
-	neutral := func(t *ir.Instr) *ir.Value { return m.constant(scalarOf(t), identity(ir.AtomicOp(t.Int), scalarOf(t))) }
+	neutral := func(t *ir.Instr) *ir.Value { return m.constant(scalarOf(t), Identity(ir.AtomicOp(t.Int), scalarOf(t))) }
 	threads := int64(m.shape.GroupSize())
 
 	var bytes int64
@@ -86,6 +86,11 @@ func (m *mapper) persist(f *ir.Func, p *Program) {
 	}
 	m.barrier()
 	share := count{lo: m.boxGroup(), hi: m.geometry(boxTotal), step: int64(m.shape.Persistent), hints: ir.Settled}
+	if m.shape.Lanes > 0 { // a core is best at one long stream
+		each, _ := m.divideN(m.opN(ir.OpAdd, share.hi, share.step-1), m.shape.Persistent)
+		share.lo, share.step = m.mul(share.lo, each), 1
+		share.hi = m.op(ir.OpMin, m.add(share.lo, each), share.hi)
+	}
 	m.repeat(share, nil, func(group *ir.Value, _ []*ir.Value) []*ir.Value {
 		m.box(f, group)
 		return nil

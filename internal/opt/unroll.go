@@ -89,7 +89,7 @@ func indexesPrivate(in *ir.Instr) bool {
 
 // unrollInner runs innermost fors several turns at a time, then the rest one by
 // one. Neighbouring loads can then merge, and one branch serves many checks.
-func unrollInner(f *ir.Func) *ir.Func {
+func unrollInner(f *ir.Func, p *path) *ir.Func {
 	return rewrite(f, func(c *copier, in *ir.Instr) bool {
 		if in.Op != ir.OpFor || in.Hints&ir.Settled != 0 || in.Args[0].Type.Size < 4 ||
 			holds(in.Regions[0].All(), isOp(ir.OpFor, ir.OpLoop, ir.OpBarrier)) {
@@ -98,6 +98,9 @@ func unrollInner(f *ir.Func) *ir.Func {
 		factor, budget, size := int64(8), int64(160), int64(weightOf(in))
 		if holds(in.All(), func(in *ir.Instr) bool { return in.Op == ir.OpLoad && in.Result().Type.Size == 1 }) {
 			factor, budget = 16, 640
+		}
+		if p.shape.Lanes > 0 && size <= 10 && holds(in.All(), isOp(ir.OpLoad)) && !holds(in.All(), isOp(ir.OpCheck)) {
+			factor = 16 // so that a lane that walks a row of its own takes a line of the cache at once
 		}
 		for factor > 1 && factor*size > budget && (factor > 4 || factor*size > 640) {
 			factor /= 2

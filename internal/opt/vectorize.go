@@ -1,6 +1,7 @@
 package opt
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/shoal/shoal/internal/ir"
@@ -13,9 +14,10 @@ type vector struct {
 	at     *ir.Instr   // the first load or the last store
 }
 
-// vectorize merges loads, and stores, that share an index and are aligned.
-func vectorize(f *ir.Func) *ir.Func {
-	v := &vectorizer{alignments: alignmentsOf(f), escaping: Escaping(f), vectors: map[*ir.Instr]*vector{}}
+// vectorize merges loads, and stores, that share an index and are aligned. Those
+// for a CPU need not be.
+func vectorize(f *ir.Func, p *path) *ir.Func {
+	v := &vectorizer{unaligned: p.shape.Lanes > 0, alignments: alignmentsOf(f), escaping: Escaping(f), vectors: map[*ir.Instr]*vector{}}
 	v.region(f.Body)
 	if len(v.vectors) == 0 {
 		return f
@@ -57,8 +59,9 @@ func alike(x, y *ir.Instr) bool {
 
 type vectorizer struct {
 	alignments
-	escaping map[*ir.Instr]bool
-	vectors  map[*ir.Instr]*vector
+	unaligned bool
+	escaping  map[*ir.Instr]bool
+	vectors   map[*ir.Instr]*vector
 }
 
 // An accessRun is accesses of one kind that differ only in offset, and that nothing
@@ -131,6 +134,10 @@ func (v *vectorizer) pack(run accessRun) {
 	if len(run) < 2 {
 		return
 	}
+	if v.unaligned {
+		v.packUnaligned(run)
+		return
+	}
 	m, size := memOf(run[0].Args[0]), scalarOf(run[0]).Size
 	left := map[int64]int{} // offset → place in the run
 	lowest, highest := run[0].Int, run[0].Int
@@ -159,6 +166,35 @@ func (v *vectorizer) pack(run accessRun) {
 			for _, i := range places {
 				v.vectors[run[i]] = vec
 				delete(left, run[i].Int)
+			}
+		}
+	}
+}
+
+// maxRowBytes is the most that one access moves on a CPU: a line of its cache.
+const maxRowBytes = 64
+
+// packUnaligned cuts a run only where it must. A load may span a short hole.
+func (v *vectorizer) packUnaligned(run accessRun) {
+	size, maxStep := scalarOf(run[0]).Size, int64(1)
+	if run[0].Op == ir.OpLoad {
+		maxStep = 4
+	}
+	sorted := slices.SortedFunc(slices.Values(run), func(x, y *ir.Instr) int { return cmp.Compare(x.Int, y.Int) })
+	for n := 1; len(sorted) > 0; sorted, n = sorted[n:], 1 {
+		first := sorted[0].Int
+		for n < len(sorted) && sorted[n].Int-sorted[n-1].Int <= maxStep && (sorted[n].Int-first)*size < maxRowBytes {
+			n++
+		}
+		if n == 1 {
+			continue
+		}
+		vec := &vector{offset: first, lanes: make([]*ir.Instr, sorted[n-1].Int-first+1)}
+		for _, in := range run {
+			if at := in.Int - first; 0 <= at && at < int64(len(vec.lanes)) {
+				if vec.lanes[at], v.vectors[in] = in, vec; vec.at == nil || in.Op == ir.OpStore {
+					vec.at = in
+				}
 			}
 		}
 	}

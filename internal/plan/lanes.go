@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/shoal/shoal/internal/ir"
 	"github.com/shoal/shoal/internal/opt"
 )
 
@@ -51,22 +52,67 @@ func (l *laneList) add(vectors, rows, width, height int) {
 	}
 }
 
+// maxLaneTallyBytes is the largest target of atomics of which each core may keep a copy.
+const maxLaneTallyBytes = 4 << 20
+
+// tallies lists a shape that needs no locks until its end, if the copies cost less than the cells.
+func (l *laneList) tallies(known opt.Knowledge) {
+	var bytes int64
+	for _, i := range l.Tallies {
+		bytes += known.Mems[i].Capacity
+	}
+	// One pack makes a group, and has a replica for each lane if those fit the nearest cache.
+	s := opt.Shape{Tile: oneCell, Threads: [3]int{ir.SubgroupSize, 1, 1}, Lanes: ir.SubgroupSize, Room: 8 << 10, Persistent: 4 * l.target.Units}
+	if bytes > maxTallyBytes {
+		s.Persistent = l.target.Units
+	}
+	if bytes > 0 && (bytes <= maxTallyBytes || bytes*int64(s.Persistent) < 2*(opt.Box{Hi: l.grid}).Cells()) {
+		l.shapes = append(l.shapes, s)
+	}
+}
+
+// products lists shapes for loops whose loads are shared along both x and y.
+func (l *laneList) products() {
+	// Half the registers for results leaves the rest for operands.
+	results := l.target.Registers / 2 / max(l.Carried, 1)
+	for _, rows := range []int{4, 8} {
+		// Tall groups copy less, as long as every core gets a few.
+		s, height := l.shape(max(results/rows, 1), rows, 1, 1), 512/rows
+		for height > 8 && l.grid[0]/int64(s.Lanes)*(l.grid[1]/int64(height*rows))*l.grid[2] < 4*int64(l.target.Units) {
+			height /= 2
+		}
+		if n := len(l.shapes); l.HasPanels() && l.grid[1] >= 4*int64(rows) {
+			if l.add(max(results/rows, 1), rows, 1, height); len(l.shapes) > n {
+				l.shapes[n].Panels = true
+			}
+		}
+	}
+	l.add(results/4, 4, 1, 16)
+	l.add(results/2, 2, 1, 32)
+	l.add(results/8, 8, 1, 8)
+}
+
+// inRuns shrinks a box along x to whole runs, since an edge costs a run however narrow it is.
+func inRuns(box opt.Box, grid [3]int64) opt.Box {
+	runs := box
+	runs.Lo[0] = (box.Lo[0] + opt.RunLength - 1) &^ (opt.RunLength - 1)
+	if box.Hi[0] < grid[0] {
+		runs.Hi[0] &^= opt.RunLength - 1
+	}
+	if 2*(runs.Hi[0]-runs.Lo[0]) <= grid[0] {
+		return box
+	}
+	return runs
+}
+
 // laneShapes is the cost model for a CPU.
 func laneShapes(p *opt.Profile, target Target, known opt.Knowledge, grid [3]int64, cellWork float64) []opt.Shape {
 	l := &laneList{Profile: p, target: target, grid: grid, cellWork: cellWork}
-	if slices.ContainsFunc(p.Tallies, func(i int) bool { return known.Mems[i].Capacity > 0 }) {
-		s := l.shape(4, 1, 1, 1)
-		s.Persistent = 4 * target.Units
-		l.shapes = append(l.shapes, s)
-	}
-	// Half the registers for results leaves the rest for operands.
-	results := target.Registers / 2
+	l.tallies(known)
 	switch {
 	case known.Rank == 1:
 	case p.Shared&3 == 3 && p.Product:
-		l.add(results/4, 4, 1, 16)
-		l.add(results/2, 2, 1, 32)
-		l.add(results/8, 8, 1, 8)
+		l.products()
 		return l.shapes
 	case p.Transposed:
 		l.add(2, 8, 64, 8)

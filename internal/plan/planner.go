@@ -73,7 +73,7 @@ type Candidate struct {
 
 const (
 	// A launch of less work is over before a better variant could matter.
-	hotWork = 1 << 22
+	hotWork, hotLaneWork = 1 << 22, 1 << 19 // on a GPU, and on a CPU
 	// A launch of more work polls as each thread starts.
 	longLaunch = 1 << 40
 
@@ -101,7 +101,7 @@ func (pl *Planner) Plan(args *Args) (plan *Plan, err error) {
 	params, grid := args.AppendParams(nil), opt.Box{Hi: args.Grid}
 	whole := prove(b, params, grid)
 	plan = &Plan{Work: (whole.work + 8) * float64(grid.Cells())}
-	hot := plan.Work >= hotWork || pl.Thorough
+	hot := plan.Work >= hotWork || pl.target.Lanes > 0 && plan.Work >= hotLaneWork || pl.Thorough
 	if rows := b.rows(); hot && rows != nil {
 		if size, ok := rows.Grid(params); ok && (size[0] >= narrowRow || pl.Thorough && size[0] >= 4) {
 			reshaped := *args
@@ -125,7 +125,7 @@ func (pl *Planner) Plan(args *Args) (plan *Plan, err error) {
 		}
 		c.spec.Huge = shape.IsHuge(args.Grid, c.box)
 		c.Key = fmt.Sprintf("%p %v %#v %v %s %s", b, known, shape, []any{c.spec.Residue, c.spec.Huge, c.spec.Polls}, inside, c.spec.Frame)
-		fits := shape.GroupSize() <= pl.target.MaxGroupSize && (!c.spec.Huge || shape.Chunk == 0 && shape.Persistent == 0)
+		fits := (shape.GroupSize() <= pl.target.MaxGroupSize || shape.Lanes > 0) && (!c.spec.Huge || shape.Chunk == 0 && shape.Persistent == 0)
 		if fits && (c.box.Cells() > grid.Cells()/2 || pl.Thorough) &&
 			!slices.ContainsFunc(plan.Candidates, func(other *Candidate) bool { return other.Key == c.Key }) {
 			plan.Candidates = append(plan.Candidates, c)
@@ -145,6 +145,9 @@ func (pl *Planner) Plan(args *Args) (plan *Plan, err error) {
 	}
 	if hot && b.Func.Group == [3]int{} {
 		box, inside := pl.interior(b, params, whole, facts)
+		if pl.target.Lanes > 0 {
+			box = inRuns(box, args.Grid)
+		}
 		profile := pl.profile(b, known, inside)
 		for _, shape := range choices(profile) {
 			add(shape, box, inside, profile.Residue)
@@ -219,7 +222,7 @@ func (pl *Planner) know(b *base, args *Args, params []uint64, hot bool) opt.Know
 	more := opt.Knowledge{Rank: known.Rank, Params: slices.Clone(known.Params), Mems: slices.Clone(known.Mems)}
 	for i, m := range args.Mems {
 		more.Mems[i].Align, more.Mems[i].Skew = ir.MaxVectorBytes, int64(m.Addr%ir.MaxVectorBytes)
-		if bytes := m.Len * b.Memories[i].Elem.Size; b.Memories[i].Written && bytes <= maxTallyBytes {
+		if bytes := m.Len * b.Memories[i].Elem.Size; b.Memories[i].Written && (bytes <= maxTallyBytes || pl.target.Lanes > 0 && bytes <= maxLaneTallyBytes) {
 			more.Mems[i].Capacity = 1 << bits.Len64(uint64(max(bytes, 256)-1))
 		}
 	}

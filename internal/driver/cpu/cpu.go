@@ -15,6 +15,7 @@ import (
 	"github.com/shoal/shoal/internal/driver"
 	"github.com/shoal/shoal/internal/driver/host"
 	"github.com/shoal/shoal/internal/emit/amd64"
+	"github.com/shoal/shoal/internal/emit/simd"
 	"github.com/shoal/shoal/internal/plan"
 )
 
@@ -31,7 +32,7 @@ type Driver struct{}
 func supported(isa amd64.ISA) bool {
 	x := &features.X86
 	return runtime.GOARCH == "amd64" && x.HasAVX2 && x.HasFMA && x.HasBMI1 && x.HasBMI2 && x.HasPOPCNT &&
-		(isa == amd64.AVX2 || x.HasAVX512F && x.HasAVX512BW && x.HasAVX512DQ && x.HasAVX512VL)
+		(isa == amd64.AVX2 || x.HasAVX512F && x.HasAVX512BW && x.HasAVX512CD && x.HasAVX512DQ && x.HasAVX512VL)
 }
 
 // canExecute says why the system gives no executable memory, if it does not.
@@ -134,7 +135,8 @@ type kernel struct {
 }
 
 func (d *device) Load(v *plan.Variant) (driver.Code, error) {
-	p := amd64.Emit(v.Func, v.GroupSize, v.Lanes, d.isa)
+	p := amd64.Emit(v.Func, simd.Packing{GroupSize: v.GroupSize, Lanes: v.Lanes, Edges: v.Edges},
+		amd64.Processor{ISA: d.isa, Popcount: features.X86.HasAVX512VPOPCNTDQ})
 	code, err := mapCode(p.Code)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", driver.ErrOutOfMemory, err)

@@ -110,8 +110,8 @@ func (s *stream) work(w *worker, alone bool) {
 		if from == to {
 			return
 		}
-		for state := w.start(k, from, to, s.row); ; {
-			state = w.stateAt(enter(&k.Code[0], uintptr(unsafe.Pointer(state))))
+		for state, entry := w.start(k, from, to, s.row), k.Start; ; entry = 0 {
+			state = w.stateAt(enter(&k.Code[entry], uintptr(unsafe.Pointer(state))))
 			if state.Record[ir.RecordSite] != 0 {
 				record := state.Record
 				s.fault.CompareAndSwap(nil, &record)

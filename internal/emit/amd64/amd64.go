@@ -1,7 +1,8 @@
 // Package amd64 turns finished kernel IR into AVX2 or AVX-512 machine code.
 //
-// The code is called at its first byte with a frame in RBP, and returns with the
-// frame that it stopped in there. It may change every other register but RSP,
+// The code is called with a frame in RBP: at Program.Start or, to go on after a
+// pause, at its first byte. It returns with the frame that it stopped in there.
+// It may change every other register but RSP,
 // and uses one word of the stack. It may be put at any multiple of 64.
 package amd64
 
@@ -21,7 +22,7 @@ type ISA int
 // The instruction sets. Both include FMA, BMI2, LZCNT and POPCNT.
 const (
 	AVX2   ISA = 32
-	AVX512 ISA = 64 // F, BW, DQ and VL
+	AVX512 ISA = 64 // F, BW, CD, DQ and VL
 )
 
 func (isa ISA) String() string {
@@ -44,12 +45,20 @@ type Program struct {
 	simd.Layout
 }
 
-// Emit returns the code for f, in groups of groupSize threads that run about lanes at a time.
-func Emit(f *ir.Func, groupSize, lanes int, isa ISA) *Program {
-	m := &machine{Code: regalloc.NewCode(), isa: isa, size: int(isa), pooled: map[string]int32{},
+// A Processor says which instructions the code may use.
+type Processor struct {
+	ISA      ISA
+	Popcount bool // AVX-512's VPOPCNTDQ
+}
+
+// Emit returns the code for f.
+func Emit(f *ir.Func, packing simd.Packing, p Processor) *Program {
+	isa := p.ISA
+	m := &machine{Code: regalloc.NewCode(), isa: isa, popcount: p.Popcount && isa == AVX512, size: int(isa), pooled: map[string]int32{},
 		constants: map[int64]reg{}, literals: map[literal]reg{}, known: map[reg]int64{}}
 	m.frame = m.Fixed(regalloc.General, x86.RBP)
-	layout := simd.Lower(f, groupSize, lanes, m.Code, m)
+	m.top = m.Here()
+	layout := simd.Lower(f, packing, m.Code, m)
 
 	var file regalloc.File
 	file.Free[regalloc.General], file.Bytes[regalloc.General] = 0xffff&^(1<<x86.RSP|1<<x86.RBP), 8
@@ -70,9 +79,11 @@ type (
 // machine implements simd.Machine.
 type machine struct {
 	*regalloc.Code
-	isa   ISA
-	size  int // of a vector
-	frame reg
+	isa      ISA
+	popcount bool
+	size     int // of a vector
+	frame    reg
+	top      regalloc.Anchor
 
 	pool      []byte
 	pooled    map[string]int32
@@ -188,5 +199,9 @@ func (m *machine) Param(offset int64) reg {
 }
 
 func (m *machine) Pause()  { m.Add(&regalloc.Instr{Effect: true, Data: &inst{calls: pause}}) }
-func (m *machine) Switch() { m.Add(&regalloc.Instr{Effect: true, Data: &inst{calls: switchFrames}}) }
 func (m *machine) Return() { m.Add(&regalloc.Instr{Kind: regalloc.Stop}) }
+
+// Switch need not save the resident registers, which are the same in every frame.
+func (m *machine) Switch() {
+	m.Add(&regalloc.Instr{Effect: true, Held: new(regalloc.Set), Data: &inst{calls: switchFrames}})
+}

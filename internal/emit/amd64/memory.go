@@ -9,6 +9,8 @@ import (
 
 func (m *machine) Masks(t *ir.Type) bool { return t.Size >= 4 || m.isa == AVX512 }
 
+func (m *machine) QuickMasks() bool { return m.isa == AVX512 }
+
 func (m *machine) LoadSplat(t *ir.Type, a simd.Addr) vec {
 	r := m.NewReg(regalloc.Vector)
 	m.access(x86.Broadcast[wide(t)], m.size, a, r)
@@ -85,37 +87,4 @@ func (m *machine) Gather(t *ir.Type, a simd.Addr, index, mask vec) (v vec) {
 		}
 	}
 	return v
-}
-
-// LoadRows puts each lane's row in the 128 bits that hold the lane, and
-// transposes within those.
-func (m *machine) LoadRows(row func(lane int) simd.Addr) [4]vec {
-	var rows [4]vec
-	for i := range rows {
-		rows[i][0] = m.NewReg(regalloc.Vector)
-		m.access(x86.Load[0], 16, row(i), rows[i][0])
-		for quarter := 1; quarter < m.size/16; quarter++ {
-			more := m.NewReg(regalloc.Vector)
-			dataOf(m.access(x86.Insert128, m.size, row(4*quarter+i), more, rows[i][0])).imm = int32(quarter)
-			rows[i][0] = more
-		}
-	}
-	return m.transpose(rows)
-}
-
-func (m *machine) StoreRows(row func(lane int) simd.Addr, columns [4]vec) {
-	for i, r := range m.transpose(columns) {
-		m.access(x86.Store[0], 16, row(i), 0, r[0])
-		for quarter := 1; quarter < m.size/16; quarter++ {
-			dataOf(m.access(x86.Extract128, m.size, row(4*quarter+i), 0, r[0])).imm = int32(quarter)
-		}
-	}
-}
-
-func (m *machine) transpose(rows [4]vec) (columns [4]vec) {
-	for i, unpack := range []*x86.Op{x86.UnpackLow, x86.UnpackHigh} {
-		x, y := m.vector(unpack, rows[0][0], rows[1][0]), m.vector(unpack, rows[2][0], rows[3][0])
-		columns[2*i][0], columns[2*i+1][0] = m.vectorImm(x86.Shuffle, 0b01_00_01_00, x, y), m.vectorImm(x86.Shuffle, 0b11_10_11_10, x, y)
-	}
-	return columns
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/shoal/shoal/internal/emit/amd64/x86"
 	"github.com/shoal/shoal/internal/emit/regalloc"
+	"github.com/shoal/shoal/internal/emit/simd"
 	"github.com/shoal/shoal/internal/ir"
 )
 
@@ -60,7 +61,11 @@ func (m *machine) Literal(t *ir.Type, lane func(int) int64) (v vec) {
 		}
 		key := literal{t, string(data)}
 		if m.literals[key] == 0 {
-			m.literals[key] = m.Resident(m.classOf(t), m.intern(data))
+			home := m.intern(data)
+			r := m.Resident(m.classOf(t), home)
+			if m.literals[key] = r; m.classOf(t) == regalloc.Vector { // it may have a register that is left over
+				m.At(m.top, func() { m.access(x86.Load[0], m.size, simd.Addr{Offset: int64(home.Offset)}, r) })
+			}
 		}
 		if v[half] = m.literals[key]; same {
 			m.known[v[half]] = ir.Canonical(t, lane(0))
@@ -93,7 +98,7 @@ func (m *machine) First(t *ir.Type, v vec) reg {
 var (
 	bitwiseOps  = map[ir.Op]*x86.Op{ir.OpAnd: x86.AndV, ir.OpOr: x86.OrV, ir.OpXor: x86.XorV}
 	floatOps    = map[ir.Op]x86.Pair{ir.OpAdd: x86.AddF, ir.OpSub: x86.SubF, ir.OpMul: x86.MulF, ir.OpDiv: x86.DivF, ir.OpSqrt: x86.Sqrt}
-	signedOps   = map[ir.Op]x86.Pair{ir.OpAdd: x86.AddI, ir.OpSub: x86.SubI, ir.OpMul: x86.MulI, ir.OpMin: x86.MinS, ir.OpMax: x86.MaxS, ir.OpShl: x86.ShlV, ir.OpShr: x86.SarV, ir.OpRotl: {x86.Rotl32}}
+	signedOps   = map[ir.Op]x86.Pair{ir.OpAdd: x86.AddI, ir.OpSub: x86.SubI, ir.OpMul: x86.MulI, ir.OpMin: x86.MinS, ir.OpMax: x86.MaxS, ir.OpShl: x86.ShlV, ir.OpShr: x86.SarV, ir.OpRotl: x86.RotlV}
 	unsignedOps = map[ir.Op]x86.Pair{ir.OpMin: x86.MinU, ir.OpMax: x86.MaxU, ir.OpShr: x86.ShrV}
 	byConstant  = map[x86.Pair]x86.Pair{x86.ShlV: x86.ShlVImm, x86.ShrV: x86.ShrVImm, x86.SarV: x86.SarVImm}
 	// The top bit keeps inexact results from being flagged.
@@ -118,42 +123,6 @@ func (m *machine) Vector(op ir.Op, t, from *ir.Type, args ...vec) vec {
 
 func (m *machine) lanewise(op *x86.Op, imm int64, t *ir.Type, args ...vec) vec {
 	return halves(t, args, func(r ...reg) reg { return m.vectorImm(op, imm, r...) })
-}
-
-func (m *machine) integer(op ir.Op, t *ir.Type, args []vec) vec {
-	pair, ok := unsignedOps[op]
-	if t.IsSigned() || !ok {
-		pair = signedOps[op]
-	}
-	chosen := pair[wide(t)]
-	switch {
-	case op == ir.OpNot:
-		return m.lanewise(x86.XorV, 0, t, args[0], m.same(t, -1))
-	case bitwiseOps[op] != nil:
-		return m.lanewise(bitwiseOps[op], 0, t, args...)
-	case op == ir.OpMul && t.Size == 8 && m.isa == AVX2:
-		return halves(t, args, m.multiply64)
-	case chosen == nil, chosen.Traits&x86.EVEX != 0 && m.isa == AVX2:
-		return vec{}
-	}
-	if n, ok := m.known[args[1][0]]; ok && byConstant[pair][0] != nil {
-		return m.lanewise(byConstant[pair][wide(t)], min(n, 255), t, args[0])
-	}
-	return m.lanewise(chosen, 0, t, args...)
-}
-
-func (m *machine) multiply64(r ...reg) reg {
-	high := func(x reg) reg {
-		if n, ok := m.known[x]; ok {
-			return m.same(ir.U64, int64(uint64(n)>>32))[0]
-		}
-		return m.vectorImm(x86.ShrVImm[1], 32, x)
-	}
-	cross := m.vector(x86.MulHalves, high(r[0]), r[1])
-	if n, ok := m.known[r[1]]; !ok || n>>32 != 0 {
-		cross = m.vector(x86.AddI[1], cross, m.vector(x86.MulHalves, r[0], high(r[1])))
-	}
-	return m.vector(x86.AddI[1], m.vector(x86.MulHalves, r[0], r[1]), m.vectorImm(x86.ShlVImm[1], 32, cross))
 }
 
 func (m *machine) float(op ir.Op, t *ir.Type, args []vec) vec {
@@ -208,63 +177,11 @@ func (m *machine) extreme(op ir.Op, t *ir.Type, x, y reg) reg {
 	return m.vector(x86.XorV, either, m.vector(x86.AndV, m.vector(x86.XorV, one, other), m.same(t, 1<<(t.Bits()-1))[0]))
 }
 
-// upper returns the upper half of a register.
-func (m *machine) upper(r reg) reg {
-	if m.isa == AVX512 {
-		return m.vectorImm(x86.Extract256, 1, r)
-	}
-	return m.vectorImm(x86.Extract128, 1, r)
-}
-
-// widen applies an op that makes a whole register from the lower half of one.
-func (m *machine) widen(op *x86.Op, x vec) vec {
-	return vec{m.vector(op, x[0]), m.vector(op, m.upper(x[0]))}
-}
-
-// narrow applies an op that makes half a register from a whole one.
-func (m *machine) narrow(op *x86.Op, x vec) vec {
-	insert := x86.Insert128
-	if m.isa == AVX512 {
-		insert = x86.Insert256
-	}
-	parts := m.lanewise(op, 0, ir.U64, x)
-	return vec{m.vectorImm(insert, 1, parts[0], parts[1])}
-}
-
-// lowHalves cuts 64-bit lanes down to 32.
-func (m *machine) lowHalves(x vec) vec {
-	if m.isa == AVX512 {
-		return m.narrow(x86.Truncate32, x)
-	}
-	return vec{m.vectorImm(x86.PermuteQuads, 0b11_01_10_00, m.vectorImm(x86.Shuffle, 0b10_00_10_00, x[0], x[1]))}
-}
-
-func (m *machine) convert(t, from *ir.Type, x vec) vec {
-	switch {
-	case from.IsInteger() && t.IsInteger() && from.Size == 8:
-		return m.lowHalves(x)
-	case from == ir.I32 && t.IsInteger():
-		return m.widen(x86.SignExtend32, x)
-	case from == ir.U32 && t.IsInteger():
-		return m.widen(x86.ZeroExtend32, x)
-	case from == ir.I32 && t == ir.F32:
-		return vec{m.vector(x86.IntToFloat, x[0])}
-	case from == ir.I32:
-		return m.widen(x86.IntToDouble, x)
-	case from == ir.F32 && t == ir.F64:
-		return m.widen(x86.FloatToDouble, x)
-	case from == ir.F64 && t == ir.F32:
-		return m.narrow(x86.DoubleToFloat, x)
-	case !from.IsFloat() || t != ir.I32:
+func (m *machine) Fraction(x vec) vec {
+	if m.isa != AVX512 {
 		return vec{}
 	}
-	// The processor gives the least integer for whatever is out of range.
-	var n vec
-	if from == ir.F64 {
-		n = m.narrow(x86.DoubleToInt, m.float(ir.OpMin, from, []vec{x, m.same(from, ir.FloatBits(from, math.MaxInt32))}))
-	} else {
-		over := m.compareLanes(ir.OpLe, from, m.same(from, ir.FloatBits(from, 1<<31)), x)
-		n = m.choose(t, over, m.same(t, math.MaxInt32), vec{m.vector(x86.FloatToInt, x[0])})
-	}
-	return m.choose(t, m.compareLanes(ir.OpEq, from, x, x), n, m.same(t, 0))
+	return vec{m.vectorImm(x86.Reduce, roundings[ir.OpRound], x[0])}
 }
+
+func (m *machine) Scale(x, n vec) vec { return vec{m.vector(x86.Scale, x[0], n[0])} }

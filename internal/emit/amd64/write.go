@@ -26,7 +26,7 @@ type writer struct {
 	spillsAt int32
 	labels   map[regalloc.Label]int
 	fixups   []fixup
-	used     [3]uint32 // the registers that a pause must save, by class
+	used     regalloc.Set // the registers that a pause must save
 }
 
 // A fixup adds to four bytes the distance from an instruction's end to a label.
@@ -108,6 +108,11 @@ func (w *writer) Write(in *regalloc.Instr, operands *[regalloc.MaxOperands]regal
 		w.put(w.withOperands(d.compare, operands[comparedAt:]))
 	}
 	switch {
+	case in.Held != nil:
+		w.eachSaved(*in.Held, w.save)
+		w.jump(x86.Call, 0, d.calls)
+		w.eachSaved(*in.Held, w.Move)
+		return
 	case d.calls != 0:
 		w.jump(x86.Call, 0, d.calls)
 		return
@@ -143,42 +148,42 @@ func (w *writer) leave() {
 	w.put(x86.Inst{Op: x86.Ret})
 }
 
+// eachSaved visits registers with their places in the frame.
+func (w *writer) eachSaved(set regalloc.Set, visit func(class regalloc.Class, real, saved regalloc.Operand)) {
+	at := int32(simd.SavedAt)
+	for _, class := range []regalloc.Class{regalloc.Vector, regalloc.General, regalloc.Mask} {
+		for r := range int8(32) {
+			if set[class]>>r&1 == 0 {
+				continue
+			}
+			visit(class, regalloc.Operand{Real: r}, regalloc.Operand{Home: regalloc.Home{Area: regalloc.Frame, Offset: at}})
+			if at += 8; class == regalloc.Vector {
+				at += int32(w.size - 8)
+			}
+		}
+	}
+}
+
+func (w *writer) save(class regalloc.Class, real, saved regalloc.Operand) { w.Move(class, saved, real) }
+
 // finish adds the routines and the pool.
 func (w *writer) finish() []byte {
 	resumeAt := &x86.Mem{Base: x86.RBP, Disp: int32(unsafe.Offsetof(simd.State{}.Resume))}
 	next := &x86.Mem{Base: x86.RBP, Disp: int32(unsafe.Offsetof(simd.State{}.Next))}
-	each := func(move func(class regalloc.Class, real, saved regalloc.Operand)) {
-		at := int32(simd.SavedAt)
-		for _, class := range []regalloc.Class{regalloc.Vector, regalloc.General, regalloc.Mask} {
-			for r := range int8(32) {
-				if w.used[class]>>r&1 == 0 {
-					continue
-				}
-				move(class, regalloc.Operand{Real: r}, regalloc.Operand{Home: regalloc.Home{Area: regalloc.Frame, Offset: at}})
-				if at += 8; class == regalloc.Vector {
-					at += int32(w.size - 8)
-				}
-			}
-		}
-	}
-	save := func() {
-		each(func(class regalloc.Class, real, saved regalloc.Operand) { w.Move(class, saved, real) })
-		w.put(x86.Inst{Op: x86.Pop, Mem: resumeAt})
-	}
 
 	w.labels[pause] = len(w.code)
-	save()
+	w.eachSaved(w.used, w.save)
+	w.put(x86.Inst{Op: x86.Pop, Mem: resumeAt})
 	w.leave()
 
+	// The next frame waits at an earlier barrier, so a return would be mispredicted.
 	w.labels[switchFrames] = len(w.code)
-	save()
+	w.put(x86.Inst{Op: x86.Pop, Mem: resumeAt})
 	w.put(x86.Inst{Op: x86.Mov, Size: 8, Regs: [4]int8{x86.RBP}, Mem: next})
-	each(w.Move)
-	w.put(x86.Inst{Op: x86.Push, Mem: resumeAt}) // a return keeps the processor's guesses in step
-	w.put(x86.Inst{Op: x86.Ret})
+	w.put(x86.Inst{Op: x86.JumpTo, Mem: resumeAt})
 
 	w.labels[resume] = len(w.code)
-	each(w.Move)
+	w.eachSaved(w.used, w.Move)
 	w.put(x86.Inst{Op: x86.JumpTo, Mem: resumeAt})
 
 	w.code = append(w.code, make([]byte, -len(w.code)&63)...)

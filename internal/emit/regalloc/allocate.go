@@ -9,8 +9,8 @@ import (
 
 // A File describes a machine's registers, by class.
 type File struct {
-	Free  [numClasses]uint32 // the set that may be handed out
-	Bytes [numClasses]int32  // that one takes in memory: a power of two
+	Free  Set               // those that may be handed out
+	Bytes [numClasses]int32 // that one takes in memory: a power of two
 }
 
 // An Operand is a real register or, if Home.Area is set, memory.
@@ -240,11 +240,14 @@ func disjoint(x, y []span) bool {
 
 func (a *allocator) write(i int, w Writer) {
 	in := a.instrs[i]
-	if dst := &a.regs[in.Regs[0]]; in.Kind == Forget || in.Writes&1 != 0 && dst.real == inMemory && dst.home.Area == Frame {
+	if dst := &a.regs[in.Regs[0]]; in.Kind == Forget || in.Writes&1 != 0 && dst.real == inMemory && dst.isResident() {
 		return
 	}
 	if in.Kind == Jump && a.leadsNext(i) {
 		return
+	}
+	if in.Held != nil {
+		*in.Held = a.heldAt(int32(2*i + 1))
 	}
 	ops, borrowed, _ := a.operands(i)
 	for n, r := range in.Regs {
@@ -262,6 +265,20 @@ func (a *allocator) write(i int, w Writer) {
 			w.Move(a.regs[r].class, Operand{Home: a.regs[r].home}, ops[n])
 		}
 	}
+}
+
+func (r *register) isResident() bool { return r.home.Area > Spills }
+
+func (a *allocator) heldAt(point int32) (held Set) {
+	for class := range held {
+		held[class] = a.busy[class][point]
+	}
+	for _, r := range a.residents {
+		if reg := &a.regs[r]; reg.real != inMemory && reg.covers(point) {
+			held[reg.class] &^= 1 << reg.real
+		}
+	}
+	return held
 }
 
 // leadsNext reports whether the jump at i skips nothing.

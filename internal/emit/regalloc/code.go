@@ -16,6 +16,9 @@ const (
 	numClasses
 )
 
+// A Set has a bit for each real register, by class.
+type Set [numClasses]uint32
+
 // A Label names a place in the code.
 type Label int32
 
@@ -47,6 +50,10 @@ type Instr struct {
 	Effect        bool  // it is needed even if nothing reads what it writes
 	Label         Label
 	Data          any // the machine's own
+
+	// Held, if not nil, is set to the real registers that are live across the
+	// instruction, less those that are resident.
+	Held *Set
 
 	heat       float32
 	prev, next *Instr
@@ -91,6 +98,7 @@ type Code struct {
 
 	head, cursor, cold *Instr
 	regs               []register
+	residents          []Reg
 	labels             int
 }
 
@@ -111,9 +119,12 @@ func (c *Code) Fixed(class Class, real int8) Reg {
 }
 
 // Resident returns a register whose value is already at home. If it is written
-// at all, it is by loading it from there; otherwise it is read from there at each use.
+// at all, it is by loading it from there, once and outside any loop; otherwise it
+// is read from there at each use.
 func (c *Code) Resident(class Class, home Home) Reg {
-	return c.newReg(register{class: class, real: inMemory, home: home})
+	r := c.newReg(register{class: class, real: inMemory, home: home})
+	c.residents = append(c.residents, r)
+	return r
 }
 
 func (c *Code) newReg(r register) Reg {

@@ -63,6 +63,11 @@ func (l *lowerer) apply(op ir.Op, t *ir.Type, args ...*value) *value {
 		return l.op(ir.OpSub, x, l.op(ir.OpMul, l.op(ir.OpDiv, x, y), y))
 	case op == ir.OpDiv && t.IsInteger():
 		return l.divide(x, y)
+	case op == ir.OpRotl && t.Size == 8:
+		if v := l.native(op, t, t, x, l.conv(t, y)); v != nil {
+			return v
+		}
+		return l.expand(op, t, args)
 	case (op == ir.OpShl || op == ir.OpShr) && t.Size == 8:
 		args = []*value{x, l.conv(ir.U64, y)}
 	}
@@ -96,13 +101,18 @@ func (l *lowerer) native(op ir.Op, t, from *ir.Type, args ...*value) *value {
 	for i, v := range args {
 		all[i] = l.vecsOf(v)
 	}
-	part := func(i int) Vec {
+	return l.spread(t, same, func(i int) Vec {
 		vecs := make([]Vec, len(args))
 		for n := range args {
 			vecs[n] = all[n][i]
 		}
 		return l.m.Vector(op, t, from, vecs...)
-	}
+	})
+}
+
+// spread is ofParts for parts that may all be the same. It returns nil if the
+// machine has no instructions for them.
+func (l *lowerer) spread(t *ir.Type, same bool, part func(i int) Vec) *value {
 	first := part(0)
 	switch {
 	case first == Vec{}:
@@ -218,6 +228,9 @@ func (l *lowerer) divide(x, y *value) *value {
 	if allUniform(x, y) {
 		return l.native(ir.OpDiv, t, t, x, y)
 	}
+	if allUniform(y) {
+		return l.divideAll(x, y)
+	}
 	// A float64 quotient of 32-bit integers is never rounded up to the next integer.
 	if t.Size == 4 {
 		q := l.conv(t, l.op(ir.OpDiv, l.conv(ir.F64, x), l.conv(ir.F64, y)))
@@ -231,6 +244,35 @@ func (l *lowerer) divide(x, y *value) *value {
 		q := l.op(ir.OpDiv, l.conv(ir.F64, l.conv(ir.I32, x)), l.conv(ir.F64, l.conv(ir.I32, y)))
 		return l.conv(t, l.conv(ir.I32, q))
 	}, func() *value { return l.byLane(ir.OpDiv, t, x, y) })
+}
+
+// divideAll divides every lane by one number, whose reciprocal gives a quotient
+// that is at most one too small.
+func (l *lowerer) divideAll(x, y *value) *value {
+	t, u := x.t, x.t.Unsigned()
+	magnitude := func(v *value) *value {
+		if t.IsSigned() {
+			v = l.op(ir.OpMax, v, l.op(ir.OpNeg, v))
+		}
+		return l.as(u, v)
+	}
+	var d, reciprocal *value
+	invert := func() {
+		d = magnitude(y)
+		reciprocal = l.op(ir.OpDiv, l.constant(u, -1), d)
+	}
+	if y.constant {
+		invert()
+	} else {
+		l.At(y.at, invert)
+	}
+	n := magnitude(x)
+	q := l.op(ir.OpMulHi, n, reciprocal)
+	q = l.as(t, l.choose(l.op(ir.OpLt, l.op(ir.OpSub, n, l.op(ir.OpMul, q, d)), d), q, l.opN(ir.OpAdd, q, 1)))
+	if t.IsSigned() {
+		q = l.choose(l.opN(ir.OpLt, l.op(ir.OpXor, x, y), 0), l.op(ir.OpNeg, q), q)
+	}
+	return q
 }
 
 // expand builds from simpler ops one that the machine lacks.
@@ -255,12 +297,6 @@ func (l *lowerer) expand(op ir.Op, t *ir.Type, args []*value) *value {
 	case ir.OpRotl:
 		n := l.opN(ir.OpAnd, y, width-1)
 		return l.op(ir.OpOr, l.op(ir.OpShl, x, n), l.op(ir.OpShr, x, l.op(ir.OpSub, l.constant(ir.U32, width), n)))
-	case ir.OpPopcount:
-		for n := int64(1); n < width; n *= 2 {
-			low, high := halves(x, n)
-			x = l.op(ir.OpAdd, low, high)
-		}
-		return l.conv(t, x)
 	case ir.OpClz:
 		for n := int64(1); n < width; n *= 2 {
 			x = l.op(ir.OpOr, x, l.shift(ir.OpShr, x, n))
@@ -272,53 +308,6 @@ func (l *lowerer) expand(op ir.Op, t *ir.Type, args []*value) *value {
 			x = l.op(ir.OpOr, l.shift(ir.OpShl, low, n), high)
 		}
 		return x
-	case ir.OpMulHi:
-		if t == ir.U32 {
-			return l.conv(t, l.shift(ir.OpShr, l.op(ir.OpMul, l.conv(ir.U64, x), l.conv(ir.U64, y)), 32))
-		}
-		return l.byLane(op, t, x, y)
 	}
 	panic("simd: no way to compute " + op.String() + " of " + x.t.String())
-}
-
-// approximate uses only ops that round correctly, so every machine gives the same bits.
-func (l *lowerer) approximate(f ir.Approximation, x *value) *value {
-	number := func(x float64) *value { return l.float(ir.F32, x) }
-	tiny := func(x *value) *value { return l.op(ir.OpLt, l.op(ir.OpAbs, x), number(0x1p-126)) }
-	flush := func(x *value) *value {
-		return l.choose(tiny(x), l.as(ir.F32, l.opN(ir.OpAnd, l.as(ir.U32, x), 1<<31)), x)
-	}
-	polynomial := func(x *value, coefficients ...float64) *value {
-		sum := number(coefficients[0])
-		for _, c := range coefficients[1:] {
-			sum = l.op(ir.OpFMA, sum, x, number(c))
-		}
-		return sum
-	}
-	switch f {
-	case ir.ApproxRsqrt:
-		return l.op(ir.OpDiv, number(1), l.op(ir.OpSqrt, flush(x)))
-	case ir.ApproxRecip:
-		return flush(l.op(ir.OpDiv, number(1), flush(x)))
-	case ir.ApproxExp2:
-		// Adding this leaves the nearest integer in the low bits.
-		const rounder = 0x1.8p23
-		x = l.op(ir.OpMin, x, number(128))
-		rounded := l.op(ir.OpAdd, x, number(rounder))
-		power := polynomial(l.op(ir.OpSub, x, l.op(ir.OpSub, rounded, number(rounder))),
-			0.00015326461, 0.0013390806, 0.009618506, 0.0555036, 0.24022648, 0.6931472, 1)
-		scaled := l.as(ir.F32, l.op(ir.OpAdd, l.as(ir.U32, power), l.shift(ir.OpShl, l.as(ir.U32, rounded), 23)))
-		scaled = l.op(ir.OpFMA, x, number(0), scaled) // for a NaN
-		return l.choose(l.op(ir.OpLt, x, number(-126)), number(0), scaled)
-	}
-	// x is m×2^e with m within √2 of 1, and log m is 2 atanh((m-1)/(m+1)).
-	const sqrtHalfBits, c = 0x3f3504f3, 2 * math.Log2E
-	word := l.as(ir.I32, x)
-	e := l.shift(ir.OpShr, l.opN(ir.OpSub, word, sqrtHalfBits), 23)
-	m := l.as(ir.F32, l.op(ir.OpSub, word, l.shift(ir.OpShl, e, 23)))
-	s := l.op(ir.OpDiv, l.op(ir.OpSub, m, number(1)), l.op(ir.OpAdd, m, number(1)))
-	y := l.op(ir.OpFMA, s, polynomial(l.op(ir.OpMul, s, s), c/9, c/7, c/5, c/3, c), l.conv(ir.F32, e))
-	y = l.choose(l.op(ir.OpLe, x, number(math.MaxFloat32)), y, x)
-	y = l.choose(l.op(ir.OpLt, x, number(0)), number(math.NaN()), y)
-	return l.choose(tiny(x), number(math.Inf(-1)), y)
 }

@@ -159,7 +159,7 @@ func (l *lowerer) fork(s *scope) {
 		l.Place(s.rest)
 	}
 	heat := l.Heat
-	if outer == nil && l.versions < maxVersions && holds(in.Regions[0], l.likesFullMask) {
+	if in == l.gate || outer == nil && l.versions < maxVersions && holds(in.Regions[0], l.likesFullMask) {
 		// Most packs are all inside the grid, and can do without masks.
 		partial := l.NewLabel()
 		again := l.branchUnlessFull(in.Args[0], partial)
@@ -168,6 +168,10 @@ func (l *lowerer) fork(s *scope) {
 		l.versions--
 		l.Jump(s.exit.label)
 		l.Place(partial)
+		if in == l.gate {
+			l.hotter(1.0/64, l.split)
+			return
+		}
 		s.exit.awaited, l.Heat = false, heat/16
 		c = again()
 	}

@@ -12,6 +12,21 @@ func (l *lowerer) idiom(in *ir.Instr) *value {
 	switch in.Op {
 	case ir.OpFMA:
 		return l.fused(in)
+	case ir.OpAdd:
+		// This sum keeps only the integer nearest to the logarithm.
+		if x, n := in.Args[0], in.Args[1]; x.Op() == ir.OpApprox && ir.Approximation(x.Def.Int) == ir.ApproxLog2 {
+			if lo, hi := rangeOf(n, 0); lo == hi && lo >= 1<<23+256 {
+				return l.op(ir.OpAdd, l.roughLog2(l.get(x.Arg(0))), l.get(n))
+			}
+		}
+	case ir.OpMin, ir.OpMax:
+		if in.Result().Type.IsFloat() && in.Args[1].Op() != ir.OpConst && !l.allUniform(in.Args...) {
+			return l.op(in.Op, l.byMultiplier(in.Args[0]), l.byMultiplier(in.Args[1]))
+		}
+	case ir.OpClz:
+		if x := in.Args[0]; x.Op() == ir.OpReverse {
+			return l.trailingZeros(l.get(x.Arg(0)))
+		}
 	case ir.OpApprox:
 		if lo, hi := rangeOf(in.Args[0], 4); ir.Approximation(in.Int) == ir.ApproxRecip && lo > 0x1p-100 && hi < 0x1p100 {
 			return l.op(ir.OpDiv, l.float(ir.F32, 1), l.get(in.Args[0])) // nothing is subnormal
@@ -29,6 +44,15 @@ func (l *lowerer) idiom(in *ir.Instr) *value {
 		}
 	}
 	return nil
+}
+
+// byMultiplier returns v, computed as x×1 + y if it is a sum with no other use.
+// Go's min and max are enough work for the units that add.
+func (l *lowerer) byMultiplier(v *ir.Value) *value {
+	if v.Op() != ir.OpAdd || l.uses[v.ID] > 1 || l.allUniform(v) || v.Arg(0).Op() == ir.OpApprox {
+		return l.get(v)
+	}
+	return l.op(ir.OpFMA, l.get(v.Arg(0)), l.float(v.Type, 1), l.get(v.Arg(1)))
 }
 
 // rangeOf roughly bounds a float that is not NaN, looking so deep into its definition.

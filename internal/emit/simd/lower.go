@@ -8,72 +8,133 @@ import (
 	"github.com/shoal/shoal/internal/ir"
 )
 
-type lowerer struct {
+// Packing says how threads are laid on vectors.
+type Packing struct {
+	GroupSize int
+	Lanes     int // in a pack, roughly
+	// Edges says that the function first chooses between a grid's edges and its inside.
+	Edges bool
+}
+
+// A function is what the lowerers of one kernel share.
+type function struct {
 	*regalloc.Code
+	Packing
+	f        *ir.Func
+	m        Machine
+	layout   Layout
+	places   map[*ir.Mem]place
+	budget   *value
+	barriers bool
+	// collective says that the threads exchange values, so all packs must have one size.
+	collective bool
+}
+
+// A lowerer makes the code for packs of one size.
+type lowerer struct {
+	*function
 	*analysis
 	schedule
-	m      Machine
-	parts  int // Vecs in a pack
-	layout Layout
+	parts int // Vecs in a pack
 
 	values []*value // by ID
-	places map[*ir.Mem]place
-	budget *value
 	group  *value
 	thread *value
 
 	mask     *value // the active lanes, of which there is always one; nil for all
 	scopes   []*scope
 	versions int // of ifs around here that have a copy for a full mask
+
+	gate  *ir.Instr // an if before which the pack has done nothing
+	split func()    // runs the pack a Vec at a time instead, from its start to its end
 }
 
 // Lower adds to code, through m, a function that runs the groups that a frame's
-// State names. A pack has about lanes threads. The layout's FrameBytes leaves
-// out the spills.
-func Lower(f *ir.Func, groupSize, lanes int, code *regalloc.Code, m Machine) Layout {
-	lanes, barriers := min(max(lanes/m.Lanes(), 1)*m.Lanes(), MaxLanes), false
+// State names. The layout's FrameBytes leaves out the spills.
+func Lower(f *ir.Func, p Packing, code *regalloc.Code, m Machine) Layout {
+	fn := &function{Code: code, Packing: p, f: f, m: m}
+	lanes := min(max(p.Lanes/m.Lanes(), 1)*m.Lanes(), MaxLanes)
 	for in := range f.Body.All() {
-		barriers = barriers || in.Op == ir.OpBarrier
+		fn.barriers, fn.collective = fn.barriers || in.Op == ir.OpBarrier, fn.collective || in.Op.IsCollective()
 		if in.Op == ir.OpShuffle || in.Op == ir.OpBallot {
 			lanes = ir.SubgroupSize
 		}
 	}
-	l := &lowerer{Code: code, analysis: analyse(f, lanes), m: m, parts: lanes / m.Lanes(), values: make([]*value, f.NumValues())}
-	packs := (groupSize + lanes - 1) / lanes
-	l.layout = Layout{Frames: 1, Lanes: lanes}
-	if barriers {
-		l.layout.Frames = packs
+	if fn.layout = (Layout{Frames: 1, Lanes: lanes}); fn.barriers {
+		fn.layout.Frames = (p.GroupSize + lanes - 1) / lanes
 	}
+	l := fn.newLowerer(lanes)
 	l.layOut(f)
-
-	l.levels, l.deferred = make([]level, f.NumValues()), map[*ir.Value]func() *value{}
 	l.anchors[perLaunch] = l.Here()
 	l.budget = l.counter(l.state(unsafe.Offsetof(State{}.Budget)))
-	pack := func(first *value) {
-		l.thread, l.mask = l.strided(l.conv(ir.I32, first), consecutive), nil
-		if groupSize%lanes != 0 {
-			l.mask = l.opN(ir.OpLt, l.thread, int64(groupSize))
-		}
-		l.charge(f.Body)
-		l.construct(l.root)
-	}
 	l.count(l.state(unsafe.Offsetof(State{}.From)), l.state(unsafe.Offsetof(State{}.To)), 1, func(group *value) {
 		l.group = l.conv(ir.I32, group)
 		l.eachWay(f.Body, func() {
-			switch {
-			case packs == 1:
-				pack(l.constant(ir.I64, 0))
-			case barriers:
-				pack(l.state(unsafe.Offsetof(State{}.Thread)))
-				m.Switch() // the next group reuses the shared memory
-			default:
-				l.count(l.constant(ir.I64, 0), l.constant(ir.I64, int64(groupSize)), int64(lanes), pack)
+			if l.way != nil && l.arm == 0 && l.Edges && l.narrows() {
+				l.hotter(0.25, l.narrowed().packs)
+			} else {
+				l.packs()
 			}
 		})
 	})
 	l.setState(unsafe.Offsetof(State{}.Budget), l.budget)
 	m.Return()
 	return l.layout
+}
+
+func (fn *function) newLowerer(lanes int) *lowerer {
+	n := fn.f.NumValues()
+	return &lowerer{function: fn, analysis: analyse(fn.f, lanes), parts: lanes / fn.m.Lanes(), values: make([]*value, n),
+		schedule: schedule{levels: make([]level, n), deferred: map[*ir.Value]func() *value{}}}
+}
+
+func (l *lowerer) narrows() bool { return l.parts > 1 && !l.collective }
+
+// narrowed returns a lowerer for packs of one Vec, in the present group. They suit
+// what has few threads: their code is small, and they waste few lanes.
+func (l *lowerer) narrowed() *lowerer {
+	n := l.newLowerer(l.m.Lanes())
+	n.anchors, n.way, n.arm, n.group = l.anchors, l.way, l.arm, &value{t: l.group.t, scalar: l.group.scalar, at: l.group.at}
+	return n
+}
+
+// packs runs the threads of a group.
+func (l *lowerer) packs() {
+	switch size := int64(l.GroupSize); {
+	case size <= l.lanes:
+		l.pack(l.constant(ir.I64, 0))
+	case l.barriers:
+		l.pack(l.state(unsafe.Offsetof(State{}.Thread)))
+		l.m.Switch() // the next group reuses the shared memory
+	default:
+		l.count(l.constant(ir.I64, 0), l.constant(ir.I64, size), l.lanes, l.pack)
+	}
+}
+
+// pack runs the threads from first on.
+func (l *lowerer) pack(first *value) {
+	l.thread, l.mask, l.gate = l.strided(l.conv(ir.I32, first), consecutive), nil, nil
+	end := l.NewLabel()
+	if int64(l.GroupSize)%l.lanes != 0 {
+		l.mask = l.opN(ir.OpLt, l.thread, int64(l.GroupSize))
+	} else if l.narrows() {
+		l.gate, l.split = l.firstEffect(l.f.Body), func() {
+			n := l.narrowed()
+			n.count(first, l.opN(ir.OpAdd, first, l.lanes), n.lanes, n.pack)
+			l.Jump(end)
+		}
+	}
+	l.charge(l.f.Body)
+	l.construct(l.root)
+	l.Place(end)
+}
+
+func (l *lowerer) firstEffect(r *ir.Region) *ir.Instr {
+	in := r.Instrs[slices.IndexFunc(r.Instrs, func(in *ir.Instr) bool { return !in.Op.IsPure() })]
+	if in == l.way {
+		return l.firstEffect(in.Regions[l.arm])
+	}
+	return in
 }
 
 func (l *lowerer) state(offset uintptr) *value {
@@ -223,21 +284,6 @@ func (l *lowerer) param(t *ir.Type, i int64) *value {
 		return l.decode(t, l.ofScalar(stored(t), l.m.Load(stored(t), Addr{Base: l.m.Frame(), Offset: offset})))
 	}
 	return l.ofScalar(t, l.m.Param(offset))
-}
-
-func (l *lowerer) shuffle(x, lane *value) *value {
-	if x.shape == uniform {
-		return x
-	}
-	t := held(x.t)
-	l.putAside(0, x)
-	lane = l.opN(ir.OpAnd, l.conv(ir.I32, lane), ir.SubgroupSize-1)
-	if allUniform(lane) {
-		return l.ofScalar(x.t, l.m.Load(t, l.inBuffer(0, t, lane)))
-	}
-	lanes, buffer := l.vecsOf(lane), l.buffer(0)
-	buffer.Scale = t.Size
-	return l.ofParts(x.t, func(i int) Vec { return l.m.Gather(t, buffer, lanes[i], Vec{}) })
 }
 
 // check ends the whole run, with the first lane that fails in the record.

@@ -57,6 +57,19 @@ type Machine interface {
 	// Without returns the lanes of the mask x that are not in y.
 	Without(x, y Vec) Vec
 
+	// Fraction returns how far float32s are from the nearest integer, and zero for
+	// an infinity. A machine that has it has Scale too.
+	Fraction(x Vec) Vec
+	// Scale returns x×2ⁿ, for float32s.
+	Scale(x, n Vec) Vec
+
+	// Arrange returns the 32-bit words that from names, counting through all the
+	// sources. A negative number is any word.
+	Arrange(sources []Reg, from func(lane int) int) Reg
+	// Lookup is Arrange for words that are chosen at run time, modulo the size of
+	// the table, which is a power of two.
+	Lookup(table []Reg, index Reg) Reg
+
 	// NewVec returns registers that are yet to be written.
 	NewVec(t *ir.Type) Vec
 	// Literal returns constants.
@@ -78,13 +91,15 @@ type Machine interface {
 	StoreVector(t *ir.Type, a Addr, v, mask Vec)
 	// Masks reports whether LoadVector and StoreVector take a mask for t.
 	Masks(t *ir.Type) bool
+	// QuickMasks reports whether every type takes one, at little cost.
+	QuickMasks() bool
 	// Gather is LoadVector for the elements at these 32-bit indexes, scaled as a says.
 	Gather(t *ir.Type, a Addr, index, mask Vec) Vec
-	// LoadRows reads four 32-bit elements at each lane's address, and returns
-	// the firsts, the seconds and so on.
-	LoadRows(row func(lane int) Addr) [4]Vec
+	// LoadRows reads four 32-bit words at each of some starts, which count words
+	// from each lane's address. It returns a register for each word.
+	LoadRows(row func(lane int) Addr, starts []int64) []Reg
 	// StoreRows undoes LoadRows.
-	StoreRows(row func(lane int) Addr, columns [4]Vec)
+	StoreRows(row func(lane int) Addr, starts []int64, columns []Reg)
 	// FetchAdd adds atomically, and returns the old value.
 	FetchAdd(t *ir.Type, a Addr, x Reg) Reg
 	// CompareAndSwap returns the old value.

@@ -11,6 +11,7 @@ type place struct {
 	number int64 // what refs to it hold
 	base   Reg
 	offset int64
+	bytes  *value // that may be read from its start; nil if that is not known
 	// A private memory that is accessed in one size has the lanes' elements side
 	// by side. Otherwise each lane has this many bytes in a row.
 	laneBytes int64
@@ -24,7 +25,7 @@ func (l *lowerer) layOut(f *ir.Func) {
 		case in.Op == ir.OpParam:
 			l.layout.Params = max(l.layout.Params, int(in.Int)+1)
 		case in.Op == ir.OpMem && in.Mem.Space == ir.SpaceGlobal:
-			l.layout.Params = max(l.layout.Params, in.Mem.Param+1)
+			l.layout.Params = max(l.layout.Params, in.Mem.Param+2)
 		case in.Op.IsAccess():
 			t, _ := in.Accessed()
 			m := in.Args[0].Def.Mem
@@ -37,18 +38,23 @@ func (l *lowerer) layOut(f *ir.Func) {
 		p := place{number: int64(i + 1)}
 		switch m.Space {
 		case ir.SpaceGlobal:
-			p.base = l.m.Param(ParamsAt + 8*int64(m.Param))
+			if p.base = l.m.Param(ParamsAt + 8*int64(m.Param)); m.Unit > 0 {
+				p.bytes = l.opN(ir.OpMul, l.param(ir.I64, int64(m.Param+1)), m.Unit)
+			}
 		case ir.SpaceConst:
-			p.base = l.m.Data(m.Data)
+			padded := make([]byte, roundUp(m.Size))
+			copy(padded, m.Data)
+			p.base, p.bytes = l.m.Data(padded), l.constant(ir.I64, roundUp(m.Size))
 		case ir.SpaceShared:
-			p.base, p.offset = shared, l.layout.SharedBytes
+			p.base, p.offset, p.bytes = shared, l.layout.SharedBytes, l.constant(ir.I64, roundUp(m.Size))
 			l.layout.SharedBytes += roundUp(m.Size)
 		case ir.SpacePrivate:
 			bytes := (m.Size + 7) &^ 7
 			if p.base, p.offset = l.m.Frame(), l.layout.FrameBytes; mixed[m] {
 				p.laneBytes = bytes
 			}
-			l.layout.FrameBytes += roundUp(bytes * l.lanes)
+			p.bytes = l.constant(ir.I64, roundUp(bytes*l.lanes))
+			l.layout.FrameBytes += p.bytes.bits
 		}
 		l.places[m] = p
 	}
@@ -90,19 +96,22 @@ func (l *lowerer) likesFullMask(in *ir.Instr) bool {
 
 // An access is where the lanes of a load, store or atomic go.
 type access struct {
-	t     *ir.Type
-	start Addr // of element 0
-	index *value
-	scale int64  // bytes for each step of the index
-	step  int64  // bytes from one of a lane's elements to its next
-	mask  *value // the lanes that take part, perhaps none; nil for all
+	t       *ir.Type
+	in      *ir.Instr
+	start   Addr   // for an index of 0
+	skipped int64  // bytes from the start of the memory to there
+	bytes   *value // as in place
+	index   *value
+	scale   int64  // bytes for each step of the index
+	step    int64  // bytes from one of a lane's elements to its next
+	mask    *value // the lanes that take part, perhaps none; nil for all
 }
 
 func (l *lowerer) accessOf(in *ir.Instr) access {
 	t, _ := in.Accessed()
 	m := in.Args[0].Def.Mem
 	p := l.places[m]
-	a := access{t: stored(t), start: Addr{Base: p.base, Offset: p.offset}, index: l.get(in.Args[1]), scale: t.Size, step: t.Size, mask: l.mask}
+	a := access{t: stored(t), in: in, bytes: p.bytes, start: Addr{Base: p.base, Offset: p.offset}, index: l.get(in.Args[1]), scale: t.Size, step: t.Size, mask: l.mask}
 	if m.Space == ir.SpacePrivate {
 		a.index = l.conv(ir.I32, a.index)
 		stride := p.laneBytes / t.Size
@@ -116,10 +125,10 @@ func (l *lowerer) accessOf(in *ir.Instr) access {
 		}
 	}
 	if in.Op != ir.OpAtomic {
-		a.start.Offset += in.Int * a.step
+		a = a.later(int(in.Int))
 	}
 	if far := a.start.Offset; max(far, -far) > 1<<30 { // more than an instruction can hold
-		a.start = Addr{Base: l.m.Scalar(ir.OpAdd, ir.I64, ir.I64, p.base, l.m.Constant(far))}
+		a.start, a.bytes = Addr{Base: l.m.Scalar(ir.OpAdd, ir.I64, ir.I64, p.base, l.m.Constant(far))}, nil
 	}
 	if guard := l.get(in.Args[2]); !allUniform(guard) {
 		a.mask = l.within(l.mask, guard)
@@ -179,26 +188,28 @@ func (l *lowerer) maskParts(mask *value) []Vec {
 	return l.vecsOf(mask)
 }
 
+// later returns the access of the element that is so many further along each lane's row.
+func (a access) later(elements int) access {
+	a.start.Offset += int64(elements) * a.step
+	a.skipped += int64(elements) * a.step
+	return a
+}
+
+// masked returns the access for other lanes.
+func (a access) masked(mask *value) access {
+	a.mask = mask
+	return a
+}
+
 func (l *lowerer) load(in *ir.Instr) {
 	a := l.accessOf(in)
-	if m := in.Args[0].Def.Mem; m.ReadOnly && in.Args[2].Is(1) && allUniform(a.index) {
-		for _, v := range in.Results {
-			element := a
-			l.deferred[v] = func() *value { return l.decode(v.Type, l.loadOne(element)) }
-			a.start.Offset += a.step
+	if m := in.Args[0].Def.Mem; m.ReadOnly && in.Args[2].Is(1) && (allUniform(a.index) || a.isContiguous() && a.mask == nil) {
+		for i, v := range in.Results {
+			l.deferred[v] = func() *value { return l.decode(v.Type, l.loadOne(a.later(i))) }
 		}
 		return
 	}
-	results := l.guarded(in, a, func() (results []*value) {
-		if rows := l.loadRows(in, a); rows != nil {
-			return rows
-		}
-		for range in.Results {
-			results = append(results, l.loadOne(a))
-			a.start.Offset += a.step
-		}
-		return results
-	})
+	results := l.guarded(in, a, func() []*value { return l.loadRow(a, len(in.Results)) })
 	for i, v := range in.Results {
 		l.values[v.ID] = l.decode(v.Type, results[i])
 	}
@@ -206,39 +217,44 @@ func (l *lowerer) load(in *ir.Instr) {
 
 func (l *lowerer) loadOne(a access) *value {
 	t := a.t
-	scalar := func(args []*value) *value { return l.ofScalar(t, l.m.Load(t, l.at(a, args[0]))) }
-	byLane := func() *value { return l.eachLane(t, a.mask, []*value{a.index}, scalar) }
-	contiguous := func(mask *value) *value {
-		addr, masks := l.at(a, a.index), l.maskParts(mask)
-		return l.ofParts(t, func(i int) Vec { return l.m.LoadVector(t, l.partAt(addr, t, i), masks[i]) })
+	contiguous := func(a access) []*value {
+		addr, masks := l.at(a, a.index), l.maskParts(a.mask)
+		return []*value{l.ofParts(t, func(i int) Vec { return l.m.LoadVector(t, l.partAt(addr, t, i), masks[i]) })}
 	}
 	switch {
 	case allUniform(a.index) && t.IsFloat():
 		return l.ofSplat(t, l.m.LoadSplat(t, l.at(a, a.index)))
 	case allUniform(a.index):
-		return scalar([]*value{a.index})
-	case a.isContiguous() && (a.mask == nil || l.m.Masks(t)):
-		return contiguous(a.mask)
+		return l.ofScalar(t, l.m.Load(t, l.at(a, a.index)))
+	case a.isContiguous() && l.m.Masks(t):
+		return contiguous(a)[0]
 	case a.isContiguous():
-		result := l.variable(t, varying)
-		l.ifFull(a.mask, func() { l.assign(result, contiguous(nil)) }, func() { l.assign(result, byLane()) })
-		return result
-	case t.Size >= 4 && a.index.t == ir.I32:
-		index, masks := l.vecsOf(a.index), l.maskParts(a.mask)
-		a.start.Scale = a.scale
-		return l.ofParts(t, func(i int) Vec { return l.m.Gather(t, a.start, index[i], masks[i]) })
+		return l.ifFull(a, contiguous, func(a access) []*value { return []*value{l.loadByLane(a)} })[0]
 	}
-	return byLane()
+	return l.loadScattered(a)
 }
 
-func (l *lowerer) ifFull(mask *value, full, partial func()) {
+func (l *lowerer) loadByLane(a access) *value {
+	return l.eachLane(a.t, a.mask, []*value{a.index}, func(args []*value) *value { return l.ofScalar(a.t, l.m.Load(a.t, l.at(a, args[0]))) })
+}
+
+// ifFull makes an access in one way, with no mask, if all lanes take part, and otherwise in another.
+func (l *lowerer) ifFull(a access, full, partial func(access) []*value) []*value {
+	if a.mask == nil {
+		return full(a)
+	}
 	otherwise, done := l.NewLabel(), l.NewLabel()
-	l.branchUnlessAll(mask, nil, otherwise)
-	full()
+	l.branchUnlessAll(a.mask, nil, otherwise)
+	results := full(a.masked(nil))
+	for i, v := range results {
+		results[i] = l.variable(v.t, varying)
+		l.assign(results[i], v)
+	}
 	l.Jump(done)
 	l.Place(otherwise)
-	partial()
+	l.assignAll(results, partial(a), nil)
 	l.Place(done)
+	return results
 }
 
 func (l *lowerer) store(in *ir.Instr) {
@@ -248,14 +264,7 @@ func (l *lowerer) store(in *ir.Instr) {
 		for i, v := range values {
 			values[i] = l.encode(v)
 		}
-		if l.storeRows(a, values) {
-			return nil
-		}
-		for _, v := range values {
-			l.storeOne(a, v)
-			a.start.Offset += a.step
-		}
-		return nil
+		return l.storeRow(a, values)
 	})
 }
 
@@ -264,64 +273,27 @@ func (l *lowerer) storeOne(a access, v *value) {
 		l.m.Store(a.t, l.at(a, args[0]), l.scalarOf(args[1]))
 		return nil
 	}
-	byLane := func() { l.eachLane(nil, a.mask, []*value{a.index, v}, scalar) }
-	contiguous := func(mask *value) {
-		addr, masks := l.at(a, a.index), l.maskParts(mask)
+	byLane := func(a access) []*value {
+		l.eachLane(nil, a.mask, []*value{a.index, v}, scalar)
+		return nil
+	}
+	contiguous := func(a access) []*value {
+		addr, masks := l.at(a, a.index), l.maskParts(a.mask)
 		for i, vec := range l.vecsOf(v) {
 			l.m.StoreVector(a.t, l.partAt(addr, a.t, i), vec, masks[i])
 		}
+		return nil
 	}
 	switch {
 	case allUniform(a.index, v):
 		scalar([]*value{a.index, v})
 	case !a.isContiguous():
-		byLane()
-	case a.mask == nil:
-		contiguous(nil)
-	case l.m.Masks(a.t): // but some processors are slow at it
-		l.ifFull(a.mask, func() { contiguous(nil) }, func() { contiguous(a.mask) })
+		byLane(a)
+	case l.m.QuickMasks():
+		contiguous(a)
+	case l.m.Masks(a.t):
+		l.ifFull(a, contiguous, contiguous)
 	default:
-		l.ifFull(a.mask, func() { contiguous(nil) }, byLane)
+		l.ifFull(a, contiguous, byLane)
 	}
-}
-
-func (l *lowerer) atomic(in *ir.Instr) *value {
-	a, op := l.accessOf(in), ir.AtomicOp(in.Int)
-	t, word := a.t, a.t.Unsigned()
-	// A group never leaves its core, so only the launch's arguments need locks.
-	locked := in.Args[0].Def.Mem.Space == ir.SpaceGlobal
-	one := func(args []*value) *value {
-		addr, x := l.at(a, args[0]), args[len(args)-1]
-		updated := func(old *value) *value {
-			switch op {
-			case ir.AtomicSwap:
-				return x
-			case ir.AtomicCAS:
-				return l.choose(l.op(ir.OpEq, l.as(word, old), l.as(word, args[1])), x, old)
-			}
-			return l.op(op.Arithmetic(), old, x)
-		}
-		if locked && op == ir.AtomicAdd && t.IsInteger() {
-			return l.ofScalar(t, l.m.FetchAdd(t, addr, l.scalarOf(x)))
-		}
-		retry, done := l.NewLabel(), l.NewLabel()
-		l.Place(retry)
-		old := l.ofScalar(t, l.m.Load(t, addr))
-		switch {
-		case op == ir.AtomicLoad:
-		case locked:
-			next := l.scalarOf(updated(old))
-			if op == ir.AtomicMin || op == ir.AtomicMax { // which seldom change anything
-				l.m.Branch(ir.OpEq, word, next, old.scalar, true, done)
-			}
-			l.m.Branch(ir.OpEq, word, l.m.CompareAndSwap(word, addr, old.scalar, next), old.scalar, false, retry)
-			l.Place(done)
-		default:
-			l.m.Store(t, addr, l.scalarOf(updated(old)))
-		}
-		return old
-	}
-	return l.guarded(in, a, func() []*value {
-		return []*value{l.eachLane(t, a.mask, append([]*value{a.index}, l.all(in.Args[3:])...), one)}
-	})[0]
 }

@@ -22,6 +22,7 @@ type analysis struct {
 	lanes     int64
 	shapes    []shape // by ID
 	seen      []bool
+	uses      []int
 	divergent map[*ir.Instr]bool
 	escapes   map[*ir.Instr]bool // a jump inside it leads further out
 	continues map[*ir.Instr]int
@@ -32,12 +33,15 @@ type analysis struct {
 }
 
 func analyse(f *ir.Func, lanes int) *analysis {
-	a := &analysis{lanes: int64(lanes), shapes: make([]shape, f.NumValues()), seen: make([]bool, f.NumValues()),
+	a := &analysis{lanes: int64(lanes), shapes: make([]shape, f.NumValues()), seen: make([]bool, f.NumValues()), uses: make([]int, f.NumValues()),
 		divergent: map[*ir.Instr]bool{}, escapes: map[*ir.Instr]bool{}, continues: map[*ir.Instr]int{},
 		root: &ir.Instr{Op: ir.OpBlock, Regions: []*ir.Region{f.Body}}}
 	for in := range f.Body.All() {
 		if in.Op == ir.OpContinue {
 			a.continues[in.Target]++
+		}
+		for _, v := range in.Args {
+			a.uses[v.ID]++
 		}
 	}
 	for a.changed = true; a.changed; {

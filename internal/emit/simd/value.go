@@ -295,9 +295,10 @@ func (l *lowerer) takeApart(i int, v *value) func(lane *value) *value {
 }
 
 // lowestLane returns the place of the lowest bit that is set.
-func (l *lowerer) lowestLane(bits *value) *value {
-	below := l.op(ir.OpAnd, l.opN(ir.OpSub, bits, 1), l.op(ir.OpNot, bits))
-	return l.as(ir.I64, l.conv(ir.U64, l.apply(ir.OpPopcount, ir.U32, below)))
+func (l *lowerer) lowestLane(bits *value) *value { return l.conv(ir.I64, l.trailingZeros(bits)) }
+
+func (l *lowerer) trailingZeros(x *value) *value {
+	return l.apply(ir.OpPopcount, ir.U32, l.op(ir.OpAnd, l.opN(ir.OpSub, x, 1), l.op(ir.OpNot, x)))
 }
 
 // eachLane is the last resort: a loop that calls do with each lane's numbers in

@@ -42,7 +42,6 @@ var (
 	Set      = define("set", "M", "legacy 0F 90 +cc bytes")
 	Xadd     = define("lock xadd", "MR", "legacy lock 0F C1 mem")
 	Cmpxchg  = define("lock cmpxchg", "MR", "legacy lock 0F B1 mem")
-	Push     = define("push", "M", "legacy FF /6")
 	Pop      = define("pop", "M", "legacy 8F /0")
 	JumpTo   = define("jmp", "M", "legacy FF /4")
 	Jump     = define("jmp", "", "legacy E9 id")
@@ -107,7 +106,14 @@ var (
 	ShlVImm   = integers("vpsll", "VM", "0F 72 /6 ib reg", "0F 73 /6 ib reg")
 	ShrVImm   = integers("vpsrl", "VM", "0F 72 /2 ib reg", "0F 73 /2 ib reg")
 	SarVImm   = integers("vpsra", "VM", "0F 72 /4 ib reg", "evex 0F 72 /4 ib reg")
-	Rotl32    = define("vprolvd", "RVM", "evex 66: 0F38 15")
+	RotlV     = twins("vprolvd", "vprolvq", "RVM", "evex 0F38 15")
+	LzcntV    = twins("vplzcntd", "vplzcntq", "RM", "evex 0F38 44")
+	PopcntV   = twins("vpopcntd", "vpopcntq", "RM", "evex 0F38 55")
+	SumBytes  = define("vpsadbw", "RVM", "66: 0F F6")
+	DotBytes  = define("vpmaddubsw", "RVM", "66: 0F38 04")
+	DotWords  = define("vpmaddwd", "RVM", "66: 0F F5")
+	Reduce    = define("vreduceps", "RM", "evex 66: 0F3A 56 ib")
+	Scale     = define("vscalefps", "RVM", "evex 66: 0F38 2C")
 )
 
 // Conversions.
@@ -120,6 +126,12 @@ var (
 	DoubleToFloat = define("vcvtpd2ps", "RM", "66: 0F 5A Wq")
 	FromLong      = Pair{define("vcvtsi2ss", "RVM", "F3: 0F 2A W1"), define("vcvtsi2sd", "RVM", "F2: 0F 2A W1")}
 	ToLong        = define("vcvttsd2si", "RM", "F2: 0F 2C W1")
+	UintToFloat   = define("vcvtudq2ps", "RM", "evex F2: 0F 7A")
+	UintToDouble  = define("vcvtudq2pd", "RM", "evex F3: 0F 7A")
+	FromLongs     = Pair{define("vcvtqq2ps", "RM", "evex 0F 5B W1"), define("vcvtqq2pd", "RM", "evex F3: 0F E6 W1")}
+	FromUlongs    = Pair{define("vcvtuqq2ps", "RM", "evex F2: 0F 7A W1"), define("vcvtuqq2pd", "RM", "evex F3: 0F 7A W1")}
+	ToLongs       = define("vcvttpd2qq", "RM", "evex 66: 0F 7A W1")
+	ToUlongs      = define("vcvttpd2uqq", "RM", "evex 66: 0F 78 W1")
 	SignExtend8   = define("vpmovsxbd", "RM", "66: 0F38 21")
 	SignExtend16  = define("vpmovsxwd", "RM", "66: 0F38 23")
 	SignExtend32  = define("vpmovsxdq", "RM", "66: 0F38 25")
@@ -152,6 +164,8 @@ var (
 	ShuffleBytes  = define("vpshufb", "RVM", "66: 0F38 00")
 	PermuteQuads  = define("vpermq", "RM", "66: 0F3A 00 W1 ib")
 	PermuteDwords = define("vpermd", "RVM", "66: 0F38 36")
+	PermuteTwo    = define("vpermt2d", "RVM", "evex 66: 0F38 7E updates")
+	BlendDwords   = define("vpblendd", "RVM", "vex 66: 0F3A 02 ib")
 )
 
 // Masks in vectors, for AVX2.
