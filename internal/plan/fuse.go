@@ -33,6 +33,7 @@ const (
 
 	maxFusedElement = 64 // bytes, so that its scalars stay in registers
 	maxFusedSize    = 8000
+	maxFusedParams  = 256 // so a chain is fused in short runs, since each link copies the run so far
 	maxFusions      = 256 // remembered for a consumer
 )
 
@@ -139,7 +140,7 @@ func (p *Producer) Into(k *Kernel, args *Args, feeds []Feed) *Fusion {
 	case !keepsRows && all.count*cells > 2*p.cells: // neighbours would share no loads
 	case all.gathers && p.loads > 1: // each scattered load would become several
 	case cells < min(p.cells, busy) && f.Work > p.launchWork(): // too few threads would do the work
-	case len(k.apart.order)+all.sites*p.size > maxFusedSize, params > p.target.MaxParams-opt.ReservedParams:
+	case len(k.apart.order)+all.sites*p.size > maxFusedSize, params > min(maxFusedParams, p.target.MaxParams-opt.ReservedParams):
 	default:
 		return f
 	}
