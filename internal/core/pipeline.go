@@ -92,7 +92,7 @@ func (p *Pipeline) listUses() {
 		}
 	})
 	for k, all := range ranges {
-		for _, m := range joined(all) {
+		for _, m := range driver.Joined(all) {
 			p.uses = append(p.uses, use{k.block, m, k.write})
 		}
 	}

@@ -158,7 +158,7 @@ func (p *Pipeline) placeShadows() (err error) {
 			}
 		}
 	})
-	for _, m := range joined(ranges) {
+	for _, m := range driver.Joined(ranges) {
 		ss.regions = append(ss.regions, shadow{home: m})
 	}
 	// A region starts on a vector's boundary, unless that would misalign a part of it.
@@ -262,7 +262,7 @@ func (ss *shadows) carryOut(e *engine, o *op, failed map[*step]bool) error {
 			}
 		}
 	}
-	for _, home := range joined(whole) {
+	for _, home := range driver.Joined(whole) {
 		if err := e.bringHome(o, argumentFor(home)); err != nil {
 			return err
 		}

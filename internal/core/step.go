@@ -1,7 +1,6 @@
 package core
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/shoal/shoal/internal/driver"
@@ -86,20 +85,6 @@ func eachStep(steps []*step, f func(*step)) {
 			f(s)
 		}
 	}
-}
-
-// joined sorts ranges of one address space, and joins those that overlap.
-func joined(ranges []driver.Memory) []driver.Memory {
-	slices.SortFunc(ranges, func(a, b driver.Memory) int { return cmp.Compare(a.Addr, b.Addr) })
-	out := ranges[:0]
-	for _, m := range ranges {
-		if n := len(out); n > 0 && out[n-1].Overlaps(m) {
-			out[n-1].Size = max(out[n-1].Size, int64(m.Addr-out[n-1].Addr)+m.Size)
-		} else {
-			out = append(out, m)
-		}
-	}
-	return out
 }
 
 // failedSteps notes what has failed in one run, and finds what depends on that.

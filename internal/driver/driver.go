@@ -6,8 +6,10 @@
 package driver
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 	"unsafe"
 
@@ -148,6 +150,20 @@ func (m Memory) Overlaps(o Memory) bool {
 // Contains reports whether all of o lies in m.
 func (m Memory) Contains(o Memory) bool {
 	return m.Addr <= o.Addr && o.Addr+uint64(o.Size) <= m.Addr+uint64(m.Size)
+}
+
+// Joined sorts ranges of one address space, and joins those that overlap.
+func Joined(ranges []Memory) []Memory {
+	slices.SortFunc(ranges, func(a, b Memory) int { return cmp.Compare(a.Addr, b.Addr) })
+	out := ranges[:0]
+	for _, m := range ranges {
+		if n := len(out); n > 0 && out[n-1].Overlaps(m) {
+			out[n-1].Size = max(out[n-1].Size, int64(m.Addr-out[n-1].Addr)+m.Size)
+		} else {
+			out = append(out, m)
+		}
+	}
+	return out
 }
 
 // Code is a loaded variant.

@@ -88,7 +88,7 @@ func (s *stream) Dispatch(d *driver.Dispatch) (err error) {
 		}
 	}
 	if err == nil {
-		err = s.launch(k, d)
+		err = s.launch(k, d, s.memories)
 	}
 	for i, m := range s.memories {
 		if err == nil && m.Host != nil && !k.Buffers[i].ReadOnly {
@@ -98,10 +98,10 @@ func (s *stream) Dispatch(d *driver.Dispatch) (err error) {
 	return s.flush(err)
 }
 
-func (s *stream) launch(k *kernel, d *driver.Dispatch) error {
+func (s *stream) launch(k *kernel, d *driver.Dispatch, memories []driver.Memory) error {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if err := k.setArguments(d.Params, s.memories); err != nil {
+	if err := k.setArguments(d.Params, memories); err != nil {
 		return err
 	}
 	k.group = [2]uintptr{uintptr(d.GroupSize), 1}

@@ -117,6 +117,7 @@ type browser struct {
 	owned                  bool
 	stopWatching           js.Value // a function, which takes a GPUDeviceLostInfo
 	encoder                js.Value // undefined until a command is encoded
+	pass                   js.Value // which dispatches in a row share
 
 	unanswered int // submissions that may yet prove to have been invalid
 	err        error
@@ -272,7 +273,12 @@ func (s *stream) WriteJS(m driver.Memory, view func(at, size int64) js.Value) er
 	})
 }
 
+// encoding returns the encoder, outside any pass.
 func (b *browser) encoding() js.Value {
+	if !b.pass.IsUndefined() {
+		b.pass.Call("end")
+		b.pass = js.Undefined()
+	}
 	if b.encoder.IsUndefined() {
 		b.encoder = b.device.Call("createCommandEncoder")
 	}
@@ -287,22 +293,30 @@ func (b *browser) clear(dst span) {
 	b.encoding().Call("clearBuffer", handleOf(dst), dst.offset, dst.size)
 }
 
-func (b *browser) dispatch(p pipeline, bindings []span, groups [3]uint32, stamps span) {
-	code, entries := p.(browserPipeline), make([]any, len(bindings))
+func (b *browser) newGroup(p pipeline, bindings []span) group {
+	entries := make([]any, len(bindings))
 	for i, s := range bindings {
-		entries[i] = object{"binding": i, "resource": object{"buffer": handleOf(s)}}
+		entries[i] = object{"binding": i, "resource": object{"buffer": handleOf(s), "offset": s.offset, "size": s.size}}
 	}
-	descriptor := object{}
-	if stamps.size > 0 {
-		descriptor["timestampWrites"] = object{"querySet": b.queries, "beginningOfPassWriteIndex": 0, "endOfPassWriteIndex": 1}
+	return b.device.Call("createBindGroup", object{"layout": p.(browserPipeline).groupLayout, "entries": entries})
+}
+
+// releaseGroup leaves that to the browser's collector.
+func (b *browser) releaseGroup(group) {}
+
+func (b *browser) dispatch(p pipeline, g group, groups [3]uint32, stamps span) {
+	if b.pass.IsUndefined() || stamps.size > 0 {
+		descriptor := object{}
+		if stamps.size > 0 {
+			descriptor["timestampWrites"] = object{"querySet": b.queries, "beginningOfPassWriteIndex": 0, "endOfPassWriteIndex": 1}
+		}
+		b.pass = b.encoding().Call("beginComputePass", descriptor)
 	}
-	pass := b.encoding().Call("beginComputePass", descriptor)
-	pass.Call("setPipeline", code.handle)
-	pass.Call("setBindGroup", 0, b.device.Call("createBindGroup", object{"layout": code.groupLayout, "entries": entries}))
-	pass.Call("dispatchWorkgroups", groups[0], groups[1], groups[2])
-	pass.Call("end")
+	b.pass.Call("setPipeline", p.(browserPipeline).handle)
+	b.pass.Call("setBindGroup", 0, g)
+	b.pass.Call("dispatchWorkgroups", groups[0], groups[1], groups[2])
 	if stamps.size > 0 {
-		b.encoder.Call("resolveQuerySet", b.queries, 0, 2, handleOf(stamps), 0)
+		b.encoding().Call("resolveQuerySet", b.queries, 0, 2, handleOf(stamps), 0)
 	}
 }
 

@@ -25,6 +25,7 @@ type device struct {
 	uniforms, stamps span
 	scratch          []span // by binding
 	mover            pipeline
+	taped            bool // gpu is a tape, which keeps the scratch buffers
 
 	receipts []*receipt // unfinished, oldest first
 	trays    [][]span   // idle buffers to read results from, by the log of their size
@@ -79,7 +80,7 @@ func (d *device) checkLongLoops() error {
 		return err
 	}
 	d.gpu.write(d.uniforms, words(0, end))
-	d.gpu.dispatch(p, []span{d.uniforms, result}, [3]uint32{1, 1, 1}, span{})
+	d.run(p, []span{result}, [3]uint32{1, 1, 1}, span{})
 	counted := make([]byte, 4)
 	s := &stream{device: d}
 	if err := s.fetch(parcel{counted, result.slice(0, 4)}); err != nil {
@@ -123,6 +124,13 @@ func (d *device) lose(err error) error {
 
 func (d *device) submit() error { return d.lose(d.gpu.submit()) }
 
+// run encodes a dispatch, with the uniforms that were written last.
+func (d *device) run(p pipeline, bound []span, groups [3]uint32, stamps span) {
+	g := d.gpu.newGroup(p, append([]span{d.uniforms}, bound...))
+	d.gpu.dispatch(p, g, groups, stamps)
+	d.gpu.releaseGroup(g)
+}
+
 // bufferAlign is the size of a shader's widest element.
 const bufferAlign = 16
 
@@ -150,7 +158,7 @@ func (d *device) needScratch(i int, size int64) (s span, err error) {
 		if s, err = d.newBuffer(max(size, min(1<<sizeClass(size), d.maxBuffer())), forData); err != nil {
 			return s, err
 		}
-		if d.scratch[i] = s; old.buffer != nil {
+		if d.scratch[i] = s; old.buffer != nil && !d.taped {
 			old.buffer.destroy()
 		}
 	}
@@ -162,7 +170,7 @@ const keptScratch = 16 << 20
 
 func (d *device) trimScratch() {
 	for i, s := range d.scratch {
-		if s.size > keptScratch {
+		if s.size > keptScratch && !d.taped {
 			s.buffer.destroy()
 			d.scratch[i] = span{}
 		}

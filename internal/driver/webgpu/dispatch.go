@@ -203,7 +203,7 @@ func (s *stream) dispatch(p pipeline, bound []span, groups [3]uint32) {
 	if s.timed {
 		stamps = s.stamps
 	}
-	s.gpu.dispatch(p, append([]span{s.uniforms}, bound...), groups, stamps)
+	s.run(p, bound, groups, stamps)
 }
 
 // conclude submits a dispatch, and fetches its results and its time.

@@ -61,7 +61,7 @@ func (d *device) move(m driver.Memory, src span, pattern uint32) (err error) {
 	groups, _ := wgsl.Fold([2]uint32{uint32((dst.words().size/4-1)/moveGroupSize + 1), 1})
 	skew := moveMargin + src.offset%4 - dst.offset%4
 	d.gpu.write(d.uniforms, words(uint32(dst.offset), uint32(dst.offset+dst.size-1), pattern, uint32(skew), copies, groups[0]))
-	d.gpu.dispatch(d.mover, []span{d.uniforms, d.root(m), scratch}, groups, span{})
+	d.run(d.mover, []span{d.root(m), scratch}, groups, span{})
 	return d.submit()
 }
 

@@ -72,6 +72,7 @@ func describe(handle uintptr) *adapter {
 type native struct {
 	device, queue, queries uintptr
 	encoder                uintptr // 0 until a command is encoded
+	pass                   uintptr // which dispatches in a row share
 	period                 float64
 	listeners              []uintptr
 
@@ -149,6 +150,7 @@ func (n *native) close() {
 	for p := range n.pipelines.Range {
 		p.(*nativePipeline).release()
 	}
+	release(releasePass, n.pass)
 	release(releaseEncoder, n.encoder)
 	release(releaseQuerySet, n.queries)
 	release(releaseQueue, n.queue)
@@ -273,7 +275,13 @@ func (n *native) write(dst span, data []byte) {
 	writeBuffer.Call(n.queue, handleOf(dst), uintptr(dst.offset), uintptr(unsafe.Pointer(&data[0])), uintptr(len(data)))
 }
 
+// encoding returns the encoder, outside any pass.
 func (n *native) encoding() uintptr {
+	if n.pass != 0 {
+		endPass.Call(n.pass)
+		releasePass.Call(n.pass)
+		n.pass = 0
+	}
 	if n.encoder == 0 {
 		n.encoder = createEncoder.Call(n.device, 0)
 	}
@@ -288,25 +296,30 @@ func (n *native) clear(dst span) {
 	clearBuffer.Call(n.encoding(), handleOf(dst), uintptr(dst.offset), uintptr(dst.size))
 }
 
-func (n *native) dispatch(p pipeline, bindings []span, groups [3]uint32, stamps span) {
-	code, entries := p.(*nativePipeline), make([]groupEntry, len(bindings))
+func (n *native) newGroup(p pipeline, bindings []span) group {
+	entries := make([]groupEntry, len(bindings))
 	for i, b := range bindings {
-		entries[i] = groupEntry{binding: uint32(i), buffer: handleOf(b), size: uint64(b.size)}
+		entries[i] = groupEntry{binding: uint32(i), buffer: handleOf(b), offset: uint64(b.offset), size: uint64(b.size)}
 	}
-	group := createGroup.Call(n.device, uintptr(unsafe.Pointer(&groupDescriptor{layout: code.groupLayout, count: uintptr(len(entries)), entries: &entries[0]})))
-	defer release(releaseGroup, group)
-	descriptor := new(passDescriptor)
-	if stamps.size > 0 {
-		descriptor.stamps = &timestampWrites{n.queries, 0, 1}
+	descriptor := &groupDescriptor{layout: p.(*nativePipeline).groupLayout, count: uintptr(len(entries)), entries: &entries[0]}
+	return createGroup.Call(n.device, uintptr(unsafe.Pointer(descriptor)))
+}
+
+func (n *native) releaseGroup(g group) { release(releaseGroup, g.(uintptr)) }
+
+func (n *native) dispatch(p pipeline, g group, groups [3]uint32, stamps span) {
+	if n.pass == 0 || stamps.size > 0 {
+		descriptor := new(passDescriptor)
+		if stamps.size > 0 {
+			descriptor.stamps = &timestampWrites{n.queries, 0, 1}
+		}
+		n.pass = beginPass.Call(n.encoding(), uintptr(unsafe.Pointer(descriptor)))
 	}
-	pass := beginPass.Call(n.encoding(), uintptr(unsafe.Pointer(descriptor)))
-	setPipeline.Call(pass, code.handle)
-	setGroup.Call(pass, 0, group, 0, 0)
-	dispatchGroups.Call(pass, uintptr(groups[0]), uintptr(groups[1]), uintptr(groups[2]))
-	endPass.Call(pass)
-	releasePass.Call(pass)
+	setPipeline.Call(n.pass, p.(*nativePipeline).handle)
+	setGroup.Call(n.pass, 0, g.(uintptr), 0, 0)
+	dispatchGroups.Call(n.pass, uintptr(groups[0]), uintptr(groups[1]), uintptr(groups[2]))
 	if stamps.size > 0 {
-		resolveQuerySet.Call(n.encoder, n.queries, 0, 2, handleOf(stamps), 0)
+		resolveQuerySet.Call(n.encoding(), n.queries, 0, 2, handleOf(stamps), 0)
 	}
 }
 

@@ -231,11 +231,11 @@ type groupDescriptor struct {
 }
 
 type groupEntry struct {
-	_       uintptr
-	binding uint32
-	buffer  uintptr
-	_, size uint64
-	_, _    uintptr
+	_            uintptr
+	binding      uint32
+	buffer       uintptr
+	offset, size uint64
+	_, _         uintptr
 }
 
 type passDescriptor struct {

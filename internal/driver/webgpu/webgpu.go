@@ -45,12 +45,14 @@ type gpu interface {
 	// Unlike the rest, it may be called at any time.
 	newPipeline(source string, writable []bool) (pipeline, error)
 	releasePipeline(p pipeline)
+	newGroup(p pipeline, bindings []span) group
+	releaseGroup(g group)
 
 	write(dst span, data []byte)
 	copy(dst, src span)
 	clear(dst span)
 	// dispatch leaves its start and end times in stamps, unless that is empty.
-	dispatch(p pipeline, bindings []span, groups [3]uint32, stamps span)
+	dispatch(p pipeline, g group, groups [3]uint32, stamps span)
 	submit() error
 
 	// poll lets buffers become mapped, and reports the loss of the device.
@@ -62,7 +64,10 @@ type gpu interface {
 	close()
 }
 
-type pipeline any
+type (
+	pipeline any
+	group    any // a bind group
+)
 
 type buffer interface {
 	// startMap maps a buffer for reading, once the commands submitted so far have finished.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"unsafe"
@@ -197,6 +198,44 @@ func TestTimingWithAndWithoutTimestamps(t *testing.T) {
 		r.ok(err)
 		if took, err := after.Since(before); !reached || took <= 0 || err != nil {
 			t.Errorf("with timestamps %v: reached %v after %v, %v", r.timestamps, reached, took, err)
+		}
+	}
+}
+
+func TestBatchesSeeTheHostAfresh(t *testing.T) {
+	const threads = 7
+	r := start(t, func(a *adapter) { a.buffers = 1 }) // so that each dispatch needs scratch
+	m, model := r.random(32)
+	host := []byte("0123456789abcdefghij")
+	code, err := r.Load(&plan.Variant{Func: increments(t, 2), GroupSize: threads})
+	r.ok(err)
+	increment := func(a, b driver.Memory) driver.Command {
+		return driver.Command{Dispatch: driver.Dispatch{Code: code, Groups: [2]uint32{1, 1}, GroupSize: threads,
+			Params: append(make([]uint64, ir.ParamArgs), a.Addr, b.Addr), Memories: []driver.Memory{a, b}}}
+	}
+	b, err := r.NewBatch([]driver.Command{
+		{Dst: m.Slice(1, 3), Src: onHost(host[:3])},
+		{Dst: m.Slice(5, 2), Pattern: []byte{9}},
+		increment(m.Slice(0, threads), onHost(host[3:][:threads])),
+		increment(m.Slice(2, threads), m.Slice(20, threads)),
+		{Dst: onHost(host[8:13]), Src: m.Slice(2, 5)},
+	})
+	r.ok(err)
+	defer func() { r.ok(b.Close()) }()
+	for turn := range byte(3) {
+		host[1], host[19] = turn, turn
+		want := slices.Clone(host)
+		copy(model[1:4], want)
+		model[5], model[6] = 9, 9
+		for _, s := range [][]byte{model, want[3:], model[2:], model[20:]} {
+			for i := range threads {
+				s[i]++
+			}
+		}
+		copy(want[8:13], model[2:])
+		r.ok(b.Replay(r.stream))
+		if r.holds(m, model, "a replay"); !bytes.Equal(host, want) {
+			t.Fatalf("the host has %x, want %x", host, want)
 		}
 	}
 }
