@@ -41,7 +41,7 @@ func (b *Buffer) WriteJS(s Span, src js.Value, from int64) error {
 	}
 	m := b.memory.Slice(s.Off*s.ElemSize, size)
 	o.use(b.hold.block, m, true)
-	return d.performClean(o, func() error {
+	d.setCleanWork(o, func() error {
 		return d.withStager(func(s *stager) error {
 			if err := check(); err != nil { // it may have been detached while this waited
 				return err
@@ -53,6 +53,7 @@ func (b *Buffer) WriteJS(s Span, src js.Value, from int64) error {
 			return nil
 		})
 	})
+	return d.perform(o)
 }
 
 // bytesOf returns the buffer that holds src's bytes, or undefined, and their range in it.
