@@ -327,6 +327,18 @@ func (b *builder) divide31(x, d *ir.Value) *ir.Value {
 	return b.op(ir.OpShr, b.op(ir.OpMulHi, b.opN(ir.OpShl, x, 1), multiplier), shift)
 }
 
+// shareQuotients makes each remainder from its quotient, which is often wanted too.
+func shareQuotients(f *ir.Func) *ir.Func {
+	return rewrite(f, func(c *copier, in *ir.Instr) bool {
+		if in.Op != ir.OpRem {
+			return false
+		}
+		x, y := c.get(in.Args[0]), c.get(in.Args[1])
+		c.bind(in.Results, c.sub(x, c.mul(c.op(ir.OpDiv, x, y), y)))
+		return true
+	})
+}
+
 func isPowerOfTwo(n int64) bool { return n > 0 && n&(n-1) == 0 }
 
 func log2(n int64) int64 { return int64(bits.Len64(uint64(n)) - 1) }

@@ -76,7 +76,16 @@ var passes = []pass{
 		if p.shape.Flat || p.shape.Tables {
 			return flattenBranches(f, toFlat)
 		}
+		if p.shape.Lanes > 0 && f.Group != [3]int{} {
+			return f // lanes mostly branch on their place, so whole vectors skip an arm or need no mask
+		}
 		return flattenBranches(f, toGuards)
+	}},
+	{"remainders", specializing, func(f *ir.Func, p *path) *ir.Func {
+		if p.shape.Lanes == 0 {
+			return f
+		}
+		return shareQuotients(f)
 	}},
 	{"hoist", specializing, always(hoist)},
 	{"tabulate", specializing, func(f *ir.Func, p *path) *ir.Func {

@@ -19,6 +19,9 @@ type laneList struct {
 	shapes   []opt.Shape
 }
 
+// maxLanes is the most threads that run together: a mask of them fits a word.
+const maxLanes = 64
+
 // groupWork is enough work to hide the cost of starting a group.
 const groupWork = 1 << 16
 
@@ -26,7 +29,7 @@ const groupWork = 1 << 16
 // blocks of about width by height threads.
 func (l *laneList) shape(vectors, rows, width, height int) opt.Shape {
 	fitting := func(n int64) int { return 1 << min(bits.Len64(uint64(n-1)), 20) }
-	lanes := max(min(vectors*l.target.Lanes, fitting(l.grid[0])), l.target.Lanes)
+	lanes := max(min(vectors*l.target.Lanes, fitting(l.grid[0]), maxLanes), l.target.Lanes)
 	s := opt.Shape{Tile: [3]int{1, rows, 1}, Lanes: lanes}
 	// Cells that are slow need small groups, to keep every core busy.
 	for width > lanes && float64(width)*l.cellWork > 2*groupWork {
@@ -115,7 +118,7 @@ func laneShapes(p *opt.Profile, target Target, known opt.Knowledge, grid [3]int6
 		l.products()
 		return l.shapes
 	case p.Transposed:
-		l.add(2, 8, 64, 8)
+		l.add(1, 16, 16, 16)
 		l.add(1, 16, 64, 4)
 		l.add(2, 4, 16, 16)
 		return l.shapes
@@ -125,14 +128,20 @@ func laneShapes(p *opt.Profile, target Target, known opt.Knowledge, grid [3]int6
 	switch {
 	case p.Rows && p.Weight < 100:
 		order = []int{1, 2} // each lane reads a stream of its own, and a cache follows only so many
-	case p.Carried > 2:
+	case 4*p.Carried > target.Registers/2 && p.Weight > 8*p.Carried && !p.Divergent:
+		order = []int{1, 2}
+	case p.Carried > 2, p.Widest > 4:
 		order = []int{2, 4, 1}
+	}
+	if known.Rank > 1 && p.Overlaps && !p.Divergent && p.Carried <= 2 && p.Widest <= 4 {
+		l.add(1, 4, 1024, 1)
 	}
 	for _, vectors := range order {
 		l.add(vectors, 1, 1024, 1)
 	}
 	if known.Rank > 1 && (p.Overlaps || p.Shared.Has(1)) {
-		l.add(4, 2, 1024, 1)
+		l.add(1, 4, 1024, 1)
+		l.add(2, 4, 1024, 1)
 	}
 	// Masks make branches dear, since neighbouring cells seldom agree.
 	for _, s := range l.shapes[:min(2, len(l.shapes))] {

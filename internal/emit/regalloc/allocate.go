@@ -39,6 +39,7 @@ type allocator struct {
 // take first, and writes the code. It returns the size of the area Spills.
 func (c *Code) Allocate(file File, w Writer) int32 {
 	a := &allocator{Code: c, File: file, instrs: c.needed()}
+	a.splitAtLoops()
 	a.findSpans()
 	a.coalesce()
 	a.assign()

@@ -56,6 +56,8 @@ type Instr struct {
 	Held *Set
 
 	heat       float32
+	aside      bool
+	kept       bool // it is a move that is not to be coalesced
 	prev, next *Instr
 }
 
@@ -104,7 +106,7 @@ type Code struct {
 
 // NewCode returns an empty function.
 func NewCode() *Code {
-	c := &Code{Heat: 1, regs: make([]register, 1), head: &Instr{Kind: anchor}, cursor: &Instr{Kind: anchor}, cold: &Instr{Kind: anchor}}
+	c := &Code{Heat: 1, regs: make([]register, 1), head: &Instr{Kind: anchor}, cursor: &Instr{Kind: anchor}, cold: &Instr{Kind: anchor, aside: true}}
 	c.head.next, c.cursor.prev, c.cursor.next, c.cold.prev = c.cursor, c.head, c.cold, c.cursor
 	return c
 }
@@ -143,13 +145,15 @@ func (c *Code) NewLabel() Label {
 
 // Add adds an instruction.
 func (c *Code) Add(in *Instr) {
-	in.heat, in.prev, in.next = c.Heat, c.cursor.prev, c.cursor
+	in.heat, in.aside, in.prev, in.next = c.Heat, c.cursor.aside, c.cursor.prev, c.cursor
 	in.prev.next, c.cursor.prev = in, in
 }
 
 // Move copies a register.
-func (c *Code) Move(dst, src Reg) {
-	c.Add(&Instr{Kind: Move, Regs: [MaxOperands]Reg{dst, src}, Writes: 1, Reads: 2, Folds: 2})
+func (c *Code) Move(dst, src Reg) { c.Add(newMove(dst, src)) }
+
+func newMove(dst, src Reg) *Instr {
+	return &Instr{Kind: Move, Regs: [MaxOperands]Reg{dst, src}, Writes: 1, Reads: 2, Folds: 2}
 }
 
 // Copy returns a new register with r's value.

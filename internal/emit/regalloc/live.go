@@ -123,9 +123,18 @@ func (a *allocator) find(r Reg) Reg {
 // coalesce makes one register of the two in a move wherever they are never live
 // together, the hottest first.
 func (a *allocator) coalesce() {
-	moves := slices.DeleteFunc(slices.Clone(a.instrs), func(in *Instr) bool { return in.Kind != Move })
+	moves := slices.DeleteFunc(slices.Clone(a.instrs), func(in *Instr) bool { return in.Kind != Move || in.kept })
 	slices.SortStableFunc(moves, func(x, y *Instr) int { return cmp.Compare(y.heat, x.heat) })
+	hottest := make([]float32, len(a.regs))
+	for _, in := range a.instrs {
+		for _, r := range in.Regs {
+			hottest[r] = max(hottest[r], in.heat)
+		}
+	}
 	for _, in := range moves {
+		if dst, src := in.Regs[0], in.Regs[1]; a.regs[dst].class == General && max(hottest[dst], hottest[src]) >= 8*in.heat {
+			continue // it enters or leaves a loop
+		}
 		dst, src := a.find(in.Regs[0]), a.find(in.Regs[1])
 		x, y := &a.regs[dst], &a.regs[src]
 		if dst == src || x.fixed || y.fixed || y.home.Area != 0 {

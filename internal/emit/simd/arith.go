@@ -57,9 +57,6 @@ func (l *lowerer) apply(op ir.Op, t *ir.Type, args ...*value) *value {
 	case x.t == ir.Bool && op == ir.OpEq:
 		return l.op(ir.OpNot, l.op(ir.OpXor, x, y))
 	case op == ir.OpRem:
-		if !t.IsSigned() && y.constant && y.bits != 0 && y.bits&(y.bits-1) == 0 {
-			return l.opN(ir.OpAnd, x, y.bits-1)
-		}
 		return l.op(ir.OpSub, x, l.op(ir.OpMul, l.op(ir.OpDiv, x, y), y))
 	case op == ir.OpDiv && t.IsInteger():
 		return l.divide(x, y)
