@@ -83,18 +83,27 @@ func (e *emitter) arithmetic(op ir.Op, t *ir.Type, x, y string) string {
 	return infix(op, x, y)
 }
 
-// floatExtreme is Go's min or max. Where neither operand is less, it merges their
-// bits: that keeps a NaN, and gives min the negative zero.
+// floatExtreme is Go's min or max. It compares the bits as integers, since LLVM takes
+// a choice between floats for its own min or max, and loses the sign of a zero.
+//
+// The greater as a signed integer is the greatest float, or a NaN with no sign. The
+// greater as an unsigned one is the least, if it is negative, or a NaN with a sign.
 func (e *emitter) floatExtreme(op ir.Op, t *ir.Type, x, y string) string {
 	if e.MinNaN && t == ir.F32 {
 		return e.assembly(op.String()+".NaN.f32", x, y)
 	}
-	bits := func(x string) string { return e.reinterpret(t.Unsigned(), x) }
-	if op == ir.OpMin {
-		return e.reinterpret(t, bits(choose(x+" < "+y, x, y))+" | "+bits(choose(y+" < "+x, y, x)))
+	signed, unsigned := map[*ir.Type]*ir.Type{ir.F32: ir.I32, ir.F64: ir.I64}[t], t.Unsigned()
+	extreme := func(op ir.Op, as *ir.Type) string {
+		return e.temp(e.typeName(as), e.arithmetic(op, as, e.reinterpret(as, x), e.reinterpret(as, y)))
 	}
-	a, b := e.temp(e.typeName(t.Unsigned()), bits(choose(x+" > "+y, x, y))), e.temp(e.typeName(t.Unsigned()), bits(choose(y+" > "+x, y, x)))
-	return e.reinterpret(t, fmt.Sprintf("(%s | %s) ^ ((%[1]s ^ %[2]s) & %s)", a, b, e.signBit(t)))
+	float := func(bits string) string { return e.reinterpret(t, bits) }
+	high, highBits := extreme(ir.OpMax, signed), extreme(ir.OpMax, unsigned)
+	if op == ir.OpMin {
+		low := extreme(ir.OpMin, signed)
+		return choose(high+" > "+e.literal(signed, ir.FloatBits(t, math.Inf(1))), float(high), choose(low+" < 0", float(highBits), float(low)))
+	}
+	return choose(highBits+" > "+e.literal(unsigned, ir.FloatBits(t, math.Inf(-1))), float(highBits),
+		choose(high+" < 0", float(extreme(ir.OpMin, unsigned)), float(high)))
 }
 
 // assembly prints one PTX instruction on float32s, and returns its result.
