@@ -18,8 +18,9 @@ import (
 )
 
 const (
-	// tuningLimit bounds the wait for the tuner to settle.
-	tuningLimit = 5 * time.Second
+	// tuningLimit bounds the wait for the tuner to settle. OpenCL's and WebGPU's
+	// compilers can take seconds for each variant.
+	tuningLimit, slowTuningLimit = 5 * time.Second, 90 * time.Second
 	// shortLaunch is the time below which the host's delay in launching matters.
 	shortLaunch = 2 * time.Millisecond
 	// unforced lets the tuner choose.
@@ -157,6 +158,10 @@ func (r *runner) measure(s set, b benchmark, l layout) (res result, err error) {
 // tuned launches the job as a user would until the tuner settles, then times it.
 func (t trial) tuned() (time.Duration, error) {
 	t.candidates, t.variant, t.settled = 0, nil, true
+	limit := tuningLimit
+	if (t.openCL != nil || t.wgsl != nil) && !t.small {
+		limit = slowTuningLimit
+	}
 	for start := time.Now(); ; {
 		if err := t.run(); err != nil {
 			return 0, err
@@ -164,8 +169,8 @@ func (t trial) tuned() (time.Duration, error) {
 		if t.settled {
 			break
 		}
-		if time.Since(start) > tuningLimit {
-			fmt.Fprintf(t.log, "  still tuning after %v\n", tuningLimit)
+		if time.Since(start) > limit {
+			fmt.Fprintf(t.log, "  still tuning after %v\n", limit)
 			break
 		}
 	}

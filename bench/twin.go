@@ -2,6 +2,7 @@ package main
 
 import (
 	"embed"
+	"errors"
 	"fmt"
 	"reflect"
 	"sync"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/shoal/shoal"
 	"github.com/shoal/shoal/bench/internal/cudac"
+	"github.com/shoal/shoal/bench/internal/openclc"
 )
 
 //go:embed cuda
@@ -156,7 +158,9 @@ func bestBlock(size cudac.Int3, limit int, timer func(cudac.Int3) timer) (elapse
 			continue
 		}
 		d, err := timer(block).quick()
-		if err != nil {
+		if errors.Is(err, openclc.ErrGroupSize) && elapsed > 0 {
+			continue // OpenCL tells of no limit beforehand that all drivers keep to
+		} else if err != nil {
 			return 0, best, err
 		}
 		if elapsed == 0 || d < elapsed {

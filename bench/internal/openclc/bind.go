@@ -52,7 +52,10 @@ func (c *calls) create(f *clib.Func, args ...uintptr) (object uintptr) {
 }
 
 func (c *calls) check(f *clib.Func, status int32) {
-	if status != 0 {
+	const outOfResources, invalidGroupSize = -5, -54
+	if f == clEnqueueNDRangeKernel && (status == outOfResources || status == invalidGroupSize) {
+		c.err = fmt.Errorf("%w: OpenCL error %d", ErrGroupSize, status)
+	} else if status != 0 {
 		c.err = fmt.Errorf("%s: OpenCL error %d", f.Name, status)
 	}
 }

@@ -1,6 +1,11 @@
 // Package openclc builds and times OpenCL C in a context that something else has made.
 package openclc
 
+import "errors"
+
+// ErrGroupSize says that a kernel needs too much of the device for groups of that size.
+var ErrGroupSize = errors.New("the groups are too large")
+
 // A Buffer is a cl_mem, as a kernel's argument.
 type Buffer uintptr
 
