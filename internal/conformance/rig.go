@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"path"
@@ -41,9 +42,9 @@ type device struct {
 const (
 	interpreter  = "interp"
 	tunersChoice = -1
-	// patience turns a launch that hangs into a failure.
-	patience = 2 * time.Minute
 )
+
+var patience = flag.Duration("patience", 2*time.Minute, "how long a launch may take, with its compiling, before it counts as hung")
 
 // DeviceNames lists this machine's devices and the interpreter, or only the one
 // that SHOAL_DEVICE names.
@@ -181,7 +182,7 @@ func (d *device) launch(dev *shoal.Device, c *Case, variant int) (*outcome, erro
 	if args.err != nil {
 		return nil, args.err
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), *patience)
 	defer cancel()
 	out := new(outcome)
 	err := dev.Run(ctx, c.Grid, call)
