@@ -300,14 +300,14 @@ func (c *compiler) valid(d *load.Decl) bool {
 	return ok
 }
 
-// sources returns the declarations of root's module that its code depends on,
-// starting with extra.
+// sources returns the declarations that root's code depends on, starting with
+// extra. It leaves out those of Go and of Shoal, which users do not edit.
 func (c *compiler) sources(root *instance, extra []*load.Decl) []*load.Decl {
 	var list []*load.Decl
 	seen := map[any]bool{}
 	var addDecl func(*load.Decl)
 	addDecl = func(d *load.Decl) {
-		if seen[d] || d.Pkg.Module != root.decl.Pkg.Module {
+		if module := d.Pkg.Module; seen[d] || module != root.decl.Pkg.Module && (module == "" || module == ShoalPath) {
 			return
 		}
 		seen[d] = true

@@ -14,7 +14,7 @@ type Entry struct {
 	*Mark
 	Signature *types.Signature
 	Group     [3]int       // of a Lane kernel; otherwise zero
-	Sources   []*load.Decl // what it was compiled from, in its own module
+	Sources   []*load.Decl // what it was compiled from
 }
 
 // StandIns returns type arguments that e could be given. They are of a size that

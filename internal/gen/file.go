@@ -117,7 +117,10 @@ func raw(text string) string { return "`" + strings.ReplaceAll(text, "`", `\x60`
 func (w *writer) decl(e *front.Entry) string {
 	var sources []stale.Source
 	for _, d := range e.Sources {
-		path, _ := filepath.Rel(w.dir, d.File.Path) // both are in one module
+		path := "" // where another module lies differs between machines
+		if d.Pkg.Module == e.Decl.Pkg.Module {
+			path, _ = filepath.Rel(w.dir, d.File.Path)
+		}
 		source := stale.Source{File: front.FileName(d), Path: filepath.ToSlash(path), Src: d.File.Src}
 		if d.IsVariable() {
 			siblings, _ := w.prog.Siblings(d.Pkg) // compiling the variable has read them

@@ -7,11 +7,12 @@
 //	saxpy 89d0c2b1f07a33e4 12 1 17 14 1
 //	scale 0f3c5a7e9b1d2468 0
 //
-// A file has its name in the IR and its path from the generated file. A
-// declaration has its name and hash. Then a function has its first line and the
-// number of tokens on each line, and anything else has 0, followed for a variable
-// by the number of places that seem to write it. A kernel lists its sources as indexes of declarations. Published
-// modules carry all of this, so neither the format nor the hash may change.
+// A file has its name in the IR and its path from the generated file, which is empty
+// for a file of another module. A declaration has its name and hash. Then a function
+// has its first line and the number of tokens on each line, and anything else has 0,
+// followed for a variable by the number of places that seem to write it. A kernel
+// lists its sources as indexes of declarations. Published modules carry all of this,
+// so neither the format nor the hash may change.
 package stale
 
 import (
@@ -40,7 +41,7 @@ type Manifest struct {
 type Source struct {
 	Name string // "Name", or "Type.Method"
 	File string // as positions in the IR name it
-	Path string // of its file, from the generated file's directory, with slashes
+	Path string // of its file, from the generated file's directory, with slashes; "" in another module
 	Src  []byte // of its file
 
 	Package [][]byte // for a variable, all the Go files in its directory
@@ -53,7 +54,7 @@ func (m *Manifest) Add(sources []Source) string {
 	}
 	var list []string
 	for _, s := range sources {
-		key := [2]string{s.Path, s.Name}
+		key := [2]string{s.File + s.Path, s.Name}
 		if _, ok := m.indexes[key]; !ok {
 			m.indexes[key] = len(m.indexes)
 			m.write(s)
@@ -64,14 +65,14 @@ func (m *Manifest) Add(sources []Source) string {
 }
 
 func (m *Manifest) write(s Source) {
-	if m.current != s.Path {
-		m.current = s.Path
+	if m.current != s.File+s.Path {
+		m.current = s.File + s.Path
 		fmt.Fprintf(&m.text, "file %+q %+q\n", s.File, s.Path)
 	}
-	if m.scanned[s.Path] == nil {
-		m.scanned[s.Path] = scan(s.Src)
+	if m.scanned[m.current] == nil {
+		m.scanned[m.current] = scan(s.Src)
 	}
-	p := m.scanned[s.Path][s.Name]
+	p := m.scanned[m.current][s.Name]
 	fmt.Fprintf(&m.text, "%s %s %d", s.Name, p.hash, p.line)
 	for _, n := range p.counts {
 		fmt.Fprintf(&m.text, " %d", n)
@@ -148,6 +149,11 @@ func check(generatedPath, manifest, sources string, built time.Time) (*Lines, er
 	lines := &Lines{}
 	for _, e := range entries {
 		path := filepath.Join(filepath.Dir(generatedPath), filepath.FromSlash(e.path))
+		if e.path == "" {
+			if path = locateOnce(filepath.Dir(generatedPath), e.file); path == "" {
+				continue
+			}
+		}
 		prints, known := asBuilt(path, built)
 		if !known {
 			continue
