@@ -1,0 +1,7 @@
+package page
+
+var (
+	gpuDevice, memory js.Value
+	buf               *shoal.Buffer[float32]
+	address, n        int
+)

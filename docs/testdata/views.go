@@ -1,0 +1,3 @@
+package page
+
+var data []float32
