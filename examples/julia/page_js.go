@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"image/color"
+	"strings"
 	"syscall/js"
 
 	"github.com/shoal/shoal"
@@ -18,7 +19,8 @@ func main() {
 
 // show draws until something fails.
 func show(element js.Value, say func(string)) error {
-	dev, err := shoal.Open()
+	// The address may name a device, as in /#webgpu. Otherwise this opens the fastest.
+	dev, err := shoal.Open(shoal.Use(strings.TrimPrefix(js.Global().Get("location").Get("hash").String(), "#")))
 	if err != nil {
 		return err
 	}

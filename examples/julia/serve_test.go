@@ -45,8 +45,10 @@ func TestPageFollowsThePointer(t *testing.T) {
 			return pictest.Unlike(canvas, 4, func(t shoal.Thread) color.RGBA { return julia(t, c) }) < 0.02
 		})
 	}
-	for _, backend := range []string{"webgpu", "cpu"} {
-		tab.Call("Page.navigate", chromium.Object{"url": server.URL}, nil)
+	// WebGPU in software is opened only by name. Then the browser is left with none.
+	for _, visit := range [][2]string{{"/#webgpu", "webgpu"}, {"/?again", "cpu"}} {
+		backend := visit[1]
+		tab.Call("Page.navigate", chromium.Object{"url": server.URL + visit[0]}, nil)
 		shows("(-0.800+0.156i), on "+backend, -0.8+0.156i)
 		tab.Call("Input.dispatchMouseEvent", chromium.Object{"type": "mouseMoved", "x": width * 3 / 4, "y": height / 8}, nil)
 		shows("(0.000+0.750i), on "+backend, 0.75i)

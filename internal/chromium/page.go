@@ -25,7 +25,7 @@ type Page struct {
 }
 
 // patience is for a machine that is busy, and compiles shaders in software.
-const patience = 2 * time.Minute
+const patience = time.Minute
 
 // Open starts a browser that lasts as long as the test, with a blank page. If there is no
 // browser it skips the test, unless CI is set.
@@ -39,7 +39,7 @@ func Open(t *testing.T) *Page {
 	p.check(err)
 	from, replies, err := os.Pipe()
 	p.check(err)
-	p.check(from.SetReadDeadline(time.Now().Add(2 * patience)))
+	p.check(from.SetReadDeadline(time.Now().Add(5 * patience)))
 	p.to, p.from, browser.ExtraFiles = to, bufio.NewReader(from), []*os.File{commands, replies}
 	p.check(browser.Start())
 	commands.Close()
