@@ -3,12 +3,16 @@
 //	GOOS=js GOARCH=wasm go test -exec /path/to/browsertest ./...
 //
 // The program gets the arguments, and the environment variables that start with
-// SHOAL_. Package chromium says how to choose the browser and its flags.
+// SHOAL_. With -script before the program, the page first loads that file. Package
+// chromium says how to choose the browser and its flags.
 package main
 
 import (
+	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"io"
 	"log"
@@ -16,15 +20,19 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"github.com/shoal/shoal/internal/chromium"
 )
 
 const page = `<!doctype html>
+<meta charset="utf-8">
 <script src="wasm_exec.js"></script>
+<script src="script.js"></script>
 <script type="module">
 let sent = Promise.resolve();
 const send = (path, body) => sent = sent.then(() => fetch(path, {method: "POST", body}));
@@ -41,23 +49,30 @@ try {
 
 func main() {
 	log.SetFlags(0)
-	if len(os.Args) < 2 {
-		log.Fatal("usage: browsertest program.wasm [arguments]")
+	script := flag.String("script", "", "a `file` of JavaScript for the page to load")
+	flag.Parse()
+	if flag.NArg() == 0 {
+		log.Fatal("usage: browsertest [-script file] program.wasm [arguments]")
 	}
-	status, err := run(os.Args[1:])
+	status, err := run(*script, flag.Args())
 	if err != nil {
 		log.Fatal("browsertest: ", err)
 	}
 	os.Exit(status)
 }
 
-func run(args []string) (status int, err error) {
+func run(script string, args []string) (status int, err error) {
+	for _, file := range []string{args[0], cmp.Or(script, args[0])} {
+		if _, err := os.Stat(file); err != nil {
+			return 0, err
+		}
+	}
 	root, err := exec.Command("go", "env", "GOROOT").Output()
 	if err != nil {
 		return 0, fmt.Errorf("go env GOROOT: %w", err)
 	}
 	exit := make(chan int, 2)
-	server := httptest.NewServer(site(strings.TrimSpace(string(root)), args, exit))
+	server := httptest.NewServer(site(strings.TrimSpace(string(root)), script, args, exit))
 	defer server.Close()
 	profile, err := os.MkdirTemp("", "browsertest")
 	if err != nil {
@@ -66,6 +81,8 @@ func run(args []string) (status int, err error) {
 	defer os.RemoveAll(profile)
 
 	browser := chromium.Command(profile, server.URL)
+	interrupted, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
 	if err := browser.Start(); err != nil {
 		return 0, err
 	}
@@ -73,17 +90,19 @@ func run(args []string) (status int, err error) {
 	go func() { ended <- browser.Wait() }()
 	select {
 	case status = <-exit:
-		if browser.Process.Signal(os.Interrupt) != nil {
-			browser.Process.Kill()
-		}
-		<-ended
-		return status, nil
+	case <-interrupted.Done():
+		err = context.Cause(interrupted)
 	case err := <-ended:
 		return 0, errors.Join(errors.New("the browser ended before the program did"), err)
 	}
+	if browser.Process.Signal(os.Interrupt) != nil {
+		browser.Process.Kill()
+	}
+	<-ended
+	return status, err
 }
 
-func site(goroot string, args []string, exit chan<- int) http.Handler {
+func site(goroot, script string, args []string, exit chan<- int) http.Handler {
 	env := map[string]string{}
 	for _, entry := range os.Environ() {
 		if name, value, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "SHOAL_") {
@@ -96,6 +115,11 @@ func site(goroot string, args []string, exit chan<- int) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, page) })
 	mux.Handle("GET /wasm_exec.js", file(filepath.Join(goroot, "lib", "wasm", "wasm_exec.js")))
+	if script != "" {
+		mux.Handle("GET /script.js", file(script))
+	} else {
+		mux.HandleFunc("GET /script.js", func(http.ResponseWriter, *http.Request) {})
+	}
 	mux.Handle("GET /main.wasm", file(args[0]))
 	mux.HandleFunc("GET /process", func(w http.ResponseWriter, _ *http.Request) {
 		json.NewEncoder(w).Encode(map[string]any{"argv": args, "env": env})
