@@ -2,7 +2,6 @@ package cpu
 
 import (
 	"context"
-	"sync"
 	"sync/atomic"
 	"unsafe"
 
@@ -16,7 +15,7 @@ import (
 // when its budget is spent, and the garbage collector waits no longer than that.
 const (
 	// A launch that ends within this stays on the calling goroutine.
-	soloBudget  = 100_000
+	soloBudget  = 50_000
 	sliceBudget = 500_000
 )
 
@@ -30,12 +29,13 @@ type stream struct {
 	ctx     context.Context
 	row     int64 // groups along axis 0
 	groups  int64
-	workers int64
+	workers int64 // zero while the launch is on one goroutine
 
 	claimed atomic.Int64 // groups
 	stopped atomic.Bool
 	fault   atomic.Pointer[[ir.RecordWords]int64]
-	helpers sync.WaitGroup
+	crew    crew
+	help    func(*worker)
 }
 
 func (s *stream) Dispatch(d *driver.Dispatch) error {
@@ -44,7 +44,7 @@ func (s *stream) Dispatch(d *driver.Dispatch) error {
 	s.claimed.Store(0)
 	s.work(&s.own, true)
 	if s.workers > 1 {
-		s.helpers.Wait()
+		s.crew.finish()
 	}
 	if s.params, s.ctx = nil, nil; !s.stopped.Load() {
 		return nil
@@ -65,26 +65,33 @@ func (s *stream) Dispatch(d *driver.Dispatch) error {
 	return nil
 }
 
-var idleWorkers = sync.Pool{New: func() any { return new(worker) }}
+func (s *stream) Close() error {
+	s.crew.all.Wait()
+	return nil
+}
 
+// recruit is called at each of the leader's pauses, since a helper may have ended
+// just as it was counted.
 func (s *stream) recruit() {
-	s.workers = min(int64(s.kernel.device.workers()), 1+max(s.groups-s.claimed.Load(), 0))
-	for range s.workers - 1 {
-		s.helpers.Go(func() {
-			w := idleWorkers.Get().(*worker)
-			defer idleWorkers.Put(w)
-			s.work(w, false)
-		})
+	left := s.groups - s.claimed.Load()
+	if s.workers == 0 {
+		if s.workers = min(int64(s.kernel.device.workers()), 1+left); s.workers > 1 {
+			s.crew.open()
+		}
 	}
+	if s.help == nil {
+		s.help = func(w *worker) { s.work(w, false) }
+	}
+	s.crew.muster(min(s.workers-1, left), s.help)
 }
 
 // claim returns the next groups to run, all in one row. Shares shrink towards
 // the end, so that workers finish together.
-func (s *stream) claim(alone bool) (from, to int64) {
+func (s *stream) claim() (from, to int64) {
 	for {
 		from = s.claimed.Load()
 		shares := int64(64)
-		if !alone {
+		if s.workers > 0 {
 			shares = 8 * s.workers
 		}
 		to = min(from+1+(s.groups-from)/shares, s.groups)
@@ -98,15 +105,15 @@ func (s *stream) claim(alone bool) (from, to int64) {
 }
 
 // work runs groups until there are none left or the launch stops.
-func (s *stream) work(w *worker, alone bool) {
+func (s *stream) work(w *worker, leads bool) {
 	k := s.kernel
 	budget := int64(sliceBudget)
-	if alone {
+	if leads {
 		budget = soloBudget
 	}
 	w.prepare(k, s.params, budget)
 	for !s.stopped.Load() {
-		from, to := s.claim(alone)
+		from, to := s.claim()
 		if from == to {
 			return
 		}
@@ -124,8 +131,7 @@ func (s *stream) work(w *worker, alone bool) {
 			if s.interrupted() {
 				return
 			}
-			if state.Budget = sliceBudget / int64(k.Frames); alone {
-				alone = false
+			if state.Budget = sliceBudget / int64(k.Frames); leads {
 				s.recruit()
 			}
 		}
