@@ -6,11 +6,12 @@ import (
 	"github.com/shoal/shoal/internal/core"
 )
 
-// Kernels that are made at run time take buffers as plain interface values.
+// Packages saved and native need what lies behind a Device, and behind a Buffer of any type.
 func init() {
 	type anyBuffer interface {
 		untyped() (*core.Buffer, reflect.Type)
 	}
+	core.DeviceOf = func(dev any) *core.Device { return dev.(*Device).core }
 	core.BufferOf = func(v any) (*core.Buffer, reflect.Type) {
 		if b, ok := v.(anyBuffer); ok {
 			return b.untyped()

@@ -3,8 +3,6 @@ package saved
 import (
 	"errors"
 	"fmt"
-	"math"
-	"math/big"
 	"reflect"
 	"slices"
 	"strings"
@@ -79,63 +77,13 @@ func (p *param) take(arg any) (core.Arg, error) {
 		}
 		return taken, err
 	}
-	if to := numberTypes[p.typ]; to != nil && (v.CanInt() || v.CanUint() || v.CanFloat() || v.CanComplex()) {
-		converted, ok := convert(v, to)
-		if !ok {
-			return taken, fmt.Errorf("it cannot hold %v", arg)
-		}
+	if converted, ok := core.ConvertNumber(v, p.typ); ok {
 		return core.Arg{Value: converted}, nil
+	} else if converted.IsValid() {
+		return taken, fmt.Errorf("it cannot hold %v", arg)
 	}
 	return taken, fmt.Errorf("it was given %v", v.Type())
 }
-
-var numberTypes = map[*ir.Type]reflect.Type{
-	ir.I8: reflect.TypeFor[int8](), ir.I16: reflect.TypeFor[int16](), ir.I32: reflect.TypeFor[int32](), ir.I64: reflect.TypeFor[int64](),
-	ir.U8: reflect.TypeFor[uint8](), ir.U16: reflect.TypeFor[uint16](), ir.U32: reflect.TypeFor[uint32](), ir.U64: reflect.TypeFor[uint64](),
-	ir.F32: reflect.TypeFor[float32](), ir.F64: reflect.TypeFor[float64](), ir.C64: reflect.TypeFor[complex64](), ir.C128: reflect.TypeFor[complex128](),
-}
-
-// convert converts a number as Go would a constant, which is what a caller who
-// writes 2 or 0.5 means.
-func convert(v reflect.Value, t reflect.Type) (to reflect.Value, ok bool) {
-	to = reflect.New(t).Elem()
-	switch {
-	case to.CanComplex():
-		z := complex(0, 0)
-		if v.CanComplex() {
-			z = v.Complex()
-		} else {
-			z = complex(v.Convert(numberTypes[ir.F64]).Float(), 0)
-		}
-		to.SetComplex(z)
-		return to, !overflowed(real(z), real(to.Complex())) && !overflowed(imag(z), imag(to.Complex()))
-	case v.CanComplex():
-		to, ok = convert(reflect.ValueOf(real(v.Complex())), t)
-		return to, ok && imag(v.Complex()) == 0
-	case to.CanFloat():
-		to = v.Convert(t)
-		return to, !v.CanFloat() || !overflowed(v.Float(), to.Float())
-	}
-	var n big.Int
-	switch {
-	case v.CanInt():
-		n.SetInt64(v.Int())
-	case v.CanUint():
-		n.SetUint64(v.Uint())
-	case v.Float() != math.Trunc(v.Float()) || math.IsInf(v.Float(), 0):
-		return to, false
-	default:
-		big.NewFloat(v.Float()).Int(&n)
-	}
-	if to.CanInt() {
-		to.SetInt(n.Int64())
-		return to, n.IsInt64() && to.Int() == n.Int64()
-	}
-	to.SetUint(n.Uint64())
-	return to, n.IsUint64() && to.Uint() == n.Uint64()
-}
-
-func overflowed(from, to float64) bool { return math.IsInf(to, 0) && !math.IsInf(from, 0) }
 
 // checkFields refuses a struct that has a field of the kernel's at another place,
 // which their layouts need not show. It takes the names that it uses off the list.

@@ -73,7 +73,7 @@ func (d *Device) bind(o *op, grid [3]int, c Call) error {
 	}
 	p, err := f.program(d.dialectFor(f))
 	if err == nil {
-		err = d.claim(o, f.decl)
+		err = d.claim(o, p)
 	}
 	if err != nil {
 		// What it writes is not known, so suspect every buffer.

@@ -14,6 +14,9 @@ import (
 // a nil type for any other value. Package shoal sets it.
 var BufferOf func(v any) (*Buffer, reflect.Type)
 
+// DeviceOf returns what a *shoal.Device wraps. Package shoal sets it.
+var DeviceOf func(dev any) *Device
+
 // TypeOf returns the IR's form of a Go type.
 func TypeOf(t reflect.Type) (*ir.Type, error) { return typeOf(t, nil) }
 
@@ -69,8 +72,9 @@ func (k *Dynamic) Close() { k.decl.life.close() }
 // looseArgs are those of a frame that has no Go type. They lie in plain words,
 // since a type made with reflect could never be collected.
 type looseArgs struct {
-	keep  []Arg // what the words point to
-	views frameLayout
+	keep    []Arg // what the words point to
+	views   frameLayout
+	program *program // of a foreign kernel
 }
 
 func newLooseFrame(d *Decl, size uintptr, args []Arg) *Frame {
@@ -120,10 +124,11 @@ func (l *lifetime) check(name string) error {
 }
 
 // claim keeps a kernel's code until o is recycled. Generated kernels last for ever.
-func (d *Device) claim(o *op, decl *Decl) error {
+func (d *Device) claim(o *op, p *program) error {
+	decl := p.decls[0]
 	l := decl.life
-	if l == nil {
-		return nil
+	if err := p.foreign.checkDevice(d); l == nil || err != nil {
+		return err
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -146,10 +146,14 @@ func (l *launch) dispatch(choice tune.Choice[code], memories []driver.Memory) dr
 	for i := range l.mems {
 		memories = append(memories, l.mems[i].at)
 	}
-	return driver.Dispatch{Code: choice.Code.Code, Groups: choice.Groups, GroupSize: choice.Variant.GroupSize, Params: choice.Params, Memories: memories}
+	return driver.Dispatch{Code: choice.Code.Code, Groups: choice.Groups, GroupSize: choice.Variant.GroupSize, Params: choice.Params, Memories: memories,
+		Foreign: l.program.foreign.describe(l)}
 }
 
 func (d *Device) choose(l *launch, params []uint64) (tune.Choice[code], error) {
+	if c := l.program.foreign; c != nil {
+		return c.choose(l, params)
+	}
 	choice, err := d.tuner.Select(l.program.kernel, &l.args, params)
 	if _, loading := errors.AsType[*driverError](err); err != nil && !loading {
 		err = compileError(l.program.name(), err)

@@ -27,10 +27,11 @@ type program struct {
 	err      error
 	decls    []*Decl // the kernel's, then its funcs'
 	kernel   *plan.Kernel
-	straight bool       // it has no loop and no atomic
-	scalars  []uintptr  // the offset of each of kernel.Scalars
-	mems     []memField // one for each of kernel.Mems
-	copies   sync.Pool  // of the body, for the go device
+	straight bool         // it has no loop and no atomic
+	scalars  []uintptr    // the offset of each of kernel.Scalars
+	mems     []memField   // one for each of kernel.Mems
+	foreign  *foreignCall // in place of IR
+	copies   sync.Pool    // of the body, for the go device
 }
 
 // A dialect is all of a device that linking depends on.
@@ -52,6 +53,9 @@ type memField struct {
 
 // program returns the frame's program, linked.
 func (f *Frame) program(dialect dialect) (*program, error) {
+	if f.loose != nil && f.loose.program != nil {
+		return f.loose.program, nil
+	}
 	d, body := f.decl, reflect.TypeOf(f.body)
 	find := func() *program {
 		if known := d.programs.Load(); known != nil {

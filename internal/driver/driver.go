@@ -177,6 +177,9 @@ type Dispatch struct {
 	Params    []uint64
 	Memories  []Memory // all that Params point to
 
+	// Foreign takes the place of all those but Code, if that is from LoadForeign.
+	Foreign *ForeignLaunch
+
 	// Context is for a Unified device, which stops the kernel and returns its error.
 	Context context.Context
 }

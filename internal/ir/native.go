@@ -1,10 +1,11 @@
 package ir
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/shoal/shoal/internal/lazy"
 )
 
 // The languages of native code.
@@ -40,17 +41,17 @@ func (n Native) Suits(l Language) bool {
 	return sm <= l.SM
 }
 
-var ptxHeader = regexp.MustCompile(`(?m)^\s*\.(?:version\s+(\d{1,2})\.(\d)|target\s+sm_(\d{1,3}))\s*(?://.*)?$`)
+var ptxHeader = lazy.Regexp(`(?m)^\s*\.(?:version\s+(\d{1,2})\.(\d)|target\s+sm_(\d{1,3}))\s*(?://.*)?$`)
 
 // SplitPTX takes the .version and .target lines out of a body. It gives both
 // numbers as 10×major + minor, or as zero if there is no such line.
 func (n Native) SplitPTX() (version, sm int, rest string) {
-	for _, m := range ptxHeader.FindAllStringSubmatch(n.Body, -1) {
+	for _, m := range ptxHeader().FindAllStringSubmatch(n.Body, -1) {
 		v, _ := strconv.Atoi(m[1] + m[2]) // whichever line it is not gives zero
 		s, _ := strconv.Atoi(m[3])
 		version, sm = max(version, v), max(sm, s)
 	}
-	return version, sm, ptxHeader.ReplaceAllString(n.Body, "")
+	return version, sm, ptxHeader().ReplaceAllString(n.Body, "")
 }
 
 // Operand returns the string of the native instruction that runs n.
@@ -69,10 +70,10 @@ func NativeTakes(language string, t *Type) bool {
 	return t == Bool || (t.IsInteger() || t.IsFloat()) && t.Size >= 4 && (language != WGSL || t != F64)
 }
 
-var nativeName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+var nativeName = lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
 // IsNativeName reports whether every language can spell a name.
-func IsNativeName(name string) bool { return nativeName.MatchString(name) }
+func IsNativeName(name string) bool { return nativeName().MatchString(name) }
 
 func (n Native) fits(params, results []*Type) bool {
 	return slices.Contains(Languages, n.Language) && len(n.Params) == len(params) && len(n.Results) == len(results) && len(results) > 0 &&

@@ -102,6 +102,9 @@ type Fusion struct {
 
 // Into returns how a launch of k could take p in, or nil if it cannot or would be slowed.
 func (p *Producer) Into(k *Kernel, args *Args, feeds []Feed) *Fusion {
+	if k.opaque() {
+		return nil
+	}
 	f := &Fusion{producer: p, consumer: k, args: args, how: opt.Fusion{Reach: opt.SameIndex, ConsumerRank: rankOf(args.Grid), ProducerRank: p.rank}}
 	proof, cells := k.access(args), cellsOf(args)
 	var all loads

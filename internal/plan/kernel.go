@@ -290,5 +290,5 @@ func (k *Kernel) Overwrites(args *Args, mem int) bool {
 	if k.Mems[mem].Kind == opt.Destination {
 		return true
 	}
-	return k.Mems[mem].Written && args.Mems[mem].Len == (opt.Box{Hi: args.Grid}).Cells() && k.access(args).covered[mem]
+	return k.Mems[mem].Written && !k.opaque() && args.Mems[mem].Len == (opt.Box{Hi: args.Grid}).Cells() && k.access(args).covered[mem]
 }

@@ -206,6 +206,9 @@ func (d *device) load(module, name string) (kernel, error) {
 }
 
 func (d *device) Unload(c driver.Code) error {
+	if k, ok := c.(foreignKernel); ok {
+		c = k.kernel
+	}
 	d.mu.Lock()
 	l := d.libraries[c.(kernel)]
 	delete(d.libraries, c.(kernel))

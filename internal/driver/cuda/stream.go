@@ -44,6 +44,9 @@ func (st *stream) Fill(m driver.Memory, pattern []byte) error {
 }
 
 func (st *stream) Dispatch(d *driver.Dispatch) error {
+	if d.Foreign != nil {
+		return st.dispatchForeign(d.Code.(foreignKernel), d.Foreign)
+	}
 	copy(st.params[:len(d.Params)], d.Params)
 	// A CUkernel takes its context from the stream, so none need be current.
 	s := &st.launches

@@ -24,7 +24,7 @@ func (d *device) NewBatch(commands []driver.Command) (driver.Batch, error) {
 	}
 	b := &batch{commands: commands, memories: make([][]driver.Memory, len(commands))}
 	for i := range commands {
-		if k, ok := commands[i].Code.(*kernel); ok {
+		if k, ok := commands[i].Code.(*kernel); ok && k.foreign == nil {
 			b.memories[i] = k.memoriesOf(&commands[i].Dispatch, nil)
 		}
 		for _, m := range b.memories[i] {
@@ -61,7 +61,7 @@ func (b *batch) Replay(on driver.Stream) (err error) {
 		err = s.transfer(clEnqueueWriteBuffer, b.shadowed[i], b.shadowed[i].Host)
 	}
 	for i := 0; i < len(b.commands) && err == nil; i++ {
-		if k, ok := b.commands[i].Code.(*kernel); ok {
+		if k, ok := b.commands[i].Code.(*kernel); ok && k.foreign == nil {
 			err = s.launch(k, &b.commands[i].Dispatch, b.memories[i])
 		} else {
 			err = b.commands[i].Issue(s)

@@ -21,6 +21,7 @@ const maxGroupStack = 4 << 20
 
 type kernel struct {
 	*clc.Kernel
+	foreign                    *foreign // in its place
 	program, handle, constants uintptr
 
 	// Arguments belong to the kernel, so this is held from the first to the enqueue.
@@ -76,22 +77,31 @@ func (d *device) Unload(c driver.Code) error {
 	return k.release()
 }
 
-func (d *device) build(k *kernel, groupSize int) (err error) {
-	defer keepSignals()()
+// compile sets k's program.
+func (d *device) compile(k *kernel, program, options string) (err error) {
 	var pins runtime.Pinner
 	defer pins.Unpin()
-	source := cString(k.Source)
+	source := cString(program)
 	pins.Pin(source)
 	if k.program, err = create(clCreateProgramWithSource, d.context, 1, uintptr(unsafe.Pointer(&source)), 0); err != nil {
 		return err
 	}
-	options := "-cl-std=CL1.2 -w" // some drivers count their warnings on standard error
+	options += " -w" // some drivers count their warnings on standard error
+	if err := callKeeping(clBuildProgram, k.program, 1, uintptr(unsafe.Pointer(&d.id)), uintptr(cString(options)), 0, 0); err != nil {
+		log, _ := text(clGetProgramBuildInfo, k.program, d.id, programBuildLog) // the first error matters more
+		return fmt.Errorf("%w: %.8000s", err, log)
+	}
+	return nil
+}
+
+func (d *device) build(k *kernel, groupSize int) (err error) {
+	defer keepSignals()()
+	options := "-cl-std=CL1.2"
 	if d.floats&fpCorrectlyRounded != 0 {
 		options += " -cl-fp32-correctly-rounded-divide-sqrt"
 	}
-	if err := callKeeping(clBuildProgram, k.program, 1, uintptr(unsafe.Pointer(&d.id)), uintptr(cString(options)), 0, 0); err != nil {
-		log, _ := text(clGetProgramBuildInfo, k.program, d.id, programBuildLog) // the first error matters more
-		return fmt.Errorf("%w: %.2000s", err, log)
+	if err := d.compile(k, k.Source, options); err != nil {
+		return err
 	}
 	if k.handle, err = create(clCreateKernel, k.program, uintptr(cString(clc.Entry))); err != nil {
 		return err

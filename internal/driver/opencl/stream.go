@@ -80,6 +80,9 @@ func (s *stream) Fill(m driver.Memory, pattern []byte) error {
 
 func (s *stream) Dispatch(d *driver.Dispatch) (err error) {
 	k := d.Code.(*kernel)
+	if d.Foreign != nil {
+		return s.dispatchForeign(k, d.Foreign)
+	}
 	s.memories = k.memoriesOf(d, s.memories[:0])
 	defer clear(s.memories)
 	for _, m := range s.memories {

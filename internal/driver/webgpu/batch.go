@@ -196,7 +196,12 @@ func (t *tape) submit() error      { return nil }
 func (t *tape) releaseGroup(group) {}
 
 func (t *tape) newGroup(p pipeline, bindings []span) group {
-	g := &tapedGroup{pipeline: p, bindings: append([]span{t.uniforms}, bindings[1:]...)}
+	g := &tapedGroup{pipeline: p, bindings: slices.Clone(bindings)}
+	for i, b := range bindings {
+		if b.buffer == nil { // among the uniforms
+			g.bindings[i] = t.uniforms.slice(b.offset, t.uniforms.size-b.offset)
+		}
+	}
 	t.groups = append(t.groups, g)
 	return g
 }
@@ -207,17 +212,17 @@ func (t *tape) dispatch(p pipeline, g group, groups [3]uint32, _ span) {
 
 // finish makes the store and the bind groups.
 func (t *tape) finish() (err error) {
-	if len(t.data) == 0 {
-		return nil
+	if t.store.size = int64(len(t.data)); t.store.size > 0 {
+		if t.store.buffer, err = t.newBuffer(t.store.size, uniform|copySource|copyTarget); err != nil {
+			return err
+		}
+		t.gpu.write(t.store, t.data)
 	}
-	t.store.size = int64(len(t.data))
-	if t.store.buffer, err = t.newBuffer(t.store.size, uniform|copySource|copyTarget); err != nil {
-		return err
-	}
-	t.gpu.write(t.store, t.data)
 	t.data = nil
 	for _, g := range t.groups {
-		g.bindings[0].buffer = t.store.buffer
+		for i, b := range g.bindings {
+			g.bindings[i].buffer = cmp.Or(b.buffer, t.store.buffer)
+		}
 		g.made = t.gpu.newGroup(g.pipeline, g.bindings)
 	}
 	return nil

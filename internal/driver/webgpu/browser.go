@@ -182,24 +182,21 @@ type browserPipeline struct{ handle, groupLayout js.Value }
 // releasePipeline leaves that to the browser's collector.
 func (b *browser) releasePipeline(pipeline) {}
 
-func (b *browser) newPipeline(source string, writable []bool) (pipeline, error) {
+func (b *browser) newPipeline(s shader) (pipeline, error) {
 	const computeStage = 4
-	entry := func(binding int, kind string) any {
-		return object{"binding": binding, "visibility": computeStage, "buffer": object{"type": kind}}
-	}
-	entries := []any{entry(0, "uniform")}
-	for i, w := range writable {
-		entries = append(entries, entry(i+1, map[bool]string{true: "storage", false: "read-only-storage"}[w]))
+	entries := make([]any, len(s.bindings))
+	for i, kind := range s.bindings {
+		entries[i] = object{"binding": i, "visibility": computeStage, "buffer": object{"type": string(kind)}}
 	}
 	var p browserPipeline
 	var module, layout js.Value
 	err := b.catching("validation", func() {
-		module = b.device.Call("createShaderModule", object{"code": source})
+		module = b.device.Call("createShaderModule", object{"code": s.source})
 		p.groupLayout = b.device.Call("createBindGroupLayout", object{"entries": entries})
 		layout = b.device.Call("createPipelineLayout", object{"bindGroupLayouts": []any{p.groupLayout}})
 	})
 	if err == nil {
-		p.handle, err = await(b.device.Call("createComputePipelineAsync", object{"layout": layout, "compute": object{"module": module, "entryPoint": "main"}}))
+		p.handle, err = await(b.device.Call("createComputePipelineAsync", object{"layout": layout, "compute": object{"module": module, "entryPoint": s.entry}}))
 	}
 	if err != nil {
 		return nil, err

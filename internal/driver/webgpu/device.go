@@ -71,7 +71,7 @@ func (d *device) checkLongLoops() error {
 	for range turns {
 		end = end*5 + 1
 	}
-	p, err := d.gpu.newPipeline(countingShader, []bool{true})
+	p, err := d.gpu.newPipeline(ownShader(countingShader, []bool{true}))
 	if err != nil {
 		return err
 	}

@@ -42,6 +42,10 @@ func (d *device) Load(v *plan.Variant) (driver.Code, error) {
 
 func (d *device) Unload(c driver.Code) error {
 	return d.do(func() error {
+		if k, ok := c.(*foreignKernel); ok {
+			d.gpu.releasePipeline(k.pipeline)
+			return nil
+		}
 		for _, p := range c.(*kernel).pipelines {
 			d.gpu.releasePipeline(p)
 		}
@@ -63,7 +67,7 @@ func (d *device) pipelineFor(k *kernel, l layout) (pipeline, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, err := d.gpu.newPipeline(source, writable)
+	p, err := d.gpu.newPipeline(ownShader(source, writable))
 	if err != nil {
 		return nil, fmt.Errorf("%w: the adapter cannot compile %s: %w", driver.ErrUnsupported, k.name, err)
 	}
@@ -168,6 +172,9 @@ func memoryOf(m wgsl.Memory, launch *driver.Dispatch) (longest driver.Memory) {
 }
 
 func (s *stream) Dispatch(launch *driver.Dispatch) error {
+	if launch.Foreign != nil {
+		return s.dispatchForeign(launch.Code.(*foreignKernel), launch.Foreign)
+	}
 	k := launch.Code.(*kernel)
 	groups, ok := wgsl.Fold(launch.Groups)
 	if !ok {

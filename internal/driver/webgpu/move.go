@@ -44,7 +44,7 @@ const (
 // move sets m to the bytes of src, if it has any, and else to a word's pattern.
 func (d *device) move(m driver.Memory, src span, pattern uint32) (err error) {
 	if d.mover == nil {
-		if d.mover, err = d.gpu.newPipeline(moveShader, []bool{true, false}); err != nil {
+		if d.mover, err = d.gpu.newPipeline(ownShader(moveShader, []bool{true, false})); err != nil {
 			return err
 		}
 	}

@@ -172,10 +172,10 @@ func (n *native) releasePipeline(p pipeline) {
 	p.(*nativePipeline).release()
 }
 
-func (n *native) newPipeline(source string, writable []bool) (p pipeline, err error) {
+func (n *native) newPipeline(s shader) (p pipeline, err error) {
 	for _, lock := range []sync.Locker{n.compiling.RLocker(), &n.compiling} {
 		lock.Lock()
-		p, err = n.compile(source, writable)
+		p, err = n.compile(s)
 		if lock.Unlock(); err == nil {
 			break
 		}
@@ -183,23 +183,21 @@ func (n *native) newPipeline(source string, writable []bool) (p pipeline, err er
 	return p, err
 }
 
-func (n *native) compile(source string, writable []bool) (pipeline, error) {
-	entries := []layoutEntry{{visibility: computeStage, kind: uniformBinding}}
-	for i, w := range writable {
-		entries = append(entries, layoutEntry{binding: uint32(i + 1), visibility: computeStage, kind: readOnlyBinding})
-		if w {
-			entries[i+1].kind = writableBinding
-		}
+func (n *native) compile(s shader) (pipeline, error) {
+	entries := make([]layoutEntry, len(s.bindings))
+	for i, kind := range s.bindings {
+		entries[i] = layoutEntry{binding: uint32(i), visibility: computeStage,
+			kind: map[bindingKind]uint32{asUniform: uniformBinding, asReadOnly: readOnlyBinding, asWritable: writableBinding}[kind]}
 	}
 	p, before := new(nativePipeline), n.compileError.Load()
-	text := &wgslSource{chain{kind: typeShaderSourceWGSL}, viewOf(source)}
+	text := &wgslSource{chain{kind: typeShaderSourceWGSL}, viewOf(s.source)}
 	module := createModule.Call(n.device, uintptr(unsafe.Pointer(&header{next: unsafe.Pointer(text)})))
 	defer release(releaseModule, module)
 	p.groupLayout = createGroupLayout.Call(n.device, uintptr(unsafe.Pointer(&listDescriptor{count: uintptr(len(entries)), items: unsafe.Pointer(&entries[0])})))
 	layout := createLayout.Call(n.device, uintptr(unsafe.Pointer(&listDescriptor{count: 1, items: unsafe.Pointer(&p.groupLayout)})))
 	defer release(releaseLayout, layout)
 	if n.compileError.Load() == before {
-		p.handle = createPipeline.Call(n.device, uintptr(unsafe.Pointer(&pipelineDescriptor{layout: layout, module: module, entry: viewOf("main")})))
+		p.handle = createPipeline.Call(n.device, uintptr(unsafe.Pointer(&pipelineDescriptor{layout: layout, module: module, entry: viewOf(s.entry)})))
 	}
 	if err := n.compileError.Load(); err != before {
 		p.release()

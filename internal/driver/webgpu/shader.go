@@ -32,7 +32,7 @@ func (sh Shader) Timer(opened driver.Device) (func() (time.Duration, error), err
 		if slices.Contains(bound, span{}) {
 			return errors.New("a shader needs distinct buffers of its own device")
 		}
-		p, err = s.gpu.newPipeline(sh.Source, sh.Writable)
+		p, err = s.gpu.newPipeline(ownShader(sh.Source, sh.Writable))
 		return err
 	})
 	run := func() error {

@@ -41,9 +41,8 @@ type limits struct {
 // its error to submit.
 type gpu interface {
 	newBuffer(size int64, u usage) (buffer, error)
-	// newPipeline's shader has a uniform buffer at binding 0, and then storage buffers.
-	// Unlike the rest, it may be called at any time.
-	newPipeline(source string, writable []bool) (pipeline, error)
+	// newPipeline, unlike the rest, may be called at any time.
+	newPipeline(s shader) (pipeline, error)
 	releasePipeline(p pipeline)
 	newGroup(p pipeline, bindings []span) group
 	releaseGroup(g group)
@@ -68,6 +67,30 @@ type (
 	pipeline any
 	group    any // a bind group
 )
+
+// A shader is a module, its entry, and how that takes each binding of group 0.
+type shader struct {
+	source, entry string
+	bindings      []bindingKind
+}
+
+// A bindingKind is a GPUBufferBindingType.
+type bindingKind string
+
+const (
+	asUniform  bindingKind = "uniform"
+	asReadOnly bindingKind = "read-only-storage"
+	asWritable bindingKind = "storage"
+)
+
+// ownShader describes one of Shoal's, which has a uniform buffer and then storage buffers.
+func ownShader(source string, writable []bool) shader {
+	s := shader{source, "main", []bindingKind{asUniform}}
+	for _, w := range writable {
+		s.bindings = append(s.bindings, map[bool]bindingKind{false: asReadOnly, true: asWritable}[w])
+	}
+	return s
+}
 
 type buffer interface {
 	// startMap maps a buffer for reading, once the commands submitted so far have finished.

@@ -164,7 +164,7 @@ func TestRefusalsLeaveTheDeviceWorking(t *testing.T) {
 	_, err = r.Load(&plan.Variant{Func: increments(t, 1), GroupSize: 2 * r.groupSize})
 	refused(err, driver.ErrUnsupported, "cannot compile")
 
-	if _, err = r.gpu.newPipeline("this is not WGSL", nil); err == nil {
+	if _, err = r.gpu.newPipeline(ownShader("this is not WGSL", nil)); err == nil {
 		t.Error("nonsense compiles")
 	}
 
