@@ -55,7 +55,7 @@ type Processor struct {
 func Emit(f *ir.Func, packing simd.Packing, p Processor) *Program {
 	isa := p.ISA
 	m := &machine{Code: regalloc.NewCode(), isa: isa, popcount: p.Popcount && isa == AVX512, size: int(isa), pooled: map[string]int32{},
-		constants: map[int64]reg{}, literals: map[literal]reg{}, known: map[reg]int64{}}
+		constants: map[int64]reg{}, literals: map[literal]reg{}, known: map[reg]int64{}, masked: map[reg]int64{}}
 	m.frame = m.Fixed(regalloc.General, x86.RBP)
 	m.top = m.Here()
 	layout := simd.Lower(f, packing, m.Code, m)
@@ -90,6 +90,7 @@ type machine struct {
 	constants map[int64]reg
 	literals  map[literal]reg
 	known     map[reg]int64 // constants, and literals that are the same in every lane
+	masked    map[reg]int64 // scalars that an and has bounded, and their largest values
 }
 
 type literal struct {

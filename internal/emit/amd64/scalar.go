@@ -43,7 +43,11 @@ func (m *machine) Scalar(op ir.Op, t, from *ir.Type, args ...reg) reg {
 		} else if op == ir.OpMul {
 			return m.general(x86.ImulImm, size, n, x)
 		}
-		return m.updated(scalarOps[op][1], size, n, x)
+		r := m.updated(scalarOps[op][1], size, n, x)
+		if op == ir.OpAnd && 0 <= n && n <= math.MaxInt32 {
+			m.masked[r] = n
+		}
+		return r
 	case ir.OpNot:
 		return m.updated(x86.XorImm, size, ir.Canonical(t, -1), x)
 	case ir.OpEq, ir.OpNe, ir.OpLt, ir.OpLe:
@@ -51,11 +55,11 @@ func (m *machine) Scalar(op ir.Op, t, from *ir.Type, args ...reg) reg {
 		m.compare(m.emit(x86.Set, 1, 0, flag), op, from, x, y)
 		return m.general(x86.Movzxb, 4, 0, flag)
 	case ir.OpMin:
-		return m.pick(ir.OpLt, t, x, y, x, y)
+		return m.Pick(ir.OpLt, t, x, y, x, y)
 	case ir.OpMax:
-		return m.pick(ir.OpLt, t, x, y, y, x)
+		return m.Pick(ir.OpLt, t, x, y, y, x)
 	case ir.OpSelect:
-		return m.pick(ir.OpNe, ir.U32, x, m.Constant(0), args[1], y)
+		return m.Pick(ir.OpNe, ir.U32, x, m.Constant(0), args[1], y)
 	case ir.OpShl, ir.OpShr:
 		return m.shift(op, t, x, y)
 	case ir.OpDiv:
@@ -98,8 +102,7 @@ func (m *machine) compare(in *regalloc.Instr, op ir.Op, t *ir.Type, x, y reg) {
 	}
 }
 
-// pick returns yes if the comparison of x and y holds, and otherwise no.
-func (m *machine) pick(op ir.Op, t *ir.Type, x, y, yes, no reg) reg {
+func (m *machine) Pick(op ir.Op, t *ir.Type, x, y, yes, no reg) reg {
 	r := m.Copy(no)
 	m.compare(m.emit(x86.Cmov, 8, 0, r, yes), op, t, x, y)
 	return r
@@ -125,10 +128,13 @@ func (m *machine) shift(op ir.Op, t *ir.Type, x, count reg) reg {
 	if n, ok := m.known[count]; ok && n < int64(t.Bits()) {
 		return m.updated(fixed, size, n, x)
 	}
+	if most, ok := m.masked[count]; ok && most < int64(t.Bits()) {
+		return m.general(variable, size, 0, x, count)
+	}
 	if variable == x86.Sarx {
 		return m.general(variable, size, 0, x, m.Scalar(ir.OpMin, ir.U32, ir.U32, count, last))
 	}
-	return m.pick(ir.OpLe, ir.U32, count, last, m.general(variable, size, 0, x, count), m.Constant(0))
+	return m.Pick(ir.OpLe, ir.U32, count, last, m.general(variable, size, 0, x, count), m.Constant(0))
 }
 
 // withRAX adds a multiply or a divide, which works on RAX and RDX.
@@ -144,12 +150,12 @@ func (m *machine) withRAX(op *x86.Op, size int, low, high, operand reg) (rax, rd
 func (m *machine) divide(t *ir.Type, x, y reg) reg {
 	size, zero, one := sizeOf(t), m.Constant(0), m.Constant(1)
 	if !t.IsSigned() {
-		q, _ := m.withRAX(x86.Div, size, x, zero, m.pick(ir.OpEq, t, y, zero, one, y))
+		q, _ := m.withRAX(x86.Div, size, x, zero, m.Pick(ir.OpEq, t, y, zero, one, y))
 		return q
 	}
-	safe := m.pick(ir.OpLe, t.Unsigned(), m.Scalar(ir.OpAdd, t, t, y, one), one, one, y)
+	safe := m.Pick(ir.OpLe, t.Unsigned(), m.Scalar(ir.OpAdd, t, t, y, one), one, one, y)
 	q, _ := m.withRAX(x86.Idiv, size, x, m.updated(x86.SarImm, size, int64(t.Bits()-1), x), safe)
-	return m.pick(ir.OpEq, t, y, m.Constant(-1), m.Scalar(ir.OpSub, t, t, zero, x), q)
+	return m.Pick(ir.OpEq, t, y, m.Constant(-1), m.Scalar(ir.OpSub, t, t, zero, x), q)
 }
 
 func (m *machine) convertScalar(t, from *ir.Type, x reg) reg {
@@ -168,6 +174,8 @@ func (m *machine) convertScalar(t, from *ir.Type, x reg) reg {
 		return m.Scalar(ir.OpSelect, t, t, m.First(ir.Bool, m.Vector(ir.OpEq, ir.Bool, ir.F64, d, d)), r, m.Constant(0))
 	case from.IsFloat(), t.IsFloat():
 		return 0
+	case m.masked[x] > 0: // it is the same number in every width
+		return x
 	case from.Size == 8:
 		return m.Copy(x)
 	case from.IsSigned():

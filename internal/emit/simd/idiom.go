@@ -33,6 +33,9 @@ func (l *lowerer) idiom(in *ir.Instr) *value {
 		}
 	case ir.OpSelect:
 		switch c, x, y := in.Args[0], l.get(in.Args[1]), l.get(in.Args[2]); {
+		case c.Op().IsCompare() && c.Arg(0).Type.IsInteger() && x.t.IsInteger() && allUniform(x, y) && allUniform(l.all(c.Def.Args)...):
+			left, right := l.scalarOf(l.get(c.Arg(0))), l.scalarOf(l.get(c.Arg(1)))
+			return l.ofScalar(x.t, l.m.Pick(c.Op(), held(c.Arg(0).Type), left, right, l.scalarOf(x), l.scalarOf(y)))
 		case l.allUniform(c):
 		case c.Op() == ir.OpNot:
 			return l.choose(l.get(c.Arg(0)), y, x)

@@ -50,6 +50,8 @@ type Machine interface {
 	// Scalar applies a pure op to operands of type from, giving a t. Of the ops
 	// on floats it needs only conversions from and to 64-bit integers.
 	Scalar(op ir.Op, t, from *ir.Type, args ...Reg) Reg
+	// Pick returns yes if the comparison of the integers x and y holds, and otherwise no.
+	Pick(op ir.Op, t *ir.Type, x, y, yes, no Reg) Reg
 	// Vector is Scalar for each lane. A shift's count has the width of its operand.
 	Vector(op ir.Op, t, from *ir.Type, args ...Vec) Vec
 	// Fused returns ±x×y ± z, rounded once.

@@ -223,7 +223,10 @@ func (l *lowerer) loadOne(a access) *value {
 	}
 	switch {
 	case allUniform(a.index) && t.IsFloat():
-		return l.ofSplat(t, l.m.LoadSplat(t, l.at(a, a.index)))
+		// It is read both ways, and a load that nothing uses is dropped.
+		v := l.ofSplat(t, l.m.LoadSplat(t, l.at(a, a.index)))
+		v.scalar = l.m.Load(t, l.at(a, a.index))
+		return v
 	case allUniform(a.index):
 		return l.ofScalar(t, l.m.Load(t, l.at(a, a.index)))
 	case a.isContiguous() && l.m.Masks(t):
