@@ -10,12 +10,12 @@ import (
 
 // Histogram returns how many elements of x equal 0, 1, … bins-1. It leaves out any others.
 func Histogram[T Integer](ctx context.Context, r Runner, x []T, bins int) ([]int, error) {
-	return counted(ctx, r, bins, func(j *job, counts []int) { histogram[T](j, counts, x, tallyValuesCall[T]) })
+	return counted(ctx, r, bins, func(j *job, counts []int) { histogramOfKeys(j, counts, x, itselfFunc[T]()) })
 }
 
 // LaunchHistogram queues a [Histogram], with a bin for each element of counts.
 func LaunchHistogram[T Integer, C shoal.Mem[int], X shoal.Mem[T]](l shoal.Launcher, counts C, x X, after ...*shoal.Event) *shoal.Event {
-	return queue(l, after, func(j *job) { histogram[T](j, counts, x, tallyValuesCall[T]) })
+	return queue(l, after, func(j *job) { histogramOfKeys(j, counts, x, itselfFunc[T]()) })
 }
 
 // HistogramRange counts the elements of x in bins of equal width from lo to hi.
@@ -32,12 +32,12 @@ func LaunchHistogramRange[T Float, C shoal.Mem[int], X shoal.Mem[T]](l shoal.Lau
 
 // HistogramFunc is [Histogram] of bin(x[i]).
 func HistogramFunc[T any](ctx context.Context, r Runner, x []T, bins int, bin shoal.Func[func(T) int]) ([]int, error) {
-	return counted(ctx, r, bins, func(j *job, counts []int) { histogramFunc(j, counts, x, bin) })
+	return counted(ctx, r, bins, func(j *job, counts []int) { histogramOfKeys(j, counts, x, bin) })
 }
 
 // LaunchHistogramFunc queues a [HistogramFunc], with a bin for each element of counts.
 func LaunchHistogramFunc[T any, C shoal.Mem[int], X shoal.Mem[T]](l shoal.Launcher, counts C, x X, bin shoal.Func[func(T) int], after ...*shoal.Event) *shoal.Event {
-	return queue(l, after, func(j *job) { histogramFunc(j, counts, x, bin) })
+	return queue(l, after, func(j *job) { histogramOfKeys(j, counts, x, bin) })
 }
 
 // maxBins keeps a bin's number within 32 bits.
@@ -60,67 +60,97 @@ func counted(ctx context.Context, r Runner, bins int, steps func(j *job, counts 
 	return counts, nil
 }
 
+func histogramOfKeys[T any, K Integer, C shoal.Mem[int], X shoal.Mem[T]](j *job, counts C, x X, key shoal.Func[func(T) K]) {
+	histogram(j, counts, x, key, ownBinFunc[K](), scale[K]{})
+}
+
 func histogramRange[T Float, C shoal.Mem[int], X shoal.Mem[T]](j *job, counts C, x X, lo, hi T) {
-	bins := lenOf[int](counts)
+	bins := max(lenOf[int](counts), 1)
+	s := scale[T]{lo, hi, (hi - lo) / T(bins), uint32(bins - 1)}
 	_, infinity := limits[T]()
-	width := (hi - lo) / T(max(bins, 1))
-	j.require(0 < width && width < infinity, shoal.ErrRange, func() string {
+	j.require(0 < s.width && s.width < infinity, shoal.ErrRange, func() string {
 		return fmt.Sprintf("%d bins from %v to %v have no positive, finite width", bins, lo, hi)
 	})
-	histogram[T](j, counts, x, func(tallies *shoal.Buffer[uint32], x X) shoal.Call {
-		return tallyRangeCall[T](tallies, x, lo, hi, width)
-	})
+	histogram(j, counts, x, itselfFunc[T](), binOnScaleFunc[T](), s)
 }
 
-func histogramFunc[T any, C shoal.Mem[int], X shoal.Mem[T]](j *job, counts C, x X, bin shoal.Func[func(T) int]) {
-	histogram[T](j, counts, x, func(tallies *shoal.Buffer[uint32], x X) shoal.Call { return tallyFuncCall[T](tallies, x, bin) })
+// A scale is bins of equal width.
+type scale[K Real] struct {
+	lo, hi, width K
+	last          uint32
 }
 
-// histogram tallies in 32 bits, which GPUs are far quicker at, in batches too short
-// to overflow them. The compiler gives each group its own copy of a few tallies.
-func histogram[T any, C shoal.Mem[int], X shoal.Mem[T]](j *job, counts C, x X, tally func(*shoal.Buffer[uint32], X) shoal.Call) {
+//shoal:func
+func ownBin[K Integer](k K, _ scale[K]) uint64 { return uint64(k) }
+
+//shoal:func
+func binOnScale[K Float](k K, s scale[K]) uint64 {
+	bin := uint32(maxBins)
+	if s.lo <= k && k <= s.hi {
+		bin = min(uint32((k-s.lo)/s.width), s.last)
+	}
+	return uint64(bin)
+}
+
+// soloTally is how many elements one core tallies before another could be of help.
+const soloTally = 1 << 16
+
+// histogram counts bin(key(x[i]), s). It cuts x into parts that have a row of
+// tallies each, and then adds the rows.
+func histogram[T any, K Real, C shoal.Mem[int], X shoal.Mem[T]](j *job, counts C, x X, key shoal.Func[func(T) K], bin shoal.Func[func(K, scale[K]) uint64], s scale[K]) {
 	n, bins := lenOf[T](x), lenOf[int](counts)
-	if !j.requireBins(bins) {
-		return
+	j.requireBins(bins)
+	j.require(!shoal.Overlaps[int, T](counts, x), shoal.ErrOverlap, func() string { return "counts overlaps x" })
+	switch cores := min(j.info.Units, n/max(soloTally, bins)); {
+	case j.err != nil:
+	case bins == 0:
+		j.launch(shoal.Grid(0), addRowsCall[int](counts, counts, 0))
+	case !j.info.HostMemory || isFloat[K](): // whose division wants a CPU's vectors
+		// A GPU is far quicker at 32 bits, so the parts are too short to overflow them.
+		rows := max(tilesOf(n, knobs.HistogramBatch), 1)
+		tallies := scratch[uint32](j, rows*bins)
+		for row := range rows {
+			lo := row * knobs.HistogramBatch
+			hi := lo + min(knobs.HistogramBatch, n-lo)
+			j.launch(shoal.Grid(hi-lo), tallyTogetherCall[T, K](part[uint32](j, tallies, row*bins, (row+1)*bins), part[T](j, x, lo, hi), key, bin, s))
+		}
+		j.launch(shoal.Grid(bins), addRowsCall[uint32](counts, tallies, rows))
+	case cores <= 1:
+		j.groups(1, 1, tallyAloneCall[T, K](counts, x, key, bin, s, bins, n))
+	default:
+		tallies := scratch[int](j, cores*bins)
+		j.groups(cores, 1, tallyAloneCall[T, K](tallies, x, key, bin, s, bins, tilesOf(n, cores)))
+		j.launch(shoal.Grid(bins), addRowsCall[int](counts, tallies, cores))
 	}
-	batches := max(tilesOf(n, knobs.HistogramBatch), 1)
-	tallies, after := scratch[uint32](j, batches*bins), j.after
-	for i := range batches {
-		lo := i * knobs.HistogramBatch
-		hi := lo + min(knobs.HistogramBatch, n-lo)
-		j.after = after // the batches share no memory
-		j.launch(shoal.Grid(hi-lo), tally(part[uint32](j, tallies, i*bins, (i+1)*bins), part[T](j, x, lo, hi)))
-	}
-	j.launch(shoal.Grid(bins), addTalliesCall(counts, tallies, batches))
 }
 
-func tallyBin(tallies []uint32, bin uint64) {
-	if bin < uint64(len(tallies)) {
-		shoal.AtomicAdd(&tallies[bin], 1)
+// tallyTogether is the obvious kernel. The compiler gives each group its own copy of a few tallies.
+//
+//shoal:kernel
+func tallyTogether[T any, K Real](t shoal.Thread, tallies []uint32, x []T, key func(T) K, bin func(K, scale[K]) uint64, s scale[K]) {
+	if b := bin(key(x[t.X]), s); b < uint64(len(tallies)) {
+		shoal.AtomicAdd(&tallies[b], 1)
+	}
+}
+
+//shoal:kernel group=1
+func tallyAlone[T any, K Real](l shoal.Lane, tallies []int, x []T, key func(T) K, bin func(K, scale[K]) uint64, s scale[K], bins, span int) {
+	row := l.Group.X * bins
+	for b := range bins {
+		tallies[row+b] = 0
+	}
+	first, end := spanOf(l, span, len(x))
+	for i := first; i < end; i++ {
+		if b := bin(key(x[i]), s); b < uint64(bins) {
+			tallies[row+int(b)]++
+		}
 	}
 }
 
 //shoal:kernel
-func tallyValues[T Integer](t shoal.Thread, tallies []uint32, x []T) {
-	tallyBin(tallies, uint64(x[t.X]))
-}
-
-//shoal:kernel
-func tallyRange[T Float](t shoal.Thread, tallies []uint32, x []T, lo, hi, width T) {
-	if v := x[t.X]; lo <= v && v <= hi {
-		tallyBin(tallies, uint64(min(uint32((v-lo)/width), uint32(len(tallies)-1))))
-	}
-}
-
-//shoal:kernel
-func tallyFunc[T any](t shoal.Thread, tallies []uint32, x []T, bin func(T) int) {
-	tallyBin(tallies, uint64(bin(x[t.X])))
-}
-
-//shoal:kernel
-func addTallies(t shoal.Thread, tallies []uint32, batches int) (count int) {
-	for batch := range batches {
-		count += int(tallies[batch*t.Size.X+t.X])
+func addRows[T uint32 | int](t shoal.Thread, tallies []T, rows int) (count int) {
+	for row := range rows {
+		count += int(tallies[row*t.Size.X+t.X])
 	}
 	return count
 }

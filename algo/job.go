@@ -22,8 +22,8 @@ const lanes = 256
 // A job issues the steps of one algorithm, which are written once for its waiting
 // form and its queued one. After a failure it issues no more.
 //
-// Each step uses memory that the one before it writes. That orders them and passes
-// failures on, without the trip through the host that waiting for an event takes.
+// The last step depends on all the others through the memory that they write. That
+// passes failures on, without the trip through the host that an event in after takes.
 type job struct {
 	launcher shoal.Launcher
 	info     shoal.Info
@@ -35,7 +35,7 @@ type job struct {
 	ctx    context.Context
 
 	// Of a queued job.
-	after []*shoal.Event // for the steps up to the first kernel
+	after []*shoal.Event // for the first step, behind which the others queue
 	last  *shoal.Event
 }
 
@@ -103,7 +103,6 @@ func (j *job) launch(grid shoal.Dim, c shoal.Call) {
 		j.err = j.runner.Run(j.ctx, grid, c)
 	default:
 		j.queued(j.launcher.Launch(grid, c, j.after...))
-		j.after = nil
 	}
 }
 
@@ -113,7 +112,7 @@ func (j *job) groups(n, size int, c shoal.Call) { j.launch(shoal.Dim{X: n * size
 // queued notes the newest step. If another goroutine's Wait has already taken the
 // error of the one before, the newest does not inherit it, so that one is kept.
 func (j *job) queued(e *shoal.Event) {
-	if j.last != nil {
+	if j.after = nil; j.last != nil {
 		j.err = j.last.Err()
 	}
 	if j.err == nil {

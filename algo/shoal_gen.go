@@ -254,100 +254,103 @@ func (args *shoalArgs_locate[T]) Run(work *shoalimpl.Work) {
 	})
 }
 
-// tallyValuesCall binds the kernel tallyValues to its arguments, ready to launch.
-func tallyValuesCall[T Integer, T2 shoal.Mem[uint32], X shoal.Mem[T]](tallies T2, x X) shoal.Call {
-	c2 := shoalimpl.NewCall[shoalArgs_tallyValues[T]](shoalDecl_tallyValues)
+// ownBinFunc is ownBin as a device function, for a kernel's func parameter.
+func ownBinFunc[K Integer]() shoal.Func[func(K, scale[K]) uint64] {
+	return shoalimpl.NewFunc(shoalDecl_ownBin, ownBin[K], reflect.TypeFor[K]())
+}
+
+var shoalDecl_ownBin = shoalFile.Decl("ownBin", "ownBin", "45 34 46 33 35")
+
+// binOnScaleFunc is binOnScale as a device function, for a kernel's func parameter.
+func binOnScaleFunc[K Float]() shoal.Func[func(K, scale[K]) uint64] {
+	return shoalimpl.NewFunc(shoalDecl_binOnScale, binOnScale[K], reflect.TypeFor[K]())
+}
+
+var shoalDecl_binOnScale = shoalFile.Decl("binOnScale", "binOnScale", "47 35 46 33 34 48")
+
+// tallyTogetherCall binds the kernel tallyTogether to its arguments, ready to launch.
+func tallyTogetherCall[T any, K Real, T2 shoal.Mem[uint32], X shoal.Mem[T]](tallies T2, x X, key shoal.Func[func(T) K], bin shoal.Func[func(K, scale[K]) uint64], s scale[K]) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_tallyTogether[T, K]](shoalDecl_tallyTogether)
 	shoalimpl.SetMem(c2, &c2.Args.tallies, tallies)
 	shoalimpl.SetMem(c2, &c2.Args.x, x)
-	return c2.Call()
-}
-
-var shoalDecl_tallyValues = shoalFile.Decl("tallyValues", "tallyValues", "45 34 46 47 48")
-
-type shoalArgs_tallyValues[T Integer] struct {
-	_       [0]*T
-	tallies []uint32
-	x       []T
-}
-
-func (args *shoalArgs_tallyValues[T]) Run(work *shoalimpl.Work) {
-	for x2, end := work.Row(); x2 < end; x2++ {
-		tallyValues[T](work.Thread(x2), args.tallies, args.x)
-	}
-}
-
-// tallyRangeCall binds the kernel tallyRange to its arguments, ready to launch.
-func tallyRangeCall[T Float, T2 shoal.Mem[uint32], X shoal.Mem[T]](tallies T2, x X, lo T, hi T, width T) shoal.Call {
-	c2 := shoalimpl.NewCall[shoalArgs_tallyRange[T]](shoalDecl_tallyRange)
-	shoalimpl.SetMem(c2, &c2.Args.tallies, tallies)
-	shoalimpl.SetMem(c2, &c2.Args.x, x)
-	c2.Args.lo = lo
-	c2.Args.hi = hi
-	c2.Args.width = width
-	return c2.Call()
-}
-
-var shoalDecl_tallyRange = shoalFile.Decl("tallyRange", "tallyRange", "49 35 46 47 48")
-
-type shoalArgs_tallyRange[T Float] struct {
-	_       [0]*T
-	tallies []uint32
-	x       []T
-	lo      T
-	hi      T
-	width   T
-}
-
-func (args *shoalArgs_tallyRange[T]) Run(work *shoalimpl.Work) {
-	for x2, end := work.Row(); x2 < end; x2++ {
-		tallyRange[T](work.Thread(x2), args.tallies, args.x, args.lo, args.hi, args.width)
-	}
-}
-
-// tallyFuncCall binds the kernel tallyFunc to its arguments, ready to launch.
-func tallyFuncCall[T any, T2 shoal.Mem[uint32], X shoal.Mem[T]](tallies T2, x X, bin shoal.Func[func(T) int]) shoal.Call {
-	c2 := shoalimpl.NewCall[shoalArgs_tallyFunc[T]](shoalDecl_tallyFunc)
-	shoalimpl.SetMem(c2, &c2.Args.tallies, tallies)
-	shoalimpl.SetMem(c2, &c2.Args.x, x)
+	shoalimpl.SetFunc(c2, &c2.Args.key, key)
 	shoalimpl.SetFunc(c2, &c2.Args.bin, bin)
+	c2.Args.s = s
 	return c2.Call()
 }
 
-var shoalDecl_tallyFunc = shoalFile.Decl("tallyFunc", "tallyFunc", "50 46 47 48")
+var shoalDecl_tallyTogether = shoalFile.Decl("tallyTogether", "tallyTogether", "49 33 34 35 50 51 46")
 
-type shoalArgs_tallyFunc[T any] struct {
+type shoalArgs_tallyTogether[T any, K Real] struct {
 	_       [0]*T
+	_       [0]*K
 	tallies []uint32
 	x       []T
-	bin     func(T) int
+	key     func(T) K
+	bin     func(K, scale[K]) uint64
+	s       scale[K]
 }
 
-func (args *shoalArgs_tallyFunc[T]) Run(work *shoalimpl.Work) {
+func (args *shoalArgs_tallyTogether[T, K]) Run(work *shoalimpl.Work) {
 	for x2, end := work.Row(); x2 < end; x2++ {
-		tallyFunc[T](work.Thread(x2), args.tallies, args.x, args.bin)
+		tallyTogether[T, K](work.Thread(x2), args.tallies, args.x, args.key, args.bin, args.s)
 	}
 }
 
-// addTalliesCall binds the kernel addTallies to its arguments, ready to launch.
-func addTalliesCall[C shoal.Mem[int], T2 shoal.Mem[uint32]](count C, tallies T2, batches int) shoal.Call {
-	c2 := shoalimpl.NewCall[shoalArgs_addTallies](shoalDecl_addTallies)
+// tallyAloneCall binds the kernel tallyAlone to its arguments, ready to launch.
+func tallyAloneCall[T any, K Real, T2 shoal.Mem[int], X shoal.Mem[T]](tallies T2, x X, key shoal.Func[func(T) K], bin shoal.Func[func(K, scale[K]) uint64], s scale[K], bins int, span int) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_tallyAlone[T, K]](shoalDecl_tallyAlone)
+	shoalimpl.SetMem(c2, &c2.Args.tallies, tallies)
+	shoalimpl.SetMem(c2, &c2.Args.x, x)
+	shoalimpl.SetFunc(c2, &c2.Args.key, key)
+	shoalimpl.SetFunc(c2, &c2.Args.bin, bin)
+	c2.Args.s = s
+	c2.Args.bins = bins
+	c2.Args.span = span
+	return c2.Call()
+}
+
+var shoalDecl_tallyAlone = shoalFile.Decl("tallyAlone", "tallyAlone", "52 33 34 35 46 53")
+
+type shoalArgs_tallyAlone[T any, K Real] struct {
+	_       [0]*T
+	_       [0]*K
+	tallies []int
+	x       []T
+	key     func(T) K
+	bin     func(K, scale[K]) uint64
+	s       scale[K]
+	bins    int
+	span    int
+}
+
+func (args *shoalArgs_tallyAlone[T, K]) Run(work *shoalimpl.Work) {
+	work.Group(func(lane shoal.Lane, cell int) {
+		tallyAlone[T, K](lane, args.tallies, args.x, args.key, args.bin, args.s, args.bins, args.span)
+	})
+}
+
+// addRowsCall binds the kernel addRows to its arguments, ready to launch.
+func addRowsCall[T uint32 | int, C shoal.Mem[int], T2 shoal.Mem[T]](count C, tallies T2, rows int) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_addRows[T]](shoalDecl_addRows)
 	shoalimpl.SetMem(c2, &c2.Args.count, count)
 	shoalimpl.SetMem(c2, &c2.Args.tallies, tallies)
-	c2.Args.batches = batches
+	c2.Args.rows = rows
 	return c2.Call()
 }
 
-var shoalDecl_addTallies = shoalFile.Decl("addTallies", "addTallies", "51 46 47")
+var shoalDecl_addRows = shoalFile.Decl("addRows", "addRows", "54 50 51")
 
-type shoalArgs_addTallies struct {
+type shoalArgs_addRows[T uint32 | int] struct {
+	_       [0]*T
 	count   []int
-	tallies []uint32
-	batches int
+	tallies []T
+	rows    int
 }
 
-func (args *shoalArgs_addTallies) Run(work *shoalimpl.Work) {
+func (args *shoalArgs_addRows[T]) Run(work *shoalimpl.Work) {
 	for x2, end := work.Row(); x2 < end; x2++ {
-		args.count[work.Cell(x2)] = addTallies(work.Thread(x2), args.tallies, args.batches)
+		args.count[work.Cell(x2)] = addRows[T](work.Thread(x2), args.tallies, args.rows)
 	}
 }
 
@@ -360,7 +363,7 @@ func multiplyCall[T Number](c shoal.View2D[T], a shoal.View2D[T], b shoal.View2D
 	return c2.Call()
 }
 
-var shoalDecl_multiply = shoalFile.Decl("multiply", "multiply", "52 32 33 34 35 46 47 53 54 55 56 57 58")
+var shoalDecl_multiply = shoalFile.Decl("multiply", "multiply", "55 32 33 34 35 50 51 56 57 58 59 60 61")
 
 type shoalArgs_multiply[T Number] struct {
 	_ [0]*T
@@ -375,6 +378,52 @@ func (args *shoalArgs_multiply[T]) Run(work *shoalimpl.Work) {
 	}
 }
 
+// packCall binds the kernel pack to its arguments, ready to launch.
+func packCall[T any, O shoal.Mem[T]](out O, b shoal.View2D[T]) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_pack[T]](shoalDecl_pack)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	c2.Args.b = b
+	return c2.Call()
+}
+
+var shoalDecl_pack = shoalFile.Decl("pack", "pack", "62 50 51 56 57 59 60 63 58")
+
+type shoalArgs_pack[T any] struct {
+	_   [0]*T
+	out []T
+	b   shoal.View2D[T]
+}
+
+func (args *shoalArgs_pack[T]) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = pack[T](work.Thread(x2), args.b)
+	}
+}
+
+// multiplyPackedCall binds the kernel multiplyPacked to its arguments, ready to launch.
+func multiplyPackedCall[T Number, P shoal.Mem[T]](c shoal.View2D[T], a shoal.View2D[T], packed P) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_multiplyPacked[T]](shoalDecl_multiplyPacked)
+	c2.Args.c = c
+	c2.Args.a = a
+	shoalimpl.SetMem(c2, &c2.Args.packed, packed)
+	return c2.Call()
+}
+
+var shoalDecl_multiplyPacked = shoalFile.Decl("multiplyPacked", "multiplyPacked", "64 32 33 34 35 50 51 56 57 58 59 60 63 61")
+
+type shoalArgs_multiplyPacked[T Number] struct {
+	_      [0]*T
+	c      shoal.View2D[T]
+	a      shoal.View2D[T]
+	packed []T
+}
+
+func (args *shoalArgs_multiplyPacked[T]) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		multiplyPacked[T](work.Thread(x2), args.c, args.a, args.packed)
+	}
+}
+
 // assignCall binds the kernel assign to its arguments, ready to launch.
 func assignCall[T any](dst shoal.View2D[T], src shoal.View2D[T]) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_assign[T]](shoalDecl_assign)
@@ -383,7 +432,7 @@ func assignCall[T any](dst shoal.View2D[T], src shoal.View2D[T]) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_assign = shoalFile.Decl("assign", "assign", "59 46 47 53 54 58 57 56")
+var shoalDecl_assign = shoalFile.Decl("assign", "assign", "65 50 51 56 57 61 60 59")
 
 type shoalArgs_assign[T any] struct {
 	_   [0]*T
@@ -407,7 +456,7 @@ func totalTogetherCall[T any, D, S shoal.Mem[T]](dst D, src S, from start[T], op
 	return c2.Call()
 }
 
-var shoalDecl_totalTogether = shoalFile.Decl("totalTogether", "totalTogether", "60 61 1 62 63 64 65 66 67 68 69 7 70 71 5 72 73 74 75")
+var shoalDecl_totalTogether = shoalFile.Decl("totalTogether", "totalTogether", "66 67 1 68 69 70 71 72 73 74 75 7 76 77 5 78 79 80 81")
 
 type shoalArgs_totalTogether[T any] struct {
 	_    [0]*T
@@ -436,7 +485,7 @@ func scanTogetherCall[T any, D, S, C shoal.Mem[T]](dst D, src S, carries C, init
 	return c2.Call()
 }
 
-var shoalDecl_scanTogether = shoalFile.Decl("scanTogether", "scanTogether", "76 77 1 62 63 64 65 66 67 68 69 7 78 70 71 5 72 73 74 79 80 81")
+var shoalDecl_scanTogether = shoalFile.Decl("scanTogether", "scanTogether", "82 83 1 68 69 70 71 72 73 74 75 7 84 76 77 5 78 79 80 85 86 87")
 
 type shoalArgs_scanTogether[T any] struct {
 	_       [0]*T
@@ -465,7 +514,7 @@ func totalAloneCall[T any, D, S shoal.Mem[T]](dst D, src S, from start[T], op sh
 	return c2.Call()
 }
 
-var shoalDecl_totalAlone = shoalFile.Decl("totalAlone", "totalAlone", "82 61 75 83 77 63 65 66 67 68 64 69 7 74 73 79 80 81")
+var shoalDecl_totalAlone = shoalFile.Decl("totalAlone", "totalAlone", "88 67 81 89 83 69 71 72 73 74 70 75 7 80 79 85 86 87")
 
 type shoalArgs_totalAlone[T any] struct {
 	_    [0]*T
@@ -493,7 +542,7 @@ func scanAloneCall[T any, D, S, C shoal.Mem[T]](dst D, src S, carries C, initial
 	return c2.Call()
 }
 
-var shoalDecl_scanAlone = shoalFile.Decl("scanAlone", "scanAlone", "84 77 83 63 65 66 67 68 64 69 7 74 73 79 80 81 61 75 78")
+var shoalDecl_scanAlone = shoalFile.Decl("scanAlone", "scanAlone", "90 83 89 69 71 72 73 74 70 75 7 80 79 85 86 87 67 81 84")
 
 type shoalArgs_scanAlone[T any] struct {
 	_       [0]*T
@@ -524,7 +573,7 @@ func sortWholeCall[T any, V any, K Real, X shoal.Mem[T], V2 shoal.Mem[V], S shoa
 	return c2.Call()
 }
 
-var shoalDecl_sortWhole = shoalFile.Decl("sortWhole", "sortWhole", "85 33 34 35 86 87 88 89 90 91 92 93 94 95 96 97 44 98 99 100 101 102 103 104 105 106")
+var shoalDecl_sortWhole = shoalFile.Decl("sortWhole", "sortWhole", "91 33 34 35 92 93 94 95 96 97 98 99 100 101 102 103 44 104 105 106 107 108 109 110 111 112 113")
 
 type shoalArgs_sortWhole[T any, V any, K Real] struct {
 	_           [0]*T
@@ -555,7 +604,7 @@ func spreadSpansCall[T any, K Real, O shoal.Mem[spread], X shoal.Mem[T]](out O, 
 	return c2.Call()
 }
 
-var shoalDecl_spreadSpans = shoalFile.Decl("spreadSpans", "spreadSpans", "107 33 34 35 95 108 96 97 44 98 99 100")
+var shoalDecl_spreadSpans = shoalFile.Decl("spreadSpans", "spreadSpans", "114 33 34 35 101 53 102 103 44 104 105 106")
 
 type shoalArgs_spreadSpans[T any, K Real] struct {
 	_    [0]*T
@@ -587,7 +636,7 @@ func countSpansCall[T any, K Real, S shoal.Mem[int], C shoal.Mem[bucketCounts], 
 	return c2.Call()
 }
 
-var shoalDecl_countSpans = shoalFile.Decl("countSpans", "countSpans", "109 33 34 35 87 88 89 95 110 108 104 103 105 97 44 98 99 100 102 111")
+var shoalDecl_countSpans = shoalFile.Decl("countSpans", "countSpans", "115 33 34 35 93 94 95 101 116 53 110 109 111 103 44 104 105 106 108 117")
 
 type shoalArgs_countSpans[T any, K Real] struct {
 	_       [0]*T
@@ -621,7 +670,7 @@ func moveSpansCall[T any, V any, K Real, S shoal.Mem[T], S2 shoal.Mem[V], C shoa
 	return c2.Call()
 }
 
-var shoalDecl_moveSpans = shoalFile.Decl("moveSpans", "moveSpans", "112 33 34 35 87 88 89 95 110 108 111 106 91 86 103 105 97 44 98 99 100 102")
+var shoalDecl_moveSpans = shoalFile.Decl("moveSpans", "moveSpans", "118 33 34 35 93 94 95 101 116 53 117 112 97 92 109 111 103 44 104 105 106 108")
 
 type shoalArgs_moveSpans[T any, V any, K Real] struct {
 	_           [0]*T
@@ -659,7 +708,7 @@ func sortBucketsCall[T any, V any, K Real, X shoal.Mem[T], V2 shoal.Mem[V], S sh
 	return c2.Call()
 }
 
-var shoalDecl_sortBuckets = shoalFile.Decl("sortBuckets", "sortBuckets", "113 33 34 35 86 87 88 89 95 110 90 91 92 93 94 96 97 44 98 99 100 101 102 103 104 105 106")
+var shoalDecl_sortBuckets = shoalFile.Decl("sortBuckets", "sortBuckets", "119 33 34 35 92 93 94 95 101 116 96 97 98 99 100 102 103 44 104 105 106 107 108 109 110 111 112 113")
 
 type shoalArgs_sortBuckets[T any, V any, K Real] struct {
 	_           [0]*T
@@ -698,7 +747,7 @@ func moveThroughSharedCall[T any, V any, K Real, D shoal.Mem[T], D2 shoal.Mem[V]
 	return c2.Call()
 }
 
-var shoalDecl_moveThroughShared = shoalFile.Decl("moveThroughShared", "moveThroughShared", "114 33 34 35 115 116 1 117 11 5 9 118 119 120 4 121 111 122 108 123 91 124 6 13 125 97 44 98 99 100 126 127 15 14 128 129 37 32 16 130 131 132")
+var shoalDecl_moveThroughShared = shoalFile.Decl("moveThroughShared", "moveThroughShared", "120 33 34 35 121 122 1 123 11 5 9 124 125 126 4 127 117 128 53 129 97 130 6 13 131 103 44 104 105 106 132 133 15 14 134 135 37 32 16 136 137 138")
 
 type shoalArgs_moveThroughShared[T any, V any, K Real] struct {
 	_         [0]*T
@@ -740,7 +789,7 @@ func moveByOriginCall[T any, V any, K Real, D shoal.Mem[T], D2 shoal.Mem[V], S s
 	return c2.Call()
 }
 
-var shoalDecl_moveByOrigin = shoalFile.Decl("moveByOrigin", "moveByOrigin", "133 33 34 35 115 116 1 117 11 5 9 118 121 111 122 108 120 4 124 6 13 125 97 44 98 99 100 126 127 15 14 128 129 37 32 16 134 130 131 91")
+var shoalDecl_moveByOrigin = shoalFile.Decl("moveByOrigin", "moveByOrigin", "139 33 34 35 121 122 1 123 11 5 9 124 127 117 128 53 126 4 130 6 13 131 103 44 104 105 106 132 133 15 14 134 135 37 32 16 140 136 137 97")
 
 type shoalArgs_moveByOrigin[T any, V any, K Real] struct {
 	_         [0]*T
@@ -776,7 +825,7 @@ func sortInSharedCall[T any, V any, K Real, X shoal.Mem[T], V2 shoal.Mem[V]](x X
 	return c2.Call()
 }
 
-var shoalDecl_sortInShared = shoalFile.Decl("sortInShared", "sortInShared", "135 33 34 35 116 1 117 11 5 9 118 119 120 4 123 91 124 6 13 125 97 44 98 99 100 126 127 15 14 128 129 37 32 16 130")
+var shoalDecl_sortInShared = shoalFile.Decl("sortInShared", "sortInShared", "141 33 34 35 122 1 123 11 5 9 124 125 126 4 129 97 130 6 13 131 103 44 104 105 106 132 133 15 14 134 135 37 32 16 136")
 
 type shoalArgs_sortInShared[T any, V any, K Real] struct {
 	_       [0]*T
@@ -809,7 +858,7 @@ func countDigitsCall[T any, K Real, S shoal.Mem[int], F2 shoal.Mem[survey], S2 s
 	return c2.Call()
 }
 
-var shoalDecl_countDigits = shoalFile.Decl("countDigits", "countDigits", "136 33 34 35 115 116 1 118 121 122 108 120 4 5 6 7 137 97 44 98 99 100 138 125 139 111")
+var shoalDecl_countDigits = shoalFile.Decl("countDigits", "countDigits", "142 33 34 35 121 122 1 124 127 128 53 126 4 5 6 7 143 103 44 104 105 106 144 131 145 117")
 
 type shoalArgs_countDigits[T any, K Real] struct {
 	_      [0]*T
@@ -842,21 +891,21 @@ func smallerFunc[T Real]() shoal.Func[func(T, T) T] {
 	return shoalimpl.NewFunc(shoalDecl_smaller, smaller[T], reflect.TypeFor[T]())
 }
 
-var shoalDecl_smaller = shoalFile.Decl("smaller", "smaller", "140 33 34 35")
+var shoalDecl_smaller = shoalFile.Decl("smaller", "smaller", "146 33 34 35")
 
 // largerFunc is larger as a device function, for a kernel's func parameter.
 func largerFunc[T Real]() shoal.Func[func(T, T) T] {
 	return shoalimpl.NewFunc(shoalDecl_larger, larger[T], reflect.TypeFor[T]())
 }
 
-var shoalDecl_larger = shoalFile.Decl("larger", "larger", "141 33 34 35")
+var shoalDecl_larger = shoalFile.Decl("larger", "larger", "147 33 34 35")
 
 // itselfFunc is itself as a device function, for a kernel's func parameter.
 func itselfFunc[T any]() shoal.Func[func(T) T] {
 	return shoalimpl.NewFunc(shoalDecl_itself, itself[T], reflect.TypeFor[T]())
 }
 
-var shoalDecl_itself = shoalFile.Decl("itself", "itself", "142")
+var shoalDecl_itself = shoalFile.Decl("itself", "itself", "148")
 
 // An index out of range below means that a type has changed: run go generate.
 func _() {
@@ -868,10 +917,12 @@ func _() {
 	}
 	{
 		var v2 segment
-		_ = same2[is64Bit*(int(unsafe.Sizeof(v2))-24)]
+		_ = same2[is64Bit*(int(unsafe.Sizeof(v2))-32)]
 		_ = same2[is64Bit*(int(unsafe.Offsetof(v2.first))-0)]
 		_ = same2[is64Bit*(int(unsafe.Offsetof(v2.end))-8)]
-		_ = same2[is64Bit*(int(unsafe.Offsetof(v2.away))-16)]
+		_ = same2[is64Bit*(int(unsafe.Offsetof(v2.least))-16)]
+		_ = same2[is64Bit*(int(unsafe.Offsetof(v2.width))-24)]
+		_ = same2[is64Bit*(int(unsafe.Offsetof(v2.away))-28)]
 	}
 	{
 		var v2 bucketCounts
@@ -2589,42 +2640,49 @@ func "github.com/shoal/shoal/algo.isFloat" <1> () (bool) {
 	%7:bool = ne %4 %6 @40:15
 	return %7
 }
-func "tallyValues" <1> (%0:[]u32 %1:[]$0) () {
-	%2:i64 = cell
-	%3:i64 = cell #1
-	%4:i64 = cell #2
-	%5:i64 = size
-	%6:i64 = size #1
-	%7:i64 = size #2
-	%8:{i64 i64 i64} = make %5 %6 %7
-	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
-	call "github.com/shoal/shoal/algo.tallyValues" <$0> %9 %0 %1 @"github.com/shoal/shoal/algo/histogram.go":104:6
-	return
+func "ownBin" <1> (%0:$0 %1:{$0 $0 $0 u32}) (u64) {
+	%2:u64 = call "github.com/shoal/shoal/algo.ownBin" <$0> %0 %1 @"github.com/shoal/shoal/algo/histogram.go":84:6
+	return %2
 }
-func "github.com/shoal/shoal/algo.tallyValues" <1> (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]u32 %2:[]$0) () {
-	%3:i64 = extract %0
-	%4:*$0 = index %2 %3 @"github.com/shoal/shoal/algo/histogram.go":105:28
-	%5:$0 = get %4 @105:28
-	%6:u64 = conv %5
-	call "github.com/shoal/shoal/algo.tallyBin" %1 %6 @105:10
-	return
+func "github.com/shoal/shoal/algo.ownBin" <1> (%0:$0 %1:{$0 $0 $0 u32}) (u64) {
+	%2:u64 = conv %0
+	return %2
 }
-func "github.com/shoal/shoal/algo.tallyBin" (%0:[]u32 %1:u64) () {
-	%2:i64 = len %0
-	%3:u64 = conv %2
-	%4:bool = lt %1 %3
-	if ^0 %4 @"github.com/shoal/shoal/algo/histogram.go":98:2 {
-		%5:*u32 = index %0 %1 @99:27
-		%6:u32 = const #1
-		%7:u32 = sync #3 %5 %6 @99:18
-		%8:u32 = add %7 %6
-		exit ^0
+func "binOnScale" <1> (%0:$0 %1:{$0 $0 $0 u32}) (u64) {
+	%2:u64 = call "github.com/shoal/shoal/algo.binOnScale" <$0> %0 %1 @"github.com/shoal/shoal/algo/histogram.go":87:6
+	return %2
+}
+func "github.com/shoal/shoal/algo.binOnScale" <1> (%0:$0 %1:{$0 $0 $0 u32}) (u64) {
+	%2:u32 = const #1073741824
+	%3:*u32 = var @"github.com/shoal/shoal/algo/histogram.go":88:2
+	set %3 %2 @88:2
+	%4:$0 = extract %1
+	%5:bool = le %4 %0 @89:10
+	%6:bool = if ^0 %5 @89:15 {
+		%7:$0 = extract #1 %1
+		%8:bool = le %0 %7 @89:20
+		exit ^0 %8
 	} {
-		exit ^0
+		exit ^0 %5
 	}
-	return
+	if ^1 %6 @89:2 {
+		%9:$0 = extract %1
+		%10:$0 = sub %0 %9 @90:22
+		%11:$0 = extract #2 %1
+		%12:$0 = quo %10 %11 @90:28
+		%13:u32 = conv %12
+		%14:u32 = extract #3 %1
+		%15:u32 = min %13 %14
+		set %3 %15 @90:3
+		exit ^1
+	} {
+		exit ^1
+	}
+	%16:u32 = get %3 @92:16
+	%17:u64 = conv %16
+	return %17
 }
-func "tallyRange" <1> (%0:[]u32 %1:[]$0 %2:$0 %3:$0 %4:$0) () {
+func "tallyTogether" <2> (%0:[]u32 %1:[]$0 %2:func($0)($1) %3:func($1 {$1 $1 $1 u32})(u64) %4:{$1 $1 $1 u32}) () {
 	%5:i64 = cell
 	%6:i64 = cell #1
 	%7:i64 = cell #2
@@ -2633,59 +2691,124 @@ func "tallyRange" <1> (%0:[]u32 %1:[]$0 %2:$0 %3:$0 %4:$0) () {
 	%10:i64 = size #2
 	%11:{i64 i64 i64} = make %8 %9 %10
 	%12:{i64 i64 i64 {i64 i64 i64}} = make %5 %6 %7 %11
-	call "github.com/shoal/shoal/algo.tallyRange" <$0> %12 %0 %1 %2 %3 %4 @"github.com/shoal/shoal/algo/histogram.go":109:6
+	call "github.com/shoal/shoal/algo.tallyTogether" <$0 $1> %12 %0 %1 %2 %3 %4 @"github.com/shoal/shoal/algo/histogram.go":130:6
 	return
 }
-func "github.com/shoal/shoal/algo.tallyRange" <1> (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]u32 %2:[]$0 %3:$0 %4:$0 %5:$0) () {
+func "github.com/shoal/shoal/algo.tallyTogether" <2> (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]u32 %2:[]$0 %3:func($0)($1) %4:func($1 {$1 $1 $1 u32})(u64) %5:{$1 $1 $1 u32}) () {
 	%6:i64 = extract %0
-	%7:*$0 = index %2 %6 @"github.com/shoal/shoal/algo/histogram.go":110:11
-	%8:$0 = get %7 @110:11
-	%9:bool = le %3 %8 @110:21
-	%10:bool = if ^0 %9 @110:26 {
-		%11:bool = le %8 %4 @110:31
-		exit ^0 %11
+	%7:*$0 = index %2 %6 @"github.com/shoal/shoal/algo/histogram.go":131:19
+	%8:$0 = get %7 @131:19
+	%9:$1 = apply %3 %8 @131:17
+	%10:u64 = apply %4 %9 %5 @131:13
+	%11:i64 = len %1
+	%12:u64 = conv %11
+	%13:bool = lt %10 %12
+	if ^0 %13 @131:2 {
+		%14:*u32 = index %1 %10 @132:27
+		%15:u32 = const #1
+		%16:u32 = sync #3 %14 %15 @132:18
+		%17:u32 = add %16 %15
+		exit ^0
 	} {
-		exit ^0 %9
-	}
-	if ^1 %10 @110:2 {
-		%12:i64 = len %1
-		%13:$0 = sub %8 %3 @111:41
-		%14:$0 = quo %13 %5 @111:45
-		%15:u32 = conv %14
-		%16:i64 = const #1
-		%17:i64 = sub %12 %16
-		%18:u32 = conv %17
-		%19:u32 = min %15 %18
-		%20:u64 = conv %19
-		call "github.com/shoal/shoal/algo.tallyBin" %1 %20 @111:11
-		exit ^1
-	} {
-		exit ^1
+		exit ^0
 	}
 	return
 }
-func "tallyFunc" <1> (%0:[]u32 %1:[]$0 %2:func($0)(i64)) () {
-	%3:i64 = cell
-	%4:i64 = cell #1
-	%5:i64 = cell #2
-	%6:i64 = size
-	%7:i64 = size #1
-	%8:i64 = size #2
-	%9:{i64 i64 i64} = make %6 %7 %8
-	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
-	call "github.com/shoal/shoal/algo.tallyFunc" <$0> %10 %0 %1 %2 @"github.com/shoal/shoal/algo/histogram.go":116:6
+func "tallyAlone" <2> group 1 1 1 (%0:[]i64 %1:[]$0 %2:func($0)($1) %3:func($1 {$1 $1 $1 u32})(u64) %4:{$1 $1 $1 u32} %5:i64 %6:i64) () {
+	%7:i64 = cell
+	%8:i64 = cell #1
+	%9:i64 = cell #2
+	%10:i64 = size
+	%11:i64 = size #1
+	%12:i64 = size #2
+	%13:{i64 i64 i64} = make %10 %11 %12
+	%14:{i64 i64 i64 {i64 i64 i64}} = make %7 %8 %9 %13
+	%15:i64 = local
+	%16:i64 = local #1
+	%17:i64 = local #2
+	%18:{i64 i64 i64} = make %15 %16 %17
+	%19:i64 = group
+	%20:i64 = group #1
+	%21:i64 = group #2
+	%22:{i64 i64 i64} = make %19 %20 %21
+	%23:i64 = const #1
+	%24:i64 = const #1
+	%25:i64 = const #1
+	%26:{i64 i64 i64} = make %23 %24 %25
+	%27:{} = zero
+	%28:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %14 %18 %22 %26 %27
+	call "github.com/shoal/shoal/algo.tallyAlone" <$0 $1> %28 %0 %1 %2 %3 %4 %5 %6 @"github.com/shoal/shoal/algo/histogram.go":137:6
 	return
 }
-func "github.com/shoal/shoal/algo.tallyFunc" <1> (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]u32 %2:[]$0 %3:func($0)(i64)) () {
-	%4:i64 = extract %0
-	%5:*$0 = index %2 %4 @"github.com/shoal/shoal/algo/histogram.go":117:32
-	%6:$0 = get %5 @117:32
-	%7:i64 = apply %3 %6 @117:30
-	%8:u64 = conv %7
-	call "github.com/shoal/shoal/algo.tallyBin" %1 %8 @117:10
+func "github.com/shoal/shoal/algo.tallyAlone" <2> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]i64 %2:[]$0 %3:func($0)($1) %4:func($1 {$1 $1 $1 u32})(u64) %5:{$1 $1 $1 u32} %6:i64 %7:i64) () {
+	%8:{i64 i64 i64} = extract #2 %0
+	%9:i64 = extract %8
+	%10:i64 = mul %9 %6
+	%11:i64 = zero
+	for ^0 #1 %11 %6 @"github.com/shoal/shoal/algo/histogram.go":139:2 (%12:i64) {
+		%13:i64 = const #0
+		%14:i64 = add %10 %12
+		%15:*i64 = index %1 %14 @140:10
+		set %15 %13 @140:3
+		continue ^0
+	}
+	%16:i64 = len %2
+	%17:i64 %18:i64 = call "github.com/shoal/shoal/algo.spanOf" %0 %7 %16 @142:22
+	%19:*i64 = var @143:6
+	set %19 %17 @143:6
+	loop ^1 @143:2 {
+		%20:i64 = get %19 @143:18
+		%21:bool = lt %20 %18
+		if ^2 %21 @143:2 {
+			exit ^2
+		} {
+			exit ^1
+		}
+		%22:i64 = get %19 @144:21
+		%23:*$0 = index %2 %22 @144:20
+		%24:$0 = get %23 @144:20
+		%25:$1 = apply %3 %24 @144:18
+		%26:u64 = apply %4 %25 %5 @144:14
+		%27:u64 = conv %6
+		%28:bool = lt %26 %27
+		if ^3 %28 @144:3 {
+			%29:i64 = conv %26
+			%30:i64 = add %10 %29
+			%31:*i64 = index %1 %30 @145:11
+			%32:i64 = get %31 @145:11
+			%33:i64 = const #1
+			%34:i64 = add %32 %33
+			set %31 %34 @145:11
+			exit ^3
+		} {
+			exit ^3
+		}
+		%35:i64 = get %19 @143:27
+		%36:i64 = const #1
+		%37:i64 = add %35 %36
+		set %19 %37 @143:27
+		continue ^1
+	}
 	return
 }
-func "addTallies" (%0:[]u32 %1:i64) (i64) {
+func "github.com/shoal/shoal/algo.spanOf" (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:i64 %2:i64) (i64 i64) {
+	%3:*i64 = var @"github.com/shoal/shoal/algo/sort.go":93:41
+	%4:*i64 = var @93:48
+	%5:{i64 i64 i64} = extract #2 %0
+	%6:i64 = extract %5
+	%7:i64 = mul %6 %1
+	%8:i64 = add %7 %1
+	%9:i64 = min %8 %2
+	%10:{i64 i64 i64} = extract #2 %0
+	%11:i64 = extract %10
+	%12:i64 = mul %11 %1
+	set %3 %12 @94:2
+	set %4 %9 @94:2
+	%13:i64 = get %3 @94:2
+	%14:i64 = get %4 @94:2
+	return %13 %14
+}
+func "addRows" <1> (%0:[]$0 %1:i64) (i64) {
 	%2:i64 = cell
 	%3:i64 = cell #1
 	%4:i64 = cell #2
@@ -2694,29 +2817,29 @@ func "addTallies" (%0:[]u32 %1:i64) (i64) {
 	%7:i64 = size #2
 	%8:{i64 i64 i64} = make %5 %6 %7
 	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
-	%10:i64 = call "github.com/shoal/shoal/algo.addTallies" %9 %0 %1 @"github.com/shoal/shoal/algo/histogram.go":121:6
+	%10:i64 = call "github.com/shoal/shoal/algo.addRows" <$0> %9 %0 %1 @"github.com/shoal/shoal/algo/histogram.go":151:6
 	return %10
 }
-func "github.com/shoal/shoal/algo.addTallies" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]u32 %2:i64) (i64) {
-	%3:*i64 = var @"github.com/shoal/shoal/algo/histogram.go":121:65
+func "github.com/shoal/shoal/algo.addRows" <1> (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]$0 %2:i64) (i64) {
+	%3:*i64 = var @"github.com/shoal/shoal/algo/histogram.go":151:70
 	%4:i64 = zero
-	for ^0 #1 %4 %2 @122:2 (%5:i64) {
-		%6:i64 = get %3 @123:3
+	for ^0 #1 %4 %2 @152:2 (%5:i64) {
+		%6:i64 = get %3 @153:3
 		%7:{i64 i64 i64} = extract #3 %0
 		%8:i64 = extract %7
 		%9:i64 = mul %5 %8
 		%10:i64 = extract %0
 		%11:i64 = add %9 %10
-		%12:*u32 = index %1 %11 @123:23
-		%13:u32 = get %12 @123:23
+		%12:*$0 = index %1 %11 @153:23
+		%13:$0 = get %12 @153:23
 		%14:i64 = conv %13
 		%15:i64 = add %6 %14
-		set %3 %15 @123:9
+		set %3 %15 @153:9
 		continue ^0
 	}
-	%16:i64 = get %3 @125:9
-	set %3 %16 @125:2
-	%17:i64 = get %3 @125:2
+	%16:i64 = get %3 @155:9
+	set %3 %16 @155:2
+	%17:i64 = get %3 @155:2
 	return %17
 }
 func "multiply" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:{[]$0 i64 {i64 i64} {i64 i64}} %2:{[]$0 i64 {i64 i64} {i64 i64}}) () {
@@ -2728,28 +2851,28 @@ func "multiply" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:{[]$0 i64 {i64 i64} {i
 	%8:i64 = size #2
 	%9:{i64 i64 i64} = make %6 %7 %8
 	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
-	call "github.com/shoal/shoal/algo.multiply" <$0> %10 %0 %1 %2 @"github.com/shoal/shoal/algo/matmul.go":58:6
+	call "github.com/shoal/shoal/algo.multiply" <$0> %10 %0 %1 %2 @"github.com/shoal/shoal/algo/matmul.go":72:6
 	return
 }
 func "github.com/shoal/shoal/algo.multiply" <1> (%0:{i64 i64 i64 {i64 i64 i64}} %1:{[]$0 i64 {i64 i64} {i64 i64}} %2:{[]$0 i64 {i64 i64} {i64 i64}} %3:{[]$0 i64 {i64 i64} {i64 i64}}) () {
 	%4:$0 = zero
-	%5:*$0 = var @"github.com/shoal/shoal/algo/matmul.go":59:6
-	%6:i64 = call "github.com/shoal/shoal.View2D.Width" <$0> %2 @60:24
+	%5:*$0 = var @"github.com/shoal/shoal/algo/matmul.go":73:6
+	%6:i64 = call "github.com/shoal/shoal.View2D.Width" <$0> %2 @74:24
 	%7:i64 = zero
-	for ^0 #1 %7 %6 @60:2 (%8:i64) {
+	for ^0 #1 %7 %6 @74:2 (%8:i64) {
 		%9:i64 = extract #1 %0
-		%10:$0 = call "github.com/shoal/shoal.View2D.At" <$0> %2 %8 %9 @61:14
+		%10:$0 = call "github.com/shoal/shoal.View2D.At" <$0> %2 %8 %9 @75:14
 		%11:i64 = extract %0
-		%12:$0 = call "github.com/shoal/shoal.View2D.At" <$0> %3 %11 %8 @61:29
-		%13:$0 = get %5 @61:3
-		%14:$0 = muladd %10 %12 %13 @61:3
-		set %5 %14 @61:7
+		%12:$0 = call "github.com/shoal/shoal.View2D.At" <$0> %3 %11 %8 @75:29
+		%13:$0 = get %5 @75:3
+		%14:$0 = muladd %10 %12 %13 @75:3
+		set %5 %14 @75:7
 		continue ^0
 	}
 	%15:i64 = extract %0
 	%16:i64 = extract #1 %0
-	%17:$0 = get %5 @63:18
-	call "github.com/shoal/shoal.View2D.Set" <$0> %1 %15 %16 %17 @63:7
+	%17:$0 = get %5 @77:18
+	call "github.com/shoal/shoal.View2D.Set" <$0> %1 %15 %16 %17 @77:7
 	return
 }
 func "github.com/shoal/shoal.View2D.Width" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}}) (i64) {
@@ -2791,26 +2914,36 @@ func "github.com/shoal/shoal.View2D.Set" <1> (%0:{[]$0 i64 {i64 i64} {i6
 	set %4 %3 @40:45
 	return
 }
-func "assign" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:{[]$0 i64 {i64 i64} {i64 i64}}) () {
-	%2:i64 = cell
-	%3:i64 = cell #1
-	%4:i64 = cell #2
-	%5:i64 = size
-	%6:i64 = size #1
-	%7:i64 = size #2
-	%8:{i64 i64 i64} = make %5 %6 %7
-	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
-	call "github.com/shoal/shoal/algo.assign" <$0> %9 %0 %1 @"github.com/shoal/shoal/algo/matmul.go":67:6
-	return
+func "pack" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}}) ($0) {
+	%1:i64 = cell
+	%2:i64 = cell #1
+	%3:i64 = cell #2
+	%4:i64 = size
+	%5:i64 = size #1
+	%6:i64 = size #2
+	%7:{i64 i64 i64} = make %4 %5 %6
+	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
+	%9:$0 = call "github.com/shoal/shoal/algo.pack" <$0> %8 %0 @"github.com/shoal/shoal/algo/matmul.go":93:6
+	return %9
 }
-func "github.com/shoal/shoal/algo.assign" <1> (%0:{i64 i64 i64 {i64 i64 i64}} %1:{[]$0 i64 {i64 i64} {i64 i64}} %2:{[]$0 i64 {i64 i64} {i64 i64}}) () {
-	%3:i64 = extract %0
-	%4:i64 = extract #1 %0
-	%5:$0 = call "github.com/shoal/shoal.View2D.At#2" <$0> %2 %3 %4 @"github.com/shoal/shoal/algo/matmul.go":67:88
+func "github.com/shoal/shoal/algo.pack" <1> (%0:{i64 i64 i64 {i64 i64 i64}} %1:{[]$0 i64 {i64 i64} {i64 i64}}) ($0) {
+	%2:i64 = call "github.com/shoal/shoal.View2D.Width#2" <$0> %1 @"github.com/shoal/shoal/algo/matmul.go":94:45
+	%3:i64 = extract #2 %0
+	%4:i64 = const #64
+	%5:i64 = mul %3 %4
 	%6:i64 = extract %0
-	%7:i64 = extract #1 %0
-	call "github.com/shoal/shoal.View2D.Set#2" <$0> %1 %6 %7 %5 @67:71
-	return
+	%7:i64 = add %5 %6
+	%8:i64 = const #1
+	%9:i64 = sub %2 %8
+	%10:i64 = min %7 %9
+	%11:i64 = extract #1 %0
+	%12:$0 = call "github.com/shoal/shoal.View2D.At#2" <$0> %1 %10 %11 @94:13
+	return %12
+}
+func "github.com/shoal/shoal.View2D.Width#2" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}}) (i64) {
+	%1:{i64 i64} = extract #2 %0
+	%2:i64 = extract %1
+	return %2
 }
 func "github.com/shoal/shoal.View2D.At#2" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) ($0) {
 	%3:*$0 = call "github.com/shoal/shoal.View2D.Ptr#2" <$0> %0 %1 %2 @"github.com/shoal/shoal/view.go":37:50
@@ -2841,8 +2974,142 @@ func "github.com/shoal/shoal.View2D.Ptr#2" <1> (%0:{[]$0 i64 {i64 i64} {
 	%21:*$0 = call "github.com/shoal/shoal.viewElement" %11 %20 @46:20
 	return %21
 }
+func "multiplyPacked" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:{[]$0 i64 {i64 i64} {i64 i64}} %2:[]$0) () {
+	%3:i64 = cell
+	%4:i64 = cell #1
+	%5:i64 = cell #2
+	%6:i64 = size
+	%7:i64 = size #1
+	%8:i64 = size #2
+	%9:{i64 i64 i64} = make %6 %7 %8
+	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
+	call "github.com/shoal/shoal/algo.multiplyPacked" <$0> %10 %0 %1 %2 @"github.com/shoal/shoal/algo/matmul.go":98:6
+	return
+}
+func "github.com/shoal/shoal/algo.multiplyPacked" <1> (%0:{i64 i64 i64 {i64 i64 i64}} %1:{[]$0 i64 {i64 i64} {i64 i64}} %2:{[]$0 i64 {i64 i64} {i64 i64}} %3:[]$0) () {
+	%4:$0 = zero
+	%5:*$0 = var @"github.com/shoal/shoal/algo/matmul.go":99:6
+	%6:i64 = call "github.com/shoal/shoal.View2D.Width#3" <$0> %2 @100:24
+	%7:i64 = zero
+	for ^0 #1 %7 %6 @100:2 (%8:i64) {
+		%9:i64 = extract #1 %0
+		%10:$0 = call "github.com/shoal/shoal.View2D.At#3" <$0> %2 %8 %9 @101:14
+		%11:i64 = call "github.com/shoal/shoal.View2D.Width#3" <$0> %2 @101:44
+		%12:$0 = get %5 @101:3
+		%13:i64 = extract #2 %0
+		%14:i64 = mul %13 %11
+		%15:i64 = add %14 %8
+		%16:i64 = const #64
+		%17:i64 = mul %15 %16
+		%18:i64 = extract %0
+		%19:i64 = add %17 %18
+		%20:*$0 = index %3 %19 @101:31
+		%21:$0 = get %20 @101:31
+		%22:$0 = muladd %10 %21 %12 @101:31
+		set %5 %22 @101:7
+		continue ^0
+	}
+	%23:i64 = extract #2 %0
+	%24:i64 = const #64
+	%25:i64 = mul %23 %24
+	%26:i64 = extract %0
+	%27:i64 = add %25 %26
+	%28:i64 = extract #1 %0
+	%29:$0 = get %5 @103:33
+	call "github.com/shoal/shoal.View2D.Set#2" <$0> %1 %27 %28 %29 @103:7
+	return
+}
+func "github.com/shoal/shoal.View2D.Width#3" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}}) (i64) {
+	%1:{i64 i64} = extract #2 %0
+	%2:i64 = extract %1
+	return %2
+}
+func "github.com/shoal/shoal.View2D.At#3" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) ($0) {
+	%3:*$0 = call "github.com/shoal/shoal.View2D.Ptr#3" <$0> %0 %1 %2 @"github.com/shoal/shoal/view.go":37:50
+	%4:$0 = get %3 @37:44
+	return %4
+}
+func "github.com/shoal/shoal.View2D.Ptr#3" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) (*$0) {
+	%3:[]$0 = extract %0
+	%4:i64 = const #0
+	%5:{i64 i64} = extract #2 %0
+	%6:i64 = extract %5
+	call "github.com/shoal/shoal.viewIndex" %3 %4 %1 %6 @"github.com/shoal/shoal/view.go":44:11
+	%7:[]$0 = extract %0
+	%8:i64 = const #1
+	%9:{i64 i64} = extract #3 %0
+	%10:i64 = extract %9
+	call "github.com/shoal/shoal.viewIndex" %7 %8 %2 %10 @45:11
+	%11:[]$0 = extract %0
+	%12:i64 = extract #1 %0
+	%13:{i64 i64} = extract #3 %0
+	%14:i64 = extract #1 %13
+	%15:i64 = mul %2 %14
+	%16:i64 = add %12 %15
+	%17:{i64 i64} = extract #2 %0
+	%18:i64 = extract #1 %17
+	%19:i64 = mul %1 %18
+	%20:i64 = add %16 %19
+	%21:*$0 = call "github.com/shoal/shoal.viewElement" %11 %20 @46:20
+	return %21
+}
 func "github.com/shoal/shoal.View2D.Set#2" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64 %3:$0) () {
-	%4:*$0 = call "github.com/shoal/shoal.View2D.Ptr#2" <$0> %0 %1 %2 @"github.com/shoal/shoal/view.go":40:51
+	%4:*$0 = call "github.com/shoal/shoal.View2D.Ptr#3" <$0> %0 %1 %2 @"github.com/shoal/shoal/view.go":40:51
+	set %4 %3 @40:45
+	return
+}
+func "assign" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:{[]$0 i64 {i64 i64} {i64 i64}}) () {
+	%2:i64 = cell
+	%3:i64 = cell #1
+	%4:i64 = cell #2
+	%5:i64 = size
+	%6:i64 = size #1
+	%7:i64 = size #2
+	%8:{i64 i64 i64} = make %5 %6 %7
+	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
+	call "github.com/shoal/shoal/algo.assign" <$0> %9 %0 %1 @"github.com/shoal/shoal/algo/matmul.go":107:6
+	return
+}
+func "github.com/shoal/shoal/algo.assign" <1> (%0:{i64 i64 i64 {i64 i64 i64}} %1:{[]$0 i64 {i64 i64} {i64 i64}} %2:{[]$0 i64 {i64 i64} {i64 i64}}) () {
+	%3:i64 = extract %0
+	%4:i64 = extract #1 %0
+	%5:$0 = call "github.com/shoal/shoal.View2D.At#4" <$0> %2 %3 %4 @"github.com/shoal/shoal/algo/matmul.go":107:88
+	%6:i64 = extract %0
+	%7:i64 = extract #1 %0
+	call "github.com/shoal/shoal.View2D.Set#3" <$0> %1 %6 %7 %5 @107:71
+	return
+}
+func "github.com/shoal/shoal.View2D.At#4" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) ($0) {
+	%3:*$0 = call "github.com/shoal/shoal.View2D.Ptr#4" <$0> %0 %1 %2 @"github.com/shoal/shoal/view.go":37:50
+	%4:$0 = get %3 @37:44
+	return %4
+}
+func "github.com/shoal/shoal.View2D.Ptr#4" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) (*$0) {
+	%3:[]$0 = extract %0
+	%4:i64 = const #0
+	%5:{i64 i64} = extract #2 %0
+	%6:i64 = extract %5
+	call "github.com/shoal/shoal.viewIndex" %3 %4 %1 %6 @"github.com/shoal/shoal/view.go":44:11
+	%7:[]$0 = extract %0
+	%8:i64 = const #1
+	%9:{i64 i64} = extract #3 %0
+	%10:i64 = extract %9
+	call "github.com/shoal/shoal.viewIndex" %7 %8 %2 %10 @45:11
+	%11:[]$0 = extract %0
+	%12:i64 = extract #1 %0
+	%13:{i64 i64} = extract #3 %0
+	%14:i64 = extract #1 %13
+	%15:i64 = mul %2 %14
+	%16:i64 = add %12 %15
+	%17:{i64 i64} = extract #2 %0
+	%18:i64 = extract #1 %17
+	%19:i64 = mul %1 %18
+	%20:i64 = add %16 %19
+	%21:*$0 = call "github.com/shoal/shoal.viewElement" %11 %20 @46:20
+	return %21
+}
+func "github.com/shoal/shoal.View2D.Set#3" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64 %3:$0) () {
+	%4:*$0 = call "github.com/shoal/shoal.View2D.Ptr#4" <$0> %0 %1 %2 @"github.com/shoal/shoal/view.go":40:51
 	set %4 %3 @40:45
 	return
 }
@@ -4045,7 +4312,7 @@ func "github.com/shoal/shoal/algo.withStretch#4" <1> (%0:[]$0 %1:i64 %2:
 	}
 	return
 }
-func "sortWhole" <3> group 1 1 1 (%0:[]$0 %1:[]$1 %2:[]$0 %3:[]$1 %4:[]{i64 i64 bool} %5:[][2048]i64 %6:func($0)($2)) () {
+func "sortWhole" <3> group 1 1 1 (%0:[]$0 %1:[]$1 %2:[]$0 %3:[]$1 %4:[]{i64 i64 u64 u32 bool} %5:[][2048]i64 %6:func($0)($2)) () {
 	%7:i64 = cell
 	%8:i64 = cell #1
 	%9:i64 = cell #2
@@ -4068,280 +4335,302 @@ func "sortWhole" <3> group 1 1 1 (%0:[]$0 %1:[]$1 %2:[]$0 %3:[]$1 %4:[]{i64 i64 
 	%26:{i64 i64 i64} = make %23 %24 %25
 	%27:{} = zero
 	%28:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %14 %18 %22 %26 %27
-	call "github.com/shoal/shoal/algo.sortWhole" <$0 $1 $2> %28 %0 %1 %2 %3 %4 %5 %6 @"github.com/shoal/shoal/algo/sort_alone.go":203:6
+	call "github.com/shoal/shoal/algo.sortWhole" <$0 $1 $2> %28 %0 %1 %2 %3 %4 %5 %6 @"github.com/shoal/shoal/algo/sort_alone.go":242:6
 	return
 }
-func "github.com/shoal/shoal/algo.sortWhole" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]$1 %3:[]$0 %4:[]$1 %5:[]{i64 i64 bool} %6:[][2048]i64 %7:func($0)($2)) () {
+func "github.com/shoal/shoal/algo.sortWhole" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]$1 %3:[]$0 %4:[]$1 %5:[]{i64 i64 u64 u32 bool} %6:[][2048]i64 %7:func($0)($2)) () {
 	%8:{[]$0 []$1} = make %1 %2
 	%9:{[]$0 []$1} = make %3 %4
 	%10:i64 = const #0
-	%11:*[2048]i64 = index %6 %10 @"github.com/shoal/shoal/algo/sort_alone.go":204:118
+	%11:*[2048]i64 = index %6 %10 @"github.com/shoal/shoal/algo/sort_alone.go":243:118
 	%12:i64 = zero
-	%13:{{[]$0 []$1} {[]$0 []$1} func($0)($2) *[2048]i64 []{i64 i64 bool} i64} = make %8 %9 %7 %11 %5 %12
-	%14:*{{[]$0 []$1} {[]$0 []$1} func($0)($2) *[2048]i64 []{i64 i64 bool} i64} = var @204:2
-	set %14 %13 @204:2
+	%13:{{[]$0 []$1} {[]$0 []$1} func($0)($2) *[2048]i64 []{i64 i64 u64 u32 bool} i64} = make %8 %9 %7 %11 %5 %12
+	%14:*{{[]$0 []$1} {[]$0 []$1} func($0)($2) *[2048]i64 []{i64 i64 u64 u32 bool} i64} = var @243:2
+	set %14 %13 @243:2
 	%15:i64 = len %1
 	%16:i64 = zero
-	%17:bool = zero
-	%18:{i64 i64 bool} = make %16 %15 %17
-	call "github.com/shoal/shoal/algo.sorting.sort" <$0 $1 $2> %14 %18 @205:8
+	%17:u64 = zero
+	%18:u32 = zero
+	%19:bool = zero
+	%20:{i64 i64 u64 u32 bool} = make %16 %15 %17 %18 %19
+	call "github.com/shoal/shoal/algo.sorting.sort" <$0 $1 $2> %14 %20 @244:8
 	return
 }
-func "github.com/shoal/shoal/algo.sorting.sort" <3> (%0:*{{[]$0 []$1} {[]$0 []$1} func($0)($2) *[2048]i64 []{i64 i64 bool} i64} %1:{i64 i64 bool}) () {
-	%2:*{i64 i64 bool} = var @"github.com/shoal/shoal/algo/sort_alone.go":153:33
-	set %2 %1 @153:33
-	%3:*i64 = field %2 @154:14
-	%4:i64 = get %3 @154:14
+func "github.com/shoal/shoal/algo.sorting.sort" <3> (%0:*{{[]$0 []$1} {[]$0 []$1} func($0)($2) *[2048]i64 []{i64 i64 u64 u32 bool} i64} %1:{i64 i64 u64 u32 bool}) () {
+	%2:*{i64 i64 u64 u32 bool} = var @"github.com/shoal/shoal/algo/sort_alone.go":188:33
+	set %2 %1 @188:33
+	%3:*i64 = field %2 @189:14
+	%4:i64 = get %3 @189:14
 	%5:i64 = const #24
-	%6:i64 = quo %4 %5 @154:20
-	%7:*i64 = field #5 %0 @155:8
-	set %7 %6 @155:6
-	loop ^0 @155:2 {
-		%8:*bool = field #2 %2 @156:8
-		%9:bool = get %8 @156:8
-		if ^1 %9 @156:3 {
-			%10:*{[]$0 []$1} = field %0 @157:15
-			%11:{[]$0 []$1} = get %10 @157:15
-			%12:*{[]$0 []$1} = field #1 %0 @157:23
-			%13:{[]$0 []$1} = get %12 @157:23
-			%14:{i64 i64 bool} = get %2 @157:29
-			call "github.com/shoal/shoal/algo.sorting.divide" <$0 $1 $2> %0 %11 %13 %14 @157:12
+	%6:i64 = quo %4 %5 @189:20
+	%7:*i64 = field #5 %0 @190:8
+	set %7 %6 @190:6
+	loop ^0 @190:2 {
+		%8:*bool = field #4 %2 @191:8
+		%9:bool = get %8 @191:8
+		if ^1 %9 @191:3 {
+			%10:*{[]$0 []$1} = field %0 @192:15
+			%11:{[]$0 []$1} = get %10 @192:15
+			%12:*{[]$0 []$1} = field #1 %0 @192:23
+			%13:{[]$0 []$1} = get %12 @192:23
+			%14:{i64 i64 u64 u32 bool} = get %2 @192:29
+			call "github.com/shoal/shoal/algo.sorting.divide" <$0 $1 $2> %0 %11 %13 %14 @192:12
 			exit ^1
 		} {
-			%15:*{[]$0 []$1} = field #1 %0 @159:15
-			%16:{[]$0 []$1} = get %15 @159:15
-			%17:*{[]$0 []$1} = field %0 @159:23
-			%18:{[]$0 []$1} = get %17 @159:23
-			%19:{i64 i64 bool} = get %2 @159:29
-			call "github.com/shoal/shoal/algo.sorting.divide" <$0 $1 $2> %0 %16 %18 %19 @159:12
+			%15:*{[]$0 []$1} = field #1 %0 @194:15
+			%16:{[]$0 []$1} = get %15 @194:15
+			%17:*{[]$0 []$1} = field %0 @194:23
+			%18:{[]$0 []$1} = get %17 @194:23
+			%19:{i64 i64 u64 u32 bool} = get %2 @194:29
+			call "github.com/shoal/shoal/algo.sorting.divide" <$0 $1 $2> %0 %16 %18 %19 @194:12
 			exit ^1
 		}
-		%20:*i64 = field #5 %0 @161:8
-		%21:i64 = get %20 @161:8
-		%22:bool = eq %21 %6 @161:12
-		if ^2 %22 @161:3 {
+		%20:*i64 = field #5 %0 @196:8
+		%21:i64 = get %20 @196:8
+		%22:bool = eq %21 %6 @196:12
+		if ^2 %22 @196:3 {
 			return
 		} {
 			exit ^2
 		}
-		%23:*i64 = field #5 %0 @164:5
-		%24:i64 = get %23 @164:5
+		%23:*i64 = field #5 %0 @199:5
+		%24:i64 = get %23 @199:5
 		%25:i64 = const #1
 		%26:i64 = sub %24 %25
-		set %23 %26 @164:5
-		%27:*[]{i64 i64 bool} = field #4 %0 @155:30
-		%28:[]{i64 i64 bool} = get %27 @155:30
-		%29:*i64 = field #5 %0 @155:40
-		%30:i64 = get %29 @155:40
-		%31:*{i64 i64 bool} = index %28 %30 @155:37
-		%32:{i64 i64 bool} = get %31 @155:37
-		set %2 %32 @155:24
+		set %23 %26 @199:5
+		%27:*[]{i64 i64 u64 u32 bool} = field #4 %0 @190:30
+		%28:[]{i64 i64 u64 u32 bool} = get %27 @190:30
+		%29:*i64 = field #5 %0 @190:40
+		%30:i64 = get %29 @190:40
+		%31:*{i64 i64 u64 u32 bool} = index %28 %30 @190:37
+		%32:{i64 i64 u64 u32 bool} = get %31 @190:37
+		set %2 %32 @190:24
 		continue ^0
 	}
 	return
 }
-func "github.com/shoal/shoal/algo.sorting.divide" <3> (%0:*{{[]$0 []$1} {[]$0 []$1} func($0)($2) *[2048]i64 []{i64 i64 bool} i64} %1:{[]$0 []$1} %2:{[]$0 []$1} %3:{i64 i64 bool}) () {
-	%4:*{i64 i64 bool} = var @"github.com/shoal/shoal/algo/sort_alone.go":169:57
-	set %4 %3 @169:57
-	%5:*i64 = field %4 @170:29
-	%6:i64 = get %5 @170:29
-	%7:*i64 = field #1 %4 @170:37
-	%8:i64 = get %7 @170:37
+func "github.com/shoal/shoal/algo.sorting.divide" <3> (%0:*{{[]$0 []$1} {[]$0 []$1} func($0)($2) *[2048]i64 []{i64 i64 u64 u32 bool} i64} %1:{[]$0 []$1} %2:{[]$0 []$1} %3:{i64 i64 u64 u32 bool}) () {
+	%4:*{i64 i64 u64 u32 bool} = var @"github.com/shoal/shoal/algo/sort_alone.go":204:57
+	set %4 %3 @204:57
+	%5:*i64 = field %4 @205:29
+	%6:i64 = get %5 @205:29
+	%7:*i64 = field #1 %4 @205:37
+	%8:i64 = get %7 @205:37
 	%9:[]$0 = extract %2
-	%10:[]$0 = slice #3 %9 %6 %8 @170:26
+	%10:[]$0 = slice #3 %9 %6 %8 @205:26
 	%11:{u64 u64 u64} = zero
-	%12:*{u64 u64 u64} = var @171:6
+	%12:*{u64 u64 u64} = var @206:6
 	%13:i64 = len %10
 	%14:i64 = const #24
-	%15:bool = lt %14 %13
-	if ^0 %15 @172:2 {
-		%16:*func($0)($2) = field #2 %0 @173:30
-		%17:func($0)($2) = get %16 @173:30
-		%18:{u64 u64 u64} = call "github.com/shoal/shoal/algo.spreadOf" <$0 $1 $2> %10 %17 @173:17
-		set %12 %18 @173:3
+	%15:bool = le %13 %14
+	if ^0 %15 @208:21 {
 		exit ^0
 	} {
+		%16:*u32 = field #3 %4 @209:9
+		%17:u32 = get %16 @209:9
+		%18:u32 = const #0
+		%19:bool = eq %17 %18 @209:15
+		if ^1 %19 @209:15 {
+			%20:*func($0)($2) = field #2 %0 @210:30
+			%21:func($0)($2) = get %20 @210:30
+			%22:{u64 u64 u64} = call "github.com/shoal/shoal/algo.spreadOf" <$0 $1 $2> %10 %21 @210:17
+			set %12 %22 @210:3
+			exit ^1
+		} {
+			%23:*u64 = field #2 %4 @212:18
+			%24:u64 = get %23 @212:18
+			%25:*u64 = field #2 %4 @212:27
+			%26:u64 = get %25 @212:27
+			%27:u64 = const #1
+			%28:*u32 = field #3 %4 @212:41
+			%29:u32 = get %28 @212:41
+			%30:u64 = lsh %27 %29 @212:37
+			%31:u64 = const #1
+			%32:u64 = sub %30 %31
+			%33:u64 = add %26 %32
+			%34:u64 = const #1
+			%35:{u64 u64 u64} = make %24 %33 %34
+			set %12 %35 @212:3
+			exit ^1
+		}
 		exit ^0
 	}
-	%19:*u64 = field #2 %12 @175:9
-	%20:u64 = get %19 @175:9
-	%21:u64 = const #0
-	%22:bool = eq %20 %21 @175:18
-	if ^1 %22 @175:2 {
-		%23:*{[]$0 []$1} = field %0 @176:12
-		%24:{[]$0 []$1} = get %23 @176:12
-		%25:*i64 = field %4 @176:25
-		%26:i64 = get %25 @176:25
-		%27:*i64 = field #1 %4 @176:34
-		%28:i64 = get %27 @176:34
-		%29:*func($0)($2) = field #2 %0 @176:41
-		%30:func($0)($2) = get %29 @176:41
-		call "github.com/shoal/shoal/algo.insert" <$0 $1 $2> %24 %2 %26 %28 %30 @176:9
+	%36:*u64 = field #2 %12 @214:9
+	%37:u64 = get %36 @214:9
+	%38:u64 = const #0
+	%39:bool = eq %37 %38 @214:18
+	if ^2 %39 @214:2 {
+		%40:*{[]$0 []$1} = field %0 @215:12
+		%41:{[]$0 []$1} = get %40 @215:12
+		%42:*i64 = field %4 @215:25
+		%43:i64 = get %42 @215:25
+		%44:*i64 = field #1 %4 @215:34
+		%45:i64 = get %44 @215:34
+		%46:*func($0)($2) = field #2 %0 @215:41
+		%47:func($0)($2) = get %46 @215:41
+		call "github.com/shoal/shoal/algo.insert" <$0 $1 $2> %41 %2 %43 %45 %47 @215:9
 		return
 	} {
-		exit ^1
+		exit ^2
 	}
-	%31:i64 = len %10
-	%32:u64 = conv %31
-	%33:i64 = call "math/bits.Len" %32 @179:27
-	%34:i64 = const #11
-	%35:i64 = min %33 %34
-	%36:{u64 u64 u64} = get %12 @179:11
-	%37:{u64 u32 i64} = call "github.com/shoal/shoal/algo.spread.cut" %36 %35 @179:14
-	%38:**[2048]i64 = field #3 %0 @180:17
-	%39:*[2048]i64 = get %38 @180:17
-	%40:*func($0)($2) = field #2 %0 @180:37
-	%41:func($0)($2) = get %40 @180:37
-	call "github.com/shoal/shoal/algo.countBuckets" <$0 $1 $2> %39 %10 %41 %37 @180:14
-	%42:*i64 = field %4 @181:19
-	%43:i64 = get %42 @181:19
-	%44:i64 = const #0
-	%45:*i64 = var @181:2
-	set %45 %43 @181:2
-	%46:*i64 = var @181:6
-	set %46 %44 @181:6
-	%47:i64 = extract #2 %37
-	%48:i64 = zero
-	for ^2 #1 %48 %47 @182:2 (%49:i64) {
-		%50:**[2048]i64 = field #3 %0 @183:14
-		%51:*[2048]i64 = get %50 @183:14
-		%52:*i64 = index %51 %49 @183:20
-		%53:i64 = get %52 @183:20
-		%54:i64 = get %46 @184:48
-		%55:i64 = max %54 %53
-		%56:**[2048]i64 = field #3 %0 @184:5
-		%57:*[2048]i64 = get %56 @184:5
-		%58:i64 = get %45 @184:30
-		%59:i64 = get %45 @184:34
-		%60:i64 = add %59 %53
-		%61:*i64 = index %57 %49 @184:11
-		set %61 %58 @184:11
-		set %45 %60 @184:16
-		set %46 %55 @184:20
-		continue ^2
+	%48:i64 = len %10
+	%49:{u64 u64 u64} = get %12 @218:13
+	%50:{u64 u32 i64} = call "github.com/shoal/shoal/algo.cutOf" %49 %48 @218:12
+	%51:**[2048]i64 = field #3 %0 @219:17
+	%52:*[2048]i64 = get %51 @219:17
+	%53:*func($0)($2) = field #2 %0 @219:37
+	%54:func($0)($2) = get %53 @219:37
+	call "github.com/shoal/shoal/algo.countBuckets" <$0 $1 $2> %52 %10 %54 %50 @219:14
+	%55:*i64 = field %4 @220:19
+	%56:i64 = get %55 @220:19
+	%57:i64 = const #0
+	%58:*i64 = var @220:2
+	set %58 %56 @220:2
+	%59:*i64 = var @220:6
+	set %59 %57 @220:6
+	%60:i64 = extract #2 %50
+	%61:i64 = zero
+	for ^3 #1 %61 %60 @221:2 (%62:i64) {
+		%63:**[2048]i64 = field #3 %0 @222:14
+		%64:*[2048]i64 = get %63 @222:14
+		%65:*i64 = index %64 %62 @222:20
+		%66:i64 = get %65 @222:20
+		%67:i64 = get %59 @223:48
+		%68:i64 = max %67 %66
+		%69:**[2048]i64 = field #3 %0 @223:5
+		%70:*[2048]i64 = get %69 @223:5
+		%71:i64 = get %58 @223:30
+		%72:i64 = get %58 @223:34
+		%73:i64 = add %72 %66
+		%74:*i64 = index %70 %62 @223:11
+		set %74 %71 @223:11
+		set %58 %73 @223:16
+		set %59 %68 @223:20
+		continue ^3
 	}
-	%62:{i64 i64 bool} = get %4 @186:26
-	%63:**[2048]i64 = field #3 %0 @186:31
-	%64:*[2048]i64 = get %63 @186:31
-	%65:*func($0)($2) = field #2 %0 @186:41
-	%66:func($0)($2) = get %65 @186:41
-	call "github.com/shoal/shoal/algo.moveToBuckets" <$0 $1 $2> %1 %2 %62 %64 %66 %37 @186:15
-	%67:i64 = get %46 @187:5
-	%68:i64 = const #24
-	%69:bool = lt %68 %67
-	%70:bool = if ^3 %69 @187:27 {
-		%71:u32 = extract #1 %37
-		%72:u32 = const #0
-		%73:bool = lt %72 %71
-		exit ^3 %73
+	%75:{i64 i64 u64 u32 bool} = get %4 @225:26
+	%76:**[2048]i64 = field #3 %0 @225:31
+	%77:*[2048]i64 = get %76 @225:31
+	%78:*func($0)($2) = field #2 %0 @225:41
+	%79:func($0)($2) = get %78 @225:41
+	call "github.com/shoal/shoal/algo.moveToBuckets" <$0 $1 $2> %1 %2 %75 %77 %79 %50 @225:15
+	%80:i64 = get %59 @226:5
+	%81:i64 = const #24
+	%82:bool = lt %81 %80
+	%83:bool = if ^4 %82 @226:27 {
+		%84:u32 = extract #1 %50
+		%85:u32 = const #0
+		%86:bool = lt %85 %84
+		exit ^4 %86
 	} {
-		exit ^3 %69
+		exit ^4 %82
 	}
-	if ^4 %70 @187:2 {
-		%74:*i64 = field %4 @188:14
-		%75:i64 = get %74 @188:14
-		%76:*i64 = var @188:3
-		set %76 %75 @188:3
-		%77:i64 = extract #2 %37
-		%78:i64 = zero
-		for ^5 #1 %78 %77 @189:3 (%79:i64) {
-			%80:**[2048]i64 = field #3 %0 @190:13
-			%81:*[2048]i64 = get %80 @190:13
-			%82:*i64 = index %81 %79 @190:19
-			%83:i64 = get %82 @190:19
-			%84:i64 = get %76 @191:11
-			%85:i64 = sub %83 %84
-			%86:i64 = const #24
-			%87:bool = lt %86 %85
-			if ^6 %87 @191:4 {
-				%88:*{[]$0 []$1} = field %0 @192:14
-				%89:{[]$0 []$1} = get %88 @192:14
-				%90:*i64 = field %4 @192:27
-				%91:i64 = get %90 @192:27
-				%92:i64 = get %76 @192:34
-				%93:*func($0)($2) = field #2 %0 @192:43
-				%94:func($0)($2) = get %93 @192:43
-				call "github.com/shoal/shoal/algo.insert" <$0 $1 $2> %89 %1 %91 %92 %94 @192:11
-				%95:i64 = get %76 @193:32
-				%96:*bool = field #2 %4 @193:47
-				%97:bool = get %96 @193:47
-				%98:bool = not %97
-				%99:{i64 i64 bool} = make %95 %83 %98
-				%100:*[]{i64 i64 bool} = field #4 %0 @193:7
-				%101:[]{i64 i64 bool} = get %100 @193:7
-				%102:*i64 = field #5 %0 @193:17
-				%103:i64 = get %102 @193:17
-				%104:*{i64 i64 bool} = index %101 %103 @193:14
-				set %104 %99 @193:5
-				%105:*i64 = field #5 %0 @194:24
-				%106:i64 = get %105 @194:24
-				%107:i64 = const #1
-				%108:i64 = add %106 %107
-				%109:*i64 = field #5 %0 @194:7
-				set %109 %108 @194:7
-				%110:*i64 = field %4 @194:14
-				set %110 %83 @194:14
-				exit ^6
+	if ^5 %83 @226:2 {
+		%87:*i64 = field %4 @227:14
+		%88:i64 = get %87 @227:14
+		%89:*i64 = var @227:3
+		set %89 %88 @227:3
+		%90:i64 = extract #2 %50
+		%91:i64 = zero
+		for ^6 #1 %91 %90 @228:3 (%92:i64) {
+			%93:**[2048]i64 = field #3 %0 @229:13
+			%94:*[2048]i64 = get %93 @229:13
+			%95:*i64 = index %94 %92 @229:19
+			%96:i64 = get %95 @229:19
+			%97:i64 = get %89 @230:11
+			%98:i64 = sub %96 %97
+			%99:i64 = const #24
+			%100:bool = lt %99 %98
+			if ^7 %100 @230:4 {
+				%101:*{[]$0 []$1} = field %0 @231:14
+				%102:{[]$0 []$1} = get %101 @231:14
+				%103:*i64 = field %4 @231:27
+				%104:i64 = get %103 @231:27
+				%105:i64 = get %89 @231:34
+				%106:*func($0)($2) = field #2 %0 @231:43
+				%107:func($0)($2) = get %106 @231:43
+				call "github.com/shoal/shoal/algo.insert" <$0 $1 $2> %102 %1 %104 %105 %107 @231:11
+				%108:i64 = len %10
+				%109:i64 = get %89 @232:37
+				%110:*bool = field #4 %4 @232:67
+				%111:bool = get %110 @232:67
+				%112:bool = not %111
+				%113:{i64 i64 u64 u32 bool} = call "github.com/shoal/shoal/algo.cut.segment" %50 %92 %109 %96 %108 %112 @232:33
+				%114:*[]{i64 i64 u64 u32 bool} = field #4 %0 @232:7
+				%115:[]{i64 i64 u64 u32 bool} = get %114 @232:7
+				%116:*i64 = field #5 %0 @232:17
+				%117:i64 = get %116 @232:17
+				%118:*{i64 i64 u64 u32 bool} = index %115 %117 @232:14
+				set %118 %113 @232:5
+				%119:*i64 = field #5 %0 @233:24
+				%120:i64 = get %119 @233:24
+				%121:i64 = const #1
+				%122:i64 = add %120 %121
+				%123:*i64 = field #5 %0 @233:7
+				set %123 %122 @233:7
+				%124:*i64 = field %4 @233:14
+				set %124 %96 @233:14
+				exit ^7
 			} {
-				exit ^6
+				exit ^7
 			}
-			set %76 %83 @196:4
-			continue ^5
+			set %89 %96 @235:4
+			continue ^6
 		}
-		exit ^4
+		exit ^5
 	} {
-		exit ^4
+		exit ^5
 	}
-	%111:*{[]$0 []$1} = field %0 @199:11
-	%112:{[]$0 []$1} = get %111 @199:11
-	%113:*i64 = field %4 @199:24
-	%114:i64 = get %113 @199:24
-	%115:*i64 = field #1 %4 @199:33
-	%116:i64 = get %115 @199:33
-	%117:*func($0)($2) = field #2 %0 @199:40
-	%118:func($0)($2) = get %117 @199:40
-	call "github.com/shoal/shoal/algo.insert" <$0 $1 $2> %112 %1 %114 %116 %118 @199:8
+	%125:*{[]$0 []$1} = field %0 @238:11
+	%126:{[]$0 []$1} = get %125 @238:11
+	%127:*i64 = field %4 @238:24
+	%128:i64 = get %127 @238:24
+	%129:*i64 = field #1 %4 @238:33
+	%130:i64 = get %129 @238:33
+	%131:*func($0)($2) = field #2 %0 @238:40
+	%132:func($0)($2) = get %131 @238:40
+	call "github.com/shoal/shoal/algo.insert" <$0 $1 $2> %126 %1 %128 %130 %132 @238:8
 	return
 }
 func "github.com/shoal/shoal/algo.spreadOf" <3> (%0:[]$0 %1:func($0)($2)) ({u64 u64 u64}) {
 	%2:i64 = const #0
-	%3:*$0 = index %0 %2 @"github.com/shoal/shoal/algo/sort_alone.go":63:27
-	%4:$0 = get %3 @63:27
-	%5:$2 = apply %1 %4 @63:23
-	%6:u64 = call "github.com/shoal/shoal/algo.orderOf" <$0 $1 $2> %5 @63:19
-	%7:*u64 = var @63:2
-	set %7 %6 @63:2
-	%8:u64 = get %7 @64:21
-	%9:u64 = get %7 @64:39
+	%3:*$0 = index %0 %2 @"github.com/shoal/shoal/algo/sort_alone.go":83:27
+	%4:$0 = get %3 @83:27
+	%5:$2 = apply %1 %4 @83:23
+	%6:u64 = call "github.com/shoal/shoal/algo.orderOf" <$0 $1 $2> %5 @83:19
+	%7:*u64 = var @83:2
+	set %7 %6 @83:2
+	%8:u64 = get %7 @84:21
+	%9:u64 = get %7 @84:39
 	%10:u64 = zero
 	%11:{u64 u64 u64} = make %8 %9 %10
-	%12:*{u64 u64 u64} = var @64:2
-	set %12 %11 @64:2
+	%12:*{u64 u64 u64} = var @84:2
+	set %12 %11 @84:2
 	%13:i64 = len %0
 	%14:i64 = zero
-	for ^0 #1 %14 %13 @65:2 (%15:i64) {
-		%16:*$0 = index %0 %15 @65:2
-		%17:$0 = get %16 @65:2
-		%18:$2 = apply %1 %17 @66:23
-		%19:u64 = call "github.com/shoal/shoal/algo.orderOf" <$0 $1 $2> %18 @66:19
-		%20:*u64 = field %12 @67:20
-		%21:u64 = get %20 @67:20
+	for ^0 #1 %14 %13 @85:2 (%15:i64) {
+		%16:*$0 = index %0 %15 @85:2
+		%17:$0 = get %16 @85:2
+		%18:$2 = apply %1 %17 @86:23
+		%19:u64 = call "github.com/shoal/shoal/algo.orderOf" <$0 $1 $2> %18 @86:19
+		%20:*u64 = field %12 @87:20
+		%21:u64 = get %20 @87:20
 		%22:u64 = min %21 %19
-		%23:*u64 = field #1 %12 @67:41
-		%24:u64 = get %23 @67:41
+		%23:*u64 = field #1 %12 @87:41
+		%24:u64 = get %23 @87:41
 		%25:u64 = max %24 %19
-		%26:u64 = get %7 @67:77
+		%26:u64 = get %7 @87:77
 		%27:u64 = max %26 %19
-		%28:*u64 = field #2 %12 @67:61
-		%29:u64 = get %28 @67:61
+		%28:*u64 = field #2 %12 @87:61
+		%29:u64 = get %28 @87:61
 		%30:u64 = xor %27 %19
 		%31:u64 = or %29 %30
 		%32:{u64 u64 u64} = make %22 %25 %31
-		set %12 %32 @67:3
-		set %7 %19 @68:3
+		set %12 %32 @87:3
+		set %7 %19 @88:3
 		continue ^0
 	}
-	%33:{u64 u64 u64} = get %12 @70:9
+	%33:{u64 u64 u64} = get %12 @90:9
 	return %33
 }
 func "github.com/shoal/shoal/algo.orderOf" <3> (%0:$2) (u64) {
@@ -4420,57 +4709,57 @@ func "github.com/shoal/shoal/algo.isWide" <3> () (bool) {
 	return %5
 }
 func "github.com/shoal/shoal/algo.floatOrder" (%0:u64 %1:u64 %2:u64) (u64) {
-	%3:u64 = not %1
-	%4:u64 = and %0 %3
-	%5:u64 = add %1 %4
-	%6:*u64 = var @"github.com/shoal/shoal/algo/sort.go":117:2
-	set %6 %5 @117:2
-	%7:bool = ne %0 %4 @118:10
-	if ^0 %7 @118:2 {
-		%8:u64 = sub %1 %4
-		set %6 %8 @119:3
+	%3:u64 = neg %0
+	%4:*u64 = var @"github.com/shoal/shoal/algo/sort.go":116:2
+	set %4 %3 @116:2
+	%5:bool = lt %0 %1
+	if ^0 %5 @117:2 {
+		%6:u64 = add %0 %1
+		set %4 %6 @118:3
 		exit ^0
 	} {
 		exit ^0
 	}
-	%9:bool = lt %2 %4
-	if ^1 %9 @121:2 {
+	%7:u64 = not %1
+	%8:u64 = and %0 %7
+	%9:bool = lt %2 %8
+	if ^1 %9 @120:2 {
 		%10:u64 = const #0
-		set %6 %10 @122:3
+		set %4 %10 @121:3
 		exit ^1
 	} {
 		exit ^1
 	}
-	%11:u64 = get %6 @124:9
+	%11:u64 = get %4 @123:9
 	return %11
 }
 func "github.com/shoal/shoal/algo.floatOrder#2" (%0:u32 %1:u32 %2:u32) (u32) {
-	%3:u32 = not %1
-	%4:u32 = and %0 %3
-	%5:u32 = add %1 %4
-	%6:*u32 = var @"github.com/shoal/shoal/algo/sort.go":117:2
-	set %6 %5 @117:2
-	%7:bool = ne %0 %4 @118:10
-	if ^0 %7 @118:2 {
-		%8:u32 = sub %1 %4
-		set %6 %8 @119:3
+	%3:u32 = neg %0
+	%4:*u32 = var @"github.com/shoal/shoal/algo/sort.go":116:2
+	set %4 %3 @116:2
+	%5:bool = lt %0 %1
+	if ^0 %5 @117:2 {
+		%6:u32 = add %0 %1
+		set %4 %6 @118:3
 		exit ^0
 	} {
 		exit ^0
 	}
-	%9:bool = lt %2 %4
-	if ^1 %9 @121:2 {
+	%7:u32 = not %1
+	%8:u32 = and %0 %7
+	%9:bool = lt %2 %8
+	if ^1 %9 @120:2 {
 		%10:u32 = const #0
-		set %6 %10 @122:3
+		set %4 %10 @121:3
 		exit ^1
 	} {
 		exit ^1
 	}
-	%11:u32 = get %6 @124:9
+	%11:u32 = get %4 @123:9
 	return %11
 }
 func "github.com/shoal/shoal/algo.signOf" <3> () (u64) {
-	%0:*u64 = var @"github.com/shoal/shoal/algo/sort.go":128:24
+	%0:*u64 = var @"github.com/shoal/shoal/algo/sort.go":127:24
 	%1:u64 = const #-9223372036854775808
 	%2:u64 = const #2147483648
 	%3:u64 = const #32768
@@ -4478,198 +4767,217 @@ func "github.com/shoal/shoal/algo.signOf" <3> () (u64) {
 	%5:[4]u64 = make %1 %2 %3 %4
 	%6:i64 = const #4
 	%7:i64 = zero
-	for ^0 #1 %7 %6 @129:2 (%8:i64) {
-		%9:u64 = elem %5 %8 @129:2
+	for ^0 #1 %7 %6 @128:2 (%8:i64) {
+		%9:u64 = elem %5 %8 @128:2
 		%10:$2 = conv %9
 		%11:i64 = const #0
 		%12:$2 = conv %11
-		%13:bool = lt %10 %12 @130:13
-		if ^1 %13 @130:3 {
-			set %0 %9 @131:4
+		%13:bool = lt %10 %12 @129:13
+		if ^1 %13 @129:3 {
+			set %0 %9 @130:4
 			exit ^1
 		} {
 			exit ^1
 		}
 		continue ^0
 	}
-	%14:u64 = get %0 @134:9
-	set %0 %14 @134:2
-	%15:u64 = get %0 @134:2
+	%14:u64 = get %0 @133:9
+	set %0 %14 @133:2
+	%15:u64 = get %0 @133:2
 	return %15
 }
 func "github.com/shoal/shoal/algo.insert" <3> (%0:{[]$0 []$1} %1:{[]$0 []$1} %2:i64 %3:i64 %4:func($0)($2)) () {
 	%5:u64 = zero
-	%6:*u64 = var @"github.com/shoal/shoal/algo/sort_alone.go":119:6
-	%7:*i64 = var @120:6
-	set %7 %2 @120:6
-	loop ^0 @120:2 {
-		%8:i64 = get %7 @120:18
+	%6:*u64 = var @"github.com/shoal/shoal/algo/sort_alone.go":154:6
+	%7:*i64 = var @155:6
+	set %7 %2 @155:6
+	loop ^0 @155:2 {
+		%8:i64 = get %7 @155:18
 		%9:bool = lt %8 %3
-		if ^1 %9 @120:2 {
+		if ^1 %9 @155:2 {
 			exit ^1
 		} {
 			exit ^0
 		}
 		%10:$1 = zero
-		%11:*$1 = var @121:7
+		%11:*$1 = var @156:7
 		%12:[]$1 = extract #1 %1
 		%13:i64 = len %12
 		%14:i64 = const #0
 		%15:bool = lt %14 %13
-		if ^2 %15 @122:3 {
+		if ^2 %15 @157:3 {
 			%16:[]$1 = extract #1 %1
-			%17:i64 = get %7 @123:23
-			%18:*$1 = index %16 %17 @123:22
-			%19:$1 = get %18 @123:22
-			set %11 %19 @123:4
+			%17:i64 = get %7 @158:23
+			%18:*$1 = index %16 %17 @158:22
+			%19:$1 = get %18 @158:22
+			set %11 %19 @158:4
 			exit ^2
 		} {
 			exit ^2
 		}
 		%20:[]$0 = extract %1
-		%21:i64 = get %7 @125:31
-		%22:*$0 = index %20 %21 @125:30
-		%23:$0 = get %22 @125:30
-		%24:i64 = get %7 @125:35
-		%25:*i64 = var @125:12
-		set %25 %24 @125:12
-		%26:$2 = apply %4 %23 @126:23
-		%27:u64 = call "github.com/shoal/shoal/algo.orderOf" <$0 $1 $2> %26 @126:19
-		%28:u64 = get %6 @127:17
-		%29:*u64 = var @127:7
-		set %29 %28 @127:7
-		loop ^3 @127:3 {
-			%30:u64 = get %29 @127:35
+		%21:i64 = get %7 @160:31
+		%22:*$0 = index %20 %21 @160:30
+		%23:$0 = get %22 @160:30
+		%24:i64 = get %7 @160:35
+		%25:*i64 = var @160:12
+		set %25 %24 @160:12
+		%26:$2 = apply %4 %23 @161:23
+		%27:u64 = call "github.com/shoal/shoal/algo.orderOf" <$0 $1 $2> %26 @161:19
+		%28:u64 = get %6 @162:17
+		%29:*u64 = var @162:7
+		set %29 %28 @162:7
+		loop ^3 @162:3 {
+			%30:u64 = get %29 @162:35
 			%31:bool = lt %27 %30
-			if ^4 %31 @127:3 {
+			if ^4 %31 @162:3 {
 				exit ^4
 			} {
 				exit ^3
 			}
 			%32:[]$0 = extract %0
-			%33:i64 = get %25 @128:39
+			%33:i64 = get %25 @163:39
 			%34:i64 = const #1
 			%35:i64 = sub %33 %34
-			%36:*$0 = index %32 %35 @128:38
-			%37:$0 = get %36 @128:38
+			%36:*$0 = index %32 %35 @163:38
+			%37:$0 = get %36 @163:38
 			%38:[]$0 = extract %0
-			%39:i64 = get %25 @128:20
-			%40:*$0 = index %38 %39 @128:19
-			set %40 %37 @128:7
+			%39:i64 = get %25 @163:20
+			%40:*$0 = index %38 %39 @163:19
+			set %40 %37 @163:7
 			%41:[]$1 = extract #1 %1
 			%42:i64 = len %41
 			%43:i64 = const #0
 			%44:bool = lt %43 %42
-			if ^5 %44 @128:4 {
+			if ^5 %44 @163:4 {
 				%45:[]$1 = extract #1 %0
-				%46:i64 = get %25 @129:33
+				%46:i64 = get %25 @164:33
 				%47:i64 = const #1
 				%48:i64 = sub %46 %47
-				%49:*$1 = index %45 %48 @129:32
-				%50:$1 = get %49 @129:32
+				%49:*$1 = index %45 %48 @164:32
+				%50:$1 = get %49 @164:32
 				%51:[]$1 = extract #1 %0
-				%52:i64 = get %25 @129:16
-				%53:*$1 = index %51 %52 @129:15
-				set %53 %50 @129:5
+				%52:i64 = get %25 @164:16
+				%53:*$1 = index %51 %52 @164:15
+				set %53 %50 @164:5
 				exit ^5
 			} {
 				exit ^5
 			}
-			%54:i64 = get %25 @131:7
+			%54:i64 = get %25 @166:7
 			%55:i64 = const #1
 			%56:i64 = sub %54 %55
-			set %25 %56 @131:7
-			%57:i64 = get %25 @131:13
-			%58:bool = eq %57 %2 @131:16
-			if ^6 %58 @131:4 {
+			set %25 %56 @166:7
+			%57:i64 = get %25 @166:13
+			%58:bool = eq %57 %2 @166:16
+			if ^6 %58 @166:4 {
 				exit ^3
 			} {
 				exit ^6
 			}
 			%59:[]$0 = extract %0
-			%60:i64 = get %25 @127:77
+			%60:i64 = get %25 @162:77
 			%61:i64 = const #1
 			%62:i64 = sub %60 %61
-			%63:*$0 = index %59 %62 @127:76
-			%64:$0 = get %63 @127:76
-			%65:$2 = apply %4 %64 @127:63
-			%66:u64 = call "github.com/shoal/shoal/algo.orderOf" <$0 $1 $2> %65 @127:59
-			set %29 %66 @127:43
+			%63:*$0 = index %59 %62 @162:76
+			%64:$0 = get %63 @162:76
+			%65:$2 = apply %4 %64 @162:63
+			%66:u64 = call "github.com/shoal/shoal/algo.orderOf" <$0 $1 $2> %65 @162:59
+			set %29 %66 @162:43
 			continue ^3
 		}
-		%67:u64 = get %6 @135:18
+		%67:u64 = get %6 @170:18
 		%68:u64 = max %67 %27
-		set %6 %68 @135:3
+		set %6 %68 @170:3
 		%69:[]$0 = extract %0
-		%70:i64 = get %25 @136:19
-		%71:*$0 = index %69 %70 @136:18
-		set %71 %23 @136:6
+		%70:i64 = get %25 @171:19
+		%71:*$0 = index %69 %70 @171:18
+		set %71 %23 @171:6
 		%72:[]$1 = extract #1 %1
 		%73:i64 = len %72
 		%74:i64 = const #0
 		%75:bool = lt %74 %73
-		if ^7 %75 @136:3 {
-			%76:$1 = get %11 @137:21
+		if ^7 %75 @171:3 {
+			%76:$1 = get %11 @172:21
 			%77:[]$1 = extract #1 %0
-			%78:i64 = get %25 @137:15
-			%79:*$1 = index %77 %78 @137:14
-			set %79 %76 @137:4
+			%78:i64 = get %25 @172:15
+			%79:*$1 = index %77 %78 @172:14
+			set %79 %76 @172:4
 			exit ^7
 		} {
 			exit ^7
 		}
-		%80:i64 = get %7 @120:27
+		%80:i64 = get %7 @155:27
 		%81:i64 = const #1
 		%82:i64 = add %80 %81
-		set %7 %82 @120:27
+		set %7 %82 @155:27
 		continue ^0
 	}
 	return
 }
-func "github.com/shoal/shoal/algo.spread.cut" (%0:{u64 u64 u64} %1:i64) ({u64 u32 i64}) {
-	%2:u64 = extract #1 %0
-	%3:u64 = extract %0
-	%4:u64 = sub %2 %3
-	%5:i64 = call "math/bits.Len64" %4 @"github.com/shoal/shoal/algo/sort_alone.go":90:32
-	%6:i64 = sub %5 %1
-	%7:i64 = const #0
-	%8:i64 = max %6 %7
-	%9:u32 = conv %8
-	%10:u64 = extract %0
+func "github.com/shoal/shoal/algo.cutOf" (%0:{u64 u64 u64} %1:i64) ({u64 u32 i64}) {
+	%2:u64 = conv %1
+	%3:i64 = call "math/bits.Len" %2 @"github.com/shoal/shoal/algo/sort_alone.go":111:18
+	%4:*i64 = var @111:2
+	set %4 %3 @111:2
+	%5:i64 = get %4 @112:5
+	%6:i64 = const #12
+	%7:bool = lt %6 %5
+	if ^0 %7 @112:2 {
+		%8:i64 = get %4 @113:3
+		%9:i64 = const #8
+		%10:i64 = sub %8 %9
+		set %4 %10 @113:8
+		exit ^0
+	} {
+		exit ^0
+	}
 	%11:u64 = extract #1 %0
 	%12:u64 = extract %0
 	%13:u64 = sub %11 %12
-	%14:u64 = rsh %13 %9 @91:53
-	%15:u64 = const #2048
-	%16:u64 = mod %14 %15 @91:60
-	%17:i64 = conv %16
-	%18:i64 = const #1
-	%19:i64 = add %17 %18
-	%20:{u64 u32 i64} = make %10 %9 %19
-	return %20
+	%14:i64 = call "math/bits.Len64" %13 @115:32
+	%15:i64 = get %4 @115:57
+	%16:i64 = const #11
+	%17:i64 = min %15 %16
+	%18:i64 = sub %14 %17
+	%19:i64 = const #0
+	%20:i64 = max %18 %19
+	%21:u32 = conv %20
+	%22:u64 = extract %0
+	%23:u64 = extract #1 %0
+	%24:u64 = extract %0
+	%25:u64 = sub %23 %24
+	%26:u64 = rsh %25 %21 @116:53
+	%27:u64 = const #2048
+	%28:u64 = mod %26 %27 @116:60
+	%29:i64 = conv %28
+	%30:i64 = const #1
+	%31:i64 = add %29 %30
+	%32:{u64 u32 i64} = make %22 %21 %31
+	return %32
 }
 func "github.com/shoal/shoal/algo.countBuckets" <3> (%0:*[2048]i64 %1:[]$0 %2:func($0)($2) %3:{u64 u32 i64}) () {
 	%4:i64 = extract #2 %3
 	%5:i64 = zero
-	for ^0 #1 %5 %4 @"github.com/shoal/shoal/algo/sort_alone.go":97:2 (%6:i64) {
+	for ^0 #1 %5 %4 @"github.com/shoal/shoal/algo/sort_alone.go":132:2 (%6:i64) {
 		%7:i64 = const #0
-		%8:*i64 = index %0 %6 @98:9
-		set %8 %7 @98:3
+		%8:*i64 = index %0 %6 @133:9
+		set %8 %7 @133:3
 		continue ^0
 	}
 	%9:i64 = len %1
 	%10:i64 = zero
-	for ^1 #1 %10 %9 @100:2 (%11:i64) {
-		%12:*$0 = index %1 %11 @100:2
-		%13:$0 = get %12 @100:2
-		%14:$2 = apply %2 %13 @101:30
-		%15:u64 = call "github.com/shoal/shoal/algo.orderOf" <$0 $1 $2> %14 @101:26
-		%16:u64 = call "github.com/shoal/shoal/algo.cut.bucket" %3 %15 @101:18
-		%17:*i64 = index %0 %16 @101:9
-		%18:i64 = get %17 @101:9
+	for ^1 #1 %10 %9 @135:2 (%11:i64) {
+		%12:*$0 = index %1 %11 @135:2
+		%13:$0 = get %12 @135:2
+		%14:$2 = apply %2 %13 @136:30
+		%15:u64 = call "github.com/shoal/shoal/algo.orderOf" <$0 $1 $2> %14 @136:26
+		%16:u64 = call "github.com/shoal/shoal/algo.cut.bucket" %3 %15 @136:18
+		%17:*i64 = index %0 %16 @136:9
+		%18:i64 = get %17 @136:9
 		%19:i64 = const #1
 		%20:i64 = add %18 %19
-		set %17 %20 @101:9
+		set %17 %20 @136:9
 		continue ^1
 	}
 	return
@@ -4679,46 +4987,46 @@ func "github.com/shoal/shoal/algo.cut.bucket" (%0:{u64 u32 i64} %1:u64) 
 	%3:u64 = sub %1 %2
 	%4:u32 = extract #1 %0
 	%5:u32 = const #64
-	%6:u32 = mod %4 %5 @"github.com/shoal/shoal/algo/sort_alone.go":94:81
-	%7:u64 = rsh %3 %6 @94:69
+	%6:u32 = mod %4 %5 @"github.com/shoal/shoal/algo/sort_alone.go":129:81
+	%7:u64 = rsh %3 %6 @129:69
 	%8:u64 = const #2048
-	%9:u64 = mod %7 %8 @94:87
+	%9:u64 = mod %7 %8 @129:87
 	return %9
 }
-func "github.com/shoal/shoal/algo.moveToBuckets" <3> (%0:{[]$0 []$1} %1:{[]$0 []$1} %2:{i64 i64 bool} %3:*[2048]i64 %4:func($0)($2) %5:{u64 u32 i64}) () {
+func "github.com/shoal/shoal/algo.moveToBuckets" <3> (%0:{[]$0 []$1} %1:{[]$0 []$1} %2:{i64 i64 u64 u32 bool} %3:*[2048]i64 %4:func($0)($2) %5:{u64 u32 i64}) () {
 	%6:i64 = extract %2
 	%7:i64 = extract #1 %2
 	%8:[]$0 = extract %1
-	%9:[]$0 = slice #3 %8 %6 %7 @"github.com/shoal/shoal/algo/sort_alone.go":107:38
+	%9:[]$0 = slice #3 %8 %6 %7 @"github.com/shoal/shoal/algo/sort_alone.go":142:38
 	%10:i64 = len %9
 	%11:i64 = zero
-	for ^0 #1 %11 %10 @107:2 (%12:i64) {
-		%13:*$0 = index %9 %12 @107:2
-		%14:$0 = get %13 @107:2
-		%15:$2 = apply %4 %14 @108:38
-		%16:u64 = call "github.com/shoal/shoal/algo.orderOf" <$0 $1 $2> %15 @108:34
-		%17:u64 = call "github.com/shoal/shoal/algo.cut.bucket" %5 %16 @108:26
-		%18:*i64 = index %3 %17 @108:17
-		%19:i64 = get %18 @109:9
+	for ^0 #1 %11 %10 @142:2 (%12:i64) {
+		%13:*$0 = index %9 %12 @142:2
+		%14:$0 = get %13 @142:2
+		%15:$2 = apply %4 %14 @143:38
+		%16:u64 = call "github.com/shoal/shoal/algo.orderOf" <$0 $1 $2> %15 @143:34
+		%17:u64 = call "github.com/shoal/shoal/algo.cut.bucket" %5 %16 @143:26
+		%18:*i64 = index %3 %17 @143:17
+		%19:i64 = get %18 @144:9
 		%20:i64 = const #1
 		%21:i64 = add %19 %20
-		set %18 %21 @110:3
+		set %18 %21 @145:3
 		%22:[]$0 = extract %0
-		%23:*$0 = index %22 %19 @111:18
-		set %23 %14 @111:6
+		%23:*$0 = index %22 %19 @146:18
+		set %23 %14 @146:6
 		%24:[]$1 = extract #1 %1
 		%25:i64 = len %24
 		%26:i64 = const #0
 		%27:bool = lt %26 %25
-		if ^1 %27 @111:3 {
+		if ^1 %27 @146:3 {
 			%28:[]$1 = extract #1 %1
 			%29:i64 = extract %2
 			%30:i64 = add %29 %12
-			%31:*$1 = index %28 %30 @112:31
-			%32:$1 = get %31 @112:31
+			%31:*$1 = index %28 %30 @147:31
+			%32:$1 = get %31 @147:31
 			%33:[]$1 = extract #1 %0
-			%34:*$1 = index %33 %19 @112:14
-			set %34 %32 @112:4
+			%34:*$1 = index %33 %19 @147:14
+			set %34 %32 @147:4
 			exit ^1
 		} {
 			exit ^1
@@ -4726,6 +5034,34 @@ func "github.com/shoal/shoal/algo.moveToBuckets" <3> (%0:{[]$0 []$1} %1:
 		continue ^0
 	}
 	return
+}
+func "github.com/shoal/shoal/algo.cut.segment" (%0:{u64 u32 i64} %1:i64 %2:i64 %3:i64 %4:i64 %5:bool) ({i64 i64 u64 u32 bool}) {
+	%6:u64 = zero
+	%7:u32 = zero
+	%8:{i64 i64 u64 u32 bool} = make %2 %3 %6 %7 %5
+	%9:*{i64 i64 u64 u32 bool} = var @"github.com/shoal/shoal/algo/sort_alone.go":122:2
+	set %9 %8 @122:2
+	%10:i64 = sub %3 %2
+	%11:i64 = const #2
+	%12:i64 = quo %4 %11 @123:19
+	%13:bool = le %10 %12
+	if ^0 %13 @123:2 {
+		%14:u64 = extract %0
+		%15:u64 = conv %1
+		%16:u32 = extract #1 %0
+		%17:u64 = lsh %15 %16 @124:39
+		%18:u64 = add %14 %17
+		%19:u32 = extract #1 %0
+		%20:*u64 = field #2 %9 @124:5
+		set %20 %18 @124:5
+		%21:*u32 = field #3 %9 @124:14
+		set %21 %19 @124:14
+		exit ^0
+	} {
+		exit ^0
+	}
+	%22:{i64 i64 u64 u32 bool} = get %9 @126:9
+	return %22
 }
 func "spreadSpans" <2> group 1 1 1 (%0:[]$0 %1:func($0)($1) %2:i64) ({u64 u64 u64}) {
 	%3:i64 = cell
@@ -4750,76 +5086,59 @@ func "spreadSpans" <2> group 1 1 1 (%0:[]$0 %1:func($0)($1) %2:i64) ({u64 u64 u6
 	%22:{i64 i64 i64} = make %19 %20 %21
 	%23:{} = zero
 	%24:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %10 %14 %18 %22 %23
-	%25:{u64 u64 u64} = call "github.com/shoal/shoal/algo.spreadSpans" <$0 $1> %24 %0 %1 %2 @"github.com/shoal/shoal/algo/sort_alone.go":211:6
+	%25:{u64 u64 u64} = call "github.com/shoal/shoal/algo.spreadSpans" <$0 $1> %24 %0 %1 %2 @"github.com/shoal/shoal/algo/sort_alone.go":250:6
 	return %25
 }
 func "github.com/shoal/shoal/algo.spreadSpans" <2> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:func($0)($1) %3:i64) ({u64 u64 u64}) {
 	%4:i64 = len %1
-	%5:i64 %6:i64 = call "github.com/shoal/shoal/algo.spanOf" %0 %3 %4 @"github.com/shoal/shoal/algo/sort_alone.go":212:22
+	%5:i64 %6:i64 = call "github.com/shoal/shoal/algo.spanOf" %0 %3 %4 @"github.com/shoal/shoal/algo/sort_alone.go":251:22
 	%7:i64 = const #1
 	%8:i64 = sub %5 %7
 	%9:i64 = const #0
 	%10:i64 = max %8 %9
-	%11:[]$0 = slice #3 %1 %10 %6 @213:19
-	%12:{u64 u64 u64} = call "github.com/shoal/shoal/algo.spreadOf#2" <$0 $1> %11 %2 @213:17
+	%11:[]$0 = slice #3 %1 %10 %6 @252:19
+	%12:{u64 u64 u64} = call "github.com/shoal/shoal/algo.spreadOf#2" <$0 $1> %11 %2 @252:17
 	return %12
-}
-func "github.com/shoal/shoal/algo.spanOf" (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:i64 %2:i64) (i64 i64) {
-	%3:*i64 = var @"github.com/shoal/shoal/algo/sort.go":93:41
-	%4:*i64 = var @93:48
-	%5:{i64 i64 i64} = extract #2 %0
-	%6:i64 = extract %5
-	%7:i64 = mul %6 %1
-	%8:i64 = add %7 %1
-	%9:i64 = min %8 %2
-	%10:{i64 i64 i64} = extract #2 %0
-	%11:i64 = extract %10
-	%12:i64 = mul %11 %1
-	set %3 %12 @94:2
-	set %4 %9 @94:2
-	%13:i64 = get %3 @94:2
-	%14:i64 = get %4 @94:2
-	return %13 %14
 }
 func "github.com/shoal/shoal/algo.spreadOf#2" <2> (%0:[]$0 %1:func($0)($1)) ({u64 u64 u64}) {
 	%2:i64 = const #0
-	%3:*$0 = index %0 %2 @"github.com/shoal/shoal/algo/sort_alone.go":63:27
-	%4:$0 = get %3 @63:27
-	%5:$1 = apply %1 %4 @63:23
-	%6:u64 = call "github.com/shoal/shoal/algo.orderOf#2" <$0 $1> %5 @63:19
-	%7:*u64 = var @63:2
-	set %7 %6 @63:2
-	%8:u64 = get %7 @64:21
-	%9:u64 = get %7 @64:39
+	%3:*$0 = index %0 %2 @"github.com/shoal/shoal/algo/sort_alone.go":83:27
+	%4:$0 = get %3 @83:27
+	%5:$1 = apply %1 %4 @83:23
+	%6:u64 = call "github.com/shoal/shoal/algo.orderOf#2" <$0 $1> %5 @83:19
+	%7:*u64 = var @83:2
+	set %7 %6 @83:2
+	%8:u64 = get %7 @84:21
+	%9:u64 = get %7 @84:39
 	%10:u64 = zero
 	%11:{u64 u64 u64} = make %8 %9 %10
-	%12:*{u64 u64 u64} = var @64:2
-	set %12 %11 @64:2
+	%12:*{u64 u64 u64} = var @84:2
+	set %12 %11 @84:2
 	%13:i64 = len %0
 	%14:i64 = zero
-	for ^0 #1 %14 %13 @65:2 (%15:i64) {
-		%16:*$0 = index %0 %15 @65:2
-		%17:$0 = get %16 @65:2
-		%18:$1 = apply %1 %17 @66:23
-		%19:u64 = call "github.com/shoal/shoal/algo.orderOf#2" <$0 $1> %18 @66:19
-		%20:*u64 = field %12 @67:20
-		%21:u64 = get %20 @67:20
+	for ^0 #1 %14 %13 @85:2 (%15:i64) {
+		%16:*$0 = index %0 %15 @85:2
+		%17:$0 = get %16 @85:2
+		%18:$1 = apply %1 %17 @86:23
+		%19:u64 = call "github.com/shoal/shoal/algo.orderOf#2" <$0 $1> %18 @86:19
+		%20:*u64 = field %12 @87:20
+		%21:u64 = get %20 @87:20
 		%22:u64 = min %21 %19
-		%23:*u64 = field #1 %12 @67:41
-		%24:u64 = get %23 @67:41
+		%23:*u64 = field #1 %12 @87:41
+		%24:u64 = get %23 @87:41
 		%25:u64 = max %24 %19
-		%26:u64 = get %7 @67:77
+		%26:u64 = get %7 @87:77
 		%27:u64 = max %26 %19
-		%28:*u64 = field #2 %12 @67:61
-		%29:u64 = get %28 @67:61
+		%28:*u64 = field #2 %12 @87:61
+		%29:u64 = get %28 @87:61
 		%30:u64 = xor %27 %19
 		%31:u64 = or %29 %30
 		%32:{u64 u64 u64} = make %22 %25 %31
-		set %12 %32 @67:3
-		set %7 %19 @68:3
+		set %12 %32 @87:3
+		set %7 %19 @88:3
 		continue ^0
 	}
-	%33:{u64 u64 u64} = get %12 @70:9
+	%33:{u64 u64 u64} = get %12 @90:9
 	return %33
 }
 func "github.com/shoal/shoal/algo.orderOf#2" <2> (%0:$1) (u64) {
@@ -4898,7 +5217,7 @@ func "github.com/shoal/shoal/algo.isWide#2" <2> () (bool) {
 	return %5
 }
 func "github.com/shoal/shoal/algo.signOf#2" <2> () (u64) {
-	%0:*u64 = var @"github.com/shoal/shoal/algo/sort.go":128:24
+	%0:*u64 = var @"github.com/shoal/shoal/algo/sort.go":127:24
 	%1:u64 = const #-9223372036854775808
 	%2:u64 = const #2147483648
 	%3:u64 = const #32768
@@ -4906,23 +5225,23 @@ func "github.com/shoal/shoal/algo.signOf#2" <2> () (u64) {
 	%5:[4]u64 = make %1 %2 %3 %4
 	%6:i64 = const #4
 	%7:i64 = zero
-	for ^0 #1 %7 %6 @129:2 (%8:i64) {
-		%9:u64 = elem %5 %8 @129:2
+	for ^0 #1 %7 %6 @128:2 (%8:i64) {
+		%9:u64 = elem %5 %8 @128:2
 		%10:$1 = conv %9
 		%11:i64 = const #0
 		%12:$1 = conv %11
-		%13:bool = lt %10 %12 @130:13
-		if ^1 %13 @130:3 {
-			set %0 %9 @131:4
+		%13:bool = lt %10 %12 @129:13
+		if ^1 %13 @129:3 {
+			set %0 %9 @130:4
 			exit ^1
 		} {
 			exit ^1
 		}
 		continue ^0
 	}
-	%14:u64 = get %0 @134:9
-	set %0 %14 @134:2
-	%15:u64 = get %0 @134:2
+	%14:u64 = get %0 @133:9
+	set %0 %14 @133:2
+	%15:u64 = get %0 @133:2
 	return %15
 }
 func "countSpans" <2> group 1 1 1 (%0:[]i64 %1:[][2048]i64 %2:[]$0 %3:[]{u64 u64 u64} %4:func($0)($1) %5:i64) () {
@@ -4948,32 +5267,32 @@ func "countSpans" <2> group 1 1 1 (%0:[]i64 %1:[][2048]i64 %2:[]$0 %3:[]{u64 u64
 	%25:{i64 i64 i64} = make %22 %23 %24
 	%26:{} = zero
 	%27:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %13 %17 %21 %25 %26
-	call "github.com/shoal/shoal/algo.countSpans" <$0 $1> %27 %0 %1 %2 %3 %4 %5 @"github.com/shoal/shoal/algo/sort_alone.go":217:6
+	call "github.com/shoal/shoal/algo.countSpans" <$0 $1> %27 %0 %1 %2 %3 %4 %5 @"github.com/shoal/shoal/algo/sort_alone.go":256:6
 	return
 }
 func "github.com/shoal/shoal/algo.countSpans" <2> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]i64 %2:[][2048]i64 %3:[]$0 %4:[]{u64 u64 u64} %5:func($0)($1) %6:i64) () {
-	%7:{u64 u64 u64} = call "github.com/shoal/shoal/algo.merged" %4 @"github.com/shoal/shoal/algo/sort_alone.go":218:18
+	%7:{u64 u64 u64} = call "github.com/shoal/shoal/algo.merged" %4 @"github.com/shoal/shoal/algo/sort_alone.go":257:18
 	%8:u64 = extract #2 %7
 	%9:u64 = const #0
-	%10:bool = ne %8 %9 @218:42
-	if ^0 %10 @218:2 {
+	%10:bool = ne %8 %9 @257:42
+	if ^0 %10 @257:2 {
 		%11:i64 = len %3
-		%12:i64 %13:i64 = call "github.com/shoal/shoal/algo.spanOf" %0 %6 %11 @219:23
+		%12:i64 %13:i64 = call "github.com/shoal/shoal/algo.spanOf" %0 %6 %11 @258:23
 		%14:{i64 i64 i64 {i64 i64 i64}} = extract %0
 		%15:i64 = extract %14
-		%16:*[2048]i64 = index %2 %15 @220:17
-		%17:[]$0 = slice #3 %3 %12 %13 @221:22
-		%18:i64 = const #11
-		%19:{u64 u32 i64} = call "github.com/shoal/shoal/algo.spread.cut" %7 %18 @221:47
-		call "github.com/shoal/shoal/algo.countBuckets#2" <$0 $1> %16 %17 %5 %19 @221:15
+		%16:*[2048]i64 = index %2 %15 @259:17
+		%17:[]$0 = slice #3 %3 %12 %13 @260:22
+		%18:i64 = len %3
+		%19:{u64 u32 i64} = call "github.com/shoal/shoal/algo.cutOf" %7 %18 @260:45
+		call "github.com/shoal/shoal/algo.countBuckets#2" <$0 $1> %16 %17 %5 %19 @260:15
 		%20:i64 = const #2048
 		%21:i64 = zero
-		for ^1 #1 %21 %20 @222:3 (%22:i64) {
-			%23:i64 = call "github.com/shoal/shoal/algo.startOf" %0 %22 @223:18
-			%24:*i64 = index %16 %22 @223:31
-			%25:i64 = get %24 @223:31
-			%26:*i64 = index %1 %23 @223:10
-			set %26 %25 @223:4
+		for ^1 #1 %21 %20 @261:3 (%22:i64) {
+			%23:i64 = call "github.com/shoal/shoal/algo.startOf" %0 %22 @262:18
+			%24:*i64 = index %16 %22 @262:31
+			%25:i64 = get %24 @262:31
+			%26:*i64 = index %1 %23 @262:10
+			set %26 %25 @262:4
 			continue ^1
 		}
 		exit ^0
@@ -4984,56 +5303,56 @@ func "github.com/shoal/shoal/algo.countSpans" <2> (%0:{{i64 i64 i64 {i64
 }
 func "github.com/shoal/shoal/algo.merged" (%0:[]{u64 u64 u64}) ({u64 u64 u64}) {
 	%1:i64 = const #0
-	%2:*{u64 u64 u64} = index %0 %1 @"github.com/shoal/shoal/algo/sort_alone.go":74:16
-	%3:{u64 u64 u64} = get %2 @74:16
-	%4:*{u64 u64 u64} = var @74:2
-	set %4 %3 @74:2
+	%2:*{u64 u64 u64} = index %0 %1 @"github.com/shoal/shoal/algo/sort_alone.go":94:16
+	%3:{u64 u64 u64} = get %2 @94:16
+	%4:*{u64 u64 u64} = var @94:2
+	set %4 %3 @94:2
 	%5:i64 = len %0
 	%6:i64 = zero
-	for ^0 #1 %6 %5 @75:2 (%7:i64) {
-		%8:*{u64 u64 u64} = index %0 %7 @75:2
-		%9:{u64 u64 u64} = get %8 @75:2
-		%10:*u64 = field %4 @76:24
-		%11:u64 = get %10 @76:24
+	for ^0 #1 %6 %5 @95:2 (%7:i64) {
+		%8:*{u64 u64 u64} = index %0 %7 @95:2
+		%9:{u64 u64 u64} = get %8 @95:2
+		%10:*u64 = field %4 @96:24
+		%11:u64 = get %10 @96:24
 		%12:u64 = extract %9
 		%13:u64 = min %11 %12
-		%14:*u64 = field #1 %4 @76:49
-		%15:u64 = get %14 @76:49
+		%14:*u64 = field #1 %4 @96:49
+		%15:u64 = get %14 @96:49
 		%16:u64 = extract #1 %9
 		%17:u64 = max %15 %16
-		%18:*u64 = field #2 %4 @76:76
-		%19:u64 = get %18 @76:76
+		%18:*u64 = field #2 %4 @96:76
+		%19:u64 = get %18 @96:76
 		%20:u64 = extract #2 %9
 		%21:u64 = or %19 %20
 		%22:{u64 u64 u64} = make %13 %17 %21
-		set %4 %22 @76:3
+		set %4 %22 @96:3
 		continue ^0
 	}
-	%23:{u64 u64 u64} = get %4 @78:9
+	%23:{u64 u64 u64} = get %4 @98:9
 	return %23
 }
 func "github.com/shoal/shoal/algo.countBuckets#2" <2> (%0:*[2048]i64 %1:[]$0 %2:func($0)($1) %3:{u64 u32 i64}) () {
 	%4:i64 = extract #2 %3
 	%5:i64 = zero
-	for ^0 #1 %5 %4 @"github.com/shoal/shoal/algo/sort_alone.go":97:2 (%6:i64) {
+	for ^0 #1 %5 %4 @"github.com/shoal/shoal/algo/sort_alone.go":132:2 (%6:i64) {
 		%7:i64 = const #0
-		%8:*i64 = index %0 %6 @98:9
-		set %8 %7 @98:3
+		%8:*i64 = index %0 %6 @133:9
+		set %8 %7 @133:3
 		continue ^0
 	}
 	%9:i64 = len %1
 	%10:i64 = zero
-	for ^1 #1 %10 %9 @100:2 (%11:i64) {
-		%12:*$0 = index %1 %11 @100:2
-		%13:$0 = get %12 @100:2
-		%14:$1 = apply %2 %13 @101:30
-		%15:u64 = call "github.com/shoal/shoal/algo.orderOf#3" <$0 $1> %14 @101:26
-		%16:u64 = call "github.com/shoal/shoal/algo.cut.bucket" %3 %15 @101:18
-		%17:*i64 = index %0 %16 @101:9
-		%18:i64 = get %17 @101:9
+	for ^1 #1 %10 %9 @135:2 (%11:i64) {
+		%12:*$0 = index %1 %11 @135:2
+		%13:$0 = get %12 @135:2
+		%14:$1 = apply %2 %13 @136:30
+		%15:u64 = call "github.com/shoal/shoal/algo.orderOf#3" <$0 $1> %14 @136:26
+		%16:u64 = call "github.com/shoal/shoal/algo.cut.bucket" %3 %15 @136:18
+		%17:*i64 = index %0 %16 @136:9
+		%18:i64 = get %17 @136:9
 		%19:i64 = const #1
 		%20:i64 = add %18 %19
-		set %17 %20 @101:9
+		set %17 %20 @136:9
 		continue ^1
 	}
 	return
@@ -5114,7 +5433,7 @@ func "github.com/shoal/shoal/algo.isWide#3" <2> () (bool) {
 	return %5
 }
 func "github.com/shoal/shoal/algo.signOf#3" <2> () (u64) {
-	%0:*u64 = var @"github.com/shoal/shoal/algo/sort.go":128:24
+	%0:*u64 = var @"github.com/shoal/shoal/algo/sort.go":127:24
 	%1:u64 = const #-9223372036854775808
 	%2:u64 = const #2147483648
 	%3:u64 = const #32768
@@ -5122,23 +5441,23 @@ func "github.com/shoal/shoal/algo.signOf#3" <2> () (u64) {
 	%5:[4]u64 = make %1 %2 %3 %4
 	%6:i64 = const #4
 	%7:i64 = zero
-	for ^0 #1 %7 %6 @129:2 (%8:i64) {
-		%9:u64 = elem %5 %8 @129:2
+	for ^0 #1 %7 %6 @128:2 (%8:i64) {
+		%9:u64 = elem %5 %8 @128:2
 		%10:$1 = conv %9
 		%11:i64 = const #0
 		%12:$1 = conv %11
-		%13:bool = lt %10 %12 @130:13
-		if ^1 %13 @130:3 {
-			set %0 %9 @131:4
+		%13:bool = lt %10 %12 @129:13
+		if ^1 %13 @129:3 {
+			set %0 %9 @130:4
 			exit ^1
 		} {
 			exit ^1
 		}
 		continue ^0
 	}
-	%14:u64 = get %0 @134:9
-	set %0 %14 @134:2
-	%15:u64 = get %0 @134:2
+	%14:u64 = get %0 @133:9
+	set %0 %14 @133:2
+	%15:u64 = get %0 @133:2
 	return %15
 }
 func "github.com/shoal/shoal/algo.startOf" (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:i64) (i64) {
@@ -5177,77 +5496,79 @@ func "moveSpans" <3> group 1 1 1 (%0:[]$0 %1:[]$1 %2:[][2048]i64 %3:[]$0 %4:[]$1
 	%28:{i64 i64 i64} = make %25 %26 %27
 	%29:{} = zero
 	%30:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %16 %20 %24 %28 %29
-	call "github.com/shoal/shoal/algo.moveSpans" <$0 $1 $2> %30 %0 %1 %2 %3 %4 %5 %6 %7 %8 @"github.com/shoal/shoal/algo/sort_alone.go":229:6
+	call "github.com/shoal/shoal/algo.moveSpans" <$0 $1 $2> %30 %0 %1 %2 %3 %4 %5 %6 %7 %8 @"github.com/shoal/shoal/algo/sort_alone.go":268:6
 	return
 }
 func "github.com/shoal/shoal/algo.moveSpans" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]$1 %3:[][2048]i64 %4:[]$0 %5:[]$1 %6:[]i64 %7:[]{u64 u64 u64} %8:func($0)($2) %9:i64) () {
-	%10:{u64 u64 u64} = call "github.com/shoal/shoal/algo.merged" %7 @"github.com/shoal/shoal/algo/sort_alone.go":230:18
+	%10:{u64 u64 u64} = call "github.com/shoal/shoal/algo.merged" %7 @"github.com/shoal/shoal/algo/sort_alone.go":269:18
 	%11:u64 = extract #2 %10
 	%12:u64 = const #0
-	%13:bool = ne %11 %12 @230:42
-	if ^0 %13 @230:2 {
+	%13:bool = ne %11 %12 @269:42
+	if ^0 %13 @269:2 {
 		%14:i64 = len %4
-		%15:i64 %16:i64 = call "github.com/shoal/shoal/algo.spanOf" %0 %9 %14 @231:23
+		%15:i64 %16:i64 = call "github.com/shoal/shoal/algo.spanOf" %0 %9 %14 @270:23
 		%17:{i64 i64 i64 {i64 i64 i64}} = extract %0
 		%18:i64 = extract %17
-		%19:*[2048]i64 = index %3 %18 @232:18
+		%19:*[2048]i64 = index %3 %18 @271:18
 		%20:i64 = const #2048
 		%21:i64 = zero
-		for ^1 #1 %21 %20 @233:3 (%22:i64) {
-			%23:i64 = call "github.com/shoal/shoal/algo.startOf" %0 %22 @234:28
-			%24:*i64 = index %6 %23 @234:20
-			%25:i64 = get %24 @234:20
-			%26:*i64 = index %19 %22 @234:8
-			set %26 %25 @234:4
+		for ^1 #1 %21 %20 @272:3 (%22:i64) {
+			%23:i64 = call "github.com/shoal/shoal/algo.startOf" %0 %22 @273:28
+			%24:*i64 = index %6 %23 @273:20
+			%25:i64 = get %24 @273:20
+			%26:*i64 = index %19 %22 @273:8
+			set %26 %25 @273:4
 			continue ^1
 		}
-		%27:i64 = const #11
-		%28:{u64 u32 i64} = call "github.com/shoal/shoal/algo.spread.cut" %10 %27 @236:125
+		%27:i64 = len %4
+		%28:{u64 u32 i64} = call "github.com/shoal/shoal/algo.cutOf" %10 %27 @275:123
 		%29:{[]$0 []$1} = make %1 %2
 		%30:{[]$0 []$1} = make %4 %5
-		%31:bool = zero
-		%32:{i64 i64 bool} = make %15 %16 %31
-		call "github.com/shoal/shoal/algo.moveToBuckets#2" <$0 $1 $2> %29 %30 %32 %19 %8 %28 @236:16
+		%31:u64 = zero
+		%32:u32 = zero
+		%33:bool = zero
+		%34:{i64 i64 u64 u32 bool} = make %15 %16 %31 %32 %33
+		call "github.com/shoal/shoal/algo.moveToBuckets#2" <$0 $1 $2> %29 %30 %34 %19 %8 %28 @275:16
 		exit ^0
 	} {
 		exit ^0
 	}
 	return
 }
-func "github.com/shoal/shoal/algo.moveToBuckets#2" <3> (%0:{[]$0 []$1} %1:{[]$0 []$1} %2:{i64 i64 bool} %3:*[2048]i64 %4:func($0)($2) %5:{u64 u32 i64}) () {
+func "github.com/shoal/shoal/algo.moveToBuckets#2" <3> (%0:{[]$0 []$1} %1:{[]$0 []$1} %2:{i64 i64 u64 u32 bool} %3:*[2048]i64 %4:func($0)($2) %5:{u64 u32 i64}) () {
 	%6:i64 = extract %2
 	%7:i64 = extract #1 %2
 	%8:[]$0 = extract %1
-	%9:[]$0 = slice #3 %8 %6 %7 @"github.com/shoal/shoal/algo/sort_alone.go":107:38
+	%9:[]$0 = slice #3 %8 %6 %7 @"github.com/shoal/shoal/algo/sort_alone.go":142:38
 	%10:i64 = len %9
 	%11:i64 = zero
-	for ^0 #1 %11 %10 @107:2 (%12:i64) {
-		%13:*$0 = index %9 %12 @107:2
-		%14:$0 = get %13 @107:2
-		%15:$2 = apply %4 %14 @108:38
-		%16:u64 = call "github.com/shoal/shoal/algo.orderOf#4" <$0 $1 $2> %15 @108:34
-		%17:u64 = call "github.com/shoal/shoal/algo.cut.bucket" %5 %16 @108:26
-		%18:*i64 = index %3 %17 @108:17
-		%19:i64 = get %18 @109:9
+	for ^0 #1 %11 %10 @142:2 (%12:i64) {
+		%13:*$0 = index %9 %12 @142:2
+		%14:$0 = get %13 @142:2
+		%15:$2 = apply %4 %14 @143:38
+		%16:u64 = call "github.com/shoal/shoal/algo.orderOf#4" <$0 $1 $2> %15 @143:34
+		%17:u64 = call "github.com/shoal/shoal/algo.cut.bucket" %5 %16 @143:26
+		%18:*i64 = index %3 %17 @143:17
+		%19:i64 = get %18 @144:9
 		%20:i64 = const #1
 		%21:i64 = add %19 %20
-		set %18 %21 @110:3
+		set %18 %21 @145:3
 		%22:[]$0 = extract %0
-		%23:*$0 = index %22 %19 @111:18
-		set %23 %14 @111:6
+		%23:*$0 = index %22 %19 @146:18
+		set %23 %14 @146:6
 		%24:[]$1 = extract #1 %1
 		%25:i64 = len %24
 		%26:i64 = const #0
 		%27:bool = lt %26 %25
-		if ^1 %27 @111:3 {
+		if ^1 %27 @146:3 {
 			%28:[]$1 = extract #1 %1
 			%29:i64 = extract %2
 			%30:i64 = add %29 %12
-			%31:*$1 = index %28 %30 @112:31
-			%32:$1 = get %31 @112:31
+			%31:*$1 = index %28 %30 @147:31
+			%32:$1 = get %31 @147:31
 			%33:[]$1 = extract #1 %0
-			%34:*$1 = index %33 %19 @112:14
-			set %34 %32 @112:4
+			%34:*$1 = index %33 %19 @147:14
+			set %34 %32 @147:4
 			exit ^1
 		} {
 			exit ^1
@@ -5332,7 +5653,7 @@ func "github.com/shoal/shoal/algo.isWide#4" <3> () (bool) {
 	return %5
 }
 func "github.com/shoal/shoal/algo.signOf#4" <3> () (u64) {
-	%0:*u64 = var @"github.com/shoal/shoal/algo/sort.go":128:24
+	%0:*u64 = var @"github.com/shoal/shoal/algo/sort.go":127:24
 	%1:u64 = const #-9223372036854775808
 	%2:u64 = const #2147483648
 	%3:u64 = const #32768
@@ -5340,26 +5661,26 @@ func "github.com/shoal/shoal/algo.signOf#4" <3> () (u64) {
 	%5:[4]u64 = make %1 %2 %3 %4
 	%6:i64 = const #4
 	%7:i64 = zero
-	for ^0 #1 %7 %6 @129:2 (%8:i64) {
-		%9:u64 = elem %5 %8 @129:2
+	for ^0 #1 %7 %6 @128:2 (%8:i64) {
+		%9:u64 = elem %5 %8 @128:2
 		%10:$2 = conv %9
 		%11:i64 = const #0
 		%12:$2 = conv %11
-		%13:bool = lt %10 %12 @130:13
-		if ^1 %13 @130:3 {
-			set %0 %9 @131:4
+		%13:bool = lt %10 %12 @129:13
+		if ^1 %13 @129:3 {
+			set %0 %9 @130:4
 			exit ^1
 		} {
 			exit ^1
 		}
 		continue ^0
 	}
-	%14:u64 = get %0 @134:9
-	set %0 %14 @134:2
-	%15:u64 = get %0 @134:2
+	%14:u64 = get %0 @133:9
+	set %0 %14 @133:2
+	%15:u64 = get %0 @133:2
 	return %15
 }
-func "sortBuckets" <3> group 1 1 1 (%0:[]$0 %1:[]$1 %2:[]$0 %3:[]$1 %4:[]{i64 i64 bool} %5:[][2048]i64 %6:[]i64 %7:[]{u64 u64 u64} %8:func($0)($2)) () {
+func "sortBuckets" <3> group 1 1 1 (%0:[]$0 %1:[]$1 %2:[]$0 %3:[]$1 %4:[]{i64 i64 u64 u32 bool} %5:[][2048]i64 %6:[]i64 %7:[]{u64 u64 u64} %8:func($0)($2)) () {
 	%9:i64 = cell
 	%10:i64 = cell #1
 	%11:i64 = cell #2
@@ -5382,15 +5703,15 @@ func "sortBuckets" <3> group 1 1 1 (%0:[]$0 %1:[]$1 %2:[]$0 %3:[]$1 %4:[]{i64 i6
 	%28:{i64 i64 i64} = make %25 %26 %27
 	%29:{} = zero
 	%30:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %16 %20 %24 %28 %29
-	call "github.com/shoal/shoal/algo.sortBuckets" <$0 $1 $2> %30 %0 %1 %2 %3 %4 %5 %6 %7 %8 @"github.com/shoal/shoal/algo/sort_alone.go":243:6
+	call "github.com/shoal/shoal/algo.sortBuckets" <$0 $1 $2> %30 %0 %1 %2 %3 %4 %5 %6 %7 %8 @"github.com/shoal/shoal/algo/sort_alone.go":282:6
 	return
 }
-func "github.com/shoal/shoal/algo.sortBuckets" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]$1 %3:[]$0 %4:[]$1 %5:[]{i64 i64 bool} %6:[][2048]i64 %7:[]i64 %8:[]{u64 u64 u64} %9:func($0)($2)) () {
-	%10:{u64 u64 u64} = call "github.com/shoal/shoal/algo.merged" %8 @"github.com/shoal/shoal/algo/sort_alone.go":244:11
+func "github.com/shoal/shoal/algo.sortBuckets" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]$1 %3:[]$0 %4:[]$1 %5:[]{i64 i64 u64 u32 bool} %6:[][2048]i64 %7:[]i64 %8:[]{u64 u64 u64} %9:func($0)($2)) () {
+	%10:{u64 u64 u64} = call "github.com/shoal/shoal/algo.merged" %8 @"github.com/shoal/shoal/algo/sort_alone.go":283:15
 	%11:u64 = extract #2 %10
 	%12:u64 = const #0
-	%13:bool = eq %11 %12 @244:30
-	if ^0 %13 @244:2 {
+	%13:bool = eq %11 %12 @284:18
+	if ^0 %13 @284:2 {
 		return
 	} {
 		exit ^0
@@ -5399,320 +5720,343 @@ func "github.com/shoal/shoal/algo.sortBuckets" <3> (%0:{{i64 i64 i64 {i6
 	%15:{[]$0 []$1} = make %3 %4
 	%16:{i64 i64 i64 {i64 i64 i64}} = extract %0
 	%17:i64 = extract %16
-	%18:*[2048]i64 = index %6 %17 @247:118
+	%18:*[2048]i64 = index %6 %17 @287:118
 	%19:i64 = zero
-	%20:{{[]$0 []$1} {[]$0 []$1} func($0)($2) *[2048]i64 []{i64 i64 bool} i64} = make %14 %15 %9 %18 %5 %19
-	%21:*{{[]$0 []$1} {[]$0 []$1} func($0)($2) *[2048]i64 []{i64 i64 bool} i64} = var @247:2
-	set %21 %20 @247:2
+	%20:{{[]$0 []$1} {[]$0 []$1} func($0)($2) *[2048]i64 []{i64 i64 u64 u32 bool} i64} = make %14 %15 %9 %18 %5 %19
+	%21:*{{[]$0 []$1} {[]$0 []$1} func($0)($2) *[2048]i64 []{i64 i64 u64 u32 bool} i64} = var @287:2
+	set %21 %20 @287:2
 	%22:{i64 i64 i64 {i64 i64 i64}} = extract %0
 	%23:i64 = extract %22
-	%24:*i64 = var @248:6
-	set %24 %23 @248:6
-	loop ^1 @248:2 {
-		%25:i64 = get %24 @248:16
+	%24:*i64 = var @288:6
+	set %24 %23 @288:6
+	loop ^1 @288:2 {
+		%25:i64 = get %24 @288:16
 		%26:i64 = const #2048
 		%27:bool = lt %25 %26
-		if ^2 %27 @248:2 {
+		if ^2 %27 @288:2 {
 			exit ^2
 		} {
 			exit ^1
 		}
-		%28:i64 = len %8
-		%29:i64 = len %1
-		%30:i64 = get %24 @249:23
-		%31:i64 = mul %30 %28
-		%32:*i64 = index %7 %31 @249:22
-		%33:i64 = get %32 @249:22
-		%34:bool = const #1
-		%35:{i64 i64 bool} = make %33 %29 %34
-		%36:*{i64 i64 bool} = var @249:3
-		set %36 %35 @249:3
-		%37:i64 = get %24 @250:6
-		%38:i64 = const #1
-		%39:i64 = add %37 %38
-		%40:i64 = const #2048
-		%41:bool = lt %39 %40
-		if ^3 %41 @250:3 {
-			%42:i64 = len %8
-			%43:i64 = get %24 @251:20
-			%44:i64 = const #1
-			%45:i64 = add %43 %44
-			%46:i64 = mul %45 %42
-			%47:*i64 = index %7 %46 @251:18
-			%48:i64 = get %47 @251:18
-			%49:*i64 = field #1 %36 @251:6
-			set %49 %48 @251:4
+		%28:i64 = len %1
+		%29:*i64 = var @289:3
+		set %29 %28 @289:3
+		%30:i64 = get %24 @290:6
+		%31:i64 = const #1
+		%32:i64 = add %30 %31
+		%33:i64 = const #2048
+		%34:bool = lt %32 %33
+		if ^3 %34 @290:3 {
+			%35:i64 = len %8
+			%36:i64 = get %24 @291:18
+			%37:i64 = const #1
+			%38:i64 = add %36 %37
+			%39:i64 = mul %38 %35
+			%40:*i64 = index %7 %39 @291:16
+			%41:i64 = get %40 @291:16
+			set %29 %41 @291:4
 			exit ^3
 		} {
 			exit ^3
 		}
-		%50:{i64 i64 bool} = get %36 @253:10
-		call "github.com/shoal/shoal/algo.sorting.sort#2" <$0 $1 $2> %21 %50 @253:9
-		%51:i64 = get %24 @248:29
-		%52:{i64 i64 i64 {i64 i64 i64}} = extract %0
-		%53:{i64 i64 i64} = extract #3 %52
-		%54:i64 = extract %53
-		%55:i64 = add %51 %54
-		set %24 %55 @248:31
+		%42:i64 = len %1
+		%43:{u64 u32 i64} = call "github.com/shoal/shoal/algo.cutOf" %10 %42 @293:15
+		%44:i64 = len %8
+		%45:i64 = len %1
+		%46:i64 = get %24 @293:37
+		%47:i64 = get %24 @293:47
+		%48:i64 = mul %47 %44
+		%49:*i64 = index %7 %48 @293:46
+		%50:i64 = get %49 @293:46
+		%51:i64 = get %29 @293:64
+		%52:bool = const #1
+		%53:{i64 i64 u64 u32 bool} = call "github.com/shoal/shoal/algo.cut.segment" %43 %46 %50 %51 %45 %52 @293:36
+		call "github.com/shoal/shoal/algo.sorting.sort#2" <$0 $1 $2> %21 %53 @293:9
+		%54:i64 = get %24 @288:29
+		%55:{i64 i64 i64 {i64 i64 i64}} = extract %0
+		%56:{i64 i64 i64} = extract #3 %55
+		%57:i64 = extract %56
+		%58:i64 = add %54 %57
+		set %24 %58 @288:31
 		continue ^1
 	}
 	return
 }
-func "github.com/shoal/shoal/algo.sorting.sort#2" <3> (%0:*{{[]$0 []$1} {[]$0 []$1} func($0)($2) *[2048]i64 []{i64 i64 bool} i64} %1:{i64 i64 bool}) () {
-	%2:*{i64 i64 bool} = var @"github.com/shoal/shoal/algo/sort_alone.go":153:33
-	set %2 %1 @153:33
-	%3:*i64 = field %2 @154:14
-	%4:i64 = get %3 @154:14
+func "github.com/shoal/shoal/algo.sorting.sort#2" <3> (%0:*{{[]$0 []$1} {[]$0 []$1} func($0)($2) *[2048]i64 []{i64 i64 u64 u32 bool} i64} %1:{i64 i64 u64 u32 bool}) () {
+	%2:*{i64 i64 u64 u32 bool} = var @"github.com/shoal/shoal/algo/sort_alone.go":188:33
+	set %2 %1 @188:33
+	%3:*i64 = field %2 @189:14
+	%4:i64 = get %3 @189:14
 	%5:i64 = const #24
-	%6:i64 = quo %4 %5 @154:20
-	%7:*i64 = field #5 %0 @155:8
-	set %7 %6 @155:6
-	loop ^0 @155:2 {
-		%8:*bool = field #2 %2 @156:8
-		%9:bool = get %8 @156:8
-		if ^1 %9 @156:3 {
-			%10:*{[]$0 []$1} = field %0 @157:15
-			%11:{[]$0 []$1} = get %10 @157:15
-			%12:*{[]$0 []$1} = field #1 %0 @157:23
-			%13:{[]$0 []$1} = get %12 @157:23
-			%14:{i64 i64 bool} = get %2 @157:29
-			call "github.com/shoal/shoal/algo.sorting.divide#2" <$0 $1 $2> %0 %11 %13 %14 @157:12
+	%6:i64 = quo %4 %5 @189:20
+	%7:*i64 = field #5 %0 @190:8
+	set %7 %6 @190:6
+	loop ^0 @190:2 {
+		%8:*bool = field #4 %2 @191:8
+		%9:bool = get %8 @191:8
+		if ^1 %9 @191:3 {
+			%10:*{[]$0 []$1} = field %0 @192:15
+			%11:{[]$0 []$1} = get %10 @192:15
+			%12:*{[]$0 []$1} = field #1 %0 @192:23
+			%13:{[]$0 []$1} = get %12 @192:23
+			%14:{i64 i64 u64 u32 bool} = get %2 @192:29
+			call "github.com/shoal/shoal/algo.sorting.divide#2" <$0 $1 $2> %0 %11 %13 %14 @192:12
 			exit ^1
 		} {
-			%15:*{[]$0 []$1} = field #1 %0 @159:15
-			%16:{[]$0 []$1} = get %15 @159:15
-			%17:*{[]$0 []$1} = field %0 @159:23
-			%18:{[]$0 []$1} = get %17 @159:23
-			%19:{i64 i64 bool} = get %2 @159:29
-			call "github.com/shoal/shoal/algo.sorting.divide#2" <$0 $1 $2> %0 %16 %18 %19 @159:12
+			%15:*{[]$0 []$1} = field #1 %0 @194:15
+			%16:{[]$0 []$1} = get %15 @194:15
+			%17:*{[]$0 []$1} = field %0 @194:23
+			%18:{[]$0 []$1} = get %17 @194:23
+			%19:{i64 i64 u64 u32 bool} = get %2 @194:29
+			call "github.com/shoal/shoal/algo.sorting.divide#2" <$0 $1 $2> %0 %16 %18 %19 @194:12
 			exit ^1
 		}
-		%20:*i64 = field #5 %0 @161:8
-		%21:i64 = get %20 @161:8
-		%22:bool = eq %21 %6 @161:12
-		if ^2 %22 @161:3 {
+		%20:*i64 = field #5 %0 @196:8
+		%21:i64 = get %20 @196:8
+		%22:bool = eq %21 %6 @196:12
+		if ^2 %22 @196:3 {
 			return
 		} {
 			exit ^2
 		}
-		%23:*i64 = field #5 %0 @164:5
-		%24:i64 = get %23 @164:5
+		%23:*i64 = field #5 %0 @199:5
+		%24:i64 = get %23 @199:5
 		%25:i64 = const #1
 		%26:i64 = sub %24 %25
-		set %23 %26 @164:5
-		%27:*[]{i64 i64 bool} = field #4 %0 @155:30
-		%28:[]{i64 i64 bool} = get %27 @155:30
-		%29:*i64 = field #5 %0 @155:40
-		%30:i64 = get %29 @155:40
-		%31:*{i64 i64 bool} = index %28 %30 @155:37
-		%32:{i64 i64 bool} = get %31 @155:37
-		set %2 %32 @155:24
+		set %23 %26 @199:5
+		%27:*[]{i64 i64 u64 u32 bool} = field #4 %0 @190:30
+		%28:[]{i64 i64 u64 u32 bool} = get %27 @190:30
+		%29:*i64 = field #5 %0 @190:40
+		%30:i64 = get %29 @190:40
+		%31:*{i64 i64 u64 u32 bool} = index %28 %30 @190:37
+		%32:{i64 i64 u64 u32 bool} = get %31 @190:37
+		set %2 %32 @190:24
 		continue ^0
 	}
 	return
 }
-func "github.com/shoal/shoal/algo.sorting.divide#2" <3> (%0:*{{[]$0 []$1} {[]$0 []$1} func($0)($2) *[2048]i64 []{i64 i64 bool} i64} %1:{[]$0 []$1} %2:{[]$0 []$1} %3:{i64 i64 bool}) () {
-	%4:*{i64 i64 bool} = var @"github.com/shoal/shoal/algo/sort_alone.go":169:57
-	set %4 %3 @169:57
-	%5:*i64 = field %4 @170:29
-	%6:i64 = get %5 @170:29
-	%7:*i64 = field #1 %4 @170:37
-	%8:i64 = get %7 @170:37
+func "github.com/shoal/shoal/algo.sorting.divide#2" <3> (%0:*{{[]$0 []$1} {[]$0 []$1} func($0)($2) *[2048]i64 []{i64 i64 u64 u32 bool} i64} %1:{[]$0 []$1} %2:{[]$0 []$1} %3:{i64 i64 u64 u32 bool}) () {
+	%4:*{i64 i64 u64 u32 bool} = var @"github.com/shoal/shoal/algo/sort_alone.go":204:57
+	set %4 %3 @204:57
+	%5:*i64 = field %4 @205:29
+	%6:i64 = get %5 @205:29
+	%7:*i64 = field #1 %4 @205:37
+	%8:i64 = get %7 @205:37
 	%9:[]$0 = extract %2
-	%10:[]$0 = slice #3 %9 %6 %8 @170:26
+	%10:[]$0 = slice #3 %9 %6 %8 @205:26
 	%11:{u64 u64 u64} = zero
-	%12:*{u64 u64 u64} = var @171:6
+	%12:*{u64 u64 u64} = var @206:6
 	%13:i64 = len %10
 	%14:i64 = const #24
-	%15:bool = lt %14 %13
-	if ^0 %15 @172:2 {
-		%16:*func($0)($2) = field #2 %0 @173:30
-		%17:func($0)($2) = get %16 @173:30
-		%18:{u64 u64 u64} = call "github.com/shoal/shoal/algo.spreadOf#3" <$0 $1 $2> %10 %17 @173:17
-		set %12 %18 @173:3
+	%15:bool = le %13 %14
+	if ^0 %15 @208:21 {
 		exit ^0
 	} {
+		%16:*u32 = field #3 %4 @209:9
+		%17:u32 = get %16 @209:9
+		%18:u32 = const #0
+		%19:bool = eq %17 %18 @209:15
+		if ^1 %19 @209:15 {
+			%20:*func($0)($2) = field #2 %0 @210:30
+			%21:func($0)($2) = get %20 @210:30
+			%22:{u64 u64 u64} = call "github.com/shoal/shoal/algo.spreadOf#3" <$0 $1 $2> %10 %21 @210:17
+			set %12 %22 @210:3
+			exit ^1
+		} {
+			%23:*u64 = field #2 %4 @212:18
+			%24:u64 = get %23 @212:18
+			%25:*u64 = field #2 %4 @212:27
+			%26:u64 = get %25 @212:27
+			%27:u64 = const #1
+			%28:*u32 = field #3 %4 @212:41
+			%29:u32 = get %28 @212:41
+			%30:u64 = lsh %27 %29 @212:37
+			%31:u64 = const #1
+			%32:u64 = sub %30 %31
+			%33:u64 = add %26 %32
+			%34:u64 = const #1
+			%35:{u64 u64 u64} = make %24 %33 %34
+			set %12 %35 @212:3
+			exit ^1
+		}
 		exit ^0
 	}
-	%19:*u64 = field #2 %12 @175:9
-	%20:u64 = get %19 @175:9
-	%21:u64 = const #0
-	%22:bool = eq %20 %21 @175:18
-	if ^1 %22 @175:2 {
-		%23:*{[]$0 []$1} = field %0 @176:12
-		%24:{[]$0 []$1} = get %23 @176:12
-		%25:*i64 = field %4 @176:25
-		%26:i64 = get %25 @176:25
-		%27:*i64 = field #1 %4 @176:34
-		%28:i64 = get %27 @176:34
-		%29:*func($0)($2) = field #2 %0 @176:41
-		%30:func($0)($2) = get %29 @176:41
-		call "github.com/shoal/shoal/algo.insert#2" <$0 $1 $2> %24 %2 %26 %28 %30 @176:9
+	%36:*u64 = field #2 %12 @214:9
+	%37:u64 = get %36 @214:9
+	%38:u64 = const #0
+	%39:bool = eq %37 %38 @214:18
+	if ^2 %39 @214:2 {
+		%40:*{[]$0 []$1} = field %0 @215:12
+		%41:{[]$0 []$1} = get %40 @215:12
+		%42:*i64 = field %4 @215:25
+		%43:i64 = get %42 @215:25
+		%44:*i64 = field #1 %4 @215:34
+		%45:i64 = get %44 @215:34
+		%46:*func($0)($2) = field #2 %0 @215:41
+		%47:func($0)($2) = get %46 @215:41
+		call "github.com/shoal/shoal/algo.insert#2" <$0 $1 $2> %41 %2 %43 %45 %47 @215:9
 		return
 	} {
-		exit ^1
+		exit ^2
 	}
-	%31:i64 = len %10
-	%32:u64 = conv %31
-	%33:i64 = call "math/bits.Len" %32 @179:27
-	%34:i64 = const #11
-	%35:i64 = min %33 %34
-	%36:{u64 u64 u64} = get %12 @179:11
-	%37:{u64 u32 i64} = call "github.com/shoal/shoal/algo.spread.cut" %36 %35 @179:14
-	%38:**[2048]i64 = field #3 %0 @180:17
-	%39:*[2048]i64 = get %38 @180:17
-	%40:*func($0)($2) = field #2 %0 @180:37
-	%41:func($0)($2) = get %40 @180:37
-	call "github.com/shoal/shoal/algo.countBuckets#3" <$0 $1 $2> %39 %10 %41 %37 @180:14
-	%42:*i64 = field %4 @181:19
-	%43:i64 = get %42 @181:19
-	%44:i64 = const #0
-	%45:*i64 = var @181:2
-	set %45 %43 @181:2
-	%46:*i64 = var @181:6
-	set %46 %44 @181:6
-	%47:i64 = extract #2 %37
-	%48:i64 = zero
-	for ^2 #1 %48 %47 @182:2 (%49:i64) {
-		%50:**[2048]i64 = field #3 %0 @183:14
-		%51:*[2048]i64 = get %50 @183:14
-		%52:*i64 = index %51 %49 @183:20
-		%53:i64 = get %52 @183:20
-		%54:i64 = get %46 @184:48
-		%55:i64 = max %54 %53
-		%56:**[2048]i64 = field #3 %0 @184:5
-		%57:*[2048]i64 = get %56 @184:5
-		%58:i64 = get %45 @184:30
-		%59:i64 = get %45 @184:34
-		%60:i64 = add %59 %53
-		%61:*i64 = index %57 %49 @184:11
-		set %61 %58 @184:11
-		set %45 %60 @184:16
-		set %46 %55 @184:20
-		continue ^2
+	%48:i64 = len %10
+	%49:{u64 u64 u64} = get %12 @218:13
+	%50:{u64 u32 i64} = call "github.com/shoal/shoal/algo.cutOf" %49 %48 @218:12
+	%51:**[2048]i64 = field #3 %0 @219:17
+	%52:*[2048]i64 = get %51 @219:17
+	%53:*func($0)($2) = field #2 %0 @219:37
+	%54:func($0)($2) = get %53 @219:37
+	call "github.com/shoal/shoal/algo.countBuckets#3" <$0 $1 $2> %52 %10 %54 %50 @219:14
+	%55:*i64 = field %4 @220:19
+	%56:i64 = get %55 @220:19
+	%57:i64 = const #0
+	%58:*i64 = var @220:2
+	set %58 %56 @220:2
+	%59:*i64 = var @220:6
+	set %59 %57 @220:6
+	%60:i64 = extract #2 %50
+	%61:i64 = zero
+	for ^3 #1 %61 %60 @221:2 (%62:i64) {
+		%63:**[2048]i64 = field #3 %0 @222:14
+		%64:*[2048]i64 = get %63 @222:14
+		%65:*i64 = index %64 %62 @222:20
+		%66:i64 = get %65 @222:20
+		%67:i64 = get %59 @223:48
+		%68:i64 = max %67 %66
+		%69:**[2048]i64 = field #3 %0 @223:5
+		%70:*[2048]i64 = get %69 @223:5
+		%71:i64 = get %58 @223:30
+		%72:i64 = get %58 @223:34
+		%73:i64 = add %72 %66
+		%74:*i64 = index %70 %62 @223:11
+		set %74 %71 @223:11
+		set %58 %73 @223:16
+		set %59 %68 @223:20
+		continue ^3
 	}
-	%62:{i64 i64 bool} = get %4 @186:26
-	%63:**[2048]i64 = field #3 %0 @186:31
-	%64:*[2048]i64 = get %63 @186:31
-	%65:*func($0)($2) = field #2 %0 @186:41
-	%66:func($0)($2) = get %65 @186:41
-	call "github.com/shoal/shoal/algo.moveToBuckets#3" <$0 $1 $2> %1 %2 %62 %64 %66 %37 @186:15
-	%67:i64 = get %46 @187:5
-	%68:i64 = const #24
-	%69:bool = lt %68 %67
-	%70:bool = if ^3 %69 @187:27 {
-		%71:u32 = extract #1 %37
-		%72:u32 = const #0
-		%73:bool = lt %72 %71
-		exit ^3 %73
+	%75:{i64 i64 u64 u32 bool} = get %4 @225:26
+	%76:**[2048]i64 = field #3 %0 @225:31
+	%77:*[2048]i64 = get %76 @225:31
+	%78:*func($0)($2) = field #2 %0 @225:41
+	%79:func($0)($2) = get %78 @225:41
+	call "github.com/shoal/shoal/algo.moveToBuckets#3" <$0 $1 $2> %1 %2 %75 %77 %79 %50 @225:15
+	%80:i64 = get %59 @226:5
+	%81:i64 = const #24
+	%82:bool = lt %81 %80
+	%83:bool = if ^4 %82 @226:27 {
+		%84:u32 = extract #1 %50
+		%85:u32 = const #0
+		%86:bool = lt %85 %84
+		exit ^4 %86
 	} {
-		exit ^3 %69
+		exit ^4 %82
 	}
-	if ^4 %70 @187:2 {
-		%74:*i64 = field %4 @188:14
-		%75:i64 = get %74 @188:14
-		%76:*i64 = var @188:3
-		set %76 %75 @188:3
-		%77:i64 = extract #2 %37
-		%78:i64 = zero
-		for ^5 #1 %78 %77 @189:3 (%79:i64) {
-			%80:**[2048]i64 = field #3 %0 @190:13
-			%81:*[2048]i64 = get %80 @190:13
-			%82:*i64 = index %81 %79 @190:19
-			%83:i64 = get %82 @190:19
-			%84:i64 = get %76 @191:11
-			%85:i64 = sub %83 %84
-			%86:i64 = const #24
-			%87:bool = lt %86 %85
-			if ^6 %87 @191:4 {
-				%88:*{[]$0 []$1} = field %0 @192:14
-				%89:{[]$0 []$1} = get %88 @192:14
-				%90:*i64 = field %4 @192:27
-				%91:i64 = get %90 @192:27
-				%92:i64 = get %76 @192:34
-				%93:*func($0)($2) = field #2 %0 @192:43
-				%94:func($0)($2) = get %93 @192:43
-				call "github.com/shoal/shoal/algo.insert#2" <$0 $1 $2> %89 %1 %91 %92 %94 @192:11
-				%95:i64 = get %76 @193:32
-				%96:*bool = field #2 %4 @193:47
-				%97:bool = get %96 @193:47
-				%98:bool = not %97
-				%99:{i64 i64 bool} = make %95 %83 %98
-				%100:*[]{i64 i64 bool} = field #4 %0 @193:7
-				%101:[]{i64 i64 bool} = get %100 @193:7
-				%102:*i64 = field #5 %0 @193:17
-				%103:i64 = get %102 @193:17
-				%104:*{i64 i64 bool} = index %101 %103 @193:14
-				set %104 %99 @193:5
-				%105:*i64 = field #5 %0 @194:24
-				%106:i64 = get %105 @194:24
-				%107:i64 = const #1
-				%108:i64 = add %106 %107
-				%109:*i64 = field #5 %0 @194:7
-				set %109 %108 @194:7
-				%110:*i64 = field %4 @194:14
-				set %110 %83 @194:14
-				exit ^6
+	if ^5 %83 @226:2 {
+		%87:*i64 = field %4 @227:14
+		%88:i64 = get %87 @227:14
+		%89:*i64 = var @227:3
+		set %89 %88 @227:3
+		%90:i64 = extract #2 %50
+		%91:i64 = zero
+		for ^6 #1 %91 %90 @228:3 (%92:i64) {
+			%93:**[2048]i64 = field #3 %0 @229:13
+			%94:*[2048]i64 = get %93 @229:13
+			%95:*i64 = index %94 %92 @229:19
+			%96:i64 = get %95 @229:19
+			%97:i64 = get %89 @230:11
+			%98:i64 = sub %96 %97
+			%99:i64 = const #24
+			%100:bool = lt %99 %98
+			if ^7 %100 @230:4 {
+				%101:*{[]$0 []$1} = field %0 @231:14
+				%102:{[]$0 []$1} = get %101 @231:14
+				%103:*i64 = field %4 @231:27
+				%104:i64 = get %103 @231:27
+				%105:i64 = get %89 @231:34
+				%106:*func($0)($2) = field #2 %0 @231:43
+				%107:func($0)($2) = get %106 @231:43
+				call "github.com/shoal/shoal/algo.insert#2" <$0 $1 $2> %102 %1 %104 %105 %107 @231:11
+				%108:i64 = len %10
+				%109:i64 = get %89 @232:37
+				%110:*bool = field #4 %4 @232:67
+				%111:bool = get %110 @232:67
+				%112:bool = not %111
+				%113:{i64 i64 u64 u32 bool} = call "github.com/shoal/shoal/algo.cut.segment" %50 %92 %109 %96 %108 %112 @232:33
+				%114:*[]{i64 i64 u64 u32 bool} = field #4 %0 @232:7
+				%115:[]{i64 i64 u64 u32 bool} = get %114 @232:7
+				%116:*i64 = field #5 %0 @232:17
+				%117:i64 = get %116 @232:17
+				%118:*{i64 i64 u64 u32 bool} = index %115 %117 @232:14
+				set %118 %113 @232:5
+				%119:*i64 = field #5 %0 @233:24
+				%120:i64 = get %119 @233:24
+				%121:i64 = const #1
+				%122:i64 = add %120 %121
+				%123:*i64 = field #5 %0 @233:7
+				set %123 %122 @233:7
+				%124:*i64 = field %4 @233:14
+				set %124 %96 @233:14
+				exit ^7
 			} {
-				exit ^6
+				exit ^7
 			}
-			set %76 %83 @196:4
-			continue ^5
+			set %89 %96 @235:4
+			continue ^6
 		}
-		exit ^4
+		exit ^5
 	} {
-		exit ^4
+		exit ^5
 	}
-	%111:*{[]$0 []$1} = field %0 @199:11
-	%112:{[]$0 []$1} = get %111 @199:11
-	%113:*i64 = field %4 @199:24
-	%114:i64 = get %113 @199:24
-	%115:*i64 = field #1 %4 @199:33
-	%116:i64 = get %115 @199:33
-	%117:*func($0)($2) = field #2 %0 @199:40
-	%118:func($0)($2) = get %117 @199:40
-	call "github.com/shoal/shoal/algo.insert#2" <$0 $1 $2> %112 %1 %114 %116 %118 @199:8
+	%125:*{[]$0 []$1} = field %0 @238:11
+	%126:{[]$0 []$1} = get %125 @238:11
+	%127:*i64 = field %4 @238:24
+	%128:i64 = get %127 @238:24
+	%129:*i64 = field #1 %4 @238:33
+	%130:i64 = get %129 @238:33
+	%131:*func($0)($2) = field #2 %0 @238:40
+	%132:func($0)($2) = get %131 @238:40
+	call "github.com/shoal/shoal/algo.insert#2" <$0 $1 $2> %126 %1 %128 %130 %132 @238:8
 	return
 }
 func "github.com/shoal/shoal/algo.spreadOf#3" <3> (%0:[]$0 %1:func($0)($2)) ({u64 u64 u64}) {
 	%2:i64 = const #0
-	%3:*$0 = index %0 %2 @"github.com/shoal/shoal/algo/sort_alone.go":63:27
-	%4:$0 = get %3 @63:27
-	%5:$2 = apply %1 %4 @63:23
-	%6:u64 = call "github.com/shoal/shoal/algo.orderOf#5" <$0 $1 $2> %5 @63:19
-	%7:*u64 = var @63:2
-	set %7 %6 @63:2
-	%8:u64 = get %7 @64:21
-	%9:u64 = get %7 @64:39
+	%3:*$0 = index %0 %2 @"github.com/shoal/shoal/algo/sort_alone.go":83:27
+	%4:$0 = get %3 @83:27
+	%5:$2 = apply %1 %4 @83:23
+	%6:u64 = call "github.com/shoal/shoal/algo.orderOf#5" <$0 $1 $2> %5 @83:19
+	%7:*u64 = var @83:2
+	set %7 %6 @83:2
+	%8:u64 = get %7 @84:21
+	%9:u64 = get %7 @84:39
 	%10:u64 = zero
 	%11:{u64 u64 u64} = make %8 %9 %10
-	%12:*{u64 u64 u64} = var @64:2
-	set %12 %11 @64:2
+	%12:*{u64 u64 u64} = var @84:2
+	set %12 %11 @84:2
 	%13:i64 = len %0
 	%14:i64 = zero
-	for ^0 #1 %14 %13 @65:2 (%15:i64) {
-		%16:*$0 = index %0 %15 @65:2
-		%17:$0 = get %16 @65:2
-		%18:$2 = apply %1 %17 @66:23
-		%19:u64 = call "github.com/shoal/shoal/algo.orderOf#5" <$0 $1 $2> %18 @66:19
-		%20:*u64 = field %12 @67:20
-		%21:u64 = get %20 @67:20
+	for ^0 #1 %14 %13 @85:2 (%15:i64) {
+		%16:*$0 = index %0 %15 @85:2
+		%17:$0 = get %16 @85:2
+		%18:$2 = apply %1 %17 @86:23
+		%19:u64 = call "github.com/shoal/shoal/algo.orderOf#5" <$0 $1 $2> %18 @86:19
+		%20:*u64 = field %12 @87:20
+		%21:u64 = get %20 @87:20
 		%22:u64 = min %21 %19
-		%23:*u64 = field #1 %12 @67:41
-		%24:u64 = get %23 @67:41
+		%23:*u64 = field #1 %12 @87:41
+		%24:u64 = get %23 @87:41
 		%25:u64 = max %24 %19
-		%26:u64 = get %7 @67:77
+		%26:u64 = get %7 @87:77
 		%27:u64 = max %26 %19
-		%28:*u64 = field #2 %12 @67:61
-		%29:u64 = get %28 @67:61
+		%28:*u64 = field #2 %12 @87:61
+		%29:u64 = get %28 @87:61
 		%30:u64 = xor %27 %19
 		%31:u64 = or %29 %30
 		%32:{u64 u64 u64} = make %22 %25 %31
-		set %12 %32 @67:3
-		set %7 %19 @68:3
+		set %12 %32 @87:3
+		set %7 %19 @88:3
 		continue ^0
 	}
-	%33:{u64 u64 u64} = get %12 @70:9
+	%33:{u64 u64 u64} = get %12 @90:9
 	return %33
 }
 func "github.com/shoal/shoal/algo.orderOf#5" <3> (%0:$2) (u64) {
@@ -5791,7 +6135,7 @@ func "github.com/shoal/shoal/algo.isWide#5" <3> () (bool) {
 	return %5
 }
 func "github.com/shoal/shoal/algo.signOf#5" <3> () (u64) {
-	%0:*u64 = var @"github.com/shoal/shoal/algo/sort.go":128:24
+	%0:*u64 = var @"github.com/shoal/shoal/algo/sort.go":127:24
 	%1:u64 = const #-9223372036854775808
 	%2:u64 = const #2147483648
 	%3:u64 = const #32768
@@ -5799,150 +6143,150 @@ func "github.com/shoal/shoal/algo.signOf#5" <3> () (u64) {
 	%5:[4]u64 = make %1 %2 %3 %4
 	%6:i64 = const #4
 	%7:i64 = zero
-	for ^0 #1 %7 %6 @129:2 (%8:i64) {
-		%9:u64 = elem %5 %8 @129:2
+	for ^0 #1 %7 %6 @128:2 (%8:i64) {
+		%9:u64 = elem %5 %8 @128:2
 		%10:$2 = conv %9
 		%11:i64 = const #0
 		%12:$2 = conv %11
-		%13:bool = lt %10 %12 @130:13
-		if ^1 %13 @130:3 {
-			set %0 %9 @131:4
+		%13:bool = lt %10 %12 @129:13
+		if ^1 %13 @129:3 {
+			set %0 %9 @130:4
 			exit ^1
 		} {
 			exit ^1
 		}
 		continue ^0
 	}
-	%14:u64 = get %0 @134:9
-	set %0 %14 @134:2
-	%15:u64 = get %0 @134:2
+	%14:u64 = get %0 @133:9
+	set %0 %14 @133:2
+	%15:u64 = get %0 @133:2
 	return %15
 }
 func "github.com/shoal/shoal/algo.insert#2" <3> (%0:{[]$0 []$1} %1:{[]$0 []$1} %2:i64 %3:i64 %4:func($0)($2)) () {
 	%5:u64 = zero
-	%6:*u64 = var @"github.com/shoal/shoal/algo/sort_alone.go":119:6
-	%7:*i64 = var @120:6
-	set %7 %2 @120:6
-	loop ^0 @120:2 {
-		%8:i64 = get %7 @120:18
+	%6:*u64 = var @"github.com/shoal/shoal/algo/sort_alone.go":154:6
+	%7:*i64 = var @155:6
+	set %7 %2 @155:6
+	loop ^0 @155:2 {
+		%8:i64 = get %7 @155:18
 		%9:bool = lt %8 %3
-		if ^1 %9 @120:2 {
+		if ^1 %9 @155:2 {
 			exit ^1
 		} {
 			exit ^0
 		}
 		%10:$1 = zero
-		%11:*$1 = var @121:7
+		%11:*$1 = var @156:7
 		%12:[]$1 = extract #1 %1
 		%13:i64 = len %12
 		%14:i64 = const #0
 		%15:bool = lt %14 %13
-		if ^2 %15 @122:3 {
+		if ^2 %15 @157:3 {
 			%16:[]$1 = extract #1 %1
-			%17:i64 = get %7 @123:23
-			%18:*$1 = index %16 %17 @123:22
-			%19:$1 = get %18 @123:22
-			set %11 %19 @123:4
+			%17:i64 = get %7 @158:23
+			%18:*$1 = index %16 %17 @158:22
+			%19:$1 = get %18 @158:22
+			set %11 %19 @158:4
 			exit ^2
 		} {
 			exit ^2
 		}
 		%20:[]$0 = extract %1
-		%21:i64 = get %7 @125:31
-		%22:*$0 = index %20 %21 @125:30
-		%23:$0 = get %22 @125:30
-		%24:i64 = get %7 @125:35
-		%25:*i64 = var @125:12
-		set %25 %24 @125:12
-		%26:$2 = apply %4 %23 @126:23
-		%27:u64 = call "github.com/shoal/shoal/algo.orderOf#5" <$0 $1 $2> %26 @126:19
-		%28:u64 = get %6 @127:17
-		%29:*u64 = var @127:7
-		set %29 %28 @127:7
-		loop ^3 @127:3 {
-			%30:u64 = get %29 @127:35
+		%21:i64 = get %7 @160:31
+		%22:*$0 = index %20 %21 @160:30
+		%23:$0 = get %22 @160:30
+		%24:i64 = get %7 @160:35
+		%25:*i64 = var @160:12
+		set %25 %24 @160:12
+		%26:$2 = apply %4 %23 @161:23
+		%27:u64 = call "github.com/shoal/shoal/algo.orderOf#5" <$0 $1 $2> %26 @161:19
+		%28:u64 = get %6 @162:17
+		%29:*u64 = var @162:7
+		set %29 %28 @162:7
+		loop ^3 @162:3 {
+			%30:u64 = get %29 @162:35
 			%31:bool = lt %27 %30
-			if ^4 %31 @127:3 {
+			if ^4 %31 @162:3 {
 				exit ^4
 			} {
 				exit ^3
 			}
 			%32:[]$0 = extract %0
-			%33:i64 = get %25 @128:39
+			%33:i64 = get %25 @163:39
 			%34:i64 = const #1
 			%35:i64 = sub %33 %34
-			%36:*$0 = index %32 %35 @128:38
-			%37:$0 = get %36 @128:38
+			%36:*$0 = index %32 %35 @163:38
+			%37:$0 = get %36 @163:38
 			%38:[]$0 = extract %0
-			%39:i64 = get %25 @128:20
-			%40:*$0 = index %38 %39 @128:19
-			set %40 %37 @128:7
+			%39:i64 = get %25 @163:20
+			%40:*$0 = index %38 %39 @163:19
+			set %40 %37 @163:7
 			%41:[]$1 = extract #1 %1
 			%42:i64 = len %41
 			%43:i64 = const #0
 			%44:bool = lt %43 %42
-			if ^5 %44 @128:4 {
+			if ^5 %44 @163:4 {
 				%45:[]$1 = extract #1 %0
-				%46:i64 = get %25 @129:33
+				%46:i64 = get %25 @164:33
 				%47:i64 = const #1
 				%48:i64 = sub %46 %47
-				%49:*$1 = index %45 %48 @129:32
-				%50:$1 = get %49 @129:32
+				%49:*$1 = index %45 %48 @164:32
+				%50:$1 = get %49 @164:32
 				%51:[]$1 = extract #1 %0
-				%52:i64 = get %25 @129:16
-				%53:*$1 = index %51 %52 @129:15
-				set %53 %50 @129:5
+				%52:i64 = get %25 @164:16
+				%53:*$1 = index %51 %52 @164:15
+				set %53 %50 @164:5
 				exit ^5
 			} {
 				exit ^5
 			}
-			%54:i64 = get %25 @131:7
+			%54:i64 = get %25 @166:7
 			%55:i64 = const #1
 			%56:i64 = sub %54 %55
-			set %25 %56 @131:7
-			%57:i64 = get %25 @131:13
-			%58:bool = eq %57 %2 @131:16
-			if ^6 %58 @131:4 {
+			set %25 %56 @166:7
+			%57:i64 = get %25 @166:13
+			%58:bool = eq %57 %2 @166:16
+			if ^6 %58 @166:4 {
 				exit ^3
 			} {
 				exit ^6
 			}
 			%59:[]$0 = extract %0
-			%60:i64 = get %25 @127:77
+			%60:i64 = get %25 @162:77
 			%61:i64 = const #1
 			%62:i64 = sub %60 %61
-			%63:*$0 = index %59 %62 @127:76
-			%64:$0 = get %63 @127:76
-			%65:$2 = apply %4 %64 @127:63
-			%66:u64 = call "github.com/shoal/shoal/algo.orderOf#5" <$0 $1 $2> %65 @127:59
-			set %29 %66 @127:43
+			%63:*$0 = index %59 %62 @162:76
+			%64:$0 = get %63 @162:76
+			%65:$2 = apply %4 %64 @162:63
+			%66:u64 = call "github.com/shoal/shoal/algo.orderOf#5" <$0 $1 $2> %65 @162:59
+			set %29 %66 @162:43
 			continue ^3
 		}
-		%67:u64 = get %6 @135:18
+		%67:u64 = get %6 @170:18
 		%68:u64 = max %67 %27
-		set %6 %68 @135:3
+		set %6 %68 @170:3
 		%69:[]$0 = extract %0
-		%70:i64 = get %25 @136:19
-		%71:*$0 = index %69 %70 @136:18
-		set %71 %23 @136:6
+		%70:i64 = get %25 @171:19
+		%71:*$0 = index %69 %70 @171:18
+		set %71 %23 @171:6
 		%72:[]$1 = extract #1 %1
 		%73:i64 = len %72
 		%74:i64 = const #0
 		%75:bool = lt %74 %73
-		if ^7 %75 @136:3 {
-			%76:$1 = get %11 @137:21
+		if ^7 %75 @171:3 {
+			%76:$1 = get %11 @172:21
 			%77:[]$1 = extract #1 %0
-			%78:i64 = get %25 @137:15
-			%79:*$1 = index %77 %78 @137:14
-			set %79 %76 @137:4
+			%78:i64 = get %25 @172:15
+			%79:*$1 = index %77 %78 @172:14
+			set %79 %76 @172:4
 			exit ^7
 		} {
 			exit ^7
 		}
-		%80:i64 = get %7 @120:27
+		%80:i64 = get %7 @155:27
 		%81:i64 = const #1
 		%82:i64 = add %80 %81
-		set %7 %82 @120:27
+		set %7 %82 @155:27
 		continue ^0
 	}
 	return
@@ -5950,63 +6294,63 @@ func "github.com/shoal/shoal/algo.insert#2" <3> (%0:{[]$0 []$1} %1:{[]$0
 func "github.com/shoal/shoal/algo.countBuckets#3" <3> (%0:*[2048]i64 %1:[]$0 %2:func($0)($2) %3:{u64 u32 i64}) () {
 	%4:i64 = extract #2 %3
 	%5:i64 = zero
-	for ^0 #1 %5 %4 @"github.com/shoal/shoal/algo/sort_alone.go":97:2 (%6:i64) {
+	for ^0 #1 %5 %4 @"github.com/shoal/shoal/algo/sort_alone.go":132:2 (%6:i64) {
 		%7:i64 = const #0
-		%8:*i64 = index %0 %6 @98:9
-		set %8 %7 @98:3
+		%8:*i64 = index %0 %6 @133:9
+		set %8 %7 @133:3
 		continue ^0
 	}
 	%9:i64 = len %1
 	%10:i64 = zero
-	for ^1 #1 %10 %9 @100:2 (%11:i64) {
-		%12:*$0 = index %1 %11 @100:2
-		%13:$0 = get %12 @100:2
-		%14:$2 = apply %2 %13 @101:30
-		%15:u64 = call "github.com/shoal/shoal/algo.orderOf#5" <$0 $1 $2> %14 @101:26
-		%16:u64 = call "github.com/shoal/shoal/algo.cut.bucket" %3 %15 @101:18
-		%17:*i64 = index %0 %16 @101:9
-		%18:i64 = get %17 @101:9
+	for ^1 #1 %10 %9 @135:2 (%11:i64) {
+		%12:*$0 = index %1 %11 @135:2
+		%13:$0 = get %12 @135:2
+		%14:$2 = apply %2 %13 @136:30
+		%15:u64 = call "github.com/shoal/shoal/algo.orderOf#5" <$0 $1 $2> %14 @136:26
+		%16:u64 = call "github.com/shoal/shoal/algo.cut.bucket" %3 %15 @136:18
+		%17:*i64 = index %0 %16 @136:9
+		%18:i64 = get %17 @136:9
 		%19:i64 = const #1
 		%20:i64 = add %18 %19
-		set %17 %20 @101:9
+		set %17 %20 @136:9
 		continue ^1
 	}
 	return
 }
-func "github.com/shoal/shoal/algo.moveToBuckets#3" <3> (%0:{[]$0 []$1} %1:{[]$0 []$1} %2:{i64 i64 bool} %3:*[2048]i64 %4:func($0)($2) %5:{u64 u32 i64}) () {
+func "github.com/shoal/shoal/algo.moveToBuckets#3" <3> (%0:{[]$0 []$1} %1:{[]$0 []$1} %2:{i64 i64 u64 u32 bool} %3:*[2048]i64 %4:func($0)($2) %5:{u64 u32 i64}) () {
 	%6:i64 = extract %2
 	%7:i64 = extract #1 %2
 	%8:[]$0 = extract %1
-	%9:[]$0 = slice #3 %8 %6 %7 @"github.com/shoal/shoal/algo/sort_alone.go":107:38
+	%9:[]$0 = slice #3 %8 %6 %7 @"github.com/shoal/shoal/algo/sort_alone.go":142:38
 	%10:i64 = len %9
 	%11:i64 = zero
-	for ^0 #1 %11 %10 @107:2 (%12:i64) {
-		%13:*$0 = index %9 %12 @107:2
-		%14:$0 = get %13 @107:2
-		%15:$2 = apply %4 %14 @108:38
-		%16:u64 = call "github.com/shoal/shoal/algo.orderOf#5" <$0 $1 $2> %15 @108:34
-		%17:u64 = call "github.com/shoal/shoal/algo.cut.bucket" %5 %16 @108:26
-		%18:*i64 = index %3 %17 @108:17
-		%19:i64 = get %18 @109:9
+	for ^0 #1 %11 %10 @142:2 (%12:i64) {
+		%13:*$0 = index %9 %12 @142:2
+		%14:$0 = get %13 @142:2
+		%15:$2 = apply %4 %14 @143:38
+		%16:u64 = call "github.com/shoal/shoal/algo.orderOf#5" <$0 $1 $2> %15 @143:34
+		%17:u64 = call "github.com/shoal/shoal/algo.cut.bucket" %5 %16 @143:26
+		%18:*i64 = index %3 %17 @143:17
+		%19:i64 = get %18 @144:9
 		%20:i64 = const #1
 		%21:i64 = add %19 %20
-		set %18 %21 @110:3
+		set %18 %21 @145:3
 		%22:[]$0 = extract %0
-		%23:*$0 = index %22 %19 @111:18
-		set %23 %14 @111:6
+		%23:*$0 = index %22 %19 @146:18
+		set %23 %14 @146:6
 		%24:[]$1 = extract #1 %1
 		%25:i64 = len %24
 		%26:i64 = const #0
 		%27:bool = lt %26 %25
-		if ^1 %27 @111:3 {
+		if ^1 %27 @146:3 {
 			%28:[]$1 = extract #1 %1
 			%29:i64 = extract %2
 			%30:i64 = add %29 %12
-			%31:*$1 = index %28 %30 @112:31
-			%32:$1 = get %31 @112:31
+			%31:*$1 = index %28 %30 @147:31
+			%32:$1 = get %31 @147:31
 			%33:[]$1 = extract #1 %0
-			%34:*$1 = index %33 %19 @112:14
-			set %34 %32 @112:4
+			%34:*$1 = index %33 %19 @147:14
+			set %34 %32 @147:4
 			exit ^1
 		} {
 			exit ^1
@@ -6319,7 +6663,7 @@ func "github.com/shoal/shoal/algo.isWide#6" <3> () (bool) {
 	return %5
 }
 func "github.com/shoal/shoal/algo.signOf#6" <3> () (u64) {
-	%0:*u64 = var @"github.com/shoal/shoal/algo/sort.go":128:24
+	%0:*u64 = var @"github.com/shoal/shoal/algo/sort.go":127:24
 	%1:u64 = const #-9223372036854775808
 	%2:u64 = const #2147483648
 	%3:u64 = const #32768
@@ -6327,23 +6671,23 @@ func "github.com/shoal/shoal/algo.signOf#6" <3> () (u64) {
 	%5:[4]u64 = make %1 %2 %3 %4
 	%6:i64 = const #4
 	%7:i64 = zero
-	for ^0 #1 %7 %6 @129:2 (%8:i64) {
-		%9:u64 = elem %5 %8 @129:2
+	for ^0 #1 %7 %6 @128:2 (%8:i64) {
+		%9:u64 = elem %5 %8 @128:2
 		%10:$2 = conv %9
 		%11:i64 = const #0
 		%12:$2 = conv %11
-		%13:bool = lt %10 %12 @130:13
-		if ^1 %13 @130:3 {
-			set %0 %9 @131:4
+		%13:bool = lt %10 %12 @129:13
+		if ^1 %13 @129:3 {
+			set %0 %9 @130:4
 			exit ^1
 		} {
 			exit ^1
 		}
 		continue ^0
 	}
-	%14:u64 = get %0 @134:9
-	set %0 %14 @134:2
-	%15:u64 = get %0 @134:2
+	%14:u64 = get %0 @133:9
+	set %0 %14 @133:2
+	%15:u64 = get %0 @133:2
 	return %15
 }
 func "github.com/shoal/shoal/algo.ranking.order" (%0:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} %1:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %2:*[16]u32 %3:*i64 %4:bool) () {
@@ -6964,7 +7308,7 @@ func "github.com/shoal/shoal/algo.isWide#7" <3> () (bool) {
 	return %5
 }
 func "github.com/shoal/shoal/algo.signOf#7" <3> () (u64) {
-	%0:*u64 = var @"github.com/shoal/shoal/algo/sort.go":128:24
+	%0:*u64 = var @"github.com/shoal/shoal/algo/sort.go":127:24
 	%1:u64 = const #-9223372036854775808
 	%2:u64 = const #2147483648
 	%3:u64 = const #32768
@@ -6972,23 +7316,23 @@ func "github.com/shoal/shoal/algo.signOf#7" <3> () (u64) {
 	%5:[4]u64 = make %1 %2 %3 %4
 	%6:i64 = const #4
 	%7:i64 = zero
-	for ^0 #1 %7 %6 @129:2 (%8:i64) {
-		%9:u64 = elem %5 %8 @129:2
+	for ^0 #1 %7 %6 @128:2 (%8:i64) {
+		%9:u64 = elem %5 %8 @128:2
 		%10:$2 = conv %9
 		%11:i64 = const #0
 		%12:$2 = conv %11
-		%13:bool = lt %10 %12 @130:13
-		if ^1 %13 @130:3 {
-			set %0 %9 @131:4
+		%13:bool = lt %10 %12 @129:13
+		if ^1 %13 @129:3 {
+			set %0 %9 @130:4
 			exit ^1
 		} {
 			exit ^1
 		}
 		continue ^0
 	}
-	%14:u64 = get %0 @134:9
-	set %0 %14 @134:2
-	%15:u64 = get %0 @134:2
+	%14:u64 = get %0 @133:9
+	set %0 %14 @133:2
+	%15:u64 = get %0 @133:2
 	return %15
 }
 func "github.com/shoal/shoal/algo.ranking.origin" (%0:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} %1:u32) (*u32 u32) {
@@ -7394,7 +7738,7 @@ func "github.com/shoal/shoal/algo.isWide#8" <3> () (bool) {
 	return %5
 }
 func "github.com/shoal/shoal/algo.signOf#8" <3> () (u64) {
-	%0:*u64 = var @"github.com/shoal/shoal/algo/sort.go":128:24
+	%0:*u64 = var @"github.com/shoal/shoal/algo/sort.go":127:24
 	%1:u64 = const #-9223372036854775808
 	%2:u64 = const #2147483648
 	%3:u64 = const #32768
@@ -7402,23 +7746,23 @@ func "github.com/shoal/shoal/algo.signOf#8" <3> () (u64) {
 	%5:[4]u64 = make %1 %2 %3 %4
 	%6:i64 = const #4
 	%7:i64 = zero
-	for ^0 #1 %7 %6 @129:2 (%8:i64) {
-		%9:u64 = elem %5 %8 @129:2
+	for ^0 #1 %7 %6 @128:2 (%8:i64) {
+		%9:u64 = elem %5 %8 @128:2
 		%10:$2 = conv %9
 		%11:i64 = const #0
 		%12:$2 = conv %11
-		%13:bool = lt %10 %12 @130:13
-		if ^1 %13 @130:3 {
-			set %0 %9 @131:4
+		%13:bool = lt %10 %12 @129:13
+		if ^1 %13 @129:3 {
+			set %0 %9 @130:4
 			exit ^1
 		} {
 			exit ^1
 		}
 		continue ^0
 	}
-	%14:u64 = get %0 @134:9
-	set %0 %14 @134:2
-	%15:u64 = get %0 @134:2
+	%14:u64 = get %0 @133:9
+	set %0 %14 @133:2
+	%15:u64 = get %0 @133:2
 	return %15
 }
 func "countDigits" <2> group 256 1 1 (%0:[]i64 %1:[]{[2]u32 u32} %2:[]$0 %3:func($0)($1) %4:i64 %5:i64) () {
@@ -7717,7 +8061,7 @@ func "github.com/shoal/shoal/algo.isWide#9" <2> () (bool) {
 	return %5
 }
 func "github.com/shoal/shoal/algo.signOf#9" <2> () (u64) {
-	%0:*u64 = var @"github.com/shoal/shoal/algo/sort.go":128:24
+	%0:*u64 = var @"github.com/shoal/shoal/algo/sort.go":127:24
 	%1:u64 = const #-9223372036854775808
 	%2:u64 = const #2147483648
 	%3:u64 = const #32768
@@ -7725,23 +8069,23 @@ func "github.com/shoal/shoal/algo.signOf#9" <2> () (u64) {
 	%5:[4]u64 = make %1 %2 %3 %4
 	%6:i64 = const #4
 	%7:i64 = zero
-	for ^0 #1 %7 %6 @129:2 (%8:i64) {
-		%9:u64 = elem %5 %8 @129:2
+	for ^0 #1 %7 %6 @128:2 (%8:i64) {
+		%9:u64 = elem %5 %8 @128:2
 		%10:$1 = conv %9
 		%11:i64 = const #0
 		%12:$1 = conv %11
-		%13:bool = lt %10 %12 @130:13
-		if ^1 %13 @130:3 {
-			set %0 %9 @131:4
+		%13:bool = lt %10 %12 @129:13
+		if ^1 %13 @129:3 {
+			set %0 %9 @130:4
 			exit ^1
 		} {
 			exit ^1
 		}
 		continue ^0
 	}
-	%14:u64 = get %0 @134:9
-	set %0 %14 @134:2
-	%15:u64 = get %0 @134:2
+	%14:u64 = get %0 @133:9
+	set %0 %14 @133:2
+	%15:u64 = get %0 @133:2
 	return %15
 }
 func "github.com/shoal/shoal/algo.survey.compare" (%0:*{[2]u32 u32} %1:u64 %2:u64) () {
@@ -7923,17 +8267,22 @@ same 31475450fd78b5e7 137 14 9 5 2 39 1
 file "github.com/shoal/shoal/algo/types.go" "types.go"
 isFloat 8fafc9fff40c3c94 38 10 7 7 1
 file "github.com/shoal/shoal/algo/histogram.go" "histogram.go"
-tallyValues c1ac8fece004c284 103 1 23 15 1
+ownBin 88e0a03b21c3c099 83 1 24
+scale 498a029ffd471f33 0
+binOnScale 2d8af880cf39e3d4 86 1 18 7 13 24 2 6 1
+maxBins 6e7cee0f481e2e59 0
+tallyTogether d2f76026433ad0e8 129 1 51 28 13 2 1
 file "github.com/shoal/shoal/thread.go" "../thread.go"
 Thread 02776693ae10775f 0
 Dim 239ee978d5e20b96 0
 file "github.com/shoal/shoal/algo/histogram.go" "histogram.go"
-tallyBin b1592bb09e7e0aa2 97 12 11 13 2 1
-tallyRange 59153a28f1934b2c 108 1 30 18 32 2 1
-tallyFunc fec6e55f319626b9 115 1 30 18 1
-addTallies 1872d4063a704713 120 1 21 6 20 2 3 1
+tallyAlone b712513d22eb6438 136 1 56 10 6 9 2 16 12 23 11 2 2 1
+file "github.com/shoal/shoal/algo/sort.go" "sort.go"
+spanOf b1091c235f206a97 93 20 24 1
+file "github.com/shoal/shoal/algo/histogram.go" "histogram.go"
+addRows b95a3f22affd87bd 150 1 27 6 20 2 3 1
 file "github.com/shoal/shoal/algo/matmul.go" "matmul.go"
-multiply 0cbff9876986709b 57 1 25 4 10 24 2 15 1
+multiply 0cbff9876986709b 71 1 25 4 10 24 2 15 1
 file "github.com/shoal/shoal/view.go" "../view.go"
 View2D bddde9664be9b8a4 0
 axis 559aa9d76d7b1906 0
@@ -7942,7 +8291,10 @@ View2D.At 87c5ec7b31d27e35 37 28
 View2D.Ptr a28d9a1b48cc9921 43 18 17 17 28 1
 View2D.Set d105cb2276fa8a27 40 31
 file "github.com/shoal/shoal/algo/matmul.go" "matmul.go"
-assign d4dad0d29d3426d5 66 1 49
+pack 10446816076936e3 92 1 22 31 1
+panelWidth 3290c4a5a5f8890f 0
+multiplyPacked 0d3289d27cc64cb7 97 1 28 4 10 36 2 21 1
+assign d4dad0d29d3426d5 106 1 49
 file "github.com/shoal/shoal/algo/scan_tile.go" "scan_tile.go"
 totalTogether d5f06c44c3f08df7 124 1 47 21 21 21 38 2 3 9 7 2 1
 start 2be2b36003e5a9c8 0
@@ -7970,8 +8322,8 @@ totalAlone 353db04f6d755365 185 1 35 6 8 28 2 11 1
 walk fce8705158260659 163 37 6 25 4 19 13 8 17 9 2 3 3 8 9 3 21 2 3 2 3 1
 scanAlone dc1c2b0193a66e69 194 1 37 30 1
 file "github.com/shoal/shoal/algo/sort_alone.go" "sort_alone.go"
-sortWhole 8cd4a36062f4a364 202 1 55 56 15 1
-segment 0bc6764dccb22e6d 0
+sortWhole 8cd4a36062f4a364 241 1 55 56 15 1
+segment abf43056962abe69 0
 bucketCounts ad917feafbf97fcf 0
 buckets 89080f9c090d8eab 0
 bucketBits 37c3e9bd3e47b4a7 0
@@ -7979,36 +8331,34 @@ sorting f3311bacc8b372a2 0
 file "github.com/shoal/shoal/algo/sort.go" "sort.go"
 table d0ebe0f44005dcf1 0
 file "github.com/shoal/shoal/algo/sort_alone.go" "sort_alone.go"
-sorting.sort 6beb7867f1f4249f 153 19 8 19 5 15 3 15 2 7 2 2 5 2 1
+sorting.sort 6beb7867f1f4249f 188 19 8 19 5 15 3 15 2 7 2 2 5 2 1
 shortBucket 7caee64bae357ba9 0
-sorting.divide 8911bf65990a66bb 169 29 15 4 8 11 2 7 21 2 2 25 15 10 8 9 24 2 19 11 6 8 9 7 19 21 16 2 4 2 2 21 1
+sorting.divide a2d9232dab68615d 204 29 15 4 2 8 7 11 2 25 2 7 21 2 2 12 15 10 8 9 24 2 19 11 6 8 9 7 19 30 16 2 4 2 2 21 1
 spread e930d236447464f2 0
-spreadOf ba6bbeca60946609 62 24 13 13 8 10 38 4 2 3 1
+spreadOf ba6bbeca60946609 82 24 13 13 8 10 38 4 2 3 1
 file "github.com/shoal/shoal/algo/sort.go" "sort.go"
 orderOf 1a1b283eb75dbee9 102 12 2 15 22 8 25 8 13 2 19 1
 file "github.com/shoal/shoal/algo/types.go" "types.go"
 isWide 90c8e183bdb34de6 49 10 9 20 1
 file "github.com/shoal/shoal/algo/sort.go" "sort.go"
-floatOrder 97af516389c4cca2 115 18 6 6 5 6 2 5 4 2 3 1
-signOf bd60fb696090f95e 128 13 28 8 4 2 2 3 1
+floatOrder 59e65c1a04b8a8df 115 18 5 5 6 2 7 4 2 3 1
+signOf bd60fb696090f95e 127 13 28 8 4 2 2 3 1
 file "github.com/shoal/shoal/algo/sort_alone.go" "sort_alone.go"
-insert 8034fe0da21b798c 118 35 4 12 4 10 9 2 13 10 26 26 16 2 8 2 2 2 9 19 9 2 2 1
-spread.cut 91bf657e5d221813 89 12 25 29 1
+insert 8034fe0da21b798c 153 35 4 12 4 10 9 2 13 10 26 26 16 2 8 2 2 2 9 19 9 2 2 1
+cutOf 6ccf9b3ffe4764cd 110 11 12 7 4 2 30 29 1
 cut 1d40a662fa41e2fd 0
-countBuckets 7399c6b104d03ce9 96 30 8 7 2 8 17 2 1
-cut.bucket 52c6e63ed76a69f7 94 31
-moveToBuckets a3ffda15728fed11 106 40 19 19 5 7 19 18 2 2 1
-spreadSpans 001e8bb430b3b4f0 210 1 32 16 20 1
-file "github.com/shoal/shoal/algo/sort.go" "sort.go"
-spanOf b1091c235f206a97 93 20 24 1
-file "github.com/shoal/shoal/algo/sort_alone.go" "sort_alone.go"
-countSpans b9688cd723bd181b 216 1 46 14 16 10 21 6 15 2 2 1
-merged 346ad490754f556b 73 10 7 8 35 2 3 1
+countBuckets 7399c6b104d03ce9 131 30 8 7 2 8 17 2 1
+cut.bucket 52c6e63ed76a69f7 129 31
+moveToBuckets a3ffda15728fed11 141 40 19 19 5 7 19 18 2 2 1
+cut.segment 40c67b5854cbf065 121 21 17 9 25 2 3 1
+spreadSpans 001e8bb430b3b4f0 249 1 32 16 20 1
+countSpans d6e3a0964b8715b6 255 1 46 14 16 10 24 6 15 2 2 1
+merged 346ad490754f556b 93 10 7 8 35 2 3 1
 file "github.com/shoal/shoal/algo/sort.go" "sort.go"
 startOf 9fd8256760f3b737 99 36
 file "github.com/shoal/shoal/algo/sort_alone.go" "sort_alone.go"
-moveSpans 2ba55bb1a2b6e7f9 228 1 63 14 16 10 6 15 2 49 2 1
-sortBuckets 798a8e04c09ef881 242 1 65 10 2 2 58 19 22 7 18 2 7 2 1
+moveSpans f24eb70c59da0a9c 267 1 63 14 16 10 6 15 2 52 2 1
+sortBuckets 9b6dbfdf432b0ab0 281 1 65 7 7 2 2 58 19 7 7 16 2 39 2 1
 file "github.com/shoal/shoal/algo/sort_tile.go" "sort_tile.go"
 moveThroughShared 4116b1e33818a456 148 1 47 40 12 2 2 16 17 38 34 3 1
 file "github.com/shoal/shoal/algo/sort_together.go" "sort_together.go"

@@ -5,34 +5,140 @@ package algo_test
 import (
 	"unsafe"
 
+	"github.com/shoal/shoal"
 	"github.com/shoal/shoal/shoalimpl"
 )
 
+// distanceCall binds the kernel distance to its arguments, ready to launch.
+func distanceCall[O, X, Y shoal.Mem[float32]](out O, x X, y Y) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_distance](shoalDecl_distance)
+	shoalimpl.SetMem(c, &c.Args.out, out)
+	shoalimpl.SetMem(c, &c.Args.x, x)
+	shoalimpl.SetMem(c, &c.Args.y, y)
+	return c.Call()
+}
+
+var shoalDecl_distance = shoalFile_distance.Decl("distance", "distance", "0 1 2")
+
+type shoalArgs_distance struct {
+	out []float32
+	x   []float32
+	y   []float32
+}
+
+func (args *shoalArgs_distance) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = distance(work.Thread(x2), args.x, args.y)
+	}
+}
+
+// gcdFunc is gcd as a device function, for a kernel's func parameter.
+var gcdFunc = shoalimpl.NewFunc(shoalFile_distance.Decl("gcd", "gcd", "3"), gcd)
+
+// farthestFirstFunc is farthestFirst as a device function, for a kernel's func parameter.
+var farthestFirstFunc = shoalimpl.NewFunc(shoalFile_distance.Decl("farthestFirst", "farthestFirst", "4 5"), farthestFirst)
+
 // thenFunc is then as a device function, for a kernel's func parameter.
-var thenFunc = shoalimpl.NewFunc(shoalFile_then.Decl("then", "then", "0 1"), then)
+var thenFunc = shoalimpl.NewFunc(shoalFile_distance.Decl("then", "then", "6 7"), then)
 
 // thenBulkyFunc is thenBulky as a device function, for a kernel's func parameter.
-var thenBulkyFunc = shoalimpl.NewFunc(shoalFile_then.Decl("thenBulky", "thenBulky", "2 3 1 0"), thenBulky)
+var thenBulkyFunc = shoalimpl.NewFunc(shoalFile_distance.Decl("thenBulky", "thenBulky", "8 9 7 6"), thenBulky)
+
+// sawtoothCall binds the kernel sawtooth to its arguments, ready to launch.
+func sawtoothCall[O shoal.Mem[uint8]](out O) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_sawtooth](shoalDecl_sawtooth)
+	shoalimpl.SetMem(c, &c.Args.out, out)
+	return c.Call()
+}
+
+var shoalDecl_sawtooth = shoalFile_distance.Decl("sawtooth", "sawtooth", "10 1 2 11")
+
+type shoalArgs_sawtooth struct {
+	out []uint8
+}
+
+func (args *shoalArgs_sawtooth) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = sawtooth(work.Thread(x2))
+	}
+}
+
+// isNotZeroFunc is isNotZero as a device function, for a kernel's func parameter.
+var isNotZeroFunc = shoalimpl.NewFunc(shoalFile_distance.Decl("isNotZero", "isNotZero", "12"), isNotZero)
+
+// lowBitsCall binds the kernel lowBits to its arguments, ready to launch.
+func lowBitsCall[O shoal.Mem[uint32], O2 shoal.Mem[bool], X shoal.Mem[uint32]](out0 O, out1 O2, x X) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_lowBits](shoalDecl_lowBits)
+	shoalimpl.SetMem(c, &c.Args.out0, out0)
+	shoalimpl.SetMem(c, &c.Args.out1, out1)
+	shoalimpl.SetMem(c, &c.Args.x, x)
+	return c.Call()
+}
+
+var shoalDecl_lowBits = shoalFile_distance.Decl("lowBits", "lowBits", "13 1 2")
+
+type shoalArgs_lowBits struct {
+	out0 []uint32
+	out1 []bool
+	x    []uint32
+}
+
+func (args *shoalArgs_lowBits) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out0[work.Cell(x2)], args.out1[work.Cell(x2)] = lowBits(work.Thread(x2), args.x)
+	}
+}
+
+// squareCall binds the kernel square to its arguments, ready to launch.
+func squareCall[O shoal.Mem[uint32]](out O) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_square](shoalDecl_square)
+	shoalimpl.SetMem(c, &c.Args.out, out)
+	return c.Call()
+}
+
+var shoalDecl_square = shoalFile_distance.Decl("square", "square", "14 1 2")
+
+type shoalArgs_square struct {
+	out []uint32
+}
+
+func (args *shoalArgs_square) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = square(work.Thread(x2))
+	}
+}
+
+// plusWordsFunc is plusWords as a device function, for a kernel's func parameter.
+var plusWordsFunc = shoalimpl.NewFunc(shoalFile_distance.Decl("plusWords", "plusWords", "15"), plusWords)
+
+// reciprocalFunc is reciprocal as a device function, for a kernel's func parameter.
+var reciprocalFunc = shoalimpl.NewFunc(shoalFile_distance.Decl("reciprocal", "reciprocal", "16"), reciprocal)
 
 // plusFunc is plus as a device function, for a kernel's func parameter.
-var plusFunc = shoalimpl.NewFunc(shoalFile_then.Decl("plus", "plus", "4"), plus)
+var plusFunc = shoalimpl.NewFunc(shoalFile_distance.Decl("plus", "plus", "17"), plus)
 
 // joinFunc is join as a device function, for a kernel's func parameter.
-var joinFunc = shoalimpl.NewFunc(shoalFile_then.Decl("join", "join", "5 6"), join)
+var joinFunc = shoalimpl.NewFunc(shoalFile_distance.Decl("join", "join", "18 19"), join)
 
 // isOddFunc is isOdd as a device function, for a kernel's func parameter.
-var isOddFunc = shoalimpl.NewFunc(shoalFile_then.Decl("isOdd", "isOdd", "7"), isOdd)
+var isOddFunc = shoalimpl.NewFunc(shoalFile_distance.Decl("isOdd", "isOdd", "20"), isOdd)
 
 // topOfShiftFunc is topOfShift as a device function, for a kernel's func parameter.
-var topOfShiftFunc = shoalimpl.NewFunc(shoalFile_then.Decl("topOfShift", "topOfShift", "8 1"), topOfShift)
+var topOfShiftFunc = shoalimpl.NewFunc(shoalFile_distance.Decl("topOfShift", "topOfShift", "21 7"), topOfShift)
 
 // descendingByTopFunc is descendingByTop as a device function, for a kernel's func parameter.
-var descendingByTopFunc = shoalimpl.NewFunc(shoalFile_then.Decl("descendingByTop", "descendingByTop", "9 1"), descendingByTop)
+var descendingByTopFunc = shoalimpl.NewFunc(shoalFile_distance.Decl("descendingByTop", "descendingByTop", "22 7"), descendingByTop)
 
 // An index out of range below means that a type has changed: run go generate.
 func _() {
 	var same [1]struct{}
 	const is64Bit = int(unsafe.Sizeof(uintptr(0))) / 8
+	{
+		var v2 particle
+		_ = same[is64Bit*(int(unsafe.Sizeof(v2))-8)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.ID))-0)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Depth))-4)]
+	}
 	{
 		var v2 affine
 		_ = same[is64Bit*(int(unsafe.Sizeof(v2))-8)]
@@ -60,7 +166,75 @@ const (
 	_ = shoalimpl.EnforceVersion(shoalimpl.MaxVersion - 1)
 )
 
-var shoalFile_then = shoalimpl.NewFile(`shoal 1
+var shoalFile_distance = shoalimpl.NewFile(`shoal 1
+func "distance" (%0:[]f32 %1:[]f32) (f32) {
+	%2:i64 = cell
+	%3:i64 = cell #1
+	%4:i64 = cell #2
+	%5:i64 = size
+	%6:i64 = size #1
+	%7:i64 = size #2
+	%8:{i64 i64 i64} = make %5 %6 %7
+	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
+	%10:f32 = call "github.com/shoal/shoal/algo_test.distance" %9 %0 %1 @"github.com/shoal/shoal/algo_test/example_test.go":40:6
+	return %10
+}
+func "github.com/shoal/shoal/algo_test.distance" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]f32 %2:[]f32) (f32) {
+	%3:i64 = extract %0
+	%4:*f32 = index %1 %3 @"github.com/shoal/shoal/algo_test/example_test.go":41:22
+	%5:f32 = get %4 @41:22
+	%6:i64 = extract %0
+	%7:*f32 = index %1 %6 @41:29
+	%8:f32 = get %7 @41:29
+	%9:i64 = extract %0
+	%10:*f32 = index %2 %9 @41:38
+	%11:f32 = get %10 @41:38
+	%12:i64 = extract %0
+	%13:*f32 = index %2 %12 @41:45
+	%14:f32 = get %13 @41:45
+	%15:f32 = mul %11 %14
+	%16:f32 = muladd %5 %8 %15
+	%17:f32 = call "github.com/shoal/shoal/math32.Sqrt" %16 @41:20
+	return %17
+}
+func "gcd" (%0:i32 %1:i32) (i32) {
+	%2:i32 = call "github.com/shoal/shoal/algo_test.gcd" %0 %1 @"github.com/shoal/shoal/algo_test/example_test.go":62:6
+	return %2
+}
+func "github.com/shoal/shoal/algo_test.gcd" (%0:i32 %1:i32) (i32) {
+	%2:*i32 = var @"github.com/shoal/shoal/algo_test/example_test.go":62:10
+	set %2 %0 @62:10
+	%3:*i32 = var @62:13
+	set %3 %1 @62:13
+	loop ^0 @63:2 {
+		%4:i32 = get %3 @63:6
+		%5:i32 = const #0
+		%6:bool = ne %4 %5 @63:8
+		if ^1 %6 @63:2 {
+			exit ^1
+		} {
+			exit ^0
+		}
+		%7:i32 = get %3 @64:10
+		%8:i32 = get %2 @64:13
+		%9:i32 = get %3 @64:15
+		%10:i32 = mod %8 %9 @64:14
+		set %2 %7 @64:3
+		set %3 %10 @64:6
+		continue ^0
+	}
+	%11:i32 = get %2 @66:9
+	return %11
+}
+func "farthestFirst" (%0:{i32 f32}) (f32) {
+	%1:f32 = call "github.com/shoal/shoal/algo_test.farthestFirst" %0 @"github.com/shoal/shoal/algo_test/example_test.go":109:6
+	return %1
+}
+func "github.com/shoal/shoal/algo_test.farthestFirst" (%0:{i32 f32}) (f32) {
+	%1:f32 = extract #1 %0
+	%2:f32 = neg %1
+	return %2
+}
 func "then" (%0:{u32 u32} %1:{u32 u32}) ({u32 u32}) {
 	%2:{u32 u32} = call "github.com/shoal/shoal/algo_test.then" %0 %1 @"github.com/shoal/shoal/algo_test/helpers_test.go":153:6
 	return %2
@@ -88,6 +262,97 @@ func "github.com/shoal/shoal/algo_test.thenBulky" (%0:{{u32 u32} [14]u32
 	%5:[14]u32 = extract #1 %1
 	%6:{{u32 u32} [14]u32} = make %4 %5
 	return %6
+}
+func "sawtooth" () (u8) {
+	%0:i64 = cell
+	%1:i64 = cell #1
+	%2:i64 = cell #2
+	%3:i64 = size
+	%4:i64 = size #1
+	%5:i64 = size #2
+	%6:{i64 i64 i64} = make %3 %4 %5
+	%7:{i64 i64 i64 {i64 i64 i64}} = make %0 %1 %2 %6
+	%8:u8 = call "github.com/shoal/shoal/algo_test.sawtooth" %7 @"github.com/shoal/shoal/algo_test/huge_test.go":16:6
+	return %8
+}
+func "github.com/shoal/shoal/algo_test.sawtooth" (%0:{i64 i64 i64 {i64 i64 i64}}) (u8) {
+	%1:i64 = extract %0
+	%2:i64 = const #251
+	%3:i64 = mod %1 %2 @"github.com/shoal/shoal/algo_test/huge_test.go":16:56
+	%4:u8 = conv %3
+	return %4
+}
+func "isNotZero" (%0:u8) (bool) {
+	%1:bool = call "github.com/shoal/shoal/algo_test.isNotZero" %0 @"github.com/shoal/shoal/algo_test/huge_test.go":19:6
+	return %1
+}
+func "github.com/shoal/shoal/algo_test.isNotZero" (%0:u8) (bool) {
+	%1:u8 = const #0
+	%2:bool = ne %0 %1 @"github.com/shoal/shoal/algo_test/huge_test.go":19:41
+	return %2
+}
+func "lowBits" (%0:[]u32) (u32 bool) {
+	%1:i64 = cell
+	%2:i64 = cell #1
+	%3:i64 = cell #2
+	%4:i64 = size
+	%5:i64 = size #1
+	%6:i64 = size #2
+	%7:{i64 i64 i64} = make %4 %5 %6
+	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
+	%9:u32 %10:bool = call "github.com/shoal/shoal/algo_test.lowBits" %8 %0 @"github.com/shoal/shoal/algo_test/job_test.go":18:6
+	return %9 %10
+}
+func "github.com/shoal/shoal/algo_test.lowBits" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]u32) (u32 bool) {
+	%2:i64 = extract %0
+	%3:*u32 = index %1 %2 @"github.com/shoal/shoal/algo_test/job_test.go":18:67
+	%4:u32 = get %3 @18:67
+	%5:u32 = const #64
+	%6:u32 = mod %4 %5 @18:73
+	%7:i64 = extract %0
+	%8:*u32 = index %1 %7 @18:80
+	%9:u32 = get %8 @18:80
+	%10:u32 = const #3
+	%11:u32 = mod %9 %10 @18:85
+	%12:u32 = const #0
+	%13:bool = eq %11 %12 @18:88
+	return %6 %13
+}
+func "square" () (u32) {
+	%0:i64 = cell
+	%1:i64 = cell #1
+	%2:i64 = cell #2
+	%3:i64 = size
+	%4:i64 = size #1
+	%5:i64 = size #2
+	%6:{i64 i64 i64} = make %3 %4 %5
+	%7:{i64 i64 i64 {i64 i64 i64}} = make %0 %1 %2 %6
+	%8:u32 = call "github.com/shoal/shoal/algo_test.square" %7 @"github.com/shoal/shoal/algo_test/job_test.go":90:6
+	return %8
+}
+func "github.com/shoal/shoal/algo_test.square" (%0:{i64 i64 i64 {i64 i64 i64}}) (u32) {
+	%1:i64 = extract %0
+	%2:i64 = extract %0
+	%3:i64 = mul %1 %2
+	%4:u32 = conv %3
+	return %4
+}
+func "plusWords" (%0:u32 %1:u32) (u32) {
+	%2:u32 = call "github.com/shoal/shoal/algo_test.plusWords" %0 %1 @"github.com/shoal/shoal/algo_test/job_test.go":127:6
+	return %2
+}
+func "github.com/shoal/shoal/algo_test.plusWords" (%0:u32 %1:u32) (u32) {
+	%2:u32 = add %0 %1
+	return %2
+}
+func "reciprocal" (%0:i32) (i32) {
+	%1:i32 = call "github.com/shoal/shoal/algo_test.reciprocal" %0 @"github.com/shoal/shoal/algo_test/job_test.go":189:6
+	return %1
+}
+func "github.com/shoal/shoal/algo_test.reciprocal" (%0:i32) (i32) {
+	%1:i32 = const #1000
+	%2:i32 = quo %1 %0 @"github.com/shoal/shoal/algo_test/job_test.go":189:46
+	return %2
 }
 func "plus" (%0:f32 %1:f32) (f32) {
 	%2:f32 = call "github.com/shoal/shoal/algo_test.plus" %0 %1 @"github.com/shoal/shoal/algo_test/reduce_test.go":83:6
@@ -141,22 +406,40 @@ func "github.com/shoal/shoal/algo_test.topOfShift" (%0:{u32 u32}) (i64) 
 	return %5
 }
 func "descendingByTop" (%0:{u32 u32}) (i16) {
-	%1:i16 = call "github.com/shoal/shoal/algo_test.descendingByTop" %0 @"github.com/shoal/shoal/algo_test/sort_test.go":86:6
+	%1:i16 = call "github.com/shoal/shoal/algo_test.descendingByTop" %0 @"github.com/shoal/shoal/algo_test/sort_test.go":96:6
 	return %1
 }
 func "github.com/shoal/shoal/algo_test.descendingByTop" (%0:{u32 u32}) (i16) {
 	%1:u32 = extract #1 %0
 	%2:i64 = const #20
-	%3:u32 = rsh %1 %2 @"github.com/shoal/shoal/algo_test/sort_test.go":86:62
+	%3:u32 = rsh %1 %2 @"github.com/shoal/shoal/algo_test/sort_test.go":96:62
 	%4:i16 = conv %3
 	%5:i16 = not %4
 	return %5
 }
-`, `file "github.com/shoal/shoal/algo_test/helpers_test.go" "helpers_test.go"
+`, `file "github.com/shoal/shoal/algo_test/example_test.go" "example_test.go"
+distance 17746ed99de33e33 39 1 17 34 1
+file "github.com/shoal/shoal/thread.go" "../thread.go"
+Thread 02776693ae10775f 0
+Dim 239ee978d5e20b96 0
+file "github.com/shoal/shoal/algo_test/example_test.go" "example_test.go"
+gcd ba68857c6347a087 61 1 10 5 10 2 3 1
+farthestFirst 9f6cd427ba3ba11d 108 1 14
+particle 9c9518af13ba48cf 0
+file "github.com/shoal/shoal/algo_test/helpers_test.go" "helpers_test.go"
 then 48a2c538e3528d2a 152 1 34
 affine 4b33c42be977c050 0
 thenBulky adf950e8c869d4e7 165 1 29
 bulky 6a6be18d7028c90e 0
+file "github.com/shoal/shoal/algo_test/huge_test.go" "huge_test.go"
+sawtooth abe26d8a8c4550a7 15 1 20
+period 8300f595c391025e 0
+isNotZero 400d2f13adcdecf2 18 1 13
+file "github.com/shoal/shoal/algo_test/job_test.go" "job_test.go"
+lowBits 14f3b51c10b629ad 17 1 40
+square cb7e94f38c4038e1 89 1 22
+plusWords a43efde861f79d69 126 1 15
+reciprocal 996fb993d7bb27f9 188 1 13
 file "github.com/shoal/shoal/algo_test/reduce_test.go" "reduce_test.go"
 plus ee6027e17330ae70 82 1 15
 join a92f7249397cf502 155 1 10 9 5 2 12 1
@@ -165,5 +448,5 @@ file "github.com/shoal/shoal/algo_test/select_test.go" "select_test.go"
 isOdd 1a6096dff6902c89 13 1 15
 topOfShift 7e9a4c664dc1d90a 69 1 21
 file "github.com/shoal/shoal/algo_test/sort_test.go" "sort_test.go"
-descendingByTop fcf3e6c4061400e3 85 1 19
+descendingByTop fcf3e6c4061400e3 95 1 19
 `)

@@ -113,12 +113,11 @@ func orderOf[K Real](k K) uint64 {
 
 // floatOrder puts both zeros in the middle, and every NaN first.
 func floatOrder[U uint32 | uint64](bits, sign, infinity U) U {
-	size := bits &^ sign
-	order := sign + size
-	if bits != size {
-		order = sign - size
+	order := -bits
+	if bits < sign {
+		order = bits + sign
 	}
-	if size > infinity {
+	if bits&^sign > infinity {
 		order = 0
 	}
 	return order

@@ -2,6 +2,7 @@ package algo
 
 import (
 	"math/bits"
+	"sync"
 
 	"github.com/shoal/shoal"
 )
@@ -26,6 +27,15 @@ const (
 // sortAlone sorts on a CPU. All cores share the first cut, and then its buckets.
 func sortAlone[T, V any, K Real, X shoal.Mem[T], Y, Z shoal.Mem[V]](j *job, x X, values Y, spareValues Z, key shoal.Func[func(T) K]) {
 	n := lenOf[T](x)
+	if n <= soloSort && j.runner != nil && j.info.HostMemory {
+		// Making buffers would be a third of a short sort.
+		w := workspaces.Get().(*workspace)
+		defer workspaces.Put(w)
+		j.withoutCancel(func() {
+			j.groups(1, 1, sortWholeCall[T, V, K](x, values, make([]T, n), spareValues, w.pending[:], w.counts[:], key))
+		})
+		return
+	}
 	spare, pending := scratch[T](j, n), scratch[segment](j, n/shortBucket+1)
 	if n <= soloSort {
 		j.withoutCancel(func() {
@@ -47,9 +57,19 @@ func sortAlone[T, V any, K Real, X shoal.Mem[T], Y, Z shoal.Mem[V]](j *job, x X,
 
 type bucketCounts [buckets]int
 
+// A workspace is what one core needs to sort by itself. It need not be zeroed.
+type workspace struct {
+	counts  [1]bucketCounts
+	pending [soloSort/shortBucket + 1]segment
+}
+
+var workspaces = sync.Pool{New: func() any { return new(workspace) }}
+
 // A segment is the elements from first up to end, which are either at home or away.
 type segment struct {
 	first, end int
+	least      uint64 // if width is not 0, their orders are in the 2^width from this on
+	width      uint32
 	away       bool
 }
 
@@ -85,10 +105,25 @@ type cut struct {
 	buckets int
 }
 
-// cut makes at most 2^size buckets.
-func (s spread) cut(size int) cut {
-	shift := uint32(max(bits.Len64(s.greatest-s.least)-size, 0))
+// cutOf cuts a spread of n elements. If one cut cannot leave short buckets, it
+// leaves some that are long enough to be worth cutting again.
+func cutOf(s spread, n int) cut {
+	size := bits.Len(uint(n))
+	if size > bucketBits+1 {
+		size -= 8
+	}
+	shift := uint32(max(bits.Len64(s.greatest-s.least)-min(size, bucketBits), 0))
 	return cut{s.least, shift, int((s.greatest-s.least)>>shift%buckets) + 1}
+}
+
+// segment returns a bucket as a segment. It has its range for nothing, but if it
+// holds most of the n elements then that is probably loose, and worth measuring.
+func (c cut) segment(b, first, end, n int, away bool) segment {
+	s := segment{first: first, end: end, away: away}
+	if end-first <= n/2 {
+		s.least, s.width = c.least+uint64(b)<<c.shift, c.shift
+	}
+	return s
 }
 
 func (c cut) bucket(order uint64) uint64 { return (order - c.least) >> (c.shift % 64) % buckets }
@@ -169,14 +204,18 @@ func (w *sorting[T, V, K]) sort(s segment) {
 func (w *sorting[T, V, K]) divide(dst, src table[T, V], s segment) {
 	elements := src.elements[s.first:s.end]
 	var all spread
-	if len(elements) > shortBucket {
+	switch {
+	case len(elements) <= shortBucket:
+	case s.width == 0:
 		all = spreadOf(elements, w.key)
+	default:
+		all = spread{s.least, s.least + (1<<s.width - 1), 1} // which may wrap, as only the difference counts
 	}
 	if all.descents == 0 {
 		insert(w.home, src, s.first, s.end, w.key)
 		return
 	}
-	c := all.cut(min(bits.Len(uint(len(elements))), bucketBits))
+	c := cutOf(all, len(elements))
 	countBuckets(w.counts, elements, w.key, c)
 	at, longest := s.first, 0
 	for b := range c.buckets {
@@ -190,7 +229,7 @@ func (w *sorting[T, V, K]) divide(dst, src table[T, V], s segment) {
 			end := w.counts[b]
 			if end-first > shortBucket {
 				insert(w.home, dst, s.first, first, w.key)
-				w.pending[w.top] = segment{first, end, !s.away}
+				w.pending[w.top] = c.segment(b, first, end, len(elements), !s.away)
 				w.top, s.first = w.top+1, end
 			}
 			first = end
@@ -218,7 +257,7 @@ func countSpans[T any, K Real](l shoal.Lane, starts []int, counts []bucketCounts
 	if all := merged(spreads); all.descents != 0 {
 		first, end := spanOf(l, span, len(x))
 		own := &counts[l.X]
-		countBuckets(own, x[first:end], key, all.cut(bucketBits))
+		countBuckets(own, x[first:end], key, cutOf(all, len(x)))
 		for b := range buckets {
 			starts[startOf(l, b)] = own[b]
 		}
@@ -233,7 +272,7 @@ func moveSpans[T, V any, K Real](l shoal.Lane, spare []T, spareValues []V, count
 		for b := range buckets {
 			next[b] = starts[startOf(l, b)]
 		}
-		moveToBuckets(table[T, V]{spare, spareValues}, table[T, V]{x, values}, segment{first: first, end: end}, next, key, all.cut(bucketBits))
+		moveToBuckets(table[T, V]{spare, spareValues}, table[T, V]{x, values}, segment{first: first, end: end}, next, key, cutOf(all, len(x)))
 	}
 }
 
@@ -241,15 +280,16 @@ func moveSpans[T, V any, K Real](l shoal.Lane, spare []T, spareValues []V, count
 //
 //shoal:kernel group=1
 func sortBuckets[T, V any, K Real](l shoal.Lane, x []T, values []V, spare []T, spareValues []V, pending []segment, counts []bucketCounts, starts []int, spreads []spread, key func(T) K) {
-	if merged(spreads).descents == 0 {
+	all := merged(spreads)
+	if all.descents == 0 {
 		return
 	}
 	w := sorting[T, V, K]{home: table[T, V]{x, values}, away: table[T, V]{spare, spareValues}, key: key, counts: &counts[l.X], pending: pending}
 	for b := l.X; b < buckets; b += l.Size.X {
-		s := segment{starts[b*len(spreads)], len(x), true}
+		end := len(x)
 		if b+1 < buckets {
-			s.end = starts[(b+1)*len(spreads)]
+			end = starts[(b+1)*len(spreads)]
 		}
-		w.sort(s)
+		w.sort(cutOf(all, len(x)).segment(b, starts[b*len(spreads)], end, len(x), true))
 	}
 }

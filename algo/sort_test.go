@@ -49,6 +49,16 @@ func TestSort(t *testing.T) {
 	})
 }
 
+// Keys of every size, with many repeats, make a CPU cut its buckets again and again.
+func TestSortOfClusteredKeys(t *testing.T) {
+	onDevices(t, func(r rig) {
+		for _, n := range []int{3000, r.several()} {
+			keys := generate(n, func(random *rand.Rand) int { return (random.IntN(200) - 100) << random.IntN(64) })
+			checkPairs(r, keys, noise[uint8](n))
+		}
+	})
+}
+
 // These let a sort skip some passes or all, or nearly do.
 func TestSortOfOrderlyKeys(t *testing.T) {
 	onDevices(t, func(r rig) {
