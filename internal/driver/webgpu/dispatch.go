@@ -65,7 +65,7 @@ func (d *device) pipelineFor(k *kernel, l layout) (pipeline, error) {
 	}
 	source, writable, err := k.Emit(bindings)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w: %s: %w", driver.ErrUnsupported, k.name, err)
 	}
 	p, err := d.gpu.newPipeline(ownShader(source, writable))
 	if err != nil {

@@ -202,6 +202,34 @@ func TestTimingWithAndWithoutTimestamps(t *testing.T) {
 	}
 }
 
+func TestDeepBranchesAreRightOrRefused(t *testing.T) {
+	const threads = 128
+	r := start(t, asItIs)
+	for depth, want := range map[int]error{58: nil, 90: driver.ErrUnsupported} {
+		var s irtest.Script
+		for level := range depth {
+			bound := s.Constant(ir.I32, int64(level))
+			s.Do("if ^%d %s {\nstore %%900 %%901 %%902 %s", level, s.Value(ir.Bool, "le %s %%901", bound), bound)
+		}
+		for level := depth - 1; level >= 0; level-- {
+			s.Do("exit ^%d\n} {\nexit ^%[1]d\n}", level)
+		}
+		code, err := r.Load(&plan.Variant{Func: irtest.NewProgram(t, "", threads, "", s.String()).Func, GroupSize: threads})
+		if !errors.Is(err, want) {
+			t.Fatalf("%d levels give %v, want %v", depth, err, want)
+		} else if err != nil {
+			continue
+		}
+		m, _ := r.random(4 * threads)
+		r.ok(r.Dispatch(&driver.Dispatch{Code: code, Groups: [2]uint32{1, 1}, Params: append(make([]uint64, 7), m.Addr), Memories: []driver.Memory{m}}))
+		var levels []byte
+		for thread := range threads {
+			levels = append(levels, words(uint32(min(thread, depth-1)))...)
+		}
+		r.holds(m, levels, "the branches")
+	}
+}
+
 func TestBatchesSeeTheHostAfresh(t *testing.T) {
 	const threads = 7
 	r := start(t, func(a *adapter) { a.buffers = 1 }) // so that each dispatch needs scratch

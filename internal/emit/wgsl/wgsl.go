@@ -33,6 +33,10 @@ type Options struct {
 // ErrFloat64 is the error for a kernel that computes with float64 on an adapter without it.
 var ErrFloat64 = errors.New("the adapter has no float64")
 
+// maxDepth bounds the blocks within one another. Browsers refuse a few more than this,
+// and past 80 lavapipe gives wrong answers without a word.
+const maxDepth = 60
+
 // Each workgroup variable takes a multiple of this.
 const sharedAlign = 16
 
@@ -131,6 +135,9 @@ func (k *Kernel) Emit(buffers []int) (text string, writable []bool, err error) {
 	if e.doubles && !k.options.Float64 {
 		return "", nil, ErrFloat64
 	}
+	if e.deepest > maxDepth {
+		return "", nil, fmt.Errorf("its branches and loops lie %d deep, and WebGPU allows %d", e.deepest, maxDepth)
+	}
 
 	body := strings.Join(e.lines, "")
 	l := &linker{has: map[string]bool{}}
@@ -146,6 +153,7 @@ type emitter struct {
 	*flow
 	lines   []string
 	depth   int
+	deepest int
 	temps   int
 	doubles bool // it has computed with float64
 
@@ -165,6 +173,7 @@ func (e *emitter) line(format string, args ...any) {
 func (e *emitter) braces(header string, body func()) {
 	e.line("%s {", header)
 	e.depth++
+	e.deepest = max(e.deepest, e.depth)
 	body()
 	e.depth--
 	e.line("}")
