@@ -1,0 +1,3 @@
+package page
+
+var x []float32
