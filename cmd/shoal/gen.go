@@ -29,13 +29,20 @@ changes nothing, and exits with status 1.`,
 		verbose := flags.Bool("v", false, "print the names of the files that are written or removed")
 		tags := tagsFlag(flags)
 		return func(patterns []string, stdout io.Writer) error {
-			changes, err := gen.Changes(gen.Options{Tags: *tags}, patterns...)
+			pkgs, err := gen.Load(gen.Options{Tags: *tags}, patterns...)
+			if err != nil {
+				return err
+			}
+			changes, err := pkgs.Changes()
 			if err != nil {
 				return shorten(err)
 			}
+			if len(pkgs.Marks) == 0 {
+				fmt.Fprintln(flags.Output(), "shoal gen: warning: no function is marked //shoal:kernel or //shoal:func")
+			}
 			for _, change := range changes {
 				if *check {
-					err = errors.Join(err, fmt.Errorf("%s is out of date; run shoal gen", shortPath(change.Path)))
+					err = errors.Join(err, fmt.Errorf("%s is out of date; run go generate", shortPath(change.Path)))
 				} else if failed := change.Apply(); failed != nil {
 					err = errors.Join(err, failed)
 				} else if *verbose {

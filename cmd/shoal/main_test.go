@@ -54,6 +54,8 @@ func TestGen(t *testing.T) {
 	expect(t, "vet", 1, "f.go:3:12: a kernel cannot defer")
 	expect(t, "vet -json", 0, `"Category": "refused"`)
 	expect(t, "gen ./nothing", 1, "nothing")
+	write("f.go", "package m\n//go:shoal func\nfunc f() {}")
+	expect(t, "gen -check", 1, "warning: no function is marked")
 }
 
 func TestVet(t *testing.T) {

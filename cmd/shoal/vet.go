@@ -28,7 +28,7 @@ nothing, and exits with status 1 if it reports anything:
 	refused   Go in a kernel that no device can run
 	stale     a generated file that is missing or out of date
 	race      an element that several threads update without an atomic
-	unused    a call that is never launched, or a launch's error that is dropped
+	unused    a call that cannot run, or a launch's error that is dropped
 
 The same checks are shoalvet.Analyzer, and go vet can run them:
 

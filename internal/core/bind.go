@@ -178,8 +178,10 @@ const maxCells = math.MaxInt >> 1
 
 func (l *launch) setGrid(grid [3]int) error {
 	name := l.program.name()
-	if min(grid[0], grid[1], grid[2]) < 0 {
-		return failf(driver.ErrRange, "%s: the grid %v must have one to three sizes, none negative", name, grid)
+	if grid == [3]int{-1, -1, -1} {
+		return failf(driver.ErrRange, "%s: a grid must have one to three sizes, none negative", name)
+	} else if min(grid[0], grid[1], grid[2]) < 0 {
+		return failf(driver.ErrRange, "%s: the grid %v has a negative size", name, grid)
 	}
 	l.cells = int64(min(grid[0], grid[1], grid[2], 1))
 	for axis, n := range grid {

@@ -137,5 +137,5 @@ func Open(c Config) (*Device, error) {
 	if !anyBackend && !slices.Contains(names, name) || len(absences) == 0 {
 		return nil, failf(driver.ErrNoDevice, "%q: the back ends are %s", c.Name, strings.Join(names, ", "))
 	}
-	return nil, failf(driver.ErrNoDevice, "%q: %w", c.Name, errors.Join(absences...))
+	return nil, failf(driver.ErrNoDevice, "%q: %w", c.Name, errors.Join(slices.Concat(absences, notGPUs)...))
 }

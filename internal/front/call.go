@@ -81,6 +81,7 @@ func (f *function) screen(e *ast.CallExpr) {
 	if pkg := f.info.Uses[id].Pkg().Path(); pkg == "fmt" || pkg == "log" {
 		f.refuse(Printing, "a kernel cannot call %s.%s; use the built-in println, or panic with a constant string", pkg, id.Name)
 	}
+	f.screenFunction(f.info.Uses[id].Pkg().Path(), id.Name)
 }
 
 // call evaluates a call whose operands' own calls have been hoisted.

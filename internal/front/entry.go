@@ -146,7 +146,9 @@ const firstParameter = "a kernel's first parameter says which thread it is; star
 
 // entryArgument returns the value of the i'th parameter of e's function.
 func (f *function) entryArgument(e *Entry, i int, p *types.Var) *ir.Value {
-	f.pos = p.Pos()
+	if f.pos = p.Pos(); e.Kernel && i > 0 {
+		f.screenParameter(p.Type())
+	}
 	t := f.irType(p.Type())
 	switch {
 	case !e.Kernel:

@@ -191,6 +191,7 @@ func (f *function) irType(t types.Type) *ir.Type {
 			f.badTypes[t] = true
 		}
 	}()
+	f.screenType(t)
 	converted = f.convertType(t)
 	if len(converted.String()) > maxTypeText || converted.Size >= ir.MaxTypeSize {
 		f.refuse(Limits, "the type has too many parts, or takes a terabyte; use arrays for repeated fields, and slices for data")

@@ -82,6 +82,11 @@ func Changes(opts Options, patterns ...string) ([]Change, error) {
 	if err != nil {
 		return nil, err
 	}
+	return p.Changes()
+}
+
+// Changes is the function of that name, for packages that are loaded.
+func (p *Packages) Changes() (_ []Change, err error) {
 	prog, session, outputs, refusals := p.prog, p.Session, p.outputs, p.refusals
 	want := map[string][]byte{}
 	for _, out := range outputs {

@@ -86,9 +86,13 @@ func (w *writer) describe(k *kernel) {
 		}
 		switch t := front.Under(v.Type()).(type) {
 		case *types.Slice:
-			p.elem = w.spell(t.Elem())
+			if w.canSpell(t.Elem()) { // or else only the slice itself can be given
+				p.elem = w.spell(t.Elem())
+			}
 		case *types.Signature:
-			p.typ, p.isFunc = w.funcType(t), true
+			if p.isFunc = true; w.canSpell(t) {
+				p.typ = w.funcType(t)
+			}
 		}
 		p.field = p.name
 		k.params, k.operands = append(k.params, p), append(k.operands, operand{param: len(k.params)})

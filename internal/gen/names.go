@@ -83,6 +83,43 @@ func (im *imports) spell(t types.Type) string {
 	})
 }
 
+// canSpell reports whether the generated file may write t. The parts of a type that
+// a kernel names can be private to another package.
+func (im *imports) canSpell(t types.Type) bool {
+	visible := func(obj types.Object) bool {
+		if obj.Pkg() == nil || obj.Pkg() == im.self {
+			return true
+		}
+		path := "/" + obj.Pkg().Path() + "/"
+		i := strings.LastIndex(path, "/internal/")
+		return obj.Exported() && (i < 0 || strings.HasPrefix("/"+strings.TrimSuffix(im.self.Path(), "_test")+"/", path[:i+1]))
+	}
+	var parts []types.Type
+	switch t := t.(type) {
+	case interface {
+		Obj() *types.TypeName
+		TypeArgs() *types.TypeList
+	}:
+		if !visible(t.Obj()) {
+			return false
+		}
+		parts = slices.Collect(t.TypeArgs().Types())
+	case interface{ Elem() types.Type }:
+		parts = []types.Type{t.Elem()}
+	case *types.Struct:
+		for field := range t.Fields() {
+			if parts = append(parts, field.Type()); !field.Exported() && field.Pkg() != im.self {
+				return false
+			}
+		}
+	case *types.Signature:
+		for _, v := range slices.Concat(slices.Collect(t.Params().Variables()), slices.Collect(t.Results().Variables())) {
+			parts = append(parts, v.Type())
+		}
+	}
+	return !slices.ContainsFunc(parts, func(part types.Type) bool { return !im.canSpell(part) })
+}
+
 // declaration returns the import declaration, with the standard library first.
 func (im *imports) declaration() string {
 	var std, others strings.Builder

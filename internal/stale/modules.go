@@ -58,6 +58,16 @@ func locate(info *debug.BuildInfo, dir, file string) string {
 	return filepath.Join(found, filepath.FromSlash(strings.TrimPrefix(file, owner.Path)))
 }
 
+// untrim undoes -trimpath for a file of the module that dir is in.
+func untrim(dir, file string) string {
+	for parent := ""; parent != dir; parent, dir = dir, filepath.Dir(dir) {
+		if module := modulePath(dir); module != "" && strings.HasPrefix(file, module+"/") {
+			return filepath.Join(dir, filepath.FromSlash(file[len(module):]))
+		}
+	}
+	return file
+}
+
 // namedFolders lists what may be folders that dir's go.work uses, or that it or
 // dir's go.mod puts in the place of modules. Reading these files properly would make
 // every program depend on x/mod.

@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-func TestLocate(t *testing.T) {
+func TestOtherModules(t *testing.T) {
 	root := t.TempDir()
 	write := func(name, text string) {
 		path := filepath.Join(root, name)
@@ -38,6 +38,12 @@ func TestLocate(t *testing.T) {
 	expect("m/units/v2/a.go", "two/a.go")
 	expect("m/fetched/a.go", "")
 	expect("m/unitsx/a.go", "")
+	if got := untrim(filepath.Join(root, "app", "cmd"), "m/app/k/shoal_gen.go"); got != filepath.Join(root, "app", "k", "shoal_gen.go") {
+		t.Errorf("untrimmed to %s", got)
+	}
+	if got := untrim(filepath.Join(root, "app"), "m/app@v1.0.0/shoal_gen.go"); filepath.IsAbs(got) {
+		t.Errorf("untrimmed a download to %s", got)
+	}
 	write("app/vendor/modules.txt", "")
 	expect("m/units/v2/a.go", "")
 }

@@ -120,6 +120,11 @@ func read(manifest, sources string) ([]entry, error) {
 // disk, and returns an error if one has changed. It passes where the build's
 // sources are gone, and skips files edited since the program was built.
 func Check(generatedPath, manifest, sources string) (*Lines, error) {
+	if exe, _ := os.Executable(); !filepath.IsAbs(generatedPath) && strings.Contains(exe, "go-build") {
+		// go run and go test start it in the module that they have just built it from.
+		dir, _ := os.Getwd()
+		generatedPath = untrim(dir, generatedPath)
+	}
 	return check(generatedPath, manifest, sources, buildTime())
 }
 

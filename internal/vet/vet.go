@@ -21,6 +21,11 @@ func Check(files []*ast.File, info *types.Info, report func(analysis.Diagnostic)
 				if isKernel(n) && n.Body != nil {
 					checkRaces(n, info, report)
 				}
+			case *ast.CallExpr:
+				if grid := emptyGrid(n, info); grid != nil {
+					report(analysis.Diagnostic{Pos: grid.Pos(), End: grid.End(), Category: "unused",
+						Message: "this grid has no cells, since the sizes that it leaves out are 0; use shoal.Grid"})
+				}
 			case *ast.ExprStmt:
 				if call, ok := ast.Unparen(n.X).(*ast.CallExpr); ok {
 					if problem := dropped(call, info); problem != "" {
@@ -52,6 +57,20 @@ func dropped(call *ast.CallExpr, info *types.Info) string {
 		return "the result of " + fn.Name() + " is not used; it returns a new view, and leaves the old one as it is"
 	}
 	return ""
+}
+
+// emptyGrid returns a literal such as Dim{X: n} that call launches over, if there is one.
+func emptyGrid(call *ast.CallExpr, info *types.Info) ast.Expr {
+	fn, ok := typeutil.Callee(info, call).(*types.Func)
+	if !ok || fn.Pkg() == nil || fn.Pkg().Path() != front.ShoalPath || fn.Name() != "Run" && fn.Name() != "Launch" {
+		return nil
+	}
+	for _, arg := range call.Args {
+		if grid, ok := arg.(*ast.CompositeLit); ok && shoalType(info.TypeOf(grid)) == "Dim" && len(grid.Elts) > 0 && len(grid.Elts) < 3 {
+			return grid
+		}
+	}
+	return nil
 }
 
 // shoalMethod returns "Type.Method" if fn is a method of one of Shoal's own types.

@@ -60,5 +60,7 @@ func launches(ctx context.Context, dev *shoal.Device, step *int32, v shoal.View2
 	dev.Launch(shoal.Grid(1), call(step)).Wait(ctx) // want: the error of Wait is not checked
 	v.Transpose()                                   // want: returns a new view
 	dev.Launch(shoal.Grid(1), call(step))
+	dev.Launch(shoal.Dim{X: 4, Y: 4}, call(step)) // want: has no cells
+	dev.Launch(shoal.Dim{X: 4, Y: 4, Z: 1}, call(step))
 	_ = dev.Wait(ctx)
 }
