@@ -32,8 +32,8 @@ func newest(x uint32) uint32 { return (x + x) & 0xffff }
 //shoal:opencl lo = r1 * v1; // a comment ends with its line
 //shoal:wgsl let a = vec2(r1 & 0xffffu, r1 >> 16u);
 //shoal:wgsl let b = vec2(v1 & 0xffffu, v1 >> 16u);
-//shoal:wgsl let middle = a.y * b.x + (a.x * b.x >> 16u);
-//shoal:wgsl hi = a.y * b.y + (middle >> 16u) + (a.x * b.y + (middle & 0xffffu) >> 16u);
+//shoal:wgsl let middle = a.y * b.x + ((a.x * b.x) >> 16u);
+//shoal:wgsl hi = a.y * b.y + (middle >> 16u) + ((a.x * b.y + (middle & 0xffffu)) >> 16u);
 //shoal:wgsl lo = r1 * v1;
 func product(r1, v1 uint32) (hi, lo uint32) { return bits.Mul32(r1, v1) }
 

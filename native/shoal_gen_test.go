@@ -200,7 +200,7 @@ func "github.com/shoal/shoal/native_test.product" (%0:u32 %1:u32) (u32 u
 }
 native "ptx" "r1 v1" "hi lo" "mul.hi.u32 %hi, %r1, %v1;\nmul.lo.u32 %lo, %r1, %v1;"
 native "opencl" "r1 v1" "hi lo" "hi = mul_hi(r1, v1);\nlo = r1 * v1; // a comment ends with its line"
-native "wgsl" "r1 v1" "hi lo" "let a = vec2(r1 & 0xffffu, r1 >> 16u);\nlet b = vec2(v1 & 0xffffu, v1 >> 16u);\nlet middle = a.y * b.x + (a.x * b.x >> 16u);\nhi = a.y * b.y + (middle >> 16u) + (a.x * b.y + (middle & 0xffffu) >> 16u);\nlo = r1 * v1;"
+native "wgsl" "r1 v1" "hi lo" "let a = vec2(r1 & 0xffffu, r1 >> 16u);\nlet b = vec2(v1 & 0xffffu, v1 >> 16u);\nlet middle = a.y * b.x + ((a.x * b.x) >> 16u);\nhi = a.y * b.y + (middle >> 16u) + ((a.x * b.y + (middle & 0xffffu)) >> 16u);\nlo = r1 * v1;"
 func "github.com/shoal/shoal/native_test.mixed" (%0:bool %1:f32 %2:i32 %3:i64) (f32 bool i64) {
 	%4:*f32 = var @"github.com/shoal/shoal/native_test/kernels_test.go":50:23
 	set %4 %1 @50:23
@@ -305,7 +305,7 @@ Dim 239ee978d5e20b96 0
 file "github.com/shoal/shoal/native_test/kernels_test.go" "kernels_test.go"
 outcome 18465a73621932f2 0
 newest 2e0aac75a8f28844 20 1 1 1 1 1 17
-product 267f16f7ebf3b1a6 29 1 1 1 1 1 1 1 1 1 25
+product 3413f7b146618e34 29 1 1 1 1 1 1 1 1 1 25
 mixed f03dc94920f74c86 40 1 1 1 1 1 1 1 1 1 1 26 3 10 2 12 1
 which c2ba7c9ea14ee6e5 76 1 15
 language 08f9ba35e825d631 13 1 1 1 9
