@@ -66,6 +66,7 @@ func TestVet(t *testing.T) {
 
 func TestDevices(t *testing.T) {
 	expect(t, "devices", 0, "\ncpu ")
+	expect(t, "devices", 0, " float64,ieee ")
 	expect(t, "devices -json", 0, `"Backend": "go"`)
 	expect(t, "devices cuda", 2, "usage: shoal devices")
 }
