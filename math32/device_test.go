@@ -3,7 +3,9 @@ package math32_test
 //go:generate go tool shoal gen
 
 import (
+	"cmp"
 	"errors"
+	"os"
 	"testing"
 
 	"github.com/shoal/shoal"
@@ -121,10 +123,14 @@ func evaluate(t shoal.Thread, index int, xs, ys []float32) float32 {
 }
 
 // onDevices runs a test of every function on the IR interpreter, on the cpu device
-// and on a GPU, if there is one.
+// and on a GPU, if there is one; or else on the device that SHOAL_DEVICE names.
 func onDevices(t *testing.T, test func(t *testing.T, f function, stride uint64, onDevice evaluator), opts ...shoal.Option) {
 	const interpreterStride = 1<<32/200 | 1
-	for name, stride := range map[string]uint64{"interp": interpreterStride, "cpu": *stride, "gpu": *stride} {
+	strides := map[string]uint64{"interp": interpreterStride, "cpu": *stride, "gpu": *stride}
+	if name := os.Getenv("SHOAL_DEVICE"); name != "" {
+		strides = map[string]uint64{name: cmp.Or(strides[name], *stride)}
+	}
+	for name, stride := range strides {
 		t.Run(name, func(t *testing.T) {
 			dev, err := shoal.Open(append(opts, shoal.Use(name))...)
 			if name == "gpu" && errors.Is(err, shoal.ErrNoDevice) {

@@ -48,414 +48,414 @@ func "evaluate" (%0:i64 %1:[]f32 %2:[]f32) (f32) {
 	%8:i64 = size #2
 	%9:{i64 i64 i64} = make %6 %7 %8
 	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
-	%11:f32 = call "github.com/shoal/shoal/math32_test.evaluate" %10 %0 %1 %2 @"github.com/shoal/shoal/math32_test/device_test.go":17:6
+	%11:f32 = call "github.com/shoal/shoal/math32_test.evaluate" %10 %0 %1 %2 @"github.com/shoal/shoal/math32_test/device_test.go":19:6
 	return %11
 }
 func "github.com/shoal/shoal/math32_test.evaluate" (%0:{i64 i64 i64 {i64 i64 i64}} %1:i64 %2:[]f32 %3:[]f32) (f32) {
 	%4:i64 = extract %0
-	%5:*f32 = index %2 %4 @"github.com/shoal/shoal/math32_test/device_test.go":18:12
-	%6:f32 = get %5 @18:12
+	%5:*f32 = index %2 %4 @"github.com/shoal/shoal/math32_test/device_test.go":20:12
+	%6:f32 = get %5 @20:12
 	%7:i64 = extract %0
-	%8:*f32 = index %3 %7 @18:21
-	%9:f32 = get %8 @18:21
+	%8:*f32 = index %3 %7 @20:21
+	%9:f32 = get %8 @20:21
 	%10:i64 = const #0
-	%11:bool = eq %1 %10 @20:7
-	if ^0 %11 @20:7 {
-		%12:f32 = call "github.com/shoal/shoal/math32.Acos" %6 @21:21
+	%11:bool = eq %1 %10 @22:7
+	if ^0 %11 @22:7 {
+		%12:f32 = call "github.com/shoal/shoal/math32.Acos" %6 @23:21
 		return %12
 	} {
 		exit ^0
 	}
 	%13:i64 = const #1
-	%14:bool = eq %1 %13 @22:7
-	if ^1 %14 @22:7 {
-		%15:f32 = call "github.com/shoal/shoal/math32.Acosh" %6 @23:22
+	%14:bool = eq %1 %13 @24:7
+	if ^1 %14 @24:7 {
+		%15:f32 = call "github.com/shoal/shoal/math32.Acosh" %6 @25:22
 		return %15
 	} {
 		exit ^1
 	}
 	%16:i64 = const #2
-	%17:bool = eq %1 %16 @24:7
-	if ^2 %17 @24:7 {
-		%18:f32 = call "github.com/shoal/shoal/math32.Asin" %6 @25:21
+	%17:bool = eq %1 %16 @26:7
+	if ^2 %17 @26:7 {
+		%18:f32 = call "github.com/shoal/shoal/math32.Asin" %6 @27:21
 		return %18
 	} {
 		exit ^2
 	}
 	%19:i64 = const #3
-	%20:bool = eq %1 %19 @26:7
-	if ^3 %20 @26:7 {
-		%21:f32 = call "github.com/shoal/shoal/math32.Asinh" %6 @27:22
+	%20:bool = eq %1 %19 @28:7
+	if ^3 %20 @28:7 {
+		%21:f32 = call "github.com/shoal/shoal/math32.Asinh" %6 @29:22
 		return %21
 	} {
 		exit ^3
 	}
 	%22:i64 = const #4
-	%23:bool = eq %1 %22 @28:7
-	if ^4 %23 @28:7 {
-		%24:f32 = call "github.com/shoal/shoal/math32.Atan" %6 @29:21
+	%23:bool = eq %1 %22 @30:7
+	if ^4 %23 @30:7 {
+		%24:f32 = call "github.com/shoal/shoal/math32.Atan" %6 @31:21
 		return %24
 	} {
 		exit ^4
 	}
 	%25:i64 = const #5
-	%26:bool = eq %1 %25 @30:7
-	if ^5 %26 @30:7 {
-		%27:f32 = call "github.com/shoal/shoal/math32.Atan2" %6 %9 @31:22
+	%26:bool = eq %1 %25 @32:7
+	if ^5 %26 @32:7 {
+		%27:f32 = call "github.com/shoal/shoal/math32.Atan2" %6 %9 @33:22
 		return %27
 	} {
 		exit ^5
 	}
 	%28:i64 = const #6
-	%29:bool = eq %1 %28 @32:7
-	if ^6 %29 @32:7 {
-		%30:f32 = call "github.com/shoal/shoal/math32.Atanh" %6 @33:22
+	%29:bool = eq %1 %28 @34:7
+	if ^6 %29 @34:7 {
+		%30:f32 = call "github.com/shoal/shoal/math32.Atanh" %6 @35:22
 		return %30
 	} {
 		exit ^6
 	}
 	%31:i64 = const #7
-	%32:bool = eq %1 %31 @34:7
-	if ^7 %32 @34:7 {
-		%33:f32 = call "github.com/shoal/shoal/math32.Cbrt" %6 @35:21
+	%32:bool = eq %1 %31 @36:7
+	if ^7 %32 @36:7 {
+		%33:f32 = call "github.com/shoal/shoal/math32.Cbrt" %6 @37:21
 		return %33
 	} {
 		exit ^7
 	}
 	%34:i64 = const #8
-	%35:bool = eq %1 %34 @36:7
-	if ^8 %35 @36:7 {
-		%36:f32 = call "github.com/shoal/shoal/math32.Cos" %6 @37:20
+	%35:bool = eq %1 %34 @38:7
+	if ^8 %35 @38:7 {
+		%36:f32 = call "github.com/shoal/shoal/math32.Cos" %6 @39:20
 		return %36
 	} {
 		exit ^8
 	}
 	%37:i64 = const #9
-	%38:bool = eq %1 %37 @38:7
-	if ^9 %38 @38:7 {
-		%39:f32 = call "github.com/shoal/shoal/math32.Cosh" %6 @39:21
+	%38:bool = eq %1 %37 @40:7
+	if ^9 %38 @40:7 {
+		%39:f32 = call "github.com/shoal/shoal/math32.Cosh" %6 @41:21
 		return %39
 	} {
 		exit ^9
 	}
 	%40:i64 = const #10
-	%41:bool = eq %1 %40 @40:7
-	if ^10 %41 @40:7 {
-		%42:f32 = call "github.com/shoal/shoal/math32.Erf" %6 @41:20
+	%41:bool = eq %1 %40 @42:7
+	if ^10 %41 @42:7 {
+		%42:f32 = call "github.com/shoal/shoal/math32.Erf" %6 @43:20
 		return %42
 	} {
 		exit ^10
 	}
 	%43:i64 = const #11
-	%44:bool = eq %1 %43 @42:7
-	if ^11 %44 @42:7 {
-		%45:f32 = call "github.com/shoal/shoal/math32.Erfc" %6 @43:21
+	%44:bool = eq %1 %43 @44:7
+	if ^11 %44 @44:7 {
+		%45:f32 = call "github.com/shoal/shoal/math32.Erfc" %6 @45:21
 		return %45
 	} {
 		exit ^11
 	}
 	%46:i64 = const #12
-	%47:bool = eq %1 %46 @44:7
-	if ^12 %47 @44:7 {
-		%48:f32 = call "github.com/shoal/shoal/math32.Erfcinv" %6 @45:24
+	%47:bool = eq %1 %46 @46:7
+	if ^12 %47 @46:7 {
+		%48:f32 = call "github.com/shoal/shoal/math32.Erfcinv" %6 @47:24
 		return %48
 	} {
 		exit ^12
 	}
 	%49:i64 = const #13
-	%50:bool = eq %1 %49 @46:7
-	if ^13 %50 @46:7 {
-		%51:f32 = call "github.com/shoal/shoal/math32.Erfinv" %6 @47:23
+	%50:bool = eq %1 %49 @48:7
+	if ^13 %50 @48:7 {
+		%51:f32 = call "github.com/shoal/shoal/math32.Erfinv" %6 @49:23
 		return %51
 	} {
 		exit ^13
 	}
 	%52:i64 = const #14
-	%53:bool = eq %1 %52 @48:7
-	if ^14 %53 @48:7 {
-		%54:f32 = call "github.com/shoal/shoal/math32.Exp" %6 @49:20
+	%53:bool = eq %1 %52 @50:7
+	if ^14 %53 @50:7 {
+		%54:f32 = call "github.com/shoal/shoal/math32.Exp" %6 @51:20
 		return %54
 	} {
 		exit ^14
 	}
 	%55:i64 = const #15
-	%56:bool = eq %1 %55 @50:7
-	if ^15 %56 @50:7 {
-		%57:f32 = call "github.com/shoal/shoal/math32.Exp2" %6 @51:21
+	%56:bool = eq %1 %55 @52:7
+	if ^15 %56 @52:7 {
+		%57:f32 = call "github.com/shoal/shoal/math32.Exp2" %6 @53:21
 		return %57
 	} {
 		exit ^15
 	}
 	%58:i64 = const #16
-	%59:bool = eq %1 %58 @52:7
-	if ^16 %59 @52:7 {
-		%60:f32 = call "github.com/shoal/shoal/math32.Expm1" %6 @53:22
+	%59:bool = eq %1 %58 @54:7
+	if ^16 %59 @54:7 {
+		%60:f32 = call "github.com/shoal/shoal/math32.Expm1" %6 @55:22
 		return %60
 	} {
 		exit ^16
 	}
 	%61:i64 = const #17
-	%62:bool = eq %1 %61 @54:7
-	if ^17 %62 @54:7 {
-		%63:f32 = call "github.com/shoal/shoal/math32.Gamma" %6 @55:22
+	%62:bool = eq %1 %61 @56:7
+	if ^17 %62 @56:7 {
+		%63:f32 = call "github.com/shoal/shoal/math32.Gamma" %6 @57:22
 		return %63
 	} {
 		exit ^17
 	}
 	%64:i64 = const #18
-	%65:bool = eq %1 %64 @56:7
-	if ^18 %65 @56:7 {
-		%66:f32 = call "github.com/shoal/shoal/math32.Hypot" %6 %9 @57:22
+	%65:bool = eq %1 %64 @58:7
+	if ^18 %65 @58:7 {
+		%66:f32 = call "github.com/shoal/shoal/math32.Hypot" %6 %9 @59:22
 		return %66
 	} {
 		exit ^18
 	}
 	%67:i64 = const #19
-	%68:bool = eq %1 %67 @58:7
-	if ^19 %68 @58:7 {
-		%69:f32 = call "github.com/shoal/shoal/math32.J0" %6 @59:19
+	%68:bool = eq %1 %67 @60:7
+	if ^19 %68 @60:7 {
+		%69:f32 = call "github.com/shoal/shoal/math32.J0" %6 @61:19
 		return %69
 	} {
 		exit ^19
 	}
 	%70:i64 = const #20
-	%71:bool = eq %1 %70 @60:7
-	if ^20 %71 @60:7 {
-		%72:f32 = call "github.com/shoal/shoal/math32.J1" %6 @61:19
+	%71:bool = eq %1 %70 @62:7
+	if ^20 %71 @62:7 {
+		%72:f32 = call "github.com/shoal/shoal/math32.J1" %6 @63:19
 		return %72
 	} {
 		exit ^20
 	}
 	%73:i64 = const #21
-	%74:bool = eq %1 %73 @62:7
-	if ^21 %74 @62:7 {
-		%75:f32 %76:i64 = call "github.com/shoal/shoal/math32.Lgamma" %6 @63:24
+	%74:bool = eq %1 %73 @64:7
+	if ^21 %74 @64:7 {
+		%75:f32 %76:i64 = call "github.com/shoal/shoal/math32.Lgamma" %6 @65:24
 		return %75
 	} {
 		exit ^21
 	}
 	%77:i64 = const #22
-	%78:bool = eq %1 %77 @65:7
-	if ^22 %78 @65:7 {
-		%79:f32 = call "github.com/shoal/shoal/math32.Log" %6 @66:20
+	%78:bool = eq %1 %77 @67:7
+	if ^22 %78 @67:7 {
+		%79:f32 = call "github.com/shoal/shoal/math32.Log" %6 @68:20
 		return %79
 	} {
 		exit ^22
 	}
 	%80:i64 = const #23
-	%81:bool = eq %1 %80 @67:7
-	if ^23 %81 @67:7 {
-		%82:f32 = call "github.com/shoal/shoal/math32.Log10" %6 @68:22
+	%81:bool = eq %1 %80 @69:7
+	if ^23 %81 @69:7 {
+		%82:f32 = call "github.com/shoal/shoal/math32.Log10" %6 @70:22
 		return %82
 	} {
 		exit ^23
 	}
 	%83:i64 = const #24
-	%84:bool = eq %1 %83 @69:7
-	if ^24 %84 @69:7 {
-		%85:f32 = call "github.com/shoal/shoal/math32.Log1p" %6 @70:22
+	%84:bool = eq %1 %83 @71:7
+	if ^24 %84 @71:7 {
+		%85:f32 = call "github.com/shoal/shoal/math32.Log1p" %6 @72:22
 		return %85
 	} {
 		exit ^24
 	}
 	%86:i64 = const #25
-	%87:bool = eq %1 %86 @71:7
-	if ^25 %87 @71:7 {
-		%88:f32 = call "github.com/shoal/shoal/math32.Log2" %6 @72:21
+	%87:bool = eq %1 %86 @73:7
+	if ^25 %87 @73:7 {
+		%88:f32 = call "github.com/shoal/shoal/math32.Log2" %6 @74:21
 		return %88
 	} {
 		exit ^25
 	}
 	%89:i64 = const #26
-	%90:bool = eq %1 %89 @73:7
-	if ^26 %90 @73:7 {
-		%91:f32 = call "github.com/shoal/shoal/math32.Pow" %6 %9 @74:20
+	%90:bool = eq %1 %89 @75:7
+	if ^26 %90 @75:7 {
+		%91:f32 = call "github.com/shoal/shoal/math32.Pow" %6 %9 @76:20
 		return %91
 	} {
 		exit ^26
 	}
 	%92:i64 = const #27
-	%93:bool = eq %1 %92 @75:7
-	if ^27 %93 @75:7 {
-		%94:f32 = call "github.com/shoal/shoal/math32.Rsqrt" %6 @76:22
+	%93:bool = eq %1 %92 @77:7
+	if ^27 %93 @77:7 {
+		%94:f32 = call "github.com/shoal/shoal/math32.Rsqrt" %6 @78:22
 		return %94
 	} {
 		exit ^27
 	}
 	%95:i64 = const #28
-	%96:bool = eq %1 %95 @77:7
-	if ^28 %96 @77:7 {
-		%97:f32 = call "github.com/shoal/shoal/math32.Sin" %6 @78:20
+	%96:bool = eq %1 %95 @79:7
+	if ^28 %96 @79:7 {
+		%97:f32 = call "github.com/shoal/shoal/math32.Sin" %6 @80:20
 		return %97
 	} {
 		exit ^28
 	}
 	%98:i64 = const #29
-	%99:bool = eq %1 %98 @79:7
-	if ^29 %99 @79:7 {
-		%100:f32 = call "github.com/shoal/shoal/math32.Sinh" %6 @80:21
+	%99:bool = eq %1 %98 @81:7
+	if ^29 %99 @81:7 {
+		%100:f32 = call "github.com/shoal/shoal/math32.Sinh" %6 @82:21
 		return %100
 	} {
 		exit ^29
 	}
 	%101:i64 = const #30
-	%102:bool = eq %1 %101 @81:7
-	if ^30 %102 @81:7 {
-		%103:f32 = call "github.com/shoal/shoal/math32.Tan" %6 @82:20
+	%102:bool = eq %1 %101 @83:7
+	if ^30 %102 @83:7 {
+		%103:f32 = call "github.com/shoal/shoal/math32.Tan" %6 @84:20
 		return %103
 	} {
 		exit ^30
 	}
 	%104:i64 = const #31
-	%105:bool = eq %1 %104 @83:7
-	if ^31 %105 @83:7 {
-		%106:f32 = call "github.com/shoal/shoal/math32.Tanh" %6 @84:21
+	%105:bool = eq %1 %104 @85:7
+	if ^31 %105 @85:7 {
+		%106:f32 = call "github.com/shoal/shoal/math32.Tanh" %6 @86:21
 		return %106
 	} {
 		exit ^31
 	}
 	%107:i64 = const #32
-	%108:bool = eq %1 %107 @85:7
-	if ^32 %108 @85:7 {
-		%109:f32 = call "github.com/shoal/shoal/math32.Y0" %6 @86:19
+	%108:bool = eq %1 %107 @87:7
+	if ^32 %108 @87:7 {
+		%109:f32 = call "github.com/shoal/shoal/math32.Y0" %6 @88:19
 		return %109
 	} {
 		exit ^32
 	}
 	%110:i64 = const #33
-	%111:bool = eq %1 %110 @87:7
-	if ^33 %111 @87:7 {
-		%112:f32 = call "github.com/shoal/shoal/math32.Y1" %6 @88:19
+	%111:bool = eq %1 %110 @89:7
+	if ^33 %111 @89:7 {
+		%112:f32 = call "github.com/shoal/shoal/math32.Y1" %6 @90:19
 		return %112
 	} {
 		exit ^33
 	}
 	%113:i64 = const #34
-	%114:bool = eq %1 %113 @89:7
-	if ^34 %114 @89:7 {
-		%115:f32 = call "github.com/shoal/shoal/math32.Abs" %6 @90:20
+	%114:bool = eq %1 %113 @91:7
+	if ^34 %114 @91:7 {
+		%115:f32 = call "github.com/shoal/shoal/math32.Abs" %6 @92:20
 		return %115
 	} {
 		exit ^34
 	}
 	%116:i64 = const #35
-	%117:bool = eq %1 %116 @91:7
-	if ^35 %117 @91:7 {
-		%118:f32 = call "github.com/shoal/shoal/math32.Ceil" %6 @92:21
+	%117:bool = eq %1 %116 @93:7
+	if ^35 %117 @93:7 {
+		%118:f32 = call "github.com/shoal/shoal/math32.Ceil" %6 @94:21
 		return %118
 	} {
 		exit ^35
 	}
 	%119:i64 = const #36
-	%120:bool = eq %1 %119 @93:7
-	if ^36 %120 @93:7 {
-		%121:f32 = call "github.com/shoal/shoal/math32.Copysign" %6 %9 @94:25
+	%120:bool = eq %1 %119 @95:7
+	if ^36 %120 @95:7 {
+		%121:f32 = call "github.com/shoal/shoal/math32.Copysign" %6 %9 @96:25
 		return %121
 	} {
 		exit ^36
 	}
 	%122:i64 = const #37
-	%123:bool = eq %1 %122 @95:7
-	if ^37 %123 @95:7 {
-		%124:f32 = call "github.com/shoal/shoal/math32.Dim" %6 %9 @96:20
+	%123:bool = eq %1 %122 @97:7
+	if ^37 %123 @97:7 {
+		%124:f32 = call "github.com/shoal/shoal/math32.Dim" %6 %9 @98:20
 		return %124
 	} {
 		exit ^37
 	}
 	%125:i64 = const #38
-	%126:bool = eq %1 %125 @97:7
-	if ^38 %126 @97:7 {
-		%127:f32 = call "github.com/shoal/shoal/math32.Floor" %6 @98:22
+	%126:bool = eq %1 %125 @99:7
+	if ^38 %126 @99:7 {
+		%127:f32 = call "github.com/shoal/shoal/math32.Floor" %6 @100:22
 		return %127
 	} {
 		exit ^38
 	}
 	%128:i64 = const #39
-	%129:bool = eq %1 %128 @99:7
-	if ^39 %129 @99:7 {
-		%130:f32 = call "github.com/shoal/shoal/math32.Logb" %6 @100:21
+	%129:bool = eq %1 %128 @101:7
+	if ^39 %129 @101:7 {
+		%130:f32 = call "github.com/shoal/shoal/math32.Logb" %6 @102:21
 		return %130
 	} {
 		exit ^39
 	}
 	%131:i64 = const #40
-	%132:bool = eq %1 %131 @101:7
-	if ^40 %132 @101:7 {
-		%133:f32 = call "github.com/shoal/shoal/math32.Max" %6 %9 @102:20
+	%132:bool = eq %1 %131 @103:7
+	if ^40 %132 @103:7 {
+		%133:f32 = call "github.com/shoal/shoal/math32.Max" %6 %9 @104:20
 		return %133
 	} {
 		exit ^40
 	}
 	%134:i64 = const #41
-	%135:bool = eq %1 %134 @103:7
-	if ^41 %135 @103:7 {
-		%136:f32 = call "github.com/shoal/shoal/math32.Min" %6 %9 @104:20
+	%135:bool = eq %1 %134 @105:7
+	if ^41 %135 @105:7 {
+		%136:f32 = call "github.com/shoal/shoal/math32.Min" %6 %9 @106:20
 		return %136
 	} {
 		exit ^41
 	}
 	%137:i64 = const #42
-	%138:bool = eq %1 %137 @105:7
-	if ^42 %138 @105:7 {
-		%139:f32 = call "github.com/shoal/shoal/math32.Mod" %6 %9 @106:20
+	%138:bool = eq %1 %137 @107:7
+	if ^42 %138 @107:7 {
+		%139:f32 = call "github.com/shoal/shoal/math32.Mod" %6 %9 @108:20
 		return %139
 	} {
 		exit ^42
 	}
 	%140:i64 = const #43
-	%141:bool = eq %1 %140 @107:7
-	if ^43 %141 @107:7 {
-		%142:f32 = call "github.com/shoal/shoal/math32.Nextafter" %6 %9 @108:26
+	%141:bool = eq %1 %140 @109:7
+	if ^43 %141 @109:7 {
+		%142:f32 = call "github.com/shoal/shoal/math32.Nextafter" %6 %9 @110:26
 		return %142
 	} {
 		exit ^43
 	}
 	%143:i64 = const #44
-	%144:bool = eq %1 %143 @109:7
-	if ^44 %144 @109:7 {
-		%145:f32 = call "github.com/shoal/shoal/math32.Remainder" %6 %9 @110:26
+	%144:bool = eq %1 %143 @111:7
+	if ^44 %144 @111:7 {
+		%145:f32 = call "github.com/shoal/shoal/math32.Remainder" %6 %9 @112:26
 		return %145
 	} {
 		exit ^44
 	}
 	%146:i64 = const #45
-	%147:bool = eq %1 %146 @111:7
-	if ^45 %147 @111:7 {
-		%148:f32 = call "github.com/shoal/shoal/math32.Round" %6 @112:22
+	%147:bool = eq %1 %146 @113:7
+	if ^45 %147 @113:7 {
+		%148:f32 = call "github.com/shoal/shoal/math32.Round" %6 @114:22
 		return %148
 	} {
 		exit ^45
 	}
 	%149:i64 = const #46
-	%150:bool = eq %1 %149 @113:7
-	if ^46 %150 @113:7 {
-		%151:f32 = call "github.com/shoal/shoal/math32.RoundToEven" %6 @114:28
+	%150:bool = eq %1 %149 @115:7
+	if ^46 %150 @115:7 {
+		%151:f32 = call "github.com/shoal/shoal/math32.RoundToEven" %6 @116:28
 		return %151
 	} {
 		exit ^46
 	}
 	%152:i64 = const #47
-	%153:bool = eq %1 %152 @115:7
-	if ^47 %153 @115:7 {
-		%154:f32 = call "github.com/shoal/shoal/math32.Sqrt" %6 @116:21
+	%153:bool = eq %1 %152 @117:7
+	if ^47 %153 @117:7 {
+		%154:f32 = call "github.com/shoal/shoal/math32.Sqrt" %6 @118:21
 		return %154
 	} {
 		exit ^47
 	}
 	%155:i64 = const #48
-	%156:bool = eq %1 %155 @117:7
-	if ^48 %156 @117:7 {
-		%157:f32 = call "github.com/shoal/shoal/math32.Trunc" %6 @118:22
+	%156:bool = eq %1 %155 @119:7
+	if ^48 %156 @119:7 {
+		%157:f32 = call "github.com/shoal/shoal/math32.Trunc" %6 @120:22
 		return %157
 	} {
 		exit ^48
 	}
 	%158:string = const "no such function"
-	panic %158 @120:7
+	panic %158 @122:7
 	unreachable
 }
 `, `file "github.com/shoal/shoal/math32_test/device_test.go" "device_test.go"
-evaluate ae9f847abeaf9d4c 16 1 20 18 3 3 8 3 8 3 8 3 8 3 8 3 10 3 8 3 8 3 8 3 8 3 8 3 8 3 8 3 8 3 8 3 8 3 8 3 8 3 10 3 8 3 8 3 11 3 3 8 3 8 3 8 3 8 3 10 3 8 3 8 3 8 3 8 3 8 3 8 3 8 3 8 3 8 3 10 3 10 3 8 3 8 3 10 3 10 3 10 3 10 3 10 3 8 3 8 3 8 3 8 2 5 1
+evaluate ae9f847abeaf9d4c 18 1 20 18 3 3 8 3 8 3 8 3 8 3 8 3 10 3 8 3 8 3 8 3 8 3 8 3 8 3 8 3 8 3 8 3 8 3 8 3 8 3 10 3 8 3 8 3 11 3 3 8 3 8 3 8 3 8 3 10 3 8 3 8 3 8 3 8 3 8 3 8 3 8 3 8 3 8 3 10 3 10 3 8 3 8 3 10 3 10 3 10 3 10 3 10 3 8 3 8 3 8 3 8 2 5 1
 file "github.com/shoal/shoal/thread.go" "../thread.go"
 Thread 02776693ae10775f 0
 Dim 239ee978d5e20b96 0
