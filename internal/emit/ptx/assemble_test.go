@@ -22,7 +22,7 @@ func assemble(t *testing.T, f *ir.Func) {
 	} else if err != nil {
 		t.Skip(err)
 	}
-	for _, sm := range []int{52, 61, 75, 90} {
+	for _, sm := range []int{52, 61, 75, 120} {
 		source, text := filepath.Join(t.TempDir(), "kernel.ptx"), ptx.Emit(f, 64, sm)
 		if err := os.WriteFile(source, []byte(text), 0o666); err != nil {
 			t.Fatal(err)
