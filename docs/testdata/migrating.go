@@ -1,0 +1,6 @@
+package page
+
+var (
+	n    int
+	x, y *shoal.Buffer[float32]
+)
