@@ -41,6 +41,8 @@ type Shape struct {
 	// Panels has the first row of a CPU's group copy, side by side, what all its
 	// rows will load in a loop.
 	Panels bool
+	// Bypass has a CPU store results past its caches.
+	Bypass bool
 	// Resident is as in ir.Func.
 	Resident int
 }
@@ -70,6 +72,9 @@ func (s Shape) String() string {
 	}
 	if s.Panels {
 		text += ", panels"
+	}
+	if s.Bypass {
+		text += ", past the caches"
 	}
 	if s.Prefetch {
 		text += ", prefetched"

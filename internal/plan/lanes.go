@@ -152,6 +152,29 @@ func laneShapes(p *opt.Profile, target Target, known opt.Knowledge, grid [3]int6
 	return l.shapes
 }
 
+// cachedBytes is about the most that one core finds in its caches again.
+const cachedBytes = 16 << 20
+
+// bytesOf returns the size of a launch's arguments.
+func (b *base) bytesOf(args *Args) (bytes int64) {
+	for i, m := range args.Mems {
+		if m.Alias == i {
+			bytes += m.Len * b.Memories[i].Elem.Size
+		}
+	}
+	return bytes
+}
+
+// withBypass adds twins of the first shapes, for a launch that does little but move much memory.
+func withBypass(shapes []opt.Shape, bytes int64, work float64) []opt.Shape {
+	for _, s := range shapes[:min(len(shapes), 2)] {
+		if s.Bypass = true; bytes > cachedBytes && work < 16*float64(bytes) && s.Persistent == 0 {
+			shapes = append(shapes, s)
+		}
+	}
+	return shapes
+}
+
 // plainLanes is plainShape for a CPU.
 func plainLanes(group [3]int, target Target, grid [3]int64, cellWork float64) opt.Shape {
 	if group != [3]int{} {

@@ -79,6 +79,8 @@ const (
 
 	// Rows shorter than this may keep their ends in the box.
 	shortRow = 2048
+	// On a CPU, rows as short as this are likely to be better so.
+	shortLaneRow = 192
 	// A grid of one dimension is not cut into rows shorter than this.
 	narrowRow = 64
 
@@ -135,7 +137,9 @@ func (pl *Planner) Plan(args *Args) (plan *Plan, err error) {
 	choices := func(p *opt.Profile) []opt.Shape { return shapesFor(p, pl.target, known, args.Grid) }
 	if pl.target.Lanes > 0 {
 		plain = plainLanes(b.Func.Group, pl.target, args.Grid, cellWork)
-		choices = func(p *opt.Profile) []opt.Shape { return laneShapes(p, pl.target, known, args.Grid, cellWork) }
+		choices = func(p *opt.Profile) []opt.Shape {
+			return withBypass(laneShapes(p, pl.target, known, args.Grid, cellWork), b.bytesOf(args), plan.Work)
+		}
 	}
 	if compact {
 		every := choices
@@ -155,6 +159,7 @@ func (pl *Planner) Plan(args *Args) (plan *Plan, err error) {
 		// The ends of short rows are a large and scattered part of the frame, so try them in the box.
 		if rows := box; rows.Hi[0]-rows.Lo[0] < args.Grid[0] && known.Rank > 1 && args.Grid[0] < shortRow {
 			rows.Lo[0], rows.Hi[0] = 0, args.Grid[0]
+			others := len(plan.Candidates)
 			inside := pl.settle(b, prove(b, params, rows).facts)
 			profile := pl.profile(b, known, inside)
 			for _, shape := range choices(profile) {
@@ -162,9 +167,15 @@ func (pl *Planner) Plan(args *Args) (plan *Plan, err error) {
 					add(shape, rows, inside, profile.Residue)
 				}
 			}
+			if pl.target.Lanes > 0 && args.Grid[0] <= shortLaneRow {
+				plan.Candidates = slices.Concat(plan.Candidates[others:], plan.Candidates[:others])
+			}
 		}
 	}
-	add(plain, grid, facts, 0)
+	// On a CPU, even one launch of a product without tiles is too dear to try.
+	if pl.target.Lanes == 0 || pl.Thorough || len(plan.Candidates) == 0 || plan.Candidates[0].spec.Shape.Cells() == 1 {
+		add(plain, grid, facts, 0)
+	}
 
 	class := fmt.Appendf(nil, "%s %x %v %s", pl.target.Name, b.hash(), known, facts)
 	for _, c := range plan.Candidates {

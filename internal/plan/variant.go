@@ -13,6 +13,7 @@ type Variant struct {
 	GroupSize int
 	Lanes     int    // as in opt.Shape
 	Edges     bool   // its first groups run the frame around a box
+	Bypass    bool   // as in opt.Shape
 	Float64   ir.Pos // where the kernel first computes with float64, if it does
 
 	name     string
@@ -26,7 +27,7 @@ func (c *Candidate) Compile() (v *Variant, err error) {
 	defer guard(c.base.Func.Name, &err)
 	f, prelude := opt.Compile(c.base.Program, &c.spec)
 	size := c.spec.Shape.GroupSize()
-	return &Variant{Func: opt.Emulate(f, c.lacks, size), GroupSize: size, Lanes: c.spec.Shape.Lanes, Edges: c.spec.Frame != nil, name: c.String(),
+	return &Variant{Func: opt.Emulate(f, c.lacks, size), GroupSize: size, Lanes: c.spec.Shape.Lanes, Bypass: c.spec.Shape.Bypass, Edges: c.spec.Frame != nil, name: c.String(),
 		Float64: c.base.Float64, checks: opt.Checks(f), prelude: prelude, messages: &c.base.Messages}, nil
 }
 

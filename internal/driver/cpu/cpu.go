@@ -132,10 +132,11 @@ type device struct {
 type kernel struct {
 	amd64.Program
 	device *device
+	bypass bool
 }
 
 func (d *device) Load(v *plan.Variant) (driver.Code, error) {
-	p := amd64.Emit(v.Func, simd.Packing{GroupSize: v.GroupSize, Lanes: v.Lanes, Edges: v.Edges},
+	p := amd64.Emit(v.Func, simd.Packing{GroupSize: v.GroupSize, Lanes: v.Lanes, Edges: v.Edges, Bypass: v.Bypass},
 		amd64.Processor{ISA: d.isa, Popcount: features.X86.HasAVX512VPOPCNTDQ})
 	code, err := mapCode(p.Code)
 	if err != nil {
@@ -144,7 +145,7 @@ func (d *device) Load(v *plan.Variant) (driver.Code, error) {
 	p.Code = code
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	k := &kernel{*p, d}
+	k := &kernel{*p, d, v.Bypass}
 	d.kernels[k] = struct{}{}
 	return k, nil
 }

@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"runtime"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"testing"
 	"unsafe"
@@ -16,51 +15,6 @@ import (
 
 	"github.com/shoal/shoal"
 )
-
-func ok(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func open(t testing.TB) *shoal.Device {
-	dev, err := shoal.Open(shoal.Use("cpu"), shoal.CacheDir(""))
-	ok(t, err)
-	t.Cleanup(func() { ok(t, dev.Close()) })
-	return dev
-}
-
-func openCompiling(t testing.TB) *shoal.Device {
-	dev := open(t)
-	if note := dev.Info().Note; note != "" {
-		t.Skip(note)
-	}
-	return dev
-}
-
-func TestSettings(t *testing.T) {
-	openCompiling(t)
-	t.Setenv("SHOAL_CPU", "avx2")
-	t.Setenv("SHOAL_CPU_THREADS", "1")
-	if info := open(t).Info(); info.Units != 1 || !strings.Contains(info.Name, "AVX2") || !info.StopsKernels {
-		t.Errorf("opened %+v", info)
-	}
-	t.Setenv("SHOAL_CPU", "none")
-	dev, out := open(t), make([]int32, 1)
-	ok(t, dev.Run(t.Context(), shoal.Grid(1), doubledCall[int32](out, []int32{21})))
-	if info := dev.Info(); out[0] != 42 || info.StopsKernels || !strings.Contains(info.Note, "go device: SHOAL_CPU") {
-		t.Errorf("got %v from %+v", out, info)
-	}
-	for name, value := range map[string]string{"SHOAL_CPU": "mmx", "SHOAL_CPU_THREADS": "0"} {
-		t.Run(name, func(t *testing.T) {
-			t.Setenv(name, value)
-			if _, err := shoal.Open(shoal.Use("cpu")); !errors.Is(err, shoal.ErrNoDevice) || !strings.Contains(err.Error(), name) {
-				t.Errorf("got %v", err)
-			}
-		})
-	}
-}
 
 // fenced returns a page between two that cannot be touched.
 func fenced[T any](t *testing.T) []T {
@@ -90,12 +44,37 @@ func testFences[T number](t *testing.T) {
 			}
 			check(doubledCall[T](out, in), doubled)
 			check(neighboursCall[T](out, in), neighbours)
+			check(scatteredCall[T](out, in), scattered)
 			err := dev.Run(t.Context(), shoal.Grid(n), doubledCall[T](out, in[1:]))
 			if f, _ := errors.AsType[*shoal.Fault](err); f == nil || f.Thread.X != n-1 {
 				t.Fatalf("reading past %d elements gave %v", n-1, err)
 			}
 		}
 	}
+}
+
+func testRowFences[T number](t *testing.T) {
+	dev, inputs, tables, outputs := openCompiling(t), fenced[T](t), fenced[T](t), fenced[T](t)
+	for n := 1; n <= 70; n++ {
+		in, table := inputs[len(inputs)-3*n:], tables[len(tables)-n:]
+		for i := range in {
+			in[i], table[i/3] = T(i*7%n), T(i)
+		}
+		out := unsafe.Slice((*[3]T)(outputs[len(outputs)-3*n:]), n)
+		ok(t, dev.Run(t.Context(), shoal.Grid(n), rowsCall[T](out, in, table)))
+		for x, got := range out {
+			if want := rows(shoal.Thread{X: x}, in, table); got != want {
+				t.Fatalf("row %d of %d is %v, want %v", x, n, got, want)
+			}
+		}
+	}
+}
+
+func TestRowsTouchNothingBesideASlice(t *testing.T) {
+	t.Run("uint8", testRowFences[uint8])
+	t.Run("int16", testRowFences[int16])
+	t.Run("float32", testRowFences[float32])
+	t.Run("int64", testRowFences[int64])
 }
 
 func TestTouchesNothingBesideASlice(t *testing.T) {

@@ -7,3 +7,7 @@ TEXT ·enter(SB), NOSPLIT, $8-24
 	CALL AX
 	MOVQ BP, ret+16(FP)
 	RET
+
+TEXT ·fence(SB), NOSPLIT, $0-0
+	SFENCE
+	RET

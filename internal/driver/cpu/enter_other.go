@@ -3,3 +3,5 @@
 package cpu
 
 func enter(*byte, uintptr) uintptr { panic("cpu: no machine code is made for this processor") }
+
+func fence() {}

@@ -33,3 +33,25 @@ func spin(t shoal.Thread, started *int32, x int32) int32 {
 	}
 	return x
 }
+
+//shoal:kernel
+func product(t shoal.Thread, a, b []int64, width, depth int) (sum int64) {
+	for k := range depth {
+		sum += a[t.Y*depth+k] * b[k*width+t.X]
+	}
+	return sum
+}
+
+// The next two read in ways that invite reading more.
+
+//shoal:kernel
+func scattered[T number](t shoal.Thread, in []T) T {
+	n := len(in)
+	return in[t.X*t.X%n] + in[min(t.X+2, n-1)] + in[max(t.X-3, 0)/2]
+}
+
+//shoal:kernel
+func rows[T number](t shoal.Thread, in []T, table []T) [3]T {
+	row := in[3*t.X:][:3]
+	return [3]T{row[2], row[0], table[uint8(row[1])&31]}
+}

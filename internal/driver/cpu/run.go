@@ -16,7 +16,7 @@ import (
 const (
 	// A launch that ends within this stays on the calling goroutine.
 	soloBudget  = 50_000
-	sliceBudget = 500_000
+	sliceBudget = 200_000
 )
 
 // A stream runs one launch at a time, to its end.
@@ -119,6 +119,9 @@ func (s *stream) work(w *worker, leads bool) {
 		}
 		for state, entry := w.start(k, from, to, s.row), k.Start; ; entry = 0 {
 			state = w.stateAt(enter(&k.Code[entry], uintptr(unsafe.Pointer(state))))
+			if k.bypass {
+				fence()
+			}
 			if state.Record[ir.RecordSite] != 0 {
 				record := state.Record
 				s.fault.CompareAndSwap(nil, &record)

@@ -74,6 +74,79 @@ func (args *shoalArgs_spin) Run(work *shoalimpl.Work) {
 	}
 }
 
+// productCall binds the kernel product to its arguments, ready to launch.
+func productCall[S, A, B shoal.Mem[int64]](sum S, a A, b B, width int, depth int) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_product](shoalDecl_product)
+	shoalimpl.SetMem(c, &c.Args.sum, sum)
+	shoalimpl.SetMem(c, &c.Args.a, a)
+	shoalimpl.SetMem(c, &c.Args.b, b)
+	c.Args.width = width
+	c.Args.depth = depth
+	return c.Call()
+}
+
+var shoalDecl_product = shoalFile_doubled.Decl("product", "product", "6 2 3")
+
+type shoalArgs_product struct {
+	sum   []int64
+	a     []int64
+	b     []int64
+	width int
+	depth int
+}
+
+func (args *shoalArgs_product) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.sum[work.Cell(x2)] = product(work.Thread(x2), args.a, args.b, args.width, args.depth)
+	}
+}
+
+// scatteredCall binds the kernel scattered to its arguments, ready to launch.
+func scatteredCall[T number, O, I shoal.Mem[T]](out O, in I) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_scattered[T]](shoalDecl_scattered)
+	shoalimpl.SetMem(c, &c.Args.out, out)
+	shoalimpl.SetMem(c, &c.Args.in, in)
+	return c.Call()
+}
+
+var shoalDecl_scattered = shoalFile_doubled.Decl("scattered", "scattered", "7 1 2 3")
+
+type shoalArgs_scattered[T number] struct {
+	_   [0]*T
+	out []T
+	in  []T
+}
+
+func (args *shoalArgs_scattered[T]) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = scattered[T](work.Thread(x2), args.in)
+	}
+}
+
+// rowsCall binds the kernel rows to its arguments, ready to launch.
+func rowsCall[T number, O shoal.Mem[[3]T], I, T2 shoal.Mem[T]](out O, in I, table T2) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_rows[T]](shoalDecl_rows)
+	shoalimpl.SetMem(c, &c.Args.out, out)
+	shoalimpl.SetMem(c, &c.Args.in, in)
+	shoalimpl.SetMem(c, &c.Args.table, table)
+	return c.Call()
+}
+
+var shoalDecl_rows = shoalFile_doubled.Decl("rows", "rows", "8 1 2 3")
+
+type shoalArgs_rows[T number] struct {
+	_     [0]*T
+	out   [][3]T
+	in    []T
+	table []T
+}
+
+func (args *shoalArgs_rows[T]) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = rows[T](work.Thread(x2), args.in, args.table)
+	}
+}
+
 // This file needs a release of Shoal that runs version 1.
 const (
 	_ = shoalimpl.EnforceVersion(1 - shoalimpl.MinVersion)
@@ -204,6 +277,121 @@ func "github.com/shoal/shoal/internal/driver/cpu_test.spin" (%0:{i64 i64
 	%19:i32 = get %3 @34:9
 	return %19
 }
+func "product" (%0:[]i64 %1:[]i64 %2:i64 %3:i64) (i64) {
+	%4:i64 = cell
+	%5:i64 = cell #1
+	%6:i64 = cell #2
+	%7:i64 = size
+	%8:i64 = size #1
+	%9:i64 = size #2
+	%10:{i64 i64 i64} = make %7 %8 %9
+	%11:{i64 i64 i64 {i64 i64 i64}} = make %4 %5 %6 %10
+	%12:i64 = call "github.com/shoal/shoal/internal/driver/cpu_test.product" %11 %0 %1 %2 %3 @"github.com/shoal/shoal/internal/driver/cpu_test/kernels_test.go":38:6
+	return %12
+}
+func "github.com/shoal/shoal/internal/driver/cpu_test.product" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i64 %2:[]i64 %3:i64 %4:i64) (i64) {
+	%5:*i64 = var @"github.com/shoal/shoal/internal/driver/cpu_test/kernels_test.go":38:63
+	%6:i64 = zero
+	for ^0 #1 %6 %4 @39:2 (%7:i64) {
+		%8:i64 = get %5 @40:3
+		%9:i64 = extract #1 %0
+		%10:i64 = mul %9 %4
+		%11:i64 = add %10 %7
+		%12:*i64 = index %1 %11 @40:11
+		%13:i64 = get %12 @40:11
+		%14:i64 = mul %7 %3
+		%15:i64 = extract %0
+		%16:i64 = add %14 %15
+		%17:*i64 = index %2 %16 @40:28
+		%18:i64 = get %17 @40:28
+		%19:i64 = mul %13 %18
+		%20:i64 = add %8 %19
+		set %5 %20 @40:7
+		continue ^0
+	}
+	%21:i64 = get %5 @42:9
+	set %5 %21 @42:2
+	%22:i64 = get %5 @42:2
+	return %22
+}
+func "scattered" <1> (%0:[]$0) ($0) {
+	%1:i64 = cell
+	%2:i64 = cell #1
+	%3:i64 = cell #2
+	%4:i64 = size
+	%5:i64 = size #1
+	%6:i64 = size #2
+	%7:{i64 i64 i64} = make %4 %5 %6
+	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
+	%9:$0 = call "github.com/shoal/shoal/internal/driver/cpu_test.scattered" <$0> %8 %0 @"github.com/shoal/shoal/internal/driver/cpu_test/kernels_test.go":48:6
+	return %9
+}
+func "github.com/shoal/shoal/internal/driver/cpu_test.scattered" <1> (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]$0) ($0) {
+	%2:i64 = len %1
+	%3:i64 = extract %0
+	%4:i64 = const #2
+	%5:i64 = add %3 %4
+	%6:i64 = const #1
+	%7:i64 = sub %2 %6
+	%8:i64 = min %5 %7
+	%9:i64 = extract %0
+	%10:i64 = const #3
+	%11:i64 = sub %9 %10
+	%12:i64 = const #0
+	%13:i64 = max %11 %12
+	%14:i64 = extract %0
+	%15:i64 = extract %0
+	%16:i64 = mul %14 %15
+	%17:i64 = mod %16 %2 @"github.com/shoal/shoal/internal/driver/cpu_test/kernels_test.go":50:19
+	%18:*$0 = index %1 %17 @50:11
+	%19:$0 = get %18 @50:11
+	%20:*$0 = index %1 %8 @50:27
+	%21:$0 = get %20 @50:27
+	%22:$0 = add %19 %21 @50:23
+	%23:i64 = const #2
+	%24:i64 = quo %13 %23 @50:63
+	%25:*$0 = index %1 %24 @50:49
+	%26:$0 = get %25 @50:49
+	%27:$0 = add %22 %26 @50:45
+	return %27
+}
+func "rows" <1> (%0:[]$0 %1:[]$0) ([3]$0) {
+	%2:i64 = cell
+	%3:i64 = cell #1
+	%4:i64 = cell #2
+	%5:i64 = size
+	%6:i64 = size #1
+	%7:i64 = size #2
+	%8:{i64 i64 i64} = make %5 %6 %7
+	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
+	%10:[3]$0 = call "github.com/shoal/shoal/internal/driver/cpu_test.rows" <$0> %9 %0 %1 @"github.com/shoal/shoal/internal/driver/cpu_test/kernels_test.go":54:6
+	return %10
+}
+func "github.com/shoal/shoal/internal/driver/cpu_test.rows" <1> (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]$0 %2:[]$0) ([3]$0) {
+	%3:i64 = const #3
+	%4:i64 = extract %0
+	%5:i64 = mul %3 %4
+	%6:[]$0 = slice #1 %1 %5 @"github.com/shoal/shoal/internal/driver/cpu_test/kernels_test.go":55:11
+	%7:i64 = const #3
+	%8:i64 = const #3
+	%9:[]$0 = slice #2 %6 %8 @55:19
+	%10:i64 = const #2
+	%11:*$0 = index %9 %10 @56:17
+	%12:$0 = get %11 @56:17
+	%13:i64 = const #0
+	%14:*$0 = index %9 %13 @56:25
+	%15:$0 = get %14 @56:25
+	%16:i64 = const #1
+	%17:*$0 = index %9 %16 @56:45
+	%18:$0 = get %17 @56:45
+	%19:u8 = conv %18
+	%20:u8 = const #31
+	%21:u8 = and %19 %20
+	%22:*$0 = index %2 %21 @56:35
+	%23:$0 = get %22 @56:35
+	%24:[3]$0 = make %12 %15 %23
+	return %24
+}
 `, `file "github.com/shoal/shoal/internal/driver/cpu_test/kernels_test.go" "kernels_test.go"
 doubled a0bb237388f6af03 11 1 34
 number 33aa9561dd77f55c 0
@@ -213,4 +401,7 @@ Dim 239ee978d5e20b96 0
 file "github.com/shoal/shoal/internal/driver/cpu_test/kernels_test.go" "kernels_test.go"
 neighbours 11302f6f69b455ec 14 1 19 16 7 11 2 12 11 2 3 1
 spin 35858d34d04e9c64 28 1 17 9 5 12 2 3 1
+product 49830370948de152 37 1 25 6 24 2 3 1
+scattered c35f59dee8417fb2 47 1 19 7 46 1
+rows 682a08cb823f19d8 53 1 27 16 30 1
 `)

@@ -56,6 +56,19 @@ func (m *machine) StoreVector(t *ir.Type, a simd.Addr, v, mask vec) {
 	}
 }
 
+func (m *machine) StorePast(t *ir.Type, a simd.Addr, v vec) {
+	for half := range 1 + wide(t) {
+		m.access(x86.StorePast, m.size, a, 0, v[half])
+		a.Offset += int64(m.size)
+	}
+}
+
+func (m *machine) Address(a simd.Addr) reg {
+	r := m.NewReg(regalloc.General)
+	m.access(x86.Lea, 8, a, r)
+	return r
+}
+
 // storeNarrow packs each half of a register, and then joins the halves.
 func (m *machine) storeNarrow(t *ir.Type, a simd.Addr, r reg) {
 	if t.Size == 2 {

@@ -14,6 +14,8 @@ type Packing struct {
 	Lanes     int // in a pack, roughly
 	// Edges says that the function first chooses between a grid's edges and its inside.
 	Edges bool
+	// Bypass has whole lines of results stored past the caches. The caller needs a fence after that.
+	Bypass bool
 }
 
 // A function is what the lowerers of one kernel share.
@@ -23,6 +25,7 @@ type function struct {
 	f        *ir.Func
 	m        Machine
 	layout   Layout
+	loaded   map[*ir.Mem]bool
 	places   map[*ir.Mem]place
 	budget   *value
 	barriers bool
@@ -52,7 +55,7 @@ type lowerer struct {
 // Lower adds to code, through m, a function that runs the groups that a frame's
 // State names. The layout's FrameBytes leaves out the spills.
 func Lower(f *ir.Func, p Packing, code *regalloc.Code, m Machine) Layout {
-	fn := &function{Code: code, Packing: p, f: f, m: m}
+	fn := &function{Code: code, Packing: p, f: f, m: m, loaded: map[*ir.Mem]bool{}}
 	lanes := min(max(p.Lanes/m.Lanes(), 1)*m.Lanes(), MaxLanes)
 	for in := range f.Body.All() {
 		fn.barriers, fn.collective = fn.barriers || in.Op == ir.OpBarrier, fn.collective || in.Op.IsCollective()

@@ -83,6 +83,7 @@ type Machine interface {
 	// Bits returns a mask as a 64-bit number.
 	Bits(mask Vec) Reg
 
+	Address(a Addr) Reg
 	Load(t *ir.Type, a Addr) Reg
 	Store(t *ir.Type, a Addr, x Reg)
 	// LoadSplat reads one float into every lane.
@@ -91,6 +92,9 @@ type Machine interface {
 	LoadVector(t *ir.Type, a Addr, mask Vec) Vec
 	// StoreVector writes neighbouring elements.
 	StoreVector(t *ir.Type, a Addr, v, mask Vec)
+	// StorePast is StoreVector for 32 or 64 bits, past the caches. The address must
+	// be a multiple of a register's size, and other threads need a fence to see it.
+	StorePast(t *ir.Type, a Addr, v Vec)
 	// Masks reports whether LoadVector and StoreVector take a mask for t.
 	Masks(t *ir.Type) bool
 	// QuickMasks reports whether every type takes one, at little cost.

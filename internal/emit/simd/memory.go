@@ -1,6 +1,7 @@
 package simd
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/shoal/shoal/internal/ir"
@@ -29,6 +30,7 @@ func (l *lowerer) layOut(f *ir.Func) {
 		case in.Op.IsAccess():
 			t, _ := in.Accessed()
 			m := in.Args[0].Def.Mem
+			l.loaded[m] = l.loaded[m] || in.Op != ir.OpStore
 			mixed[m], sizes[m] = mixed[m] || sizes[m] != 0 && sizes[m] != t.Size, t.Size
 		}
 	}
@@ -292,6 +294,8 @@ func (l *lowerer) storeOne(a access, v *value) {
 		scalar([]*value{a.index, v})
 	case !a.isContiguous():
 		byLane(a)
+	case l.bypasses(a):
+		l.storePast(a, v, func() { contiguous(a) })
 	case l.m.QuickMasks():
 		contiguous(a)
 	case l.m.Masks(a.t):
@@ -299,4 +303,36 @@ func (l *lowerer) storeOne(a access, v *value) {
 	default:
 		l.ifFull(a, contiguous, byLane)
 	}
+}
+
+const lineBytes = 64
+
+// bypasses reports whether a contiguous store fills lines of a memory that the kernel only writes.
+func (l *lowerer) bypasses(a access) bool {
+	m := a.in.Args[0].Def.Mem
+	return l.Bypass && a.mask == nil && a.t.Size*l.lanes >= lineBytes && m.Space == ir.SpaceGlobal && !l.loaded[m]
+}
+
+// storePast saves reading the lines that it overwrites, if it starts at one.
+func (l *lowerer) storePast(a access, v *value, otherwise func()) {
+	addr, unaligned, done := l.at(a, a.index), l.NewLabel(), l.NewLabel()
+	l.branchAny(l.opN(ir.OpEq, l.opN(ir.OpAnd, l.ofScalar(ir.I64, l.m.Address(addr)), lineBytes-1), 0), false, unaligned)
+	t, vecs := a.t, l.vecsOf(v)
+	for bits := int64(t.Bits()); bits < 32; bits *= 2 { // join neighbours
+		var joined []Vec
+		for pair := range slices.Chunk(vecs, 2) {
+			half := func(odd int) *value {
+				return l.ofVec(ir.U32, l.arrange(ir.U32, pair, func(lane int) int { return 2*lane + odd }))
+			}
+			joined = append(joined, l.op(ir.OpOr, l.opN(ir.OpAnd, half(0), 1<<bits-1), l.shift(ir.OpShl, half(1), bits)).vecs[0])
+		}
+		t, vecs = ir.U32, joined
+	}
+	for i, vec := range vecs {
+		l.m.StorePast(t, l.partAt(addr, t, i), vec)
+	}
+	l.Jump(done)
+	l.Place(unaligned)
+	otherwise()
+	l.Place(done)
 }

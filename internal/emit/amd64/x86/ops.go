@@ -147,6 +147,7 @@ var (
 var (
 	Load          = floats("vmovu", "RM", "0F 10")
 	Store         = floats("vmovu", "MR", "0F 11")
+	StorePast     = define("vmovntps", "MR", "0F 2B mem")
 	MaskedLoad    = twins("vpmaskmovd", "vpmaskmovq", "RVM", "vex 0F38 8C mem")
 	MaskedStore   = twins("vpmaskmovd", "vpmaskmovq", "MVR", "vex 0F38 8E mem")
 	Gather        = twins("vpgatherdd", "vpgatherdq", "RMV", "vex 0F38 90 vsib")
