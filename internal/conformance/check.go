@@ -83,7 +83,7 @@ func (d *device) loose(dev *shoal.Device) bool {
 }
 
 func (t *trial) onDevice(d *device) error {
-	if d.exact == nil {
+	if d.runsGo() {
 		if t.Compiled {
 			return nil
 		}
@@ -98,6 +98,8 @@ func (t *trial) onDevice(d *device) error {
 		return nil
 	case err != nil:
 		return err
+	case d.exact == nil:
+		return nil
 	case !t.Fuses && !d.loose(d.fused):
 		return nil // Exact would compile to the same code
 	}

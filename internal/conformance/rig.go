@@ -30,7 +30,7 @@ type Rig struct {
 // A device is one of DeviceNames, open once for each way of treating products.
 type device struct {
 	name         string
-	fused, exact *shoal.Device // exact is nil if the device runs gc's code
+	fused, exact *shoal.Device // exact is nil if the device runs gc's code, or cannot be exact
 	variant      int           // what the next launch must use, or tunersChoice
 	variants     int           // how many the last launch had to choose from
 	ran          []string      // the names of the variants that the interpreter has run since Borrow
@@ -159,11 +159,20 @@ func (d *device) open() (err error) {
 	if d.fused, err = shoal.Open(options...); err != nil {
 		return err
 	}
-	if info := d.fused.Info(); info.HostMemory && !info.StopsKernels {
-		return nil // it calls the Go function itself
+	if d.runsGo() {
+		return nil
 	}
 	d.exact, err = shoal.Open(append(options, shoal.Exact())...)
+	if errors.Is(err, shoal.ErrUnsupported) && !d.fused.Info().IEEEFloats {
+		return nil
+	}
 	return err
+}
+
+// runsGo reports whether the device calls the Go function itself.
+func (d *device) runsGo() bool {
+	info := d.fused.Info()
+	return info.HostMemory && !info.StopsKernels
 }
 
 func isFloatArithmetic(in *ir.Instr) bool {

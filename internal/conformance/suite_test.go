@@ -16,7 +16,11 @@ import (
 	"github.com/shoal/shoal"
 )
 
-var sample = flag.Bool("sample", false, "run one variant of each case, for a device that compiles slowly")
+// These are for devices that compile slowly.
+var (
+	sample = flag.Bool("sample", false, "run one variant of each case")
+	thin   = flag.Int("thin", 1, "run the first case of each test, and then every `n`th")
+)
 
 func TestMain(m *testing.M) {
 	var err error
@@ -34,7 +38,8 @@ func TestMain(m *testing.M) {
 // A suite is one test's use of the devices.
 type suite struct {
 	*testing.T
-	rig *Rig
+	rig   *Rig
+	cases *int // so far
 }
 
 // start runs t in parallel with the other tests, on devices of its own.
@@ -45,7 +50,7 @@ func start(t *testing.T) suite {
 		t.Fatal(err)
 	}
 	t.Cleanup(rig.Return)
-	return suite{t, rig}
+	return suite{t, rig, new(int)}
 }
 
 // agree checks a case in which no thread faults.
@@ -62,6 +67,9 @@ func (s suite) fault(c Case) {
 
 func (s suite) check(c Case, faults bool) {
 	s.Helper()
+	if *s.cases++; (*s.cases-1)%max(*thin, 1) != 0 {
+		return
+	}
 	if *sample {
 		c.Only = 1 + int(crc32.ChecksumIEEE(fmt.Append(nil, s.Name(), c.Grid, c.Skew))>>1)
 	}
