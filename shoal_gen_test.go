@@ -850,34 +850,59 @@ func (args *shoalArgs_flattenLayers) Run(work *shoalimpl.Work) {
 	}
 }
 
+// tileCall binds the kernel tile to its arguments, ready to launch.
+func tileCall[O shoal.Mem[int32]](out O, v shoal.View2D[int32]) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_tile](shoalDecl_tile)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	c2.Args.v = v
+	return c2.Call()
+}
+
+var shoalDecl_tile = shoalFile_plus.Decl("tile", "tile", "58 1 2 48 49 51 50 59")
+
+type shoalArgs_tile struct {
+	out []int32
+	v   shoal.View2D[int32]
+}
+
+func (args *shoalArgs_tile) Run(work *shoalimpl.Work) {
+	for x, end := work.Row(); x < end; x++ {
+		args.out[work.Cell(x)] = tile(work.Thread(x), args.v)
+	}
+}
+
 // An index out of range below means that a type has changed: run go generate.
 func _() {
 	var same [1]struct{}
 	const is64Bit = int(unsafe.Sizeof(uintptr(0))) / 8
 	{
-		var v table
-		_ = same[is64Bit*(int(unsafe.Sizeof(v))-56)]
-		_ = same[is64Bit*(int(unsafe.Offsetof(v.Keys))-0)]
-		_ = same[is64Bit*(int(unsafe.Sizeof(v.Keys))-24)]
-		_ = same[is64Bit*(int(unsafe.Offsetof(v.Scale))-24)]
-		_ = same[is64Bit*(int(unsafe.Offsetof(v.Counts))-32)]
+		var v2 table
+		_ = same[is64Bit*(int(unsafe.Sizeof(v2))-56)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Keys))-0)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v2.Keys))-24)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Scale))-24)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Counts))-32)]
 	}
 	{
-		var v pair
-		_ = same[is64Bit*(int(unsafe.Sizeof(v))-16)]
-		_ = same[is64Bit*(int(unsafe.Offsetof(v.Small))-0)]
-		_ = same[is64Bit*(int(unsafe.Offsetof(v.Sum))-4)]
-		_ = same[is64Bit*(int(unsafe.Offsetof(v.Big))-8)]
+		var v2 pair
+		_ = same[is64Bit*(int(unsafe.Sizeof(v2))-16)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Small))-0)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Sum))-4)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Big))-8)]
 	}
 	{
-		var v layers
-		_ = same[is64Bit*(int(unsafe.Sizeof(v))-232)]
-		_ = same[is64Bit*(int(unsafe.Offsetof(v.weight))-0)]
-		_ = same[is64Bit*(int(unsafe.Offsetof(v.under))-8)]
-		_ = same[is64Bit*(int(unsafe.Sizeof(v.under))-64)]
-		_ = same[is64Bit*(int(unsafe.Offsetof(v.over))-72)]
-		_ = same[is64Bit*(int(unsafe.Sizeof(v.over))-160)]
-		_ = same[is64Bit*(int(unsafe.Sizeof(v.over[0]))-80)]
+		var v2 layers
+		_ = same[is64Bit*(int(unsafe.Sizeof(v2))-232)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.weight))-0)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.under))-8)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v2.under))-64)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v2.over))-72)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v2.over))-160)]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v2.over[0]))-80)]
+	}
+	{
+		var v2 shoal.View2D[int32]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v2))-64)]
 	}
 }
 
@@ -2152,6 +2177,31 @@ func "github.com/shoal/shoal.View3D.Ptr" (%0:{[]i32 i64 {i64 i64} {i64 i
 	%30:*i32 = call "github.com/shoal/shoal.viewElement" %16 %29 @82:20
 	return %30
 }
+func "tile" (%0:{[]i32 i64 {i64 i64} {i64 i64}}) (i32) {
+	%1:i64 = cell
+	%2:i64 = cell #1
+	%3:i64 = cell #2
+	%4:i64 = size
+	%5:i64 = size #1
+	%6:i64 = size #2
+	%7:{i64 i64 i64} = make %4 %5 %6
+	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
+	%9:i32 = call "github.com/shoal/shoal_test.tile" %8 %0 @"github.com/shoal/shoal_test/view_test.go":118:6
+	return %9
+}
+func "github.com/shoal/shoal_test.tile" (%0:{i64 i64 i64 {i64 i64 i64}} %1:{[]i32 i64 {i64 i64} {i64 i64}}) (i32) {
+	%2:i64 = call "github.com/shoal/shoal.View2D.Width" %1 @"github.com/shoal/shoal_test/view_test.go":118:81
+	%3:i64 = extract %0
+	%4:i64 = mod %3 %2 @118:73
+	%5:i64 = const #0
+	%6:i32 = call "github.com/shoal/shoal.View2D.At#2" %1 %4 %5 @118:69
+	return %6
+}
+func "github.com/shoal/shoal.View2D.Width" (%0:{[]i32 i64 {i64 i64} {i64 i64}}) (i64) {
+	%1:{i64 i64} = extract #2 %0
+	%2:i64 = extract %1
+	return %2
+}
 `, `file "github.com/shoal/shoal_test/kernels_test.go" "kernels_test.go"
 plus 36e54ddf68fb6af8 7 1 28
 file "github.com/shoal/shoal/thread.go" "thread.go"
@@ -2224,4 +2274,8 @@ file "github.com/shoal/shoal/view.go" "view.go"
 View3D c08ea383f91bf919 0
 View3D.At 68717fa9ae1edde2 72 32
 View3D.Ptr 8a1ffad92dbb34d2 78 20 17 17 17 36 1
+file "github.com/shoal/shoal_test/view_test.go" "view_test.go"
+tile 68c75715ebd768cb 117 1 36
+file "github.com/shoal/shoal/view.go" "view.go"
+View2D.Width 4804ccd7bca85588 28 20
 `)

@@ -114,8 +114,12 @@ func (v View2D[T]) Rows() ([][]T, error) {
 	all, rows := make([]T, width*v.y.size), make([][]T, v.y.size)
 	for y := range rows {
 		row, start := all[y*width:][:width:width], v.offset+y*v.y.stride
-		for x := range row {
-			row[x] = v.data[start+x*v.x.stride]
+		if v.x.stride == 1 && width > 0 {
+			copy(row, v.data[start:])
+		} else {
+			for x := range row {
+				row[x] = v.data[start+x*v.x.stride]
+			}
 		}
 		rows[y] = row
 	}

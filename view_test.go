@@ -114,6 +114,31 @@ func TestViewsOfOneSlice(t *testing.T) {
 	})
 }
 
+//shoal:kernel
+func tile(t shoal.Thread, v shoal.View2D[int32]) int32 { return v.At(t.X%v.Width(), 0) }
+
+func TestViewsOfOneBuffer(t *testing.T) {
+	onEveryDevice(t, func(t *testing.T, dev *shoal.Device) {
+		b, plain := must(shoal.Upload(dev, count(0, 8))), count(0, 8)
+		v := must(shoal.NewView2D[int32](must(b.Retain()), 4, 2))
+		ok(t, dev.Run(ctx, shoal.Grid(2, 2), addIntoCall(v.Sub(0, 0, 2, 2), v.Sub(2, 0, 2, 2))))
+		holds(t, b, 2, 4, 2, 3, 10, 12, 6, 7)
+
+		// A part of the destination is an input.
+		ok(t, dev.Run(ctx, shoal.Grid(8), tileCall(b, v.Sub(1, 1, 2, 1))))
+		holds(t, b, 12, 6, 12, 6, 12, 6, 12, 6)
+		ok(t, dev.Run(ctx, shoal.Grid(8), tileCall(plain, must(shoal.NewView2D[int32](plain, 4, 2)).Sub(1, 1, 2, 1))))
+		equal(t, plain, 5, 6, 5, 6, 5, 6, 5, 6)
+
+		// The second row does not wait for the first, in a pipeline either.
+		p := must(dev.Record(func(r *shoal.Recorder) { r.Launch(shoal.Grid(2), addIntoCall(v.Sub(0, 1, 2, 1), v.Sub(2, 1, 2, 1))) }))
+		release := block(t, must(b.Slice(0, 4)))
+		ok(t, p.Run(ctx))
+		release()
+		holds(t, b, 12, 6, 12, 6, 24, 12, 12, 6)
+	})
+}
+
 // A launch must not write back the elements between a view's rows.
 func TestViewsSideBySide(t *testing.T) {
 	if raceDetector() {

@@ -60,3 +60,37 @@ func BenchmarkViews(b *testing.B) {
 		}
 	}
 }
+
+// BenchmarkWindow times making a call and running it, for a small window that moves
+// over a large matrix.
+func BenchmarkWindow(b *testing.B) {
+	const side, window = 2048, 16
+	dev := must(shoal.Open(shoal.CacheDir("")))
+	defer dev.Close()
+	plain, out := make([]float32, side*side), must(shoal.Make[float32](dev, window*window))
+	resident := must(shoal.Upload(dev, plain))
+	for _, c := range []struct {
+		name string
+		call func(x, y int) shoal.Call
+	}{
+		{"slice/hand", func(x, y int) shoal.Call { return transposeByHandCall(out, plain[y*side+x:][:window*side], side) }},
+		{"slice/view", func(x, y int) shoal.Call {
+			return transposeCall(out, must(shoal.NewView2D[float32](plain, side, side)).Sub(x, y, window, window))
+		}},
+		{"buffer/hand", func(x, y int) shoal.Call {
+			return transposeByHandCall(out, must(resident.Slice(y*side+x, (y+window)*side+x)), side)
+		}},
+		{"buffer/view", func(x, y int) shoal.Call {
+			return transposeCall(out, must(shoal.NewView2D[float32](resident, side, side)).Sub(x, y, window, window))
+		}},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			b.ReportAllocs()
+			for i := 0; b.Loop(); i++ {
+				if err := dev.Run(b.Context(), shoal.Grid(window, window), c.call(i%2000, i/2000%2000)); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}

@@ -70,8 +70,9 @@ func (f *Frame) sliceAt(s sliceField) *sliceHeader {
 	return (*sliceHeader)(unsafe.Add(f.args, s.offset))
 }
 
-// bindViews gives each view of a buffer its buffer, and cuts the data of the others
-// down to what they reach, so that no more is transferred.
+// bindViews cuts each view's data down to what it reaches, and gives each view of a
+// buffer its buffer. No more is then transferred or waited for, and launches on
+// windows of one shape share a plan.
 func (f *Frame) bindViews() {
 	fields := f.layout().slices
 	if len(fields) == 0 {
@@ -79,39 +80,67 @@ func (f *Frame) bindViews() {
 	}
 	var space [8]reach
 	reaches := space[:0]
+	for _, bound := range f.buffers {
+		if b := bound.buffer; b.valid() {
+			reaches = append(reaches, reach{whole: wholeOf(b), hi: b.length})
+		}
+	}
 	for _, s := range fields {
 		data := f.sliceAt(s)
-		r := reach{s, *data, 0, data.len}
-		if s.rank > 0 && data.buffer() != nil {
-			f.BindBuffer(unsafe.Pointer(data), data.buffer())
-			data.data = nil
-			continue
-		} else if s.rank > 0 {
+		r := reach{s, whole{nil, uint64(uintptr(data.data)), data.len}, 0, data.len}
+		if s.rank > 0 {
+			if b := data.buffer(); b != nil {
+				r.whole = wholeOf(b)
+			}
 			r.lo, r.hi = Extent(f.viewAt(s).offset, f.viewAt(s).axes(s.rank))
 		}
 		reaches = append(reaches, r)
 	}
 	joinReaches(reaches)
 	for _, r := range reaches {
-		switch {
-		case r.rank == 0:
-		case r.lo == r.hi:
-			*f.viewAt(r.sliceField) = View{}
-		default:
-			v := f.viewAt(r.sliceField)
-			*v = View{sliceHeader{unsafe.Add(v.data.data, r.lo*r.elemSize), r.hi - r.lo, r.hi - r.lo}, v.offset - r.lo}
+		if r.rank > 0 {
+			f.cut(r)
 		}
 	}
 }
 
-// A reach is the part of a plain slice that an argument can touch.
+func (f *Frame) cut(r reach) {
+	v, n := f.viewAt(r.sliceField), r.hi-r.lo
+	b := v.data.buffer()
+	switch {
+	case b == nil && n == 0:
+		*v = View{}
+	case b == nil:
+		*v = View{sliceHeader{unsafe.Add(v.data.data, r.lo*r.elemSize), n, n}, v.offset - r.lo}
+	default:
+		// Fusion looks for whole temporaries. If b is closed, the launch will say so.
+		if n < b.length && !r.block.isTemp() {
+			if part, err := b.Slice(r.lo, r.hi, int64(r.elemSize)); err == nil {
+				b, v.offset = part, v.offset-r.lo
+			}
+		}
+		f.BindBuffer(unsafe.Pointer(v), b)
+		v.data.data = nil
+	}
+}
+
+// A reach is the part of a slice or a buffer that an argument can touch.
 type reach struct {
 	sliceField
-	data   sliceHeader
+	whole
 	lo, hi int
 }
 
-// joinReaches gives those that overlap in one slice the very same range, since a
+// A whole is the same for arguments that were made from the very same range.
+type whole struct {
+	block  *block
+	addr   uint64
+	length int
+}
+
+func wholeOf(b *Buffer) whole { return whole{b.hold.block, b.memory.Addr, b.length} }
+
+// joinReaches gives those that overlap in one whole the very same range, since a
 // launch may not write to ranges that overlap in part.
 func joinReaches(reaches []reach) {
 	for joined := true; joined; {
@@ -119,7 +148,7 @@ func joinReaches(reaches []reach) {
 		for i := range reaches {
 			for j := range i {
 				a, b := &reaches[i], &reaches[j]
-				if a.data.data == b.data.data && a.data.len == b.data.len && a.lo < b.hi && b.lo < a.hi && (a.lo != b.lo || a.hi != b.hi) {
+				if a.whole == b.whole && a.lo < b.hi && b.lo < a.hi && (a.lo != b.lo || a.hi != b.hi) {
 					a.lo, a.hi, joined = min(a.lo, b.lo), max(a.hi, b.hi), true
 					b.lo, b.hi = a.lo, a.hi
 				}
