@@ -1933,6 +1933,52 @@ func (args *shoalArgs_runningSums) Run(work *shoalimpl.Work) {
 	}
 }
 
+// spacedCall binds the kernel spaced to its arguments, ready to launch.
+func spacedCall[T integer, R shoal.Mem[[7]T], I shoal.Mem[T]](r R, in I) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_spaced[T]](shoalDecl_spaced)
+	shoalimpl.SetMem(c2, &c2.Args.r, r)
+	shoalimpl.SetMem(c2, &c2.Args.in, in)
+	return c2.Call()
+}
+
+var shoalDecl_spaced = shoalFile_scan.Decl("spaced", "spaced", "157 7 8 9 1 2")
+
+type shoalArgs_spaced[T integer] struct {
+	_  [0]*T
+	r  [][7]T
+	in []T
+}
+
+func (args *shoalArgs_spaced[T]) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.r[work.Cell(x2)] = spaced[T](work.Thread(x2), args.in)
+	}
+}
+
+// spacedOutCall binds the kernel spacedOut to its arguments, ready to launch.
+func spacedOutCall[T integer, N, B, F shoal.Mem[T]](near N, back B, far F) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_spacedOut[T]](shoalDecl_spacedOut)
+	shoalimpl.SetMem(c2, &c2.Args.near, near)
+	shoalimpl.SetMem(c2, &c2.Args.back, back)
+	shoalimpl.SetMem(c2, &c2.Args.far, far)
+	return c2.Call()
+}
+
+var shoalDecl_spacedOut = shoalFile_scan.Decl("spacedOut", "spacedOut", "158 7 8 9 1 2")
+
+type shoalArgs_spacedOut[T integer] struct {
+	_    [0]*T
+	near []T
+	back []T
+	far  []T
+}
+
+func (args *shoalArgs_spacedOut[T]) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		spacedOut[T](work.Thread(x2), args.near, args.back, args.far)
+	}
+}
+
 // statementPitfallsCall binds the kernel statementPitfalls to its arguments, ready to launch.
 func statementPitfallsCall[O shoal.Mem[[2]statementResults], I shoal.Mem[int]](out O, in I) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_statementPitfalls](shoalDecl_statementPitfalls)
@@ -1941,7 +1987,7 @@ func statementPitfallsCall[O shoal.Mem[[2]statementResults], I shoal.Mem[int]](o
 	return c2.Call()
 }
 
-var shoalDecl_statementPitfalls = shoalFile_scan.Decl("statementPitfalls", "statementPitfalls", "157 1 2 158 159 160 161 162 163 164 165 166 167 168")
+var shoalDecl_statementPitfalls = shoalFile_scan.Decl("statementPitfalls", "statementPitfalls", "159 1 2 160 161 162 163 164 165 166 167 168 169 170")
 
 type shoalArgs_statementPitfalls struct {
 	out [][2]statementResults
@@ -1962,7 +2008,7 @@ func collatzStepsCall[O shoal.Mem[[2]int], I shoal.Mem[int]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_collatzSteps = shoalFile_scan.Decl("collatzSteps", "collatzSteps", "169 1 2 170")
+var shoalDecl_collatzSteps = shoalFile_scan.Decl("collatzSteps", "collatzSteps", "171 1 2 172")
 
 type shoalArgs_collatzSteps struct {
 	out [][2]int
@@ -1983,7 +2029,7 @@ func countToCall[N, I shoal.Mem[int32]](n N, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_countTo = shoalFile_scan.Decl("countTo", "countTo", "171 1 2")
+var shoalDecl_countTo = shoalFile_scan.Decl("countTo", "countTo", "173 1 2")
 
 type shoalArgs_countTo struct {
 	n  []int32
@@ -2004,7 +2050,7 @@ func branchesCall[R shoal.Mem[[6]int], I shoal.Mem[int]](r R, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_branches = shoalFile_scan.Decl("branches", "branches", "172 1 2 164")
+var shoalDecl_branches = shoalFile_scan.Decl("branches", "branches", "174 1 2 166")
 
 type shoalArgs_branches struct {
 	r  [][6]int
@@ -2025,7 +2071,7 @@ func shortCircuitCall[O shoal.Mem[[4]int], I shoal.Mem[int]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_shortCircuit = shoalFile_scan.Decl("shortCircuit", "shortCircuit", "173 1 2 164 23")
+var shoalDecl_shortCircuit = shoalFile_scan.Decl("shortCircuit", "shortCircuit", "175 1 2 166 23")
 
 type shoalArgs_shortCircuit struct {
 	out [][4]int
@@ -2046,7 +2092,7 @@ func loopsFromBuffersCall[O shoal.Mem[loopResults], I shoal.Mem[int]](out O, in 
 	return c2.Call()
 }
 
-var shoalDecl_loopsFromBuffers = shoalFile_scan.Decl("loopsFromBuffers", "loopsFromBuffers", "174 1 2 175 176 10 7 8 9 177")
+var shoalDecl_loopsFromBuffers = shoalFile_scan.Decl("loopsFromBuffers", "loopsFromBuffers", "176 1 2 177 178 10 7 8 9 179")
 
 type shoalArgs_loopsFromBuffers struct {
 	out []loopResults
@@ -2067,7 +2113,7 @@ func loopsByScalarCall[O shoal.Mem[[2]loopResults]](out O, n int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_loopsByScalar = shoalFile_scan.Decl("loopsByScalar", "loopsByScalar", "178 1 2 175 176 10 7 8 9 177")
+var shoalDecl_loopsByScalar = shoalFile_scan.Decl("loopsByScalar", "loopsByScalar", "180 1 2 177 178 10 7 8 9 179")
 
 type shoalArgs_loopsByScalar struct {
 	out [][2]loopResults
@@ -2088,7 +2134,7 @@ func rangeOverFuncsCall[H shoal.Mem[uint64], I shoal.Mem[int]](h H, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_rangeOverFuncs = shoalFile_scan.Decl("rangeOverFuncs", "rangeOverFuncs", "179 1 2 180 181 182 10 7 8 9")
+var shoalDecl_rangeOverFuncs = shoalFile_scan.Decl("rangeOverFuncs", "rangeOverFuncs", "181 1 2 182 183 184 10 7 8 9")
 
 type shoalArgs_rangeOverFuncs struct {
 	h  []uint64
@@ -2109,7 +2155,7 @@ func assignmentsCall[O shoal.Mem[[12]int], I shoal.Mem[int]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_assignments = shoalFile_scan.Decl("assignments", "assignments", "183 1 2 164")
+var shoalDecl_assignments = shoalFile_scan.Decl("assignments", "assignments", "185 1 2 166")
 
 type shoalArgs_assignments struct {
 	out [][12]int
@@ -2132,7 +2178,7 @@ func convolveCall[S, I, W shoal.Mem[float32]](sum S, image I, weights W, radius 
 	return c2.Call()
 }
 
-var shoalDecl_convolve = shoalFile_scan.Decl("convolve", "convolve", "184 1 2 185")
+var shoalDecl_convolve = shoalFile_scan.Decl("convolve", "convolve", "186 1 2 187")
 
 type shoalArgs_convolve struct {
 	sum     []float32
@@ -2155,7 +2201,7 @@ func lifeCall[O, B shoal.Mem[uint8]](out O, board B) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_life = shoalFile_scan.Decl("life", "life", "186 1 2 23")
+var shoalDecl_life = shoalFile_scan.Decl("life", "life", "188 1 2 23")
 
 type shoalArgs_life struct {
 	out   []uint8
@@ -2177,7 +2223,7 @@ func heatCall[O, U shoal.Mem[float64]](out O, u U, rate float64) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_heat = shoalFile_scan.Decl("heat", "heat", "187 1 2 84")
+var shoalDecl_heat = shoalFile_scan.Decl("heat", "heat", "189 1 2 84")
 
 type shoalArgs_heat struct {
 	out  []float64
@@ -2199,7 +2245,7 @@ func neighboursCall[S, V shoal.Mem[int16]](sum S, v V) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_neighbours = shoalFile_scan.Decl("neighbours", "neighbours", "188 1 2 189")
+var shoalDecl_neighbours = shoalFile_scan.Decl("neighbours", "neighbours", "190 1 2 191")
 
 type shoalArgs_neighbours struct {
 	sum []int16
@@ -2221,7 +2267,7 @@ func windowCall[S, I shoal.Mem[int32]](sum S, in I, radius int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_window = shoalFile_scan.Decl("window", "window", "190 1 2")
+var shoalDecl_window = shoalFile_scan.Decl("window", "window", "192 1 2")
 
 type shoalArgs_window struct {
 	sum    []int32
@@ -2244,7 +2290,7 @@ func saxpyCall[X, Y shoal.Mem[float32]](alpha float32, x X, y Y) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_saxpy = shoalFile_scan.Decl("saxpy", "saxpy", "191 1 2 12")
+var shoalDecl_saxpy = shoalFile_scan.Decl("saxpy", "saxpy", "193 1 2 12")
 
 type shoalArgs_saxpy struct {
 	alpha float32
@@ -2267,7 +2313,7 @@ func brightenCall[T integer, O, I shoal.Mem[T]](out O, in I, by int) shoal.Call 
 	return c2.Call()
 }
 
-var shoalDecl_brighten = shoalFile_scan.Decl("brighten", "brighten", "192 7 8 9 1 2")
+var shoalDecl_brighten = shoalFile_scan.Decl("brighten", "brighten", "194 7 8 9 1 2")
 
 type shoalArgs_brighten[T integer] struct {
 	_   [0]*T
@@ -2294,7 +2340,7 @@ func mixedWidthsCall[O shoal.Mem[rgb], O2 shoal.Mem[bool], O3 shoal.Mem[float64]
 	return c2.Call()
 }
 
-var shoalDecl_mixedWidths = shoalFile_scan.Decl("mixedWidths", "mixedWidths", "193 1 2 194")
+var shoalDecl_mixedWidths = shoalFile_scan.Decl("mixedWidths", "mixedWidths", "195 1 2 196")
 
 type shoalArgs_mixedWidths struct {
 	out0   []rgb
@@ -2319,7 +2365,7 @@ func sparseStoresCall[O, I shoal.Mem[uint8]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_sparseStores = shoalFile_scan.Decl("sparseStores", "sparseStores", "195 1 2")
+var shoalDecl_sparseStores = shoalFile_scan.Decl("sparseStores", "sparseStores", "197 1 2")
 
 type shoalArgs_sparseStores struct {
 	out []uint8
@@ -2341,7 +2387,7 @@ func fillBelowCall[O shoal.Mem[int32]](out O, limit int, turns int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_fillBelow = shoalFile_scan.Decl("fillBelow", "fillBelow", "196 1 2")
+var shoalDecl_fillBelow = shoalFile_scan.Decl("fillBelow", "fillBelow", "198 1 2")
 
 type shoalArgs_fillBelow struct {
 	out   []int32
@@ -2363,7 +2409,7 @@ func transposeCall[T any, O, I shoal.Mem[T]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_transpose = shoalFile_scan.Decl("transpose", "transpose", "197 1 2")
+var shoalDecl_transpose = shoalFile_scan.Decl("transpose", "transpose", "199 1 2")
 
 type shoalArgs_transpose[T any] struct {
 	_   [0]*T
@@ -2388,7 +2434,7 @@ func broadcastCall[O, X, Y, Z, A shoal.Mem[int32]](out O, xs X, ys Y, zs Z, all 
 	return c2.Call()
 }
 
-var shoalDecl_broadcast = shoalFile_scan.Decl("broadcast", "broadcast", "198 1 2")
+var shoalDecl_broadcast = shoalFile_scan.Decl("broadcast", "broadcast", "200 1 2")
 
 type shoalArgs_broadcast struct {
 	out []int32
@@ -2413,7 +2459,7 @@ func flatTransposeCall[O, I shoal.Mem[int32]](out O, in I, width int) shoal.Call
 	return c2.Call()
 }
 
-var shoalDecl_flatTranspose = shoalFile_scan.Decl("flatTranspose", "flatTranspose", "199 1 2")
+var shoalDecl_flatTranspose = shoalFile_scan.Decl("flatTranspose", "flatTranspose", "201 1 2")
 
 type shoalArgs_flatTranspose struct {
 	out   []int32
@@ -2435,7 +2481,7 @@ func escapeTimeCall[O shoal.Mem[int32]](out O, limit int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_escapeTime = shoalFile_scan.Decl("escapeTime", "escapeTime", "200 1 2")
+var shoalDecl_escapeTime = shoalFile_scan.Decl("escapeTime", "escapeTime", "202 1 2")
 
 type shoalArgs_escapeTime struct {
 	out   []int32
@@ -2455,7 +2501,7 @@ func flipFieldCall[P shoal.Mem[padded]](p P) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_flipField = shoalFile_scan.Decl("flipField", "flipField", "201 1 2 202")
+var shoalDecl_flipField = shoalFile_scan.Decl("flipField", "flipField", "203 1 2 204")
 
 type shoalArgs_flipField struct {
 	p []padded
@@ -2477,7 +2523,7 @@ func copyStructsCall[O shoal.Mem[padded], O2 shoal.Mem[bool], I shoal.Mem[padded
 	return c2.Call()
 }
 
-var shoalDecl_copyStructs = shoalFile_scan.Decl("copyStructs", "copyStructs", "203 1 2 202")
+var shoalDecl_copyStructs = shoalFile_scan.Decl("copyStructs", "copyStructs", "205 1 2 204")
 
 type shoalArgs_copyStructs struct {
 	out0  []padded
@@ -2500,7 +2546,7 @@ func elementStoresCall[O shoal.Mem[int32], P shoal.Mem[point]](out O, p P) shoal
 	return c2.Call()
 }
 
-var shoalDecl_elementStores = shoalFile_scan.Decl("elementStores", "elementStores", "204 1 2 15")
+var shoalDecl_elementStores = shoalFile_scan.Decl("elementStores", "elementStores", "206 1 2 15")
 
 type shoalArgs_elementStores struct {
 	out []int32
@@ -2521,7 +2567,7 @@ func nestedValuesCall[S shoal.Mem[scene], I shoal.Mem[int]](s S, in I) shoal.Cal
 	return c2.Call()
 }
 
-var shoalDecl_nestedValues = shoalFile_scan.Decl("nestedValues", "nestedValues", "205 1 2 206 207 15 51 50 23")
+var shoalDecl_nestedValues = shoalFile_scan.Decl("nestedValues", "nestedValues", "207 1 2 208 209 15 51 50 23")
 
 type shoalArgs_nestedValues struct {
 	s  []scene
@@ -2542,7 +2588,7 @@ func localArraysCall[S shoal.Mem[[9]uint8], I shoal.Mem[uint32]](sorted S, in I)
 	return c2.Call()
 }
 
-var shoalDecl_localArrays = shoalFile_scan.Decl("localArrays", "localArrays", "208 1 2")
+var shoalDecl_localArrays = shoalFile_scan.Decl("localArrays", "localArrays", "210 1 2")
 
 type shoalArgs_localArrays struct {
 	sorted [][9]uint8
@@ -2563,7 +2609,7 @@ func pointersCall[O shoal.Mem[[8]int32], I shoal.Mem[int32]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_pointers = shoalFile_scan.Decl("pointers", "pointers", "209 1 2 15 51 23")
+var shoalDecl_pointers = shoalFile_scan.Decl("pointers", "pointers", "211 1 2 15 51 23")
 
 type shoalArgs_pointers struct {
 	out [][8]int32
@@ -2585,7 +2631,7 @@ func largeValuesCall[O shoal.Mem[ledger], O2 shoal.Mem[[4]int16], I shoal.Mem[le
 	return c2.Call()
 }
 
-var shoalDecl_largeValues = shoalFile_scan.Decl("largeValues", "largeValues", "210 1 2 211 212 23")
+var shoalDecl_largeValues = shoalFile_scan.Decl("largeValues", "largeValues", "212 1 2 213 214 23")
 
 type shoalArgs_largeValues struct {
 	out0 []ledger
@@ -2607,7 +2653,7 @@ func pointerTablesCall[O shoal.Mem[[6]int32], I shoal.Mem[int32]](out O, in I) s
 	return c2.Call()
 }
 
-var shoalDecl_pointerTables = shoalFile_scan.Decl("pointerTables", "pointerTables", "213 1 2 214 33 7 8 9 26 23")
+var shoalDecl_pointerTables = shoalFile_scan.Decl("pointerTables", "pointerTables", "215 1 2 216 33 7 8 9 26 23")
 
 type shoalArgs_pointerTables struct {
 	out [][6]int32
@@ -2628,7 +2674,7 @@ func slicingCall[O shoal.Mem[[14]int], I shoal.Mem[int]](out O, in I) shoal.Call
 	return c2.Call()
 }
 
-var shoalDecl_slicing = shoalFile_scan.Decl("slicing", "slicing", "215 1 2 214 33 7 8 9 26 23")
+var shoalDecl_slicing = shoalFile_scan.Decl("slicing", "slicing", "217 1 2 216 33 7 8 9 26 23")
 
 type shoalArgs_slicing struct {
 	out [][14]int
@@ -2649,7 +2695,7 @@ func copyAndClearCall[L shoal.Mem[[8]int16], R shoal.Mem[int16]](local L, rows R
 	return c2.Call()
 }
 
-var shoalDecl_copyAndClear = shoalFile_scan.Decl("copyAndClear", "copyAndClear", "216 1 2")
+var shoalDecl_copyAndClear = shoalFile_scan.Decl("copyAndClear", "copyAndClear", "218 1 2")
 
 type shoalArgs_copyAndClear struct {
 	local [][8]int16
@@ -2670,7 +2716,7 @@ func constantsCall[R shoal.Mem[[12]int], I shoal.Mem[uint8]](r R, in I) shoal.Ca
 	return c2.Call()
 }
 
-var shoalDecl_constants = shoalFile_scan.Decl("constants", "constants", "217 1 2 17 16 218 219 220 221 15 222 223 224")
+var shoalDecl_constants = shoalFile_scan.Decl("constants", "constants", "219 1 2 17 16 220 221 222 223 15 224 225 226")
 
 type shoalArgs_constants struct {
 	r  [][12]int
@@ -2700,7 +2746,7 @@ func echoScalarsCall[O shoal.Mem[scalars], O2 shoal.Mem[int64]](out0 O, out1 O2,
 	return c2.Call()
 }
 
-var shoalDecl_echoScalars = shoalFile_scan.Decl("echoScalars", "echoScalars", "225 1 2 220 15 226")
+var shoalDecl_echoScalars = shoalFile_scan.Decl("echoScalars", "echoScalars", "227 1 2 222 15 228")
 
 type shoalArgs_echoScalars struct {
 	out0 []scalars
@@ -2730,7 +2776,7 @@ func bigArrayCall[O shoal.Mem[float32]](out O, table [10000]float32) shoal.Call 
 	return c2.Call()
 }
 
-var shoalDecl_bigArray = shoalFile_scan.Decl("bigArray", "bigArray", "227 1 2")
+var shoalDecl_bigArray = shoalFile_scan.Decl("bigArray", "bigArray", "229 1 2")
 
 type shoalArgs_bigArray struct {
 	out   []float32
@@ -2762,7 +2808,7 @@ func twelveSlicesCall[O, A, B, C, D, E, F, G, H, I, J, K, L shoal.Mem[int32]](ou
 	return c2.Call()
 }
 
-var shoalDecl_twelveSlices = shoalFile_scan.Decl("twelveSlices", "twelveSlices", "228 1 2")
+var shoalDecl_twelveSlices = shoalFile_scan.Decl("twelveSlices", "twelveSlices", "230 1 2")
 
 type shoalArgs_twelveSlices struct {
 	out []int32
@@ -2796,7 +2842,7 @@ func transposeMatrixCall(to matrix, from matrix, offset *point, total *int32) sh
 	return c2.Call()
 }
 
-var shoalDecl_transposeMatrix = shoalFile_scan.Decl("transposeMatrix", "transposeMatrix", "229 1 2 230 15 231")
+var shoalDecl_transposeMatrix = shoalFile_scan.Decl("transposeMatrix", "transposeMatrix", "231 1 2 232 15 233")
 
 type shoalArgs_transposeMatrix struct {
 	to     matrix
@@ -2820,7 +2866,7 @@ func viewProductCall[S shoal.Mem[int32]](sum S, a shoal.View2D[int32], b shoal.V
 	return c2.Call()
 }
 
-var shoalDecl_viewProduct = shoalFile_scan.Decl("viewProduct", "viewProduct", "232 1 2 233 234 235 236 237")
+var shoalDecl_viewProduct = shoalFile_scan.Decl("viewProduct", "viewProduct", "234 1 2 235 236 237 238 239")
 
 type shoalArgs_viewProduct struct {
 	sum []int32
@@ -2844,7 +2890,7 @@ func viewWindowCall[O shoal.Mem[int16], S shoal.Mem[[8]int64]](out O, v shoal.Vi
 	return c2.Call()
 }
 
-var shoalDecl_viewWindow = shoalFile_scan.Decl("viewWindow", "viewWindow", "238 1 2 239 234 240 241 242 243 233 244 245 246 236 237")
+var shoalDecl_viewWindow = shoalFile_scan.Decl("viewWindow", "viewWindow", "240 1 2 241 236 242 243 244 245 235 246 247 248 238 239")
 
 type shoalArgs_viewWindow struct {
 	out   []int16
@@ -9644,6 +9690,255 @@ func "github.com/shoal/shoal/internal/conformance.runningSums" (%0:{i64 
 	}
 	return
 }
+func "spaced" <1> (%0:[]$0) ([7]$0) {
+	%1:i64 = cell
+	%2:i64 = cell #1
+	%3:i64 = cell #2
+	%4:i64 = size
+	%5:i64 = size #1
+	%6:i64 = size #2
+	%7:{i64 i64 i64} = make %4 %5 %6
+	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
+	%9:[7]$0 = call "github.com/shoal/shoal/internal/conformance.spaced" <$0> %8 %0 @"github.com/shoal/shoal/internal/conformance/spacing_test.go":12:6
+	return %9
+}
+func "github.com/shoal/shoal/internal/conformance.spaced" <1> (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]$0) ([7]$0) {
+	%2:*[7]$0 = var @"github.com/shoal/shoal/internal/conformance/spacing_test.go":12:49
+	%3:i64 = len %1
+	%4:i64 = extract %0
+	%5:i64 = const #1
+	%6:i64 = sub %3 %5
+	%7:i64 = const #2
+	%8:i64 = mul %7 %4
+	%9:*$0 = index %1 %8 @14:11
+	%10:$0 = get %9 @14:11
+	%11:i64 = const #2
+	%12:i64 = mul %11 %4
+	%13:i64 = const #1
+	%14:i64 = add %12 %13
+	%15:*$0 = index %1 %14 @14:21
+	%16:$0 = get %15 @14:21
+	%17:$0 = sub %10 %16 @14:17
+	%18:i64 = const #2
+	%19:i64 = mul %18 %4
+	%20:i64 = const #4
+	%21:i64 = add %19 %20
+	%22:*$0 = index %1 %21 @14:33
+	%23:$0 = get %22 @14:33
+	%24:$0 = add %17 %23 @14:29
+	%25:i64 = const #0
+	%26:*$0 = index %2 %25 @14:3
+	set %26 %24 @14:2
+	%27:i64 = const #5
+	%28:i64 = mul %27 %4
+	%29:i64 = const #1
+	%30:i64 = add %28 %29
+	%31:*$0 = index %1 %30 @15:11
+	%32:$0 = get %31 @15:11
+	%33:i64 = const #5
+	%34:i64 = mul %33 %4
+	%35:i64 = const #3
+	%36:i64 = add %34 %35
+	%37:*$0 = index %1 %36 @15:23
+	%38:$0 = get %37 @15:23
+	%39:$0 = sub %32 %38 @15:19
+	%40:i64 = sub %6 %4
+	%41:*$0 = index %1 %40 @15:35
+	%42:$0 = get %41 @15:35
+	%43:$0 = add %39 %42 @15:31
+	%44:i64 = const #1
+	%45:*$0 = index %2 %44 @15:3
+	set %45 %43 @15:2
+	%46:i64 = const #3
+	%47:i64 = mul %46 %4
+	%48:i64 = sub %6 %47
+	%49:*$0 = index %1 %48 @16:11
+	%50:$0 = get %49 @16:11
+	%51:i64 = const #3
+	%52:i64 = mul %51 %4
+	%53:i64 = sub %6 %52
+	%54:i64 = const #2
+	%55:i64 = sub %53 %54
+	%56:*$0 = index %1 %55 @16:26
+	%57:$0 = get %56 @16:26
+	%58:$0 = sub %50 %57 @16:22
+	%59:i64 = const #2
+	%60:*$0 = index %2 %59 @16:3
+	set %60 %58 @16:2
+	%61:i64 = const #21
+	%62:i64 = mul %61 %4
+	%63:[]$0 = slice #1 %1 %62 @17:22
+	%64:i64 = const #19
+	%65:i64 = const #19
+	%66:[]$0 = slice #2 %63 %65 @17:29
+	%67:i64 = len %66
+	%68:i64 = zero
+	for ^0 #1 %68 %67 @17:2 (%69:i64) {
+		%70:*$0 = index %66 %69 @17:2
+		%71:$0 = get %70 @17:2
+		%72:i64 = const #3
+		%73:*$0 = index %2 %72 @18:4
+		%74:$0 = get %73 @18:4
+		%75:i64 = const #1
+		%76:i64 = add %69 %75
+		%77:$0 = conv %76
+		%78:$0 = muladd %71 %77 %74 @18:16
+		set %73 %78 @18:8
+		continue ^0
+	}
+	%79:*$0 = index %1 %4 @20:23
+	%80:$0 = get %79 @20:23
+	%81:u8 = conv %80
+	%82:i64 = conv %81
+	%83:i64 = const #3
+	%84:i64 = mod %4 %83 @20:31
+	%85:i64 = const #1
+	%86:bool = ne %84 %85 @20:34
+	if ^1 %86 @20:2 {
+		%87:*$0 = index %1 %82 @21:12
+		%88:$0 = get %87 @21:12
+		%89:i64 = const #1
+		%90:i64 = add %82 %89
+		%91:*$0 = index %1 %90 @21:21
+		%92:$0 = get %91 @21:21
+		%93:$0 = sub %88 %92 @21:17
+		%94:i64 = const #2
+		%95:i64 = add %82 %94
+		%96:*$0 = index %1 %95 @21:32
+		%97:$0 = get %96 @21:32
+		%98:i64 = const #5
+		%99:i64 = add %82 %98
+		%100:*$0 = index %1 %99 @21:41
+		%101:$0 = get %100 @21:41
+		%102:$0 = muladd %97 %101 %93 @21:41
+		%103:i64 = const #4
+		%104:*$0 = index %2 %103 @21:4
+		set %104 %102 @21:3
+		%105:i64 = const #3
+		%106:i64 = mul %105 %4
+		%107:*$0 = index %1 %106 @22:12
+		%108:$0 = get %107 @22:12
+		%109:i64 = const #3
+		%110:i64 = mul %109 %4
+		%111:i64 = const #1
+		%112:i64 = add %110 %111
+		%113:*$0 = index %1 %112 @22:22
+		%114:$0 = get %113 @22:22
+		%115:$0 = sub %108 %114 @22:18
+		%116:i64 = const #5
+		%117:*$0 = index %2 %116 @22:4
+		set %117 %115 @22:3
+		exit ^1
+	} {
+		exit ^1
+	}
+	%118:i64 = const #9
+	%119:i64 = add %4 %118
+	%120:{i64 i64 i64} = extract #3 %0
+	%121:i64 = extract %120
+	%122:i64 = min %119 %121
+	%123:*$0 = index %1 %122 @24:11
+	%124:$0 = get %123 @24:11
+	%125:i64 = const #3
+	%126:i64 = quo %4 %125 @24:38
+	%127:*$0 = index %1 %126 @24:36
+	%128:$0 = get %127 @24:36
+	%129:$0 = sub %124 %128 @24:32
+	%130:i64 = const #0
+	%131:*$0 = index %2 %130 @24:54
+	%132:$0 = get %131 @24:54
+	%133:u8 = conv %132
+	%134:u8 = const #15
+	%135:u8 = and %133 %134
+	%136:*$0 = index %1 %135 @24:46
+	%137:$0 = get %136 @24:46
+	%138:$0 = add %129 %137 @24:42
+	%139:i64 = const #6
+	%140:*$0 = index %2 %139 @24:3
+	set %140 %138 @24:2
+	%141:[7]$0 = get %2 @25:9
+	set %2 %141 @25:2
+	%142:[7]$0 = get %2 @25:2
+	return %142
+}
+func "spacedOut" <1> (%0:[]$0 %1:[]$0 %2:[]$0) () {
+	%3:i64 = cell
+	%4:i64 = cell #1
+	%5:i64 = cell #2
+	%6:i64 = size
+	%7:i64 = size #1
+	%8:i64 = size #2
+	%9:{i64 i64 i64} = make %6 %7 %8
+	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
+	call "github.com/shoal/shoal/internal/conformance.spacedOut" <$0> %10 %0 %1 %2 @"github.com/shoal/shoal/internal/conformance/spacing_test.go":31:6
+	return
+}
+func "github.com/shoal/shoal/internal/conformance.spacedOut" <1> (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]$0 %2:[]$0 %3:[]$0) () {
+	%4:i64 = extract %0
+	%5:i64 = const #3
+	%6:i64 = mul %5 %4
+	%7:i64 = const #3
+	%8:i64 = mul %7 %4
+	%9:i64 = const #2
+	%10:i64 = add %8 %9
+	%11:$0 = conv %4
+	%12:i64 = const #1
+	%13:i64 = add %4 %12
+	%14:$0 = conv %13
+	%15:*$0 = index %1 %6 @"github.com/shoal/shoal/internal/conformance/spacing_test.go":33:6
+	set %15 %11 @33:6
+	%16:*$0 = index %1 %10 @33:17
+	set %16 %14 @33:17
+	%17:i64 = len %2
+	%18:i64 = len %2
+	%19:i64 = const #1
+	%20:i64 = sub %17 %19
+	%21:i64 = const #2
+	%22:i64 = mul %21 %4
+	%23:i64 = sub %20 %22
+	%24:i64 = const #2
+	%25:i64 = sub %18 %24
+	%26:i64 = const #2
+	%27:i64 = mul %26 %4
+	%28:i64 = sub %25 %27
+	%29:$0 = conv %4
+	%30:i64 = const #3
+	%31:i64 = mul %30 %4
+	%32:$0 = conv %31
+	%33:*$0 = index %2 %23 @34:6
+	set %33 %29 @34:6
+	%34:*$0 = index %2 %28 @34:29
+	set %34 %32 @34:29
+	%35:i64 = const #40
+	%36:bool = lt %4 %35
+	%37:bool = if ^0 %36 @35:12 {
+		exit ^0 %36
+	} {
+		%38:i64 = const #5
+		%39:i64 = mod %4 %38 @35:16
+		%40:i64 = const #0
+		%41:bool = eq %39 %40 @35:19
+		exit ^0 %41
+	}
+	if ^1 %37 @35:2 {
+		%42:i64 = const #18
+		%43:i64 = zero
+		for ^2 #1 %43 %42 @36:3 (%44:i64) {
+			%45:i64 = mul %4 %44
+			%46:$0 = conv %45
+			%47:i64 = const #19
+			%48:i64 = mul %47 %4
+			%49:i64 = add %48 %44
+			%50:*$0 = index %3 %49 @37:7
+			set %50 %46 @37:4
+			continue ^2
+		}
+		exit ^1
+	} {
+		exit ^1
+	}
+	return
+}
 func "statementPitfalls" (%0:[]i64) ([2]{[2]i64 [2]i64 [2]i64 [2]i64 i64 i64 i64}) {
 	%1:i64 = cell
 	%2:i64 = cell #1
@@ -14134,6 +14429,9 @@ attraction c6f6eaad4711a955 193 1 21 9 8 7 2 2 20 18 9 9 2 3 1
 body 10588e1631120090 0
 productInMemory 3d652d2f0a306ab4 220 1 21 13 2 2 14 35 2 1
 runningSums cdae4e56500dbc10 232 1 17 12 24 2 1
+file "github.com/shoal/shoal/internal/conformance/spacing_test.go" "spacing_test.go"
+spaced f8b8a49f6165dc89 11 1 25 15 30 30 25 18 14 2 20 31 21 2 41 3 1
+spacedOut f8b6bf766b205a77 30 1 22 6 28 40 11 6 16 2 2 1
 file "github.com/shoal/shoal/internal/conformance/statement_test.go" "statement_test.go"
 statementPitfalls 67bdcc877e216cda 100 1 18 22 1
 statementResults 05e6a0084829e030 0
