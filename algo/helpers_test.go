@@ -1,6 +1,7 @@
 package algo_test
 
 import (
+	"flag"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -12,7 +13,12 @@ import (
 	"github.com/shoal/shoal"
 	"github.com/shoal/shoal/algo"
 	_ "github.com/shoal/shoal/internal/driver/interp"
+	"github.com/shoal/shoal/internal/knobs"
 )
+
+func init() {
+	flag.IntVar(&knobs.SharedBytes, "shared", 0, "run a GPU's kernels on every device, as if it had this much shared memory")
+}
 
 // A rig is a test on one device.
 type rig struct {

@@ -7,6 +7,7 @@ import (
 	"reflect"
 
 	"github.com/shoal/shoal"
+	"github.com/shoal/shoal/internal/knobs"
 )
 
 // A Runner is a [shoal.Device] or a [shoal.Queue]: a launcher whose work can be
@@ -39,10 +40,18 @@ type job struct {
 	last  *shoal.Event
 }
 
+func infoOf(l shoal.Launcher) shoal.Info {
+	info := l.Device().Info()
+	if knobs.SharedBytes > 0 {
+		info.HostMemory, info.MaxGroupSize, info.SharedBytes = false, lanes, knobs.SharedBytes
+	}
+	return info
+}
+
 // wait runs some steps, each to its end. So cancelling stops them as it does Run,
 // and an error reaches nobody but the caller.
 func wait(ctx context.Context, r Runner, steps func(*job)) error {
-	j := &job{launcher: r, info: r.Device().Info(), runner: r, ctx: ctx, err: ctx.Err()}
+	j := &job{launcher: r, info: infoOf(r), runner: r, ctx: ctx, err: ctx.Err()}
 	defer j.release()
 	steps(j)
 	return j.err
@@ -60,7 +69,7 @@ func answer[T any](ctx context.Context, r Runner, steps func(j *job, dst []T)) (
 
 // queue launches some steps, and returns the event of them all.
 func queue(l shoal.Launcher, after []*shoal.Event, steps func(*job)) *shoal.Event {
-	j := &job{launcher: l, info: l.Device().Info(), after: after}
+	j := &job{launcher: l, info: infoOf(l), after: after}
 	defer j.release()
 	if steps(j); j.err != nil && (j.last == nil || j.last.Err() == nil) {
 		return shoal.LaunchError(l, j.err)

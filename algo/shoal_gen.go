@@ -573,7 +573,7 @@ func sortWholeCall[T any, V any, K Real, X shoal.Mem[T], V2 shoal.Mem[V], S shoa
 	return c2.Call()
 }
 
-var shoalDecl_sortWhole = shoalFile.Decl("sortWhole", "sortWhole", "91 33 34 35 92 93 94 95 96 97 98 99 100 101 102 103 44 104 105 106 107 108 109 110 111 112 113")
+var shoalDecl_sortWhole = shoalFile.Decl("sortWhole", "sortWhole", "91 33 34 35 92 93 94 95 96 97 98 99 100 101 102 103 44 104 105 106 107 108 109 110 111 112 113 114")
 
 type shoalArgs_sortWhole[T any, V any, K Real] struct {
 	_           [0]*T
@@ -604,7 +604,7 @@ func spreadSpansCall[T any, K Real, O shoal.Mem[spread], X shoal.Mem[T]](out O, 
 	return c2.Call()
 }
 
-var shoalDecl_spreadSpans = shoalFile.Decl("spreadSpans", "spreadSpans", "114 33 34 35 101 53 102 103 44 104 105 106")
+var shoalDecl_spreadSpans = shoalFile.Decl("spreadSpans", "spreadSpans", "115 33 34 35 101 53 102 103 44 104 105 106")
 
 type shoalArgs_spreadSpans[T any, K Real] struct {
 	_    [0]*T
@@ -636,7 +636,7 @@ func countSpansCall[T any, K Real, S shoal.Mem[int], C shoal.Mem[bucketCounts], 
 	return c2.Call()
 }
 
-var shoalDecl_countSpans = shoalFile.Decl("countSpans", "countSpans", "115 33 34 35 93 94 95 101 116 53 110 109 111 103 44 104 105 106 108 117")
+var shoalDecl_countSpans = shoalFile.Decl("countSpans", "countSpans", "116 33 34 35 93 94 95 101 117 53 110 109 111 103 44 104 105 106 108 118")
 
 type shoalArgs_countSpans[T any, K Real] struct {
 	_       [0]*T
@@ -670,7 +670,7 @@ func moveSpansCall[T any, V any, K Real, S shoal.Mem[T], S2 shoal.Mem[V], C shoa
 	return c2.Call()
 }
 
-var shoalDecl_moveSpans = shoalFile.Decl("moveSpans", "moveSpans", "118 33 34 35 93 94 95 101 116 53 117 112 97 92 109 111 103 44 104 105 106 108")
+var shoalDecl_moveSpans = shoalFile.Decl("moveSpans", "moveSpans", "119 33 34 35 93 94 95 101 117 53 118 113 97 92 109 111 103 44 104 105 106 108")
 
 type shoalArgs_moveSpans[T any, V any, K Real] struct {
 	_           [0]*T
@@ -708,7 +708,7 @@ func sortBucketsCall[T any, V any, K Real, X shoal.Mem[T], V2 shoal.Mem[V], S sh
 	return c2.Call()
 }
 
-var shoalDecl_sortBuckets = shoalFile.Decl("sortBuckets", "sortBuckets", "119 33 34 35 92 93 94 95 101 116 96 97 98 99 100 102 103 44 104 105 106 107 108 109 110 111 112 113")
+var shoalDecl_sortBuckets = shoalFile.Decl("sortBuckets", "sortBuckets", "120 33 34 35 92 93 94 95 101 117 96 97 98 99 100 102 103 44 104 105 106 107 108 109 110 111 112 113 114")
 
 type shoalArgs_sortBuckets[T any, V any, K Real] struct {
 	_           [0]*T
@@ -747,7 +747,7 @@ func moveThroughSharedCall[T any, V any, K Real, D shoal.Mem[T], D2 shoal.Mem[V]
 	return c2.Call()
 }
 
-var shoalDecl_moveThroughShared = shoalFile.Decl("moveThroughShared", "moveThroughShared", "120 33 34 35 121 122 1 123 11 5 9 124 125 126 4 127 117 128 53 129 97 130 6 13 131 103 44 104 105 106 132 133 15 14 134 135 37 32 16 136 137 138")
+var shoalDecl_moveThroughShared = shoalFile.Decl("moveThroughShared", "moveThroughShared", "121 33 34 35 122 123 1 124 11 5 9 125 126 127 4 128 118 129 53 130 97 131 6 13 132 103 44 104 105 106 133 134 15 14 135 136 37 32 16 137 138 139")
 
 type shoalArgs_moveThroughShared[T any, V any, K Real] struct {
 	_         [0]*T
@@ -789,7 +789,7 @@ func moveByOriginCall[T any, V any, K Real, D shoal.Mem[T], D2 shoal.Mem[V], S s
 	return c2.Call()
 }
 
-var shoalDecl_moveByOrigin = shoalFile.Decl("moveByOrigin", "moveByOrigin", "139 33 34 35 121 122 1 123 11 5 9 124 127 117 128 53 126 4 130 6 13 131 103 44 104 105 106 132 133 15 14 134 135 37 32 16 140 136 137 97")
+var shoalDecl_moveByOrigin = shoalFile.Decl("moveByOrigin", "moveByOrigin", "140 33 34 35 122 123 1 124 11 5 9 125 128 118 129 53 127 4 131 6 13 132 103 44 104 105 106 133 134 15 14 135 136 37 32 16 141 137 138 97")
 
 type shoalArgs_moveByOrigin[T any, V any, K Real] struct {
 	_         [0]*T
@@ -825,7 +825,7 @@ func sortInSharedCall[T any, V any, K Real, X shoal.Mem[T], V2 shoal.Mem[V]](x X
 	return c2.Call()
 }
 
-var shoalDecl_sortInShared = shoalFile.Decl("sortInShared", "sortInShared", "141 33 34 35 122 1 123 11 5 9 124 125 126 4 129 97 130 6 13 131 103 44 104 105 106 132 133 15 14 134 135 37 32 16 136")
+var shoalDecl_sortInShared = shoalFile.Decl("sortInShared", "sortInShared", "142 33 34 35 123 1 124 11 5 9 125 126 127 4 130 97 131 6 13 132 103 44 104 105 106 133 134 15 14 135 136 37 32 16 137")
 
 type shoalArgs_sortInShared[T any, V any, K Real] struct {
 	_       [0]*T
@@ -858,7 +858,7 @@ func countDigitsCall[T any, K Real, S shoal.Mem[int], F2 shoal.Mem[survey], S2 s
 	return c2.Call()
 }
 
-var shoalDecl_countDigits = shoalFile.Decl("countDigits", "countDigits", "142 33 34 35 121 122 1 124 127 128 53 126 4 5 6 7 143 103 44 104 105 106 144 131 145 117")
+var shoalDecl_countDigits = shoalFile.Decl("countDigits", "countDigits", "143 33 34 35 122 123 1 125 128 129 53 127 4 5 6 7 144 103 44 104 105 106 145 132 146 118")
 
 type shoalArgs_countDigits[T any, K Real] struct {
 	_      [0]*T
@@ -891,21 +891,21 @@ func smallerFunc[T Real]() shoal.Func[func(T, T) T] {
 	return shoalimpl.NewFunc(shoalDecl_smaller, smaller[T], reflect.TypeFor[T]())
 }
 
-var shoalDecl_smaller = shoalFile.Decl("smaller", "smaller", "146 33 34 35")
+var shoalDecl_smaller = shoalFile.Decl("smaller", "smaller", "147 33 34 35")
 
 // largerFunc is larger as a device function, for a kernel's func parameter.
 func largerFunc[T Real]() shoal.Func[func(T, T) T] {
 	return shoalimpl.NewFunc(shoalDecl_larger, larger[T], reflect.TypeFor[T]())
 }
 
-var shoalDecl_larger = shoalFile.Decl("larger", "larger", "147 33 34 35")
+var shoalDecl_larger = shoalFile.Decl("larger", "larger", "148 33 34 35")
 
 // itselfFunc is itself as a device function, for a kernel's func parameter.
 func itselfFunc[T any]() shoal.Func[func(T) T] {
 	return shoalimpl.NewFunc(shoalDecl_itself, itself[T], reflect.TypeFor[T]())
 }
 
-var shoalDecl_itself = shoalFile.Decl("itself", "itself", "148")
+var shoalDecl_itself = shoalFile.Decl("itself", "itself", "149")
 
 // An index out of range below means that a type has changed: run go generate.
 func _() {
@@ -4335,25 +4335,25 @@ func "sortWhole" <3> group 1 1 1 (%0:[]$0 %1:[]$1 %2:[]$0 %3:[]$1 %4:[]{i64 i64 
 	%26:{i64 i64 i64} = make %23 %24 %25
 	%27:{} = zero
 	%28:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %14 %18 %22 %26 %27
-	call "github.com/shoal/shoal/algo.sortWhole" <$0 $1 $2> %28 %0 %1 %2 %3 %4 %5 %6 @"github.com/shoal/shoal/algo/sort_alone.go":242:6
+	call "github.com/shoal/shoal/algo.sortWhole" <$0 $1 $2> %28 %0 %1 %2 %3 %4 %5 %6 @"github.com/shoal/shoal/algo/sort_alone.go":251:6
 	return
 }
 func "github.com/shoal/shoal/algo.sortWhole" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]$1 %3:[]$0 %4:[]$1 %5:[]{i64 i64 u64 u32 bool} %6:[][2048]i64 %7:func($0)($2)) () {
 	%8:{[]$0 []$1} = make %1 %2
 	%9:{[]$0 []$1} = make %3 %4
 	%10:i64 = const #0
-	%11:*[2048]i64 = index %6 %10 @"github.com/shoal/shoal/algo/sort_alone.go":243:118
+	%11:*[2048]i64 = index %6 %10 @"github.com/shoal/shoal/algo/sort_alone.go":252:118
 	%12:i64 = zero
 	%13:{{[]$0 []$1} {[]$0 []$1} func($0)($2) *[2048]i64 []{i64 i64 u64 u32 bool} i64} = make %8 %9 %7 %11 %5 %12
-	%14:*{{[]$0 []$1} {[]$0 []$1} func($0)($2) *[2048]i64 []{i64 i64 u64 u32 bool} i64} = var @243:2
-	set %14 %13 @243:2
+	%14:*{{[]$0 []$1} {[]$0 []$1} func($0)($2) *[2048]i64 []{i64 i64 u64 u32 bool} i64} = var @252:2
+	set %14 %13 @252:2
 	%15:i64 = len %1
 	%16:i64 = zero
 	%17:u64 = zero
 	%18:u32 = zero
 	%19:bool = zero
 	%20:{i64 i64 u64 u32 bool} = make %16 %15 %17 %18 %19
-	call "github.com/shoal/shoal/algo.sorting.sort" <$0 $1 $2> %14 %20 @244:8
+	call "github.com/shoal/shoal/algo.sorting.sort" <$0 $1 $2> %14 %20 @253:8
 	return
 }
 func "github.com/shoal/shoal/algo.sorting.sort" <3> (%0:*{{[]$0 []$1} {[]$0 []$1} func($0)($2) *[2048]i64 []{i64 i64 u64 u32 bool} i64} %1:{i64 i64 u64 u32 bool}) () {
@@ -4410,186 +4410,193 @@ func "github.com/shoal/shoal/algo.sorting.sort" <3> (%0:*{{[]$0 []$1} {[
 	return
 }
 func "github.com/shoal/shoal/algo.sorting.divide" <3> (%0:*{{[]$0 []$1} {[]$0 []$1} func($0)($2) *[2048]i64 []{i64 i64 u64 u32 bool} i64} %1:{[]$0 []$1} %2:{[]$0 []$1} %3:{i64 i64 u64 u32 bool}) () {
-	%4:*{i64 i64 u64 u32 bool} = var @"github.com/shoal/shoal/algo/sort_alone.go":204:57
-	set %4 %3 @204:57
-	%5:*i64 = field %4 @205:29
-	%6:i64 = get %5 @205:29
-	%7:*i64 = field #1 %4 @205:37
-	%8:i64 = get %7 @205:37
+	%4:*{i64 i64 u64 u32 bool} = var @"github.com/shoal/shoal/algo/sort_alone.go":209:57
+	set %4 %3 @209:57
+	%5:*i64 = field %4 @210:29
+	%6:i64 = get %5 @210:29
+	%7:*i64 = field #1 %4 @210:37
+	%8:i64 = get %7 @210:37
 	%9:[]$0 = extract %2
-	%10:[]$0 = slice #3 %9 %6 %8 @205:26
+	%10:[]$0 = slice #3 %9 %6 %8 @210:26
 	%11:{u64 u64 u64} = zero
-	%12:*{u64 u64 u64} = var @206:6
+	%12:*{u64 u64 u64} = var @211:6
 	%13:i64 = len %10
 	%14:i64 = const #24
 	%15:bool = le %13 %14
-	if ^0 %15 @208:21 {
+	if ^0 %15 @213:21 {
 		exit ^0
 	} {
-		%16:*u32 = field #3 %4 @209:9
-		%17:u32 = get %16 @209:9
+		%16:*u32 = field #3 %4 @214:9
+		%17:u32 = get %16 @214:9
 		%18:u32 = const #0
-		%19:bool = eq %17 %18 @209:15
-		if ^1 %19 @209:15 {
-			%20:*func($0)($2) = field #2 %0 @210:30
-			%21:func($0)($2) = get %20 @210:30
-			%22:{u64 u64 u64} = call "github.com/shoal/shoal/algo.spreadOf" <$0 $1 $2> %10 %21 @210:17
-			set %12 %22 @210:3
+		%19:bool = eq %17 %18 @214:15
+		if ^1 %19 @214:15 {
+			%20:*func($0)($2) = field #2 %0 @215:30
+			%21:func($0)($2) = get %20 @215:30
+			%22:{u64 u64 u64} = call "github.com/shoal/shoal/algo.spreadOf" <$0 $1 $2> %10 %21 @215:17
+			set %12 %22 @215:3
 			exit ^1
 		} {
-			%23:*u64 = field #2 %4 @212:18
-			%24:u64 = get %23 @212:18
-			%25:*u64 = field #2 %4 @212:27
-			%26:u64 = get %25 @212:27
+			%23:*u64 = field #2 %4 @217:18
+			%24:u64 = get %23 @217:18
+			%25:*u64 = field #2 %4 @217:27
+			%26:u64 = get %25 @217:27
 			%27:u64 = const #1
-			%28:*u32 = field #3 %4 @212:41
-			%29:u32 = get %28 @212:41
-			%30:u64 = lsh %27 %29 @212:37
+			%28:*u32 = field #3 %4 @217:41
+			%29:u32 = get %28 @217:41
+			%30:u64 = lsh %27 %29 @217:37
 			%31:u64 = const #1
 			%32:u64 = sub %30 %31
 			%33:u64 = add %26 %32
 			%34:u64 = const #1
 			%35:{u64 u64 u64} = make %24 %33 %34
-			set %12 %35 @212:3
+			set %12 %35 @217:3
 			exit ^1
 		}
 		exit ^0
 	}
-	%36:*u64 = field #2 %12 @214:9
-	%37:u64 = get %36 @214:9
+	%36:*u64 = field #2 %12 @219:9
+	%37:u64 = get %36 @219:9
 	%38:u64 = const #0
-	%39:bool = eq %37 %38 @214:18
-	if ^2 %39 @214:2 {
-		%40:*{[]$0 []$1} = field %0 @215:12
-		%41:{[]$0 []$1} = get %40 @215:12
-		%42:*i64 = field %4 @215:25
-		%43:i64 = get %42 @215:25
-		%44:*i64 = field #1 %4 @215:34
-		%45:i64 = get %44 @215:34
-		%46:*func($0)($2) = field #2 %0 @215:41
-		%47:func($0)($2) = get %46 @215:41
-		call "github.com/shoal/shoal/algo.insert" <$0 $1 $2> %41 %2 %43 %45 %47 @215:9
+	%39:bool = eq %37 %38 @219:18
+	if ^2 %39 @219:2 {
+		%40:*{[]$0 []$1} = field %0 @220:12
+		%41:{[]$0 []$1} = get %40 @220:12
+		%42:*i64 = field %4 @220:25
+		%43:i64 = get %42 @220:25
+		%44:*i64 = field #1 %4 @220:34
+		%45:i64 = get %44 @220:34
+		%46:*func($0)($2) = field #2 %0 @220:41
+		%47:func($0)($2) = get %46 @220:41
+		call "github.com/shoal/shoal/algo.insert" <$0 $1 $2> %41 %2 %43 %45 %47 @220:9
 		return
 	} {
 		exit ^2
 	}
 	%48:i64 = len %10
-	%49:{u64 u64 u64} = get %12 @218:13
-	%50:{u64 u32 i64} = call "github.com/shoal/shoal/algo.cutOf" %49 %48 @218:12
-	%51:**[2048]i64 = field #3 %0 @219:17
-	%52:*[2048]i64 = get %51 @219:17
-	%53:*func($0)($2) = field #2 %0 @219:37
-	%54:func($0)($2) = get %53 @219:37
-	call "github.com/shoal/shoal/algo.countBuckets" <$0 $1 $2> %52 %10 %54 %50 @219:14
-	%55:*i64 = field %4 @220:19
-	%56:i64 = get %55 @220:19
+	%49:{u64 u64 u64} = get %12 @223:13
+	%50:{u64 u32 i64} = call "github.com/shoal/shoal/algo.cutOf" %49 %48 @223:12
+	%51:**[2048]i64 = field #3 %0 @224:17
+	%52:*[2048]i64 = get %51 @224:17
+	%53:*func($0)($2) = field #2 %0 @224:37
+	%54:func($0)($2) = get %53 @224:37
+	call "github.com/shoal/shoal/algo.countBuckets" <$0 $1 $2> %52 %10 %54 %50 @224:14
+	%55:*i64 = field %4 @225:19
+	%56:i64 = get %55 @225:19
 	%57:i64 = const #0
-	%58:*i64 = var @220:2
-	set %58 %56 @220:2
-	%59:*i64 = var @220:6
-	set %59 %57 @220:6
+	%58:*i64 = var @225:2
+	set %58 %56 @225:2
+	%59:*i64 = var @225:6
+	set %59 %57 @225:6
 	%60:i64 = extract #2 %50
 	%61:i64 = zero
-	for ^3 #1 %61 %60 @221:2 (%62:i64) {
-		%63:**[2048]i64 = field #3 %0 @222:14
-		%64:*[2048]i64 = get %63 @222:14
-		%65:*i64 = index %64 %62 @222:20
-		%66:i64 = get %65 @222:20
-		%67:i64 = get %59 @223:48
+	for ^3 #1 %61 %60 @226:2 (%62:i64) {
+		%63:**[2048]i64 = field #3 %0 @227:14
+		%64:*[2048]i64 = get %63 @227:14
+		%65:*i64 = index %64 %62 @227:20
+		%66:i64 = get %65 @227:20
+		%67:i64 = get %59 @228:48
 		%68:i64 = max %67 %66
-		%69:**[2048]i64 = field #3 %0 @223:5
-		%70:*[2048]i64 = get %69 @223:5
-		%71:i64 = get %58 @223:30
-		%72:i64 = get %58 @223:34
+		%69:**[2048]i64 = field #3 %0 @228:5
+		%70:*[2048]i64 = get %69 @228:5
+		%71:i64 = get %58 @228:30
+		%72:i64 = get %58 @228:34
 		%73:i64 = add %72 %66
-		%74:*i64 = index %70 %62 @223:11
-		set %74 %71 @223:11
-		set %58 %73 @223:16
-		set %59 %68 @223:20
+		%74:*i64 = index %70 %62 @228:11
+		set %74 %71 @228:11
+		set %58 %73 @228:16
+		set %59 %68 @228:20
 		continue ^3
 	}
-	%75:{i64 i64 u64 u32 bool} = get %4 @225:26
-	%76:**[2048]i64 = field #3 %0 @225:31
-	%77:*[2048]i64 = get %76 @225:31
-	%78:*func($0)($2) = field #2 %0 @225:41
-	%79:func($0)($2) = get %78 @225:41
-	call "github.com/shoal/shoal/algo.moveToBuckets" <$0 $1 $2> %1 %2 %75 %77 %79 %50 @225:15
-	%80:i64 = get %59 @226:5
-	%81:i64 = const #24
-	%82:bool = lt %81 %80
-	%83:bool = if ^4 %82 @226:27 {
-		%84:u32 = extract #1 %50
-		%85:u32 = const #0
-		%86:bool = lt %85 %84
-		exit ^4 %86
+	%75:i64 = len %10
+	%76:i64 = get %59 @230:5
+	%77:bool = eq %76 %75 @230:13
+	if ^4 %77 @230:2 {
+		%78:*i64 = field %4 @231:27
+		%79:i64 = get %78 @231:27
+		%80:*i64 = field #1 %4 @231:41
+		%81:i64 = get %80 @231:41
+		%82:*bool = field #4 %4 @231:54
+		%83:bool = get %82 @231:54
+		%84:u64 = zero
+		%85:u32 = zero
+		%86:{i64 i64 u64 u32 bool} = make %79 %81 %84 %85 %83
+		call "github.com/shoal/shoal/algo.sorting.push" <$0 $1 $2> %0 %86 @231:9
+		return
 	} {
-		exit ^4 %82
+		exit ^4
 	}
-	if ^5 %83 @226:2 {
-		%87:*i64 = field %4 @227:14
-		%88:i64 = get %87 @227:14
-		%89:*i64 = var @227:3
-		set %89 %88 @227:3
-		%90:i64 = extract #2 %50
-		%91:i64 = zero
-		for ^6 #1 %91 %90 @228:3 (%92:i64) {
-			%93:**[2048]i64 = field #3 %0 @229:13
-			%94:*[2048]i64 = get %93 @229:13
-			%95:*i64 = index %94 %92 @229:19
-			%96:i64 = get %95 @229:19
-			%97:i64 = get %89 @230:11
-			%98:i64 = sub %96 %97
-			%99:i64 = const #24
-			%100:bool = lt %99 %98
-			if ^7 %100 @230:4 {
-				%101:*{[]$0 []$1} = field %0 @231:14
-				%102:{[]$0 []$1} = get %101 @231:14
-				%103:*i64 = field %4 @231:27
-				%104:i64 = get %103 @231:27
-				%105:i64 = get %89 @231:34
-				%106:*func($0)($2) = field #2 %0 @231:43
-				%107:func($0)($2) = get %106 @231:43
-				call "github.com/shoal/shoal/algo.insert" <$0 $1 $2> %102 %1 %104 %105 %107 @231:11
-				%108:i64 = len %10
-				%109:i64 = get %89 @232:37
-				%110:*bool = field #4 %4 @232:67
-				%111:bool = get %110 @232:67
-				%112:bool = not %111
-				%113:{i64 i64 u64 u32 bool} = call "github.com/shoal/shoal/algo.cut.segment" %50 %92 %109 %96 %108 %112 @232:33
-				%114:*[]{i64 i64 u64 u32 bool} = field #4 %0 @232:7
-				%115:[]{i64 i64 u64 u32 bool} = get %114 @232:7
-				%116:*i64 = field #5 %0 @232:17
-				%117:i64 = get %116 @232:17
-				%118:*{i64 i64 u64 u32 bool} = index %115 %117 @232:14
-				set %118 %113 @232:5
-				%119:*i64 = field #5 %0 @233:24
-				%120:i64 = get %119 @233:24
-				%121:i64 = const #1
-				%122:i64 = add %120 %121
-				%123:*i64 = field #5 %0 @233:7
-				set %123 %122 @233:7
-				%124:*i64 = field %4 @233:14
-				set %124 %96 @233:14
-				exit ^7
+	%87:{i64 i64 u64 u32 bool} = get %4 @234:26
+	%88:**[2048]i64 = field #3 %0 @234:31
+	%89:*[2048]i64 = get %88 @234:31
+	%90:*func($0)($2) = field #2 %0 @234:41
+	%91:func($0)($2) = get %90 @234:41
+	call "github.com/shoal/shoal/algo.moveToBuckets" <$0 $1 $2> %1 %2 %87 %89 %91 %50 @234:15
+	%92:i64 = get %59 @235:5
+	%93:i64 = const #24
+	%94:bool = lt %93 %92
+	%95:bool = if ^5 %94 @235:27 {
+		%96:u32 = extract #1 %50
+		%97:u32 = const #0
+		%98:bool = lt %97 %96
+		exit ^5 %98
+	} {
+		exit ^5 %94
+	}
+	if ^6 %95 @235:2 {
+		%99:*i64 = field %4 @236:14
+		%100:i64 = get %99 @236:14
+		%101:*i64 = var @236:3
+		set %101 %100 @236:3
+		%102:i64 = extract #2 %50
+		%103:i64 = zero
+		for ^7 #1 %103 %102 @237:3 (%104:i64) {
+			%105:**[2048]i64 = field #3 %0 @238:13
+			%106:*[2048]i64 = get %105 @238:13
+			%107:*i64 = index %106 %104 @238:19
+			%108:i64 = get %107 @238:19
+			%109:i64 = get %101 @239:11
+			%110:i64 = sub %108 %109
+			%111:i64 = const #24
+			%112:bool = lt %111 %110
+			if ^8 %112 @239:4 {
+				%113:*{[]$0 []$1} = field %0 @240:14
+				%114:{[]$0 []$1} = get %113 @240:14
+				%115:*i64 = field %4 @240:27
+				%116:i64 = get %115 @240:27
+				%117:i64 = get %101 @240:34
+				%118:*func($0)($2) = field #2 %0 @240:43
+				%119:func($0)($2) = get %118 @240:43
+				call "github.com/shoal/shoal/algo.insert" <$0 $1 $2> %114 %1 %116 %117 %119 @240:11
+				%120:i64 = len %10
+				%121:i64 = get %101 @241:25
+				%122:*bool = field #4 %4 @241:55
+				%123:bool = get %122 @241:55
+				%124:bool = not %123
+				%125:{i64 i64 u64 u32 bool} = call "github.com/shoal/shoal/algo.cut.segment" %50 %104 %121 %108 %120 %124 @241:21
+				call "github.com/shoal/shoal/algo.sorting.push" <$0 $1 $2> %0 %125 @241:11
+				%126:*i64 = field %4 @242:7
+				set %126 %108 @242:5
+				exit ^8
 			} {
-				exit ^7
+				exit ^8
 			}
-			set %89 %96 @235:4
-			continue ^6
+			set %101 %108 @244:4
+			continue ^7
 		}
-		exit ^5
+		exit ^6
 	} {
-		exit ^5
+		exit ^6
 	}
-	%125:*{[]$0 []$1} = field %0 @238:11
-	%126:{[]$0 []$1} = get %125 @238:11
-	%127:*i64 = field %4 @238:24
-	%128:i64 = get %127 @238:24
-	%129:*i64 = field #1 %4 @238:33
-	%130:i64 = get %129 @238:33
-	%131:*func($0)($2) = field #2 %0 @238:40
-	%132:func($0)($2) = get %131 @238:40
-	call "github.com/shoal/shoal/algo.insert" <$0 $1 $2> %126 %1 %128 %130 %132 @238:8
+	%127:*{[]$0 []$1} = field %0 @247:11
+	%128:{[]$0 []$1} = get %127 @247:11
+	%129:*i64 = field %4 @247:24
+	%130:i64 = get %129 @247:24
+	%131:*i64 = field #1 %4 @247:33
+	%132:i64 = get %131 @247:33
+	%133:*func($0)($2) = field #2 %0 @247:40
+	%134:func($0)($2) = get %133 @247:40
+	call "github.com/shoal/shoal/algo.insert" <$0 $1 $2> %128 %1 %130 %132 %134 @247:8
 	return
 }
 func "github.com/shoal/shoal/algo.spreadOf" <3> (%0:[]$0 %1:func($0)($2)) ({u64 u64 u64}) {
@@ -4993,6 +5000,20 @@ func "github.com/shoal/shoal/algo.cut.bucket" (%0:{u64 u32 i64} %1:u64) 
 	%9:u64 = mod %7 %8 @129:87
 	return %9
 }
+func "github.com/shoal/shoal/algo.sorting.push" <3> (%0:*{{[]$0 []$1} {[]$0 []$1} func($0)($2) *[2048]i64 []{i64 i64 u64 u32 bool} i64} %1:{i64 i64 u64 u32 bool}) () {
+	%2:*[]{i64 i64 u64 u32 bool} = field #4 %0 @"github.com/shoal/shoal/algo/sort_alone.go":204:4
+	%3:[]{i64 i64 u64 u32 bool} = get %2 @204:4
+	%4:*i64 = field #5 %0 @204:14
+	%5:i64 = get %4 @204:14
+	%6:*{i64 i64 u64 u32 bool} = index %3 %5 @204:11
+	set %6 %1 @204:2
+	%7:*i64 = field #5 %0 @205:4
+	%8:i64 = get %7 @205:4
+	%9:i64 = const #1
+	%10:i64 = add %8 %9
+	set %7 %10 @205:4
+	return
+}
 func "github.com/shoal/shoal/algo.moveToBuckets" <3> (%0:{[]$0 []$1} %1:{[]$0 []$1} %2:{i64 i64 u64 u32 bool} %3:*[2048]i64 %4:func($0)($2) %5:{u64 u32 i64}) () {
 	%6:i64 = extract %2
 	%7:i64 = extract #1 %2
@@ -5086,18 +5107,18 @@ func "spreadSpans" <2> group 1 1 1 (%0:[]$0 %1:func($0)($1) %2:i64) ({u64 u64 u6
 	%22:{i64 i64 i64} = make %19 %20 %21
 	%23:{} = zero
 	%24:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %10 %14 %18 %22 %23
-	%25:{u64 u64 u64} = call "github.com/shoal/shoal/algo.spreadSpans" <$0 $1> %24 %0 %1 %2 @"github.com/shoal/shoal/algo/sort_alone.go":250:6
+	%25:{u64 u64 u64} = call "github.com/shoal/shoal/algo.spreadSpans" <$0 $1> %24 %0 %1 %2 @"github.com/shoal/shoal/algo/sort_alone.go":259:6
 	return %25
 }
 func "github.com/shoal/shoal/algo.spreadSpans" <2> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:func($0)($1) %3:i64) ({u64 u64 u64}) {
 	%4:i64 = len %1
-	%5:i64 %6:i64 = call "github.com/shoal/shoal/algo.spanOf" %0 %3 %4 @"github.com/shoal/shoal/algo/sort_alone.go":251:22
+	%5:i64 %6:i64 = call "github.com/shoal/shoal/algo.spanOf" %0 %3 %4 @"github.com/shoal/shoal/algo/sort_alone.go":260:22
 	%7:i64 = const #1
 	%8:i64 = sub %5 %7
 	%9:i64 = const #0
 	%10:i64 = max %8 %9
-	%11:[]$0 = slice #3 %1 %10 %6 @252:19
-	%12:{u64 u64 u64} = call "github.com/shoal/shoal/algo.spreadOf#2" <$0 $1> %11 %2 @252:17
+	%11:[]$0 = slice #3 %1 %10 %6 @261:19
+	%12:{u64 u64 u64} = call "github.com/shoal/shoal/algo.spreadOf#2" <$0 $1> %11 %2 @261:17
 	return %12
 }
 func "github.com/shoal/shoal/algo.spreadOf#2" <2> (%0:[]$0 %1:func($0)($1)) ({u64 u64 u64}) {
@@ -5267,32 +5288,32 @@ func "countSpans" <2> group 1 1 1 (%0:[]i64 %1:[][2048]i64 %2:[]$0 %3:[]{u64 u64
 	%25:{i64 i64 i64} = make %22 %23 %24
 	%26:{} = zero
 	%27:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %13 %17 %21 %25 %26
-	call "github.com/shoal/shoal/algo.countSpans" <$0 $1> %27 %0 %1 %2 %3 %4 %5 @"github.com/shoal/shoal/algo/sort_alone.go":256:6
+	call "github.com/shoal/shoal/algo.countSpans" <$0 $1> %27 %0 %1 %2 %3 %4 %5 @"github.com/shoal/shoal/algo/sort_alone.go":265:6
 	return
 }
 func "github.com/shoal/shoal/algo.countSpans" <2> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]i64 %2:[][2048]i64 %3:[]$0 %4:[]{u64 u64 u64} %5:func($0)($1) %6:i64) () {
-	%7:{u64 u64 u64} = call "github.com/shoal/shoal/algo.merged" %4 @"github.com/shoal/shoal/algo/sort_alone.go":257:18
+	%7:{u64 u64 u64} = call "github.com/shoal/shoal/algo.merged" %4 @"github.com/shoal/shoal/algo/sort_alone.go":266:18
 	%8:u64 = extract #2 %7
 	%9:u64 = const #0
-	%10:bool = ne %8 %9 @257:42
-	if ^0 %10 @257:2 {
+	%10:bool = ne %8 %9 @266:42
+	if ^0 %10 @266:2 {
 		%11:i64 = len %3
-		%12:i64 %13:i64 = call "github.com/shoal/shoal/algo.spanOf" %0 %6 %11 @258:23
+		%12:i64 %13:i64 = call "github.com/shoal/shoal/algo.spanOf" %0 %6 %11 @267:23
 		%14:{i64 i64 i64 {i64 i64 i64}} = extract %0
 		%15:i64 = extract %14
-		%16:*[2048]i64 = index %2 %15 @259:17
-		%17:[]$0 = slice #3 %3 %12 %13 @260:22
+		%16:*[2048]i64 = index %2 %15 @268:17
+		%17:[]$0 = slice #3 %3 %12 %13 @269:22
 		%18:i64 = len %3
-		%19:{u64 u32 i64} = call "github.com/shoal/shoal/algo.cutOf" %7 %18 @260:45
-		call "github.com/shoal/shoal/algo.countBuckets#2" <$0 $1> %16 %17 %5 %19 @260:15
+		%19:{u64 u32 i64} = call "github.com/shoal/shoal/algo.cutOf" %7 %18 @269:45
+		call "github.com/shoal/shoal/algo.countBuckets#2" <$0 $1> %16 %17 %5 %19 @269:15
 		%20:i64 = const #2048
 		%21:i64 = zero
-		for ^1 #1 %21 %20 @261:3 (%22:i64) {
-			%23:i64 = call "github.com/shoal/shoal/algo.startOf" %0 %22 @262:18
-			%24:*i64 = index %16 %22 @262:31
-			%25:i64 = get %24 @262:31
-			%26:*i64 = index %1 %23 @262:10
-			set %26 %25 @262:4
+		for ^1 #1 %21 %20 @270:3 (%22:i64) {
+			%23:i64 = call "github.com/shoal/shoal/algo.startOf" %0 %22 @271:18
+			%24:*i64 = index %16 %22 @271:31
+			%25:i64 = get %24 @271:31
+			%26:*i64 = index %1 %23 @271:10
+			set %26 %25 @271:4
 			continue ^1
 		}
 		exit ^0
@@ -5496,39 +5517,39 @@ func "moveSpans" <3> group 1 1 1 (%0:[]$0 %1:[]$1 %2:[][2048]i64 %3:[]$0 %4:[]$1
 	%28:{i64 i64 i64} = make %25 %26 %27
 	%29:{} = zero
 	%30:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %16 %20 %24 %28 %29
-	call "github.com/shoal/shoal/algo.moveSpans" <$0 $1 $2> %30 %0 %1 %2 %3 %4 %5 %6 %7 %8 @"github.com/shoal/shoal/algo/sort_alone.go":268:6
+	call "github.com/shoal/shoal/algo.moveSpans" <$0 $1 $2> %30 %0 %1 %2 %3 %4 %5 %6 %7 %8 @"github.com/shoal/shoal/algo/sort_alone.go":277:6
 	return
 }
 func "github.com/shoal/shoal/algo.moveSpans" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]$1 %3:[][2048]i64 %4:[]$0 %5:[]$1 %6:[]i64 %7:[]{u64 u64 u64} %8:func($0)($2) %9:i64) () {
-	%10:{u64 u64 u64} = call "github.com/shoal/shoal/algo.merged" %7 @"github.com/shoal/shoal/algo/sort_alone.go":269:18
+	%10:{u64 u64 u64} = call "github.com/shoal/shoal/algo.merged" %7 @"github.com/shoal/shoal/algo/sort_alone.go":278:18
 	%11:u64 = extract #2 %10
 	%12:u64 = const #0
-	%13:bool = ne %11 %12 @269:42
-	if ^0 %13 @269:2 {
+	%13:bool = ne %11 %12 @278:42
+	if ^0 %13 @278:2 {
 		%14:i64 = len %4
-		%15:i64 %16:i64 = call "github.com/shoal/shoal/algo.spanOf" %0 %9 %14 @270:23
+		%15:i64 %16:i64 = call "github.com/shoal/shoal/algo.spanOf" %0 %9 %14 @279:23
 		%17:{i64 i64 i64 {i64 i64 i64}} = extract %0
 		%18:i64 = extract %17
-		%19:*[2048]i64 = index %3 %18 @271:18
+		%19:*[2048]i64 = index %3 %18 @280:18
 		%20:i64 = const #2048
 		%21:i64 = zero
-		for ^1 #1 %21 %20 @272:3 (%22:i64) {
-			%23:i64 = call "github.com/shoal/shoal/algo.startOf" %0 %22 @273:28
-			%24:*i64 = index %6 %23 @273:20
-			%25:i64 = get %24 @273:20
-			%26:*i64 = index %19 %22 @273:8
-			set %26 %25 @273:4
+		for ^1 #1 %21 %20 @281:3 (%22:i64) {
+			%23:i64 = call "github.com/shoal/shoal/algo.startOf" %0 %22 @282:28
+			%24:*i64 = index %6 %23 @282:20
+			%25:i64 = get %24 @282:20
+			%26:*i64 = index %19 %22 @282:8
+			set %26 %25 @282:4
 			continue ^1
 		}
 		%27:i64 = len %4
-		%28:{u64 u32 i64} = call "github.com/shoal/shoal/algo.cutOf" %10 %27 @275:123
+		%28:{u64 u32 i64} = call "github.com/shoal/shoal/algo.cutOf" %10 %27 @284:123
 		%29:{[]$0 []$1} = make %1 %2
 		%30:{[]$0 []$1} = make %4 %5
 		%31:u64 = zero
 		%32:u32 = zero
 		%33:bool = zero
 		%34:{i64 i64 u64 u32 bool} = make %15 %16 %31 %32 %33
-		call "github.com/shoal/shoal/algo.moveToBuckets#2" <$0 $1 $2> %29 %30 %34 %19 %8 %28 @275:16
+		call "github.com/shoal/shoal/algo.moveToBuckets#2" <$0 $1 $2> %29 %30 %34 %19 %8 %28 @284:16
 		exit ^0
 	} {
 		exit ^0
@@ -5703,15 +5724,15 @@ func "sortBuckets" <3> group 1 1 1 (%0:[]$0 %1:[]$1 %2:[]$0 %3:[]$1 %4:[]{i64 i6
 	%28:{i64 i64 i64} = make %25 %26 %27
 	%29:{} = zero
 	%30:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %16 %20 %24 %28 %29
-	call "github.com/shoal/shoal/algo.sortBuckets" <$0 $1 $2> %30 %0 %1 %2 %3 %4 %5 %6 %7 %8 @"github.com/shoal/shoal/algo/sort_alone.go":282:6
+	call "github.com/shoal/shoal/algo.sortBuckets" <$0 $1 $2> %30 %0 %1 %2 %3 %4 %5 %6 %7 %8 @"github.com/shoal/shoal/algo/sort_alone.go":291:6
 	return
 }
 func "github.com/shoal/shoal/algo.sortBuckets" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]$1 %3:[]$0 %4:[]$1 %5:[]{i64 i64 u64 u32 bool} %6:[][2048]i64 %7:[]i64 %8:[]{u64 u64 u64} %9:func($0)($2)) () {
-	%10:{u64 u64 u64} = call "github.com/shoal/shoal/algo.merged" %8 @"github.com/shoal/shoal/algo/sort_alone.go":283:15
+	%10:{u64 u64 u64} = call "github.com/shoal/shoal/algo.merged" %8 @"github.com/shoal/shoal/algo/sort_alone.go":292:15
 	%11:u64 = extract #2 %10
 	%12:u64 = const #0
-	%13:bool = eq %11 %12 @284:18
-	if ^0 %13 @284:2 {
+	%13:bool = eq %11 %12 @293:18
+	if ^0 %13 @293:2 {
 		return
 	} {
 		exit ^0
@@ -5720,64 +5741,64 @@ func "github.com/shoal/shoal/algo.sortBuckets" <3> (%0:{{i64 i64 i64 {i6
 	%15:{[]$0 []$1} = make %3 %4
 	%16:{i64 i64 i64 {i64 i64 i64}} = extract %0
 	%17:i64 = extract %16
-	%18:*[2048]i64 = index %6 %17 @287:118
+	%18:*[2048]i64 = index %6 %17 @296:118
 	%19:i64 = zero
 	%20:{{[]$0 []$1} {[]$0 []$1} func($0)($2) *[2048]i64 []{i64 i64 u64 u32 bool} i64} = make %14 %15 %9 %18 %5 %19
-	%21:*{{[]$0 []$1} {[]$0 []$1} func($0)($2) *[2048]i64 []{i64 i64 u64 u32 bool} i64} = var @287:2
-	set %21 %20 @287:2
+	%21:*{{[]$0 []$1} {[]$0 []$1} func($0)($2) *[2048]i64 []{i64 i64 u64 u32 bool} i64} = var @296:2
+	set %21 %20 @296:2
 	%22:{i64 i64 i64 {i64 i64 i64}} = extract %0
 	%23:i64 = extract %22
-	%24:*i64 = var @288:6
-	set %24 %23 @288:6
-	loop ^1 @288:2 {
-		%25:i64 = get %24 @288:16
+	%24:*i64 = var @297:6
+	set %24 %23 @297:6
+	loop ^1 @297:2 {
+		%25:i64 = get %24 @297:16
 		%26:i64 = const #2048
 		%27:bool = lt %25 %26
-		if ^2 %27 @288:2 {
+		if ^2 %27 @297:2 {
 			exit ^2
 		} {
 			exit ^1
 		}
 		%28:i64 = len %1
-		%29:*i64 = var @289:3
-		set %29 %28 @289:3
-		%30:i64 = get %24 @290:6
+		%29:*i64 = var @298:3
+		set %29 %28 @298:3
+		%30:i64 = get %24 @299:6
 		%31:i64 = const #1
 		%32:i64 = add %30 %31
 		%33:i64 = const #2048
 		%34:bool = lt %32 %33
-		if ^3 %34 @290:3 {
+		if ^3 %34 @299:3 {
 			%35:i64 = len %8
-			%36:i64 = get %24 @291:18
+			%36:i64 = get %24 @300:18
 			%37:i64 = const #1
 			%38:i64 = add %36 %37
 			%39:i64 = mul %38 %35
-			%40:*i64 = index %7 %39 @291:16
-			%41:i64 = get %40 @291:16
-			set %29 %41 @291:4
+			%40:*i64 = index %7 %39 @300:16
+			%41:i64 = get %40 @300:16
+			set %29 %41 @300:4
 			exit ^3
 		} {
 			exit ^3
 		}
 		%42:i64 = len %1
-		%43:{u64 u32 i64} = call "github.com/shoal/shoal/algo.cutOf" %10 %42 @293:15
+		%43:{u64 u32 i64} = call "github.com/shoal/shoal/algo.cutOf" %10 %42 @302:15
 		%44:i64 = len %8
 		%45:i64 = len %1
-		%46:i64 = get %24 @293:37
-		%47:i64 = get %24 @293:47
+		%46:i64 = get %24 @302:37
+		%47:i64 = get %24 @302:47
 		%48:i64 = mul %47 %44
-		%49:*i64 = index %7 %48 @293:46
-		%50:i64 = get %49 @293:46
-		%51:i64 = get %29 @293:64
+		%49:*i64 = index %7 %48 @302:46
+		%50:i64 = get %49 @302:46
+		%51:i64 = get %29 @302:64
 		%52:bool = const #1
-		%53:{i64 i64 u64 u32 bool} = call "github.com/shoal/shoal/algo.cut.segment" %43 %46 %50 %51 %45 %52 @293:36
-		call "github.com/shoal/shoal/algo.sorting.sort#2" <$0 $1 $2> %21 %53 @293:9
-		%54:i64 = get %24 @288:29
+		%53:{i64 i64 u64 u32 bool} = call "github.com/shoal/shoal/algo.cut.segment" %43 %46 %50 %51 %45 %52 @302:36
+		call "github.com/shoal/shoal/algo.sorting.sort#2" <$0 $1 $2> %21 %53 @302:9
+		%54:i64 = get %24 @297:29
 		%55:{i64 i64 i64 {i64 i64 i64}} = extract %0
 		%56:{i64 i64 i64} = extract #3 %55
 		%57:i64 = extract %56
 		%58:i64 = add %54 %57
-		set %24 %58 @288:31
+		set %24 %58 @297:31
 		continue ^1
 	}
 	return
@@ -5836,186 +5857,193 @@ func "github.com/shoal/shoal/algo.sorting.sort#2" <3> (%0:*{{[]$0 []$1} 
 	return
 }
 func "github.com/shoal/shoal/algo.sorting.divide#2" <3> (%0:*{{[]$0 []$1} {[]$0 []$1} func($0)($2) *[2048]i64 []{i64 i64 u64 u32 bool} i64} %1:{[]$0 []$1} %2:{[]$0 []$1} %3:{i64 i64 u64 u32 bool}) () {
-	%4:*{i64 i64 u64 u32 bool} = var @"github.com/shoal/shoal/algo/sort_alone.go":204:57
-	set %4 %3 @204:57
-	%5:*i64 = field %4 @205:29
-	%6:i64 = get %5 @205:29
-	%7:*i64 = field #1 %4 @205:37
-	%8:i64 = get %7 @205:37
+	%4:*{i64 i64 u64 u32 bool} = var @"github.com/shoal/shoal/algo/sort_alone.go":209:57
+	set %4 %3 @209:57
+	%5:*i64 = field %4 @210:29
+	%6:i64 = get %5 @210:29
+	%7:*i64 = field #1 %4 @210:37
+	%8:i64 = get %7 @210:37
 	%9:[]$0 = extract %2
-	%10:[]$0 = slice #3 %9 %6 %8 @205:26
+	%10:[]$0 = slice #3 %9 %6 %8 @210:26
 	%11:{u64 u64 u64} = zero
-	%12:*{u64 u64 u64} = var @206:6
+	%12:*{u64 u64 u64} = var @211:6
 	%13:i64 = len %10
 	%14:i64 = const #24
 	%15:bool = le %13 %14
-	if ^0 %15 @208:21 {
+	if ^0 %15 @213:21 {
 		exit ^0
 	} {
-		%16:*u32 = field #3 %4 @209:9
-		%17:u32 = get %16 @209:9
+		%16:*u32 = field #3 %4 @214:9
+		%17:u32 = get %16 @214:9
 		%18:u32 = const #0
-		%19:bool = eq %17 %18 @209:15
-		if ^1 %19 @209:15 {
-			%20:*func($0)($2) = field #2 %0 @210:30
-			%21:func($0)($2) = get %20 @210:30
-			%22:{u64 u64 u64} = call "github.com/shoal/shoal/algo.spreadOf#3" <$0 $1 $2> %10 %21 @210:17
-			set %12 %22 @210:3
+		%19:bool = eq %17 %18 @214:15
+		if ^1 %19 @214:15 {
+			%20:*func($0)($2) = field #2 %0 @215:30
+			%21:func($0)($2) = get %20 @215:30
+			%22:{u64 u64 u64} = call "github.com/shoal/shoal/algo.spreadOf#3" <$0 $1 $2> %10 %21 @215:17
+			set %12 %22 @215:3
 			exit ^1
 		} {
-			%23:*u64 = field #2 %4 @212:18
-			%24:u64 = get %23 @212:18
-			%25:*u64 = field #2 %4 @212:27
-			%26:u64 = get %25 @212:27
+			%23:*u64 = field #2 %4 @217:18
+			%24:u64 = get %23 @217:18
+			%25:*u64 = field #2 %4 @217:27
+			%26:u64 = get %25 @217:27
 			%27:u64 = const #1
-			%28:*u32 = field #3 %4 @212:41
-			%29:u32 = get %28 @212:41
-			%30:u64 = lsh %27 %29 @212:37
+			%28:*u32 = field #3 %4 @217:41
+			%29:u32 = get %28 @217:41
+			%30:u64 = lsh %27 %29 @217:37
 			%31:u64 = const #1
 			%32:u64 = sub %30 %31
 			%33:u64 = add %26 %32
 			%34:u64 = const #1
 			%35:{u64 u64 u64} = make %24 %33 %34
-			set %12 %35 @212:3
+			set %12 %35 @217:3
 			exit ^1
 		}
 		exit ^0
 	}
-	%36:*u64 = field #2 %12 @214:9
-	%37:u64 = get %36 @214:9
+	%36:*u64 = field #2 %12 @219:9
+	%37:u64 = get %36 @219:9
 	%38:u64 = const #0
-	%39:bool = eq %37 %38 @214:18
-	if ^2 %39 @214:2 {
-		%40:*{[]$0 []$1} = field %0 @215:12
-		%41:{[]$0 []$1} = get %40 @215:12
-		%42:*i64 = field %4 @215:25
-		%43:i64 = get %42 @215:25
-		%44:*i64 = field #1 %4 @215:34
-		%45:i64 = get %44 @215:34
-		%46:*func($0)($2) = field #2 %0 @215:41
-		%47:func($0)($2) = get %46 @215:41
-		call "github.com/shoal/shoal/algo.insert#2" <$0 $1 $2> %41 %2 %43 %45 %47 @215:9
+	%39:bool = eq %37 %38 @219:18
+	if ^2 %39 @219:2 {
+		%40:*{[]$0 []$1} = field %0 @220:12
+		%41:{[]$0 []$1} = get %40 @220:12
+		%42:*i64 = field %4 @220:25
+		%43:i64 = get %42 @220:25
+		%44:*i64 = field #1 %4 @220:34
+		%45:i64 = get %44 @220:34
+		%46:*func($0)($2) = field #2 %0 @220:41
+		%47:func($0)($2) = get %46 @220:41
+		call "github.com/shoal/shoal/algo.insert#2" <$0 $1 $2> %41 %2 %43 %45 %47 @220:9
 		return
 	} {
 		exit ^2
 	}
 	%48:i64 = len %10
-	%49:{u64 u64 u64} = get %12 @218:13
-	%50:{u64 u32 i64} = call "github.com/shoal/shoal/algo.cutOf" %49 %48 @218:12
-	%51:**[2048]i64 = field #3 %0 @219:17
-	%52:*[2048]i64 = get %51 @219:17
-	%53:*func($0)($2) = field #2 %0 @219:37
-	%54:func($0)($2) = get %53 @219:37
-	call "github.com/shoal/shoal/algo.countBuckets#3" <$0 $1 $2> %52 %10 %54 %50 @219:14
-	%55:*i64 = field %4 @220:19
-	%56:i64 = get %55 @220:19
+	%49:{u64 u64 u64} = get %12 @223:13
+	%50:{u64 u32 i64} = call "github.com/shoal/shoal/algo.cutOf" %49 %48 @223:12
+	%51:**[2048]i64 = field #3 %0 @224:17
+	%52:*[2048]i64 = get %51 @224:17
+	%53:*func($0)($2) = field #2 %0 @224:37
+	%54:func($0)($2) = get %53 @224:37
+	call "github.com/shoal/shoal/algo.countBuckets#3" <$0 $1 $2> %52 %10 %54 %50 @224:14
+	%55:*i64 = field %4 @225:19
+	%56:i64 = get %55 @225:19
 	%57:i64 = const #0
-	%58:*i64 = var @220:2
-	set %58 %56 @220:2
-	%59:*i64 = var @220:6
-	set %59 %57 @220:6
+	%58:*i64 = var @225:2
+	set %58 %56 @225:2
+	%59:*i64 = var @225:6
+	set %59 %57 @225:6
 	%60:i64 = extract #2 %50
 	%61:i64 = zero
-	for ^3 #1 %61 %60 @221:2 (%62:i64) {
-		%63:**[2048]i64 = field #3 %0 @222:14
-		%64:*[2048]i64 = get %63 @222:14
-		%65:*i64 = index %64 %62 @222:20
-		%66:i64 = get %65 @222:20
-		%67:i64 = get %59 @223:48
+	for ^3 #1 %61 %60 @226:2 (%62:i64) {
+		%63:**[2048]i64 = field #3 %0 @227:14
+		%64:*[2048]i64 = get %63 @227:14
+		%65:*i64 = index %64 %62 @227:20
+		%66:i64 = get %65 @227:20
+		%67:i64 = get %59 @228:48
 		%68:i64 = max %67 %66
-		%69:**[2048]i64 = field #3 %0 @223:5
-		%70:*[2048]i64 = get %69 @223:5
-		%71:i64 = get %58 @223:30
-		%72:i64 = get %58 @223:34
+		%69:**[2048]i64 = field #3 %0 @228:5
+		%70:*[2048]i64 = get %69 @228:5
+		%71:i64 = get %58 @228:30
+		%72:i64 = get %58 @228:34
 		%73:i64 = add %72 %66
-		%74:*i64 = index %70 %62 @223:11
-		set %74 %71 @223:11
-		set %58 %73 @223:16
-		set %59 %68 @223:20
+		%74:*i64 = index %70 %62 @228:11
+		set %74 %71 @228:11
+		set %58 %73 @228:16
+		set %59 %68 @228:20
 		continue ^3
 	}
-	%75:{i64 i64 u64 u32 bool} = get %4 @225:26
-	%76:**[2048]i64 = field #3 %0 @225:31
-	%77:*[2048]i64 = get %76 @225:31
-	%78:*func($0)($2) = field #2 %0 @225:41
-	%79:func($0)($2) = get %78 @225:41
-	call "github.com/shoal/shoal/algo.moveToBuckets#3" <$0 $1 $2> %1 %2 %75 %77 %79 %50 @225:15
-	%80:i64 = get %59 @226:5
-	%81:i64 = const #24
-	%82:bool = lt %81 %80
-	%83:bool = if ^4 %82 @226:27 {
-		%84:u32 = extract #1 %50
-		%85:u32 = const #0
-		%86:bool = lt %85 %84
-		exit ^4 %86
+	%75:i64 = len %10
+	%76:i64 = get %59 @230:5
+	%77:bool = eq %76 %75 @230:13
+	if ^4 %77 @230:2 {
+		%78:*i64 = field %4 @231:27
+		%79:i64 = get %78 @231:27
+		%80:*i64 = field #1 %4 @231:41
+		%81:i64 = get %80 @231:41
+		%82:*bool = field #4 %4 @231:54
+		%83:bool = get %82 @231:54
+		%84:u64 = zero
+		%85:u32 = zero
+		%86:{i64 i64 u64 u32 bool} = make %79 %81 %84 %85 %83
+		call "github.com/shoal/shoal/algo.sorting.push#2" <$0 $1 $2> %0 %86 @231:9
+		return
 	} {
-		exit ^4 %82
+		exit ^4
 	}
-	if ^5 %83 @226:2 {
-		%87:*i64 = field %4 @227:14
-		%88:i64 = get %87 @227:14
-		%89:*i64 = var @227:3
-		set %89 %88 @227:3
-		%90:i64 = extract #2 %50
-		%91:i64 = zero
-		for ^6 #1 %91 %90 @228:3 (%92:i64) {
-			%93:**[2048]i64 = field #3 %0 @229:13
-			%94:*[2048]i64 = get %93 @229:13
-			%95:*i64 = index %94 %92 @229:19
-			%96:i64 = get %95 @229:19
-			%97:i64 = get %89 @230:11
-			%98:i64 = sub %96 %97
-			%99:i64 = const #24
-			%100:bool = lt %99 %98
-			if ^7 %100 @230:4 {
-				%101:*{[]$0 []$1} = field %0 @231:14
-				%102:{[]$0 []$1} = get %101 @231:14
-				%103:*i64 = field %4 @231:27
-				%104:i64 = get %103 @231:27
-				%105:i64 = get %89 @231:34
-				%106:*func($0)($2) = field #2 %0 @231:43
-				%107:func($0)($2) = get %106 @231:43
-				call "github.com/shoal/shoal/algo.insert#2" <$0 $1 $2> %102 %1 %104 %105 %107 @231:11
-				%108:i64 = len %10
-				%109:i64 = get %89 @232:37
-				%110:*bool = field #4 %4 @232:67
-				%111:bool = get %110 @232:67
-				%112:bool = not %111
-				%113:{i64 i64 u64 u32 bool} = call "github.com/shoal/shoal/algo.cut.segment" %50 %92 %109 %96 %108 %112 @232:33
-				%114:*[]{i64 i64 u64 u32 bool} = field #4 %0 @232:7
-				%115:[]{i64 i64 u64 u32 bool} = get %114 @232:7
-				%116:*i64 = field #5 %0 @232:17
-				%117:i64 = get %116 @232:17
-				%118:*{i64 i64 u64 u32 bool} = index %115 %117 @232:14
-				set %118 %113 @232:5
-				%119:*i64 = field #5 %0 @233:24
-				%120:i64 = get %119 @233:24
-				%121:i64 = const #1
-				%122:i64 = add %120 %121
-				%123:*i64 = field #5 %0 @233:7
-				set %123 %122 @233:7
-				%124:*i64 = field %4 @233:14
-				set %124 %96 @233:14
-				exit ^7
+	%87:{i64 i64 u64 u32 bool} = get %4 @234:26
+	%88:**[2048]i64 = field #3 %0 @234:31
+	%89:*[2048]i64 = get %88 @234:31
+	%90:*func($0)($2) = field #2 %0 @234:41
+	%91:func($0)($2) = get %90 @234:41
+	call "github.com/shoal/shoal/algo.moveToBuckets#3" <$0 $1 $2> %1 %2 %87 %89 %91 %50 @234:15
+	%92:i64 = get %59 @235:5
+	%93:i64 = const #24
+	%94:bool = lt %93 %92
+	%95:bool = if ^5 %94 @235:27 {
+		%96:u32 = extract #1 %50
+		%97:u32 = const #0
+		%98:bool = lt %97 %96
+		exit ^5 %98
+	} {
+		exit ^5 %94
+	}
+	if ^6 %95 @235:2 {
+		%99:*i64 = field %4 @236:14
+		%100:i64 = get %99 @236:14
+		%101:*i64 = var @236:3
+		set %101 %100 @236:3
+		%102:i64 = extract #2 %50
+		%103:i64 = zero
+		for ^7 #1 %103 %102 @237:3 (%104:i64) {
+			%105:**[2048]i64 = field #3 %0 @238:13
+			%106:*[2048]i64 = get %105 @238:13
+			%107:*i64 = index %106 %104 @238:19
+			%108:i64 = get %107 @238:19
+			%109:i64 = get %101 @239:11
+			%110:i64 = sub %108 %109
+			%111:i64 = const #24
+			%112:bool = lt %111 %110
+			if ^8 %112 @239:4 {
+				%113:*{[]$0 []$1} = field %0 @240:14
+				%114:{[]$0 []$1} = get %113 @240:14
+				%115:*i64 = field %4 @240:27
+				%116:i64 = get %115 @240:27
+				%117:i64 = get %101 @240:34
+				%118:*func($0)($2) = field #2 %0 @240:43
+				%119:func($0)($2) = get %118 @240:43
+				call "github.com/shoal/shoal/algo.insert#2" <$0 $1 $2> %114 %1 %116 %117 %119 @240:11
+				%120:i64 = len %10
+				%121:i64 = get %101 @241:25
+				%122:*bool = field #4 %4 @241:55
+				%123:bool = get %122 @241:55
+				%124:bool = not %123
+				%125:{i64 i64 u64 u32 bool} = call "github.com/shoal/shoal/algo.cut.segment" %50 %104 %121 %108 %120 %124 @241:21
+				call "github.com/shoal/shoal/algo.sorting.push#2" <$0 $1 $2> %0 %125 @241:11
+				%126:*i64 = field %4 @242:7
+				set %126 %108 @242:5
+				exit ^8
 			} {
-				exit ^7
+				exit ^8
 			}
-			set %89 %96 @235:4
-			continue ^6
+			set %101 %108 @244:4
+			continue ^7
 		}
-		exit ^5
+		exit ^6
 	} {
-		exit ^5
+		exit ^6
 	}
-	%125:*{[]$0 []$1} = field %0 @238:11
-	%126:{[]$0 []$1} = get %125 @238:11
-	%127:*i64 = field %4 @238:24
-	%128:i64 = get %127 @238:24
-	%129:*i64 = field #1 %4 @238:33
-	%130:i64 = get %129 @238:33
-	%131:*func($0)($2) = field #2 %0 @238:40
-	%132:func($0)($2) = get %131 @238:40
-	call "github.com/shoal/shoal/algo.insert#2" <$0 $1 $2> %126 %1 %128 %130 %132 @238:8
+	%127:*{[]$0 []$1} = field %0 @247:11
+	%128:{[]$0 []$1} = get %127 @247:11
+	%129:*i64 = field %4 @247:24
+	%130:i64 = get %129 @247:24
+	%131:*i64 = field #1 %4 @247:33
+	%132:i64 = get %131 @247:33
+	%133:*func($0)($2) = field #2 %0 @247:40
+	%134:func($0)($2) = get %133 @247:40
+	call "github.com/shoal/shoal/algo.insert#2" <$0 $1 $2> %128 %1 %130 %132 %134 @247:8
 	return
 }
 func "github.com/shoal/shoal/algo.spreadOf#3" <3> (%0:[]$0 %1:func($0)($2)) ({u64 u64 u64}) {
@@ -6315,6 +6343,20 @@ func "github.com/shoal/shoal/algo.countBuckets#3" <3> (%0:*[2048]i64 %1:
 		set %17 %20 @136:9
 		continue ^1
 	}
+	return
+}
+func "github.com/shoal/shoal/algo.sorting.push#2" <3> (%0:*{{[]$0 []$1} {[]$0 []$1} func($0)($2) *[2048]i64 []{i64 i64 u64 u32 bool} i64} %1:{i64 i64 u64 u32 bool}) () {
+	%2:*[]{i64 i64 u64 u32 bool} = field #4 %0 @"github.com/shoal/shoal/algo/sort_alone.go":204:4
+	%3:[]{i64 i64 u64 u32 bool} = get %2 @204:4
+	%4:*i64 = field #5 %0 @204:14
+	%5:i64 = get %4 @204:14
+	%6:*{i64 i64 u64 u32 bool} = index %3 %5 @204:11
+	set %6 %1 @204:2
+	%7:*i64 = field #5 %0 @205:4
+	%8:i64 = get %7 @205:4
+	%9:i64 = const #1
+	%10:i64 = add %8 %9
+	set %7 %10 @205:4
 	return
 }
 func "github.com/shoal/shoal/algo.moveToBuckets#3" <3> (%0:{[]$0 []$1} %1:{[]$0 []$1} %2:{i64 i64 u64 u32 bool} %3:*[2048]i64 %4:func($0)($2) %5:{u64 u32 i64}) () {
@@ -8322,7 +8364,7 @@ totalAlone 353db04f6d755365 185 1 35 6 8 28 2 11 1
 walk fce8705158260659 163 37 6 25 4 19 13 8 17 9 2 3 3 8 9 3 21 2 3 2 3 1
 scanAlone dc1c2b0193a66e69 194 1 37 30 1
 file "github.com/shoal/shoal/algo/sort_alone.go" "sort_alone.go"
-sortWhole 8cd4a36062f4a364 241 1 55 56 15 1
+sortWhole 8cd4a36062f4a364 250 1 55 56 15 1
 segment abf43056962abe69 0
 bucketCounts ad917feafbf97fcf 0
 buckets 89080f9c090d8eab 0
@@ -8333,7 +8375,7 @@ table d0ebe0f44005dcf1 0
 file "github.com/shoal/shoal/algo/sort_alone.go" "sort_alone.go"
 sorting.sort 6beb7867f1f4249f 188 19 8 19 5 15 3 15 2 7 2 2 5 2 1
 shortBucket 7caee64bae357ba9 0
-sorting.divide a2d9232dab68615d 204 29 15 4 2 8 7 11 2 25 2 7 21 2 2 12 15 10 8 9 24 2 19 11 6 8 9 7 19 30 16 2 4 2 2 21 1
+sorting.divide 1127f4bf6d7c88e7 209 29 15 4 2 8 7 11 2 25 2 7 21 2 2 12 15 10 8 9 24 2 8 26 2 2 19 11 6 8 9 7 19 26 6 2 4 2 2 21 1
 spread e930d236447464f2 0
 spreadOf ba6bbeca60946609 82 24 13 13 8 10 38 4 2 3 1
 file "github.com/shoal/shoal/algo/sort.go" "sort.go"
@@ -8349,16 +8391,17 @@ cutOf 6ccf9b3ffe4764cd 110 11 12 7 4 2 30 29 1
 cut 1d40a662fa41e2fd 0
 countBuckets 7399c6b104d03ce9 131 30 8 7 2 8 17 2 1
 cut.bucket 52c6e63ed76a69f7 129 31
+sorting.push 9e7110bc27cdd795 203 19 11 5 1
 moveToBuckets a3ffda15728fed11 141 40 19 19 5 7 19 18 2 2 1
 cut.segment 40c67b5854cbf065 121 21 17 9 25 2 3 1
-spreadSpans 001e8bb430b3b4f0 249 1 32 16 20 1
-countSpans d6e3a0964b8715b6 255 1 46 14 16 10 24 6 15 2 2 1
+spreadSpans 001e8bb430b3b4f0 258 1 32 16 20 1
+countSpans d6e3a0964b8715b6 264 1 46 14 16 10 24 6 15 2 2 1
 merged 346ad490754f556b 93 10 7 8 35 2 3 1
 file "github.com/shoal/shoal/algo/sort.go" "sort.go"
 startOf 9fd8256760f3b737 99 36
 file "github.com/shoal/shoal/algo/sort_alone.go" "sort_alone.go"
-moveSpans f24eb70c59da0a9c 267 1 63 14 16 10 6 15 2 52 2 1
-sortBuckets 9b6dbfdf432b0ab0 281 1 65 7 7 2 2 58 19 7 7 16 2 39 2 1
+moveSpans f24eb70c59da0a9c 276 1 63 14 16 10 6 15 2 52 2 1
+sortBuckets 9b6dbfdf432b0ab0 290 1 65 7 7 2 2 58 19 7 7 16 2 39 2 1
 file "github.com/shoal/shoal/algo/sort_tile.go" "sort_tile.go"
 moveThroughShared 4116b1e33818a456 148 1 47 40 12 2 2 16 17 38 34 3 1
 file "github.com/shoal/shoal/algo/sort_together.go" "sort_together.go"

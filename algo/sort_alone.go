@@ -200,6 +200,11 @@ func (w *sorting[T, V, K]) sort(s segment) {
 	}
 }
 
+func (w *sorting[T, V, K]) push(s segment) {
+	w.pending[w.top] = s
+	w.top++
+}
+
 // divide finishes a segment of src, but for its long buckets, which it leaves pending in dst.
 func (w *sorting[T, V, K]) divide(dst, src table[T, V], s segment) {
 	elements := src.elements[s.first:s.end]
@@ -222,6 +227,10 @@ func (w *sorting[T, V, K]) divide(dst, src table[T, V], s segment) {
 		count := w.counts[b]
 		w.counts[b], at, longest = at, at+count, max(longest, count)
 	}
+	if longest == len(elements) { // so its range was loose
+		w.push(segment{first: s.first, end: s.end, away: s.away})
+		return
+	}
 	moveToBuckets(dst, src, s, w.counts, w.key, c)
 	if longest > shortBucket && c.shift > 0 {
 		first := s.first
@@ -229,8 +238,8 @@ func (w *sorting[T, V, K]) divide(dst, src table[T, V], s segment) {
 			end := w.counts[b]
 			if end-first > shortBucket {
 				insert(w.home, dst, s.first, first, w.key)
-				w.pending[w.top] = c.segment(b, first, end, len(elements), !s.away)
-				w.top, s.first = w.top+1, end
+				w.push(c.segment(b, first, end, len(elements), !s.away))
+				s.first = end
 			}
 			first = end
 		}

@@ -23,7 +23,7 @@ func checkSort[T algo.Real](r rig, x []T) {
 
 // several is a length that takes several groups.
 func (r rig) several() int {
-	if r.dev.Info().HostMemory {
+	if r.dev.Info().HostMemory && knobs.SharedBytes == 0 {
 		return 40_001
 	}
 	return tile + 301

@@ -13,4 +13,8 @@ var (
 
 	// HistogramBatch is the most elements that a histogram tallies in one launch.
 	HistogramBatch = 1 << 30
+
+	// SharedBytes, if not zero, has every device treated as a GPU with so much shared
+	// memory. That puts a GPU's kernels under the race detector, or on large inputs.
+	SharedBytes = 0
 )
