@@ -6,11 +6,20 @@ import (
 	"github.com/shoal/shoal"
 	"github.com/shoal/shoal/dynamic"
 	"github.com/shoal/shoal/dynamic/saved"
+	"github.com/shoal/shoal/internal/opt"
 )
 
 const saxpy = marked + "func saxpy(t shoal.Thread, a float32, x, y []float32) float32 { return a*x[t.X] + y[t.X] }"
 
+// asReleased turns off the checks between passes, which tests have on.
+func asReleased(b *testing.B) {
+	was := opt.Verifying
+	opt.Verifying = false
+	b.Cleanup(func() { opt.Verifying = was })
+}
+
 func BenchmarkCompile(b *testing.B) {
+	asReleased(b)
 	for name, text := range map[string]string{"saxpy": saxpy, "statements": everyStatement} {
 		p := &dynamic.Program{AllowNative: true}
 		b.Run(name, func(b *testing.B) {
@@ -23,6 +32,7 @@ func BenchmarkCompile(b *testing.B) {
 }
 
 func BenchmarkLoad(b *testing.B) {
+	asReleased(b)
 	data := must(dynamic.Compile(saxpy)).Save()
 	for b.Loop() {
 		must(saved.Load(data))
@@ -30,6 +40,7 @@ func BenchmarkLoad(b *testing.B) {
 }
 
 func BenchmarkTextToResult(b *testing.B) {
+	asReleased(b)
 	dev, x := open(b), make([]float32, 1000)
 	for b.Loop() {
 		k := must(dynamic.Compile(saxpy))
@@ -39,6 +50,7 @@ func BenchmarkTextToResult(b *testing.B) {
 }
 
 func BenchmarkCallAndRun(b *testing.B) {
+	asReleased(b)
 	for name, n := range map[string]int{"small": 64, "large": 1 << 20} {
 		b.Run(name, func(b *testing.B) {
 			dev, k := open(b), must(dynamic.Compile(saxpy))

@@ -148,6 +148,10 @@ func TestLimits(t *testing.T) {
 			"type p[T any] struct{ a, b T }\n" + fmt.Sprintf(kernel, "var x "+strings.Repeat("p[", 60)+"int"+strings.Repeat("]", 60)+"; return x"),
 			fmt.Sprintf(kernel, "var x "+strings.Repeat("struct{ a, b ", 60)+"int"+strings.Repeat("}", 60)+"; return x"),
 		},
+		"more than 200 loops": {
+			fmt.Sprintf("func g(n int, inner func()) { %s inner() %s }\n", strings.Repeat("for range n {", 100), strings.Repeat("}", 100)) +
+				fmt.Sprintf(kernel, "g(t.X, func() { g(t.X, func() { g(t.X, func() { println() }) }) }); return 0"),
+		},
 		"instructions once its calls are inlined": {doubling("func g0(x int) int { return x }", "func g%d(x int) int { return g%d(g%[2]d(x)) }") + fmt.Sprintf(kernel, "return g60(t.X)")},
 	} {
 		for _, text := range texts {

@@ -17,6 +17,7 @@ type expander struct {
 	library  Library
 	exact    bool
 	language ir.Language
+	loops    int // around the instruction being expanded
 	budget   int
 
 	frame    *frame
@@ -189,6 +190,14 @@ func (e *expander) instr(in *ir.Instr, args []value) []value {
 	types, results := e.typesOf(in.Args), e.typesOf(in.Results)
 	switch in.Op {
 	case ir.OpBlock, ir.OpIf, ir.OpLoop, ir.OpFor:
+		if in.Op.IsLoop() {
+			e.loops++
+			defer func() { e.loops-- }()
+		}
+		// Several passes look through all that a construct holds.
+		if e.depth > MaxDepth || e.loops > MaxLoopDepth {
+			e.refuse("once its calls are inlined, the kernel nests more than %d loops, or %d levels in all: flatten it, or split it", MaxLoopDepth, MaxDepth)
+		}
 		h := head{op: in.Op, args: slices.Concat(args...), results: e.flatten(results), step: in.Int}
 		return e.split(results, e.nest(h, func(self *ir.Instr, arm int, params []*ir.Value) {
 			r := in.Regions[arm]

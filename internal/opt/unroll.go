@@ -18,7 +18,7 @@ func unrollShort(f *ir.Func) *ir.Func {
 			return false
 		}
 		args := c.all(in.Args)
-		turns, size, ok := unrolledSize(in, args[0], args[1])
+		turns, size, ok := unrolledSize(in, args[0], args[1], new(contents))
 		if !ok || size > growth {
 			return false
 		}
@@ -36,18 +36,23 @@ func (c *copier) turns(loop *ir.Instr, i *ir.Value, n int64, carried []*ir.Value
 	return carried
 }
 
+// contents notes what has been found inside a loop.
+type contents struct{ indexesPrivate, loop bool }
+
 // unrolledSize returns a for's turns and its weight once it is unrolled, and
-// whether it should be.
-func unrolledSize(loop *ir.Instr, lo, hi *ir.Value) (turns int64, size int, ok bool) {
+// whether it should be. It adds what the for holds to outer.
+func unrolledSize(loop *ir.Instr, lo, hi *ir.Value, outer *contents) (turns int64, size int, ok bool) {
+	var has contents
 	var body func(r *ir.Region) int
 	body = func(r *ir.Region) (size int) {
 		for _, in := range r.Instrs {
 			if in.Op == ir.OpFor {
-				_, inner, _ := unrolledSize(in, in.Args[0], in.Args[1])
+				_, inner, _ := unrolledSize(in, in.Args[0], in.Args[1], &has)
 				size += inner
 				continue
 			}
 			size += Weight(in)
+			has = contents{has.indexesPrivate || indexesPrivate(in), has.loop || in.Op == ir.OpLoop}
 			for _, sub := range in.Regions {
 				size += body(sub)
 			}
@@ -55,12 +60,13 @@ func unrolledSize(loop *ir.Instr, lo, hi *ir.Value) (turns int64, size int, ok b
 		return size
 	}
 	size = 1 + body(loop.Regions[0])
+	*outer = contents{outer.indexesPrivate || has.indexesPrivate, outer.loop || has.loop}
 	first, knownFirst := lo.Const()
 	end, knownEnd := hi.Const()
 	maxTurns, maxSize := uint64(MaxUnrolledTurns), 1200
-	if holds(loop.All(), indexesPrivate) {
+	if has.indexesPrivate {
 		maxTurns, maxSize = 4*maxTurns, 4*maxSize
-	} else if holds(loop.Regions[0].All(), func(in *ir.Instr) bool { return in.Op == ir.OpLoop }) {
+	} else if has.loop {
 		maxTurns = 1
 	}
 	if !knownFirst || !knownEnd {
