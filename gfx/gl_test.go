@@ -290,6 +290,9 @@ func frame4K(t testing.TB, r *rig) (draw, check func(frame int)) {
 // take a ring of staging memory.
 func TestFrame4K(t *testing.T) {
 	r := newRig(t, os.Getenv("SHOAL_DEVICE"))
+	if backend := r.dev.Info().Backend; backend == "interp" || backend == "cuda" && !r.direct() {
+		t.Skipf("it would show nothing on %s, with OpenGL on %s", r.dev.Info(), r.renderer())
+	}
 	draw, check := frame4K(t, r)
 	draw(1)
 	draw(2)

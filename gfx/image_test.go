@@ -190,7 +190,7 @@ func TestReshapeStaysInsideItsRow(t *testing.T) {
 		got := make([]int32, 6)
 		ok(t, dev.Run(ctx, shoal.Grid(3, 2), reshapedCall(got, row, 3, 2)))
 		same(t, "reshaped", got, []int32{0, 2, 4, 6, 8, 10})
-		for _, size := range [][2]int{{4, 2}, {-3, -2}, {1 << 32, 1 << 32}} {
+		for _, size := range [][2]int{{4, 2}, {-3, -2}, {math.MaxInt/2 + 1, 4}} {
 			wantFault(t, dev.Run(ctx, shoal.Grid(3, 2), reshapedCall(got, row, size[0], size[1])))
 		}
 	})

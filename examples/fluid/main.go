@@ -7,7 +7,6 @@ package main
 import (
 	"bytes"
 	"context"
-	"errors"
 	"flag"
 	"image"
 	"image/color"
@@ -40,13 +39,16 @@ func recordStep(dev *shoal.Device, flow, ink field, time *float32) (*shoal.Pipel
 }
 
 func simulate(dev *shoal.Device, size, steps int) (image.Image, error) {
-	flow, flowErr := gfx.Make[gfx.Color](dev, size, size)
-	defer flow.Close()
-	ink, inkErr := gfx.Make[gfx.Color](dev, size, size)
-	defer ink.Close()
-	if err := errors.Join(flowErr, inkErr); err != nil {
+	flow, err := gfx.Make[gfx.Color](dev, size, size)
+	if err != nil {
 		return nil, err
 	}
+	defer flow.Close()
+	ink, err := gfx.Make[gfx.Color](dev, size, size)
+	if err != nil {
+		return nil, err
+	}
+	defer ink.Close()
 	if err := ink.Buffer().Fill(gfx.ColorOf(water)); err != nil {
 		return nil, err
 	}

@@ -75,7 +75,9 @@ func (d *Device) Borrow(object GLObject, elem Elem, options BufferOptions) (*Loa
 	defer d.calls.Done()
 	l := &Loan{object: object}
 	if sharer, ok := d.native.(driver.GLSharer); ok && object.Size > 0 {
-		l.register(sharer)
+		if err := l.register(sharer); err != nil {
+			d.debug(context.Background(), "shared through the host", err)
+		}
 	}
 	if l.Way == ZeroCopy {
 		l.own = d.adopt(&block{device: d, memory: driver.Memory{Addr: unplaced, Size: object.Size}, options: options}, n)
@@ -100,8 +102,7 @@ func (d *Device) Borrow(object GLObject, elem Elem, options BufferOptions) (*Loa
 
 // register leaves the way as HostCopy if the driver cannot reach the object, as when
 // another GPU runs OpenGL.
-func (l *Loan) register(sharer driver.GLSharer) {
-	var err error
+func (l *Loan) register(sharer driver.GLSharer) (err error) {
 	if o := l.object; o.Rows == 0 {
 		if l.buffer, err = sharer.ShareGLBuffer(o.Name); err == nil {
 			l.Way = ZeroCopy
@@ -109,6 +110,7 @@ func (l *Loan) register(sharer driver.GLSharer) {
 	} else if l.texture, err = sharer.ShareGLTexture(o.Name, o.Size/o.Rows, o.Rows); err == nil {
 		l.Way = DeviceCopy
 	}
+	return err
 }
 
 // track notes a new handle to a block that may be a loan's.
