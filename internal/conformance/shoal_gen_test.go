@@ -3663,8 +3663,8 @@ func "github.com/shoal/shoal/internal/conformance.nextOne" (%0:{i64 i64 
 	return %6
 }
 func "github.com/shoal/shoal/internal/conformance.at" (%0:[]f32 %1:i64) (f32) {
-	%2:*f32 = index %0 %1 @"github.com/shoal/shoal/internal/conformance/suite_test.go":204:42
-	%3:f32 = get %2 @204:42
+	%2:*f32 = index %0 %1 @"github.com/shoal/shoal/internal/conformance/suite_test.go":212:42
+	%3:f32 = get %2 @212:42
 	return %3
 }
 func "riskyFromBuffers" (%0:[]i32 %1:[][2]i64) (i32) {
@@ -4384,7 +4384,7 @@ func "github.com/shoal/shoal/internal/conformance.unreached" (%0:{i64 i6
 	return %50
 }
 func "github.com/shoal/shoal/internal/conformance.bit" (%0:bool) (u8) {
-	if ^0 %0 @"github.com/shoal/shoal/internal/conformance/suite_test.go":194:2 {
+	if ^0 %0 @"github.com/shoal/shoal/internal/conformance/suite_test.go":202:2 {
 		%1:u8 = const #1
 		return %1
 	} {
@@ -7401,8 +7401,8 @@ func "github.com/shoal/shoal/internal/conformance.groupSums" (%0:{{i64 i
 	return %45
 }
 func "github.com/shoal/shoal/internal/conformance.at#2" (%0:[]i32 %1:i64) (i32) {
-	%2:*i32 = index %0 %1 @"github.com/shoal/shoal/internal/conformance/suite_test.go":204:42
-	%3:i32 = get %2 @204:42
+	%2:*i32 = index %0 %1 @"github.com/shoal/shoal/internal/conformance/suite_test.go":212:42
+	%3:i32 = get %2 @212:42
 	return %3
 }
 func "tiledProduct" group 8 8 1 (%0:[]i32 %1:[]i32 %2:i64) (i32) {
@@ -7677,8 +7677,8 @@ func "github.com/shoal/shoal/internal/conformance.untilSettled" (%0:{{i6
 	unreachable
 }
 func "github.com/shoal/shoal/internal/conformance.at#3" (%0:[]i64 %1:i64) (i64) {
-	%2:*i64 = index %0 %1 @"github.com/shoal/shoal/internal/conformance/suite_test.go":204:42
-	%3:i64 = get %2 @204:42
+	%2:*i64 = index %0 %1 @"github.com/shoal/shoal/internal/conformance/suite_test.go":212:42
+	%3:i64 = get %2 @212:42
 	return %3
 }
 func "subgroups" <1> group 64 1 1 (%0:[]$0) ({$0 $0 $0 $0 u32 i64}) {
@@ -14245,11 +14245,11 @@ file "github.com/shoal/shoal/internal/conformance/suite_test.go" "suite_
 integer 383477f5bc1adadb 0
 signed 82dac68cba1576b8 0
 unsigned 7bce66c017884c18 0
-mix e95cb3950ed03463 201 27
+mix e95cb3950ed03463 209 27
 file "github.com/shoal/shoal/internal/conformance/check_test.go" "check_test.go"
 nextOne ff0267122c9c48ed 11 1 31
 file "github.com/shoal/shoal/internal/conformance/suite_test.go" "suite_test.go"
-at 3941f47ed884c2e8 204 23
+at 3941f47ed884c2e8 212 23
 file "github.com/shoal/shoal/internal/conformance/fault_test.go" "fault_test.go"
 riskyFromBuffers 117d35bf2a6fa4ab 88 1 23 26 1
 risky 918cda4081ca3d96 11 16 16 3 3 6 3 7 3 6 3 9 3 9 3 9 3 13 3 13 3 14 3 13 3 15 3 15 3 16 3 15 3 18 3 8 3 11 3 6 3 5 3 11 3 5 5 7 2 5 3 5 5 2 3 5 5 2 3 7 3 9 3 11 3 13 3 5 8 2 3 5 10 2 2 3 1
@@ -14264,7 +14264,7 @@ firstOfSeveral 5984e461ca46bea2 168 1 18 9 6 9 12 14 2 9 1
 endless ee769b79ef85394a 181 1 18 2 17 3 2 5 3 2 2 1
 unreached 237ec85827e50b7b 195 1 21 11 14 2 8 8 2 2 7 2 10 15 2 20 1
 file "github.com/shoal/shoal/internal/conformance/suite_test.go" "suite_test.go"
-bit 9ae18f5d9a0611fa 193 8 3 3 2 3 1
+bit 9ae18f5d9a0611fa 201 8 3 3 2 3 1
 file "github.com/shoal/shoal/internal/conformance/fault_test.go" "fault_test.go"
 strided 7ce1a56ee5c282fc 227 1 32
 file "github.com/shoal/shoal/internal/conformance/float_test.go" "float_test.go"
