@@ -747,7 +747,7 @@ func moveThroughSharedCall[T any, V any, K Real, D shoal.Mem[T], D2 shoal.Mem[V]
 	return c2.Call()
 }
 
-var shoalDecl_moveThroughShared = shoalFile.Decl("moveThroughShared", "moveThroughShared", "121 33 34 35 122 123 1 124 11 5 9 125 126 127 4 128 118 129 53 130 97 131 6 13 132 103 44 104 105 106 133 134 15 14 135 136 37 32 16 137 138 139")
+var shoalDecl_moveThroughShared = shoalFile.Decl("moveThroughShared", "moveThroughShared", "121 33 34 35 122 123 1 124 11 5 9 125 126 127 4 128 118 129 53 130 97 131 6 13 132 104 103 44 105 106 133 134 15 14 135 136 37 32 16 137 138 139")
 
 type shoalArgs_moveThroughShared[T any, V any, K Real] struct {
 	_         [0]*T
@@ -789,7 +789,7 @@ func moveByOriginCall[T any, V any, K Real, D shoal.Mem[T], D2 shoal.Mem[V], S s
 	return c2.Call()
 }
 
-var shoalDecl_moveByOrigin = shoalFile.Decl("moveByOrigin", "moveByOrigin", "140 33 34 35 122 123 1 124 11 5 9 125 128 118 129 53 127 4 131 6 13 132 103 44 104 105 106 133 134 15 14 135 136 37 32 16 141 137 138 97")
+var shoalDecl_moveByOrigin = shoalFile.Decl("moveByOrigin", "moveByOrigin", "140 33 34 35 122 123 1 124 11 5 9 125 128 118 129 53 127 4 131 6 13 132 104 103 44 105 106 133 134 15 14 135 136 37 32 16 141 137 138 97")
 
 type shoalArgs_moveByOrigin[T any, V any, K Real] struct {
 	_         [0]*T
@@ -825,7 +825,7 @@ func sortInSharedCall[T any, V any, K Real, X shoal.Mem[T], V2 shoal.Mem[V]](x X
 	return c2.Call()
 }
 
-var shoalDecl_sortInShared = shoalFile.Decl("sortInShared", "sortInShared", "142 33 34 35 123 1 124 11 5 9 125 126 127 4 130 97 131 6 13 132 103 44 104 105 106 133 134 15 14 135 136 37 32 16 137")
+var shoalDecl_sortInShared = shoalFile.Decl("sortInShared", "sortInShared", "142 33 34 35 123 1 124 11 5 9 125 126 127 4 130 97 131 6 13 132 104 103 44 105 106 133 134 15 14 135 136 37 32 16 137")
 
 type shoalArgs_sortInShared[T any, V any, K Real] struct {
 	_       [0]*T
@@ -6454,40 +6454,34 @@ func "github.com/shoal/shoal/algo.moveThroughShared" <3> (%0:{{i64 i64 i
 }
 func "github.com/shoal/shoal/algo.survey.needs" (%0:{[2]u32 u32} %1:i64) (bool) {
 	%2:[2]u32 = extract %0
-	%3:i64 = const #0
-	%4:u32 = elem %2 %3 @"github.com/shoal/shoal/algo/sort_together.go":99:19
-	%5:*u32 = var @99:2
-	set %5 %4 @99:2
-	%6:i64 = const #4
-	%7:bool = le %6 %1
-	if ^0 %7 @100:2 {
-		%8:[2]u32 = extract %0
-		%9:i64 = const #1
-		%10:u32 = elem %8 %9 @101:19
-		set %5 %10 @101:3
-		exit ^0
+	%3:i64 = const #1
+	%4:u32 = elem %2 %3 @"github.com/shoal/shoal/algo/sort_together.go":99:29
+	%5:u64 = conv %4
+	%6:i64 = const #32
+	%7:u64 = lsh %5 %6 @99:33
+	%8:[2]u32 = extract %0
+	%9:i64 = const #0
+	%10:u32 = elem %8 %9 @99:56
+	%11:u64 = conv %10
+	%12:u64 = or %7 %11
+	%13:u32 = extract #1 %0
+	%14:u32 = const #0
+	%15:bool = ne %13 %14 @100:20
+	%16:bool = if ^0 %15 @100:25 {
+		%17:u32 = conv %1
+		%18:u32 = const #6
+		%19:u32 = and %17 %18
+		%20:u32 = const #8
+		%21:u32 = mul %19 %20
+		%22:u64 = rsh %12 %21 @100:42
+		%23:u16 = conv %22
+		%24:u16 = const #0
+		%25:bool = ne %23 %24 @100:61
+		exit ^0 %25
 	} {
-		exit ^0
+		exit ^0 %15
 	}
-	%11:u32 = extract #1 %0
-	%12:u32 = const #0
-	%13:bool = ne %11 %12 @103:20
-	%14:bool = if ^1 %13 @103:25 {
-		%15:u32 = get %5 @103:35
-		%16:u32 = conv %1
-		%17:u32 = const #2
-		%18:u32 = and %16 %17
-		%19:u32 = const #8
-		%20:u32 = mul %18 %19
-		%21:u32 = rsh %15 %20 @103:39
-		%22:u16 = conv %21
-		%23:u16 = const #0
-		%24:bool = ne %22 %23 @103:58
-		exit ^1 %24
-	} {
-		exit ^1 %13
-	}
-	return %14
+	return %16
 }
 func "github.com/shoal/shoal/algo.moveThroughShared.func" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:*{{[4096]$1 [4096]$0}} %2:[]$0 %3:[]$1 %4:*i64 %5:*{{[8][256]u16 [8][256]u32 [8]u32 [256]i64}} %6:func($0)($2) %7:i64 %8:bool %9:[]$0 %10:[]$1 %11:i64) () {
 	%12:*{[4096]$1 [4096]$0} = field %1 @"github.com/shoal/shoal/algo/sort_tile.go":156:17
@@ -6597,37 +6591,48 @@ func "github.com/shoal/shoal/algo.readTile.func" <3> (%0:{{i64 i64 i64 {
 	return
 }
 func "github.com/shoal/shoal/algo.digitOf" <3> (%0:$2 %1:i64) (u32) {
-	%2:u64 = call "github.com/shoal/shoal/algo.orderOf#6" <$0 $1 $2> %0 @"github.com/shoal/shoal/algo/sort_together.go":66:18
-	%3:u32 = conv %2
-	%4:*u32 = var @67:2
-	set %4 %3 @67:2
-	%5:bool = call "github.com/shoal/shoal/algo.isWide#6" <$0 $1 $2> @68:14
-	%6:bool = if ^0 %5 @68:17 {
-		%7:i64 = const #4
-		%8:bool = le %7 %1
-		exit ^0 %8
+	%2:u32 = conv %1
+	%3:u32 = const #8
+	%4:u32 = mul %2 %3
+	%5:bool = call "github.com/shoal/shoal/algo.isWide#6" <$0 $1 $2> @"github.com/shoal/shoal/algo/sort_together.go":68:14
+	if ^0 %5 @68:2 {
+		%6:u64 = call "github.com/shoal/shoal/algo.orderOf#6" <$0 $1 $2> %0 @69:24
+		%7:u32 = const #63
+		%8:u32 = and %4 %7
+		%9:u64 = rsh %6 %8 @69:27
+		%10:u32 = conv %9
+		%11:u32 = const #256
+		%12:u32 = mod %10 %11 @69:41
+		return %12
 	} {
-		exit ^0 %5
+		exit ^0
 	}
-	if ^1 %6 @68:2 {
-		%9:i64 = const #32
-		%10:u64 = rsh %2 %9 @69:23
-		%11:u32 = conv %10
-		set %4 %11 @69:3
-		exit ^1
+	%13:u64 = call "github.com/shoal/shoal/algo.orderOf#6" <$0 $1 $2> %0 @71:23
+	%14:u32 = conv %13
+	%15:u32 = const #31
+	%16:u32 = and %4 %15
+	%17:u32 = rsh %14 %16 @71:28
+	%18:u32 = const #256
+	%19:u32 = mod %17 %18 @71:44
+	return %19
+}
+func "github.com/shoal/shoal/algo.isWide#6" <3> () (bool) {
+	%0:u64 = const #4294967296
+	%1:$2 = conv %0
+	%2:i64 = const #0
+	%3:$2 = conv %2
+	%4:bool = ne %1 %3 @"github.com/shoal/shoal/algo/types.go":51:18
+	%5:bool = if ^0 %4 @51:23 {
+		%6:u64 = const #1
+		%7:u64 = add %0 %6
+		%8:$2 = conv %7
+		%9:$2 = conv %0
+		%10:bool = ne %8 %9 @51:37
+		exit ^0 %10
 	} {
-		exit ^1
+		exit ^0 %4
 	}
-	%12:u32 = get %4 @71:9
-	%13:u32 = conv %1
-	%14:u32 = const #4
-	%15:u32 = mod %13 %14 @71:28
-	%16:u32 = const #8
-	%17:u32 = mul %15 %16
-	%18:u32 = rsh %12 %17 @71:14
-	%19:u32 = const #256
-	%20:u32 = mod %18 %19 @71:37
-	return %20
+	return %5
 }
 func "github.com/shoal/shoal/algo.orderOf#6" <3> (%0:$2) (u64) {
 	%1:bool = call "github.com/shoal/shoal/algo.isFloat#7" <$0 $1 $2> @"github.com/shoal/shoal/algo/sort.go":104:17
@@ -6685,24 +6690,6 @@ func "github.com/shoal/shoal/algo.isFloat#7" <3> () (bool) {
 	%6:$2 = conv %5
 	%7:bool = ne %4 %6 @40:15
 	return %7
-}
-func "github.com/shoal/shoal/algo.isWide#6" <3> () (bool) {
-	%0:u64 = const #4294967296
-	%1:$2 = conv %0
-	%2:i64 = const #0
-	%3:$2 = conv %2
-	%4:bool = ne %1 %3 @"github.com/shoal/shoal/algo/types.go":51:18
-	%5:bool = if ^0 %4 @51:23 {
-		%6:u64 = const #1
-		%7:u64 = add %0 %6
-		%8:$2 = conv %7
-		%9:$2 = conv %0
-		%10:bool = ne %8 %9 @51:37
-		exit ^0 %10
-	} {
-		exit ^0 %4
-	}
-	return %5
 }
 func "github.com/shoal/shoal/algo.signOf#6" <3> () (u64) {
 	%0:*u64 = var @"github.com/shoal/shoal/algo/sort.go":127:24
@@ -7075,23 +7062,23 @@ func "github.com/shoal/shoal/algo.writeTile.func" <3> (%0:{{i64 i64 i64 
 	return
 }
 func "github.com/shoal/shoal/algo.eachTile" (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:i64 %2:i64 %3:func(i64)()) () {
-	%4:i64 %5:i64 = call "github.com/shoal/shoal/algo.spanOf" %0 %1 %2 @"github.com/shoal/shoal/algo/sort_together.go":157:22
-	%6:*i64 = var @157:2
-	set %6 %4 @157:2
-	loop ^0 @158:2 {
-		%7:i64 = get %6 @158:8
+	%4:i64 %5:i64 = call "github.com/shoal/shoal/algo.spanOf" %0 %1 %2 @"github.com/shoal/shoal/algo/sort_together.go":154:22
+	%6:*i64 = var @154:2
+	set %6 %4 @154:2
+	loop ^0 @155:2 {
+		%7:i64 = get %6 @155:8
 		%8:bool = lt %7 %5
-		if ^1 %8 @158:2 {
+		if ^1 %8 @155:2 {
 			exit ^1
 		} {
 			exit ^0
 		}
-		%9:i64 = get %6 @159:5
-		apply %3 %9 @159:4
-		%10:i64 = get %6 @158:21
+		%9:i64 = get %6 @156:5
+		apply %3 %9 @156:4
+		%10:i64 = get %6 @155:21
 		%11:i64 = const #4096
 		%12:i64 = add %10 %11
-		set %6 %12 @158:27
+		set %6 %12 @155:27
 		continue ^0
 	}
 	return
@@ -7242,37 +7229,48 @@ func "github.com/shoal/shoal/algo.readTile#2.func" <3> (%0:{{i64 i64 i64
 	return
 }
 func "github.com/shoal/shoal/algo.digitOf#2" <3> (%0:$2 %1:i64) (u32) {
-	%2:u64 = call "github.com/shoal/shoal/algo.orderOf#7" <$0 $1 $2> %0 @"github.com/shoal/shoal/algo/sort_together.go":66:18
-	%3:u32 = conv %2
-	%4:*u32 = var @67:2
-	set %4 %3 @67:2
-	%5:bool = call "github.com/shoal/shoal/algo.isWide#7" <$0 $1 $2> @68:14
-	%6:bool = if ^0 %5 @68:17 {
-		%7:i64 = const #4
-		%8:bool = le %7 %1
-		exit ^0 %8
+	%2:u32 = conv %1
+	%3:u32 = const #8
+	%4:u32 = mul %2 %3
+	%5:bool = call "github.com/shoal/shoal/algo.isWide#7" <$0 $1 $2> @"github.com/shoal/shoal/algo/sort_together.go":68:14
+	if ^0 %5 @68:2 {
+		%6:u64 = call "github.com/shoal/shoal/algo.orderOf#7" <$0 $1 $2> %0 @69:24
+		%7:u32 = const #63
+		%8:u32 = and %4 %7
+		%9:u64 = rsh %6 %8 @69:27
+		%10:u32 = conv %9
+		%11:u32 = const #256
+		%12:u32 = mod %10 %11 @69:41
+		return %12
 	} {
-		exit ^0 %5
+		exit ^0
 	}
-	if ^1 %6 @68:2 {
-		%9:i64 = const #32
-		%10:u64 = rsh %2 %9 @69:23
-		%11:u32 = conv %10
-		set %4 %11 @69:3
-		exit ^1
+	%13:u64 = call "github.com/shoal/shoal/algo.orderOf#7" <$0 $1 $2> %0 @71:23
+	%14:u32 = conv %13
+	%15:u32 = const #31
+	%16:u32 = and %4 %15
+	%17:u32 = rsh %14 %16 @71:28
+	%18:u32 = const #256
+	%19:u32 = mod %17 %18 @71:44
+	return %19
+}
+func "github.com/shoal/shoal/algo.isWide#7" <3> () (bool) {
+	%0:u64 = const #4294967296
+	%1:$2 = conv %0
+	%2:i64 = const #0
+	%3:$2 = conv %2
+	%4:bool = ne %1 %3 @"github.com/shoal/shoal/algo/types.go":51:18
+	%5:bool = if ^0 %4 @51:23 {
+		%6:u64 = const #1
+		%7:u64 = add %0 %6
+		%8:$2 = conv %7
+		%9:$2 = conv %0
+		%10:bool = ne %8 %9 @51:37
+		exit ^0 %10
 	} {
-		exit ^1
+		exit ^0 %4
 	}
-	%12:u32 = get %4 @71:9
-	%13:u32 = conv %1
-	%14:u32 = const #4
-	%15:u32 = mod %13 %14 @71:28
-	%16:u32 = const #8
-	%17:u32 = mul %15 %16
-	%18:u32 = rsh %12 %17 @71:14
-	%19:u32 = const #256
-	%20:u32 = mod %18 %19 @71:37
-	return %20
+	return %5
 }
 func "github.com/shoal/shoal/algo.orderOf#7" <3> (%0:$2) (u64) {
 	%1:bool = call "github.com/shoal/shoal/algo.isFloat#8" <$0 $1 $2> @"github.com/shoal/shoal/algo/sort.go":104:17
@@ -7330,24 +7328,6 @@ func "github.com/shoal/shoal/algo.isFloat#8" <3> () (bool) {
 	%6:$2 = conv %5
 	%7:bool = ne %4 %6 @40:15
 	return %7
-}
-func "github.com/shoal/shoal/algo.isWide#7" <3> () (bool) {
-	%0:u64 = const #4294967296
-	%1:$2 = conv %0
-	%2:i64 = const #0
-	%3:$2 = conv %2
-	%4:bool = ne %1 %3 @"github.com/shoal/shoal/algo/types.go":51:18
-	%5:bool = if ^0 %4 @51:23 {
-		%6:u64 = const #1
-		%7:u64 = add %0 %6
-		%8:$2 = conv %7
-		%9:$2 = conv %0
-		%10:bool = ne %8 %9 @51:37
-		exit ^0 %10
-	} {
-		exit ^0 %4
-	}
-	return %5
 }
 func "github.com/shoal/shoal/algo.signOf#7" <3> () (u64) {
 	%0:*u64 = var @"github.com/shoal/shoal/algo/sort.go":127:24
@@ -7672,37 +7652,48 @@ func "github.com/shoal/shoal/algo.readTile#3.func" <3> (%0:{{i64 i64 i64
 	return
 }
 func "github.com/shoal/shoal/algo.digitOf#3" <3> (%0:$2 %1:i64) (u32) {
-	%2:u64 = call "github.com/shoal/shoal/algo.orderOf#8" <$0 $1 $2> %0 @"github.com/shoal/shoal/algo/sort_together.go":66:18
-	%3:u32 = conv %2
-	%4:*u32 = var @67:2
-	set %4 %3 @67:2
-	%5:bool = call "github.com/shoal/shoal/algo.isWide#8" <$0 $1 $2> @68:14
-	%6:bool = if ^0 %5 @68:17 {
-		%7:i64 = const #4
-		%8:bool = le %7 %1
-		exit ^0 %8
+	%2:u32 = conv %1
+	%3:u32 = const #8
+	%4:u32 = mul %2 %3
+	%5:bool = call "github.com/shoal/shoal/algo.isWide#8" <$0 $1 $2> @"github.com/shoal/shoal/algo/sort_together.go":68:14
+	if ^0 %5 @68:2 {
+		%6:u64 = call "github.com/shoal/shoal/algo.orderOf#8" <$0 $1 $2> %0 @69:24
+		%7:u32 = const #63
+		%8:u32 = and %4 %7
+		%9:u64 = rsh %6 %8 @69:27
+		%10:u32 = conv %9
+		%11:u32 = const #256
+		%12:u32 = mod %10 %11 @69:41
+		return %12
 	} {
-		exit ^0 %5
+		exit ^0
 	}
-	if ^1 %6 @68:2 {
-		%9:i64 = const #32
-		%10:u64 = rsh %2 %9 @69:23
-		%11:u32 = conv %10
-		set %4 %11 @69:3
-		exit ^1
+	%13:u64 = call "github.com/shoal/shoal/algo.orderOf#8" <$0 $1 $2> %0 @71:23
+	%14:u32 = conv %13
+	%15:u32 = const #31
+	%16:u32 = and %4 %15
+	%17:u32 = rsh %14 %16 @71:28
+	%18:u32 = const #256
+	%19:u32 = mod %17 %18 @71:44
+	return %19
+}
+func "github.com/shoal/shoal/algo.isWide#8" <3> () (bool) {
+	%0:u64 = const #4294967296
+	%1:$2 = conv %0
+	%2:i64 = const #0
+	%3:$2 = conv %2
+	%4:bool = ne %1 %3 @"github.com/shoal/shoal/algo/types.go":51:18
+	%5:bool = if ^0 %4 @51:23 {
+		%6:u64 = const #1
+		%7:u64 = add %0 %6
+		%8:$2 = conv %7
+		%9:$2 = conv %0
+		%10:bool = ne %8 %9 @51:37
+		exit ^0 %10
 	} {
-		exit ^1
+		exit ^0 %4
 	}
-	%12:u32 = get %4 @71:9
-	%13:u32 = conv %1
-	%14:u32 = const #4
-	%15:u32 = mod %13 %14 @71:28
-	%16:u32 = const #8
-	%17:u32 = mul %15 %16
-	%18:u32 = rsh %12 %17 @71:14
-	%19:u32 = const #256
-	%20:u32 = mod %18 %19 @71:37
-	return %20
+	return %5
 }
 func "github.com/shoal/shoal/algo.orderOf#8" <3> (%0:$2) (u64) {
 	%1:bool = call "github.com/shoal/shoal/algo.isFloat#9" <$0 $1 $2> @"github.com/shoal/shoal/algo/sort.go":104:17
@@ -7761,24 +7752,6 @@ func "github.com/shoal/shoal/algo.isFloat#9" <3> () (bool) {
 	%7:bool = ne %4 %6 @40:15
 	return %7
 }
-func "github.com/shoal/shoal/algo.isWide#8" <3> () (bool) {
-	%0:u64 = const #4294967296
-	%1:$2 = conv %0
-	%2:i64 = const #0
-	%3:$2 = conv %2
-	%4:bool = ne %1 %3 @"github.com/shoal/shoal/algo/types.go":51:18
-	%5:bool = if ^0 %4 @51:23 {
-		%6:u64 = const #1
-		%7:u64 = add %0 %6
-		%8:$2 = conv %7
-		%9:$2 = conv %0
-		%10:bool = ne %8 %9 @51:37
-		exit ^0 %10
-	} {
-		exit ^0 %4
-	}
-	return %5
-}
 func "github.com/shoal/shoal/algo.signOf#8" <3> () (u64) {
 	%0:*u64 = var @"github.com/shoal/shoal/algo/sort.go":127:24
 	%1:u64 = const #-9223372036854775808
@@ -7830,73 +7803,73 @@ func "countDigits" <2> group 256 1 1 (%0:[]i64 %1:[]{[2]u32 u32} %2:[]$0 %3:func
 	%25:{i64 i64 i64} = make %22 %23 %24
 	%26:{} = zero
 	%27:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %13 %17 %21 %25 %26
-	%28:*{[256]u32} = shared @"github.com/shoal/shoal/algo/sort_together.go":108:2
-	%29:*{{[2]u32 u32}} = shared @108:40
-	call "github.com/shoal/shoal/algo.countDigits" <$0 $1> %27 %0 %1 %2 %3 %4 %5 %28 %29 @107:6
+	%28:*{[256]u32} = shared @"github.com/shoal/shoal/algo/sort_together.go":105:2
+	%29:*{{[2]u32 u32}} = shared @105:40
+	call "github.com/shoal/shoal/algo.countDigits" <$0 $1> %27 %0 %1 %2 %3 %4 %5 %28 %29 @104:6
 	return
 }
 func "github.com/shoal/shoal/algo.countDigits" <2> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]i64 %2:[]{[2]u32 u32} %3:[]$0 %4:func($0)($1) %5:i64 %6:i64 %7:*{[256]u32} %8:*{{[2]u32 u32}}) () {
 	%9:i64 = const #0
 	%10:bool = lt %9 %5
-	%11:bool = if ^0 %10 @"github.com/shoal/shoal/algo/sort_together.go":109:11 {
+	%11:bool = if ^0 %10 @"github.com/shoal/shoal/algo/sort_together.go":106:11 {
 		%12:i64 = const #0
-		%13:*{[2]u32 u32} = index %2 %12 @109:20
-		%14:{[2]u32 u32} = get %13 @109:24
-		%15:bool = call "github.com/shoal/shoal/algo.survey.needs" %14 %5 @109:29
+		%13:*{[2]u32 u32} = index %2 %12 @106:20
+		%14:{[2]u32 u32} = get %13 @106:24
+		%15:bool = call "github.com/shoal/shoal/algo.survey.needs" %14 %5 @106:29
 		%16:bool = not %15
 		exit ^0 %16
 	} {
 		exit ^0 %10
 	}
-	if ^1 %11 @109:2 {
+	if ^1 %11 @106:2 {
 		return
 	} {
 		exit ^1
 	}
 	%17:{[2]u32 u32} = zero
-	%18:*{[2]u32 u32} = var @112:6
+	%18:*{[2]u32 u32} = var @109:6
 	%19:i64 = len %3
-	%20:func(i64)() = closure "github.com/shoal/shoal/algo.countDigits.func" <$0 $1> %3 %0 %7 %18 %4 %5 @113:30
-	call "github.com/shoal/shoal/algo.eachTile" %0 %6 %19 %20 @113:10
+	%20:func(i64)() = closure "github.com/shoal/shoal/algo.countDigits.func" <$0 $1> %3 %0 %7 %18 %4 %5 @110:30
+	call "github.com/shoal/shoal/algo.eachTile" %0 %6 %19 %20 @110:10
 	%21:i64 = const #0
-	%22:bool = eq %5 %21 @123:7
-	if ^2 %22 @123:2 {
-		%23:*{[2]u32 u32} = field %8 @124:10
-		%24:{[2]u32 u32} = get %18 @124:18
-		call "github.com/shoal/shoal/algo.survey.merge" %23 %24 @124:17
+	%22:bool = eq %5 %21 @120:7
+	if ^2 %22 @120:2 {
+		%23:*{[2]u32 u32} = field %8 @121:10
+		%24:{[2]u32 u32} = get %18 @121:18
+		call "github.com/shoal/shoal/algo.survey.merge" %23 %24 @121:17
 		exit ^2
 	} {
 		exit ^2
 	}
-	barrier @126:11
+	barrier @123:11
 	%25:{i64 i64 i64} = extract #1 %0
 	%26:i64 = extract %25
-	%27:i64 = call "github.com/shoal/shoal/algo.startOf" %0 %26 @127:16
-	%28:*[256]u32 = field %7 @127:45
+	%27:i64 = call "github.com/shoal/shoal/algo.startOf" %0 %26 @124:16
+	%28:*[256]u32 = field %7 @124:45
 	%29:{i64 i64 i64} = extract #1 %0
 	%30:i64 = extract %29
-	%31:*u32 = index %28 %30 @127:46
-	%32:u32 = get %31 @127:46
+	%31:*u32 = index %28 %30 @124:46
+	%32:u32 = get %31 @124:46
 	%33:i64 = conv %32
-	%34:*i64 = index %1 %27 @127:8
-	set %34 %33 @127:2
+	%34:*i64 = index %1 %27 @124:8
+	set %34 %33 @124:2
 	%35:i64 = const #0
-	%36:bool = eq %5 %35 @128:7
-	%37:bool = if ^3 %36 @128:12 {
+	%36:bool = eq %5 %35 @125:7
+	%37:bool = if ^3 %36 @125:12 {
 		%38:{i64 i64 i64} = extract #1 %0
 		%39:i64 = extract %38
 		%40:i64 = const #0
-		%41:bool = eq %39 %40 @128:25
+		%41:bool = eq %39 %40 @125:25
 		exit ^3 %41
 	} {
 		exit ^3 %36
 	}
-	if ^4 %37 @128:2 {
+	if ^4 %37 @125:2 {
 		%42:i64 = const #0
-		%43:*{[2]u32 u32} = index %2 %42 @129:8
-		%44:*{[2]u32 u32} = field %8 @129:25
-		%45:{[2]u32 u32} = get %44 @129:25
-		call "github.com/shoal/shoal/algo.survey.merge" %43 %45 @129:17
+		%43:*{[2]u32 u32} = index %2 %42 @126:8
+		%44:*{[2]u32 u32} = field %8 @126:25
+		%45:{[2]u32 u32} = get %44 @126:25
+		call "github.com/shoal/shoal/algo.survey.merge" %43 %45 @126:17
 		exit ^4
 	} {
 		exit ^4
@@ -7906,8 +7879,8 @@ func "github.com/shoal/shoal/algo.countDigits" <2> (%0:{{i64 i64 i64 {i6
 func "github.com/shoal/shoal/algo.countDigits.func" <2> (%0:[]$0 %1:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %2:*{[256]u32} %3:*{[2]u32 u32} %4:func($0)($1) %5:i64 %6:i64) () {
 	%7:i64 = len %0
 	%8:i64 = const #4096
-	%9:func(i64)() = closure "github.com/shoal/shoal/algo.countDigits.func.func" <$0 $1> %6 %1 %2 %3 %0 %4 %5 @"github.com/shoal/shoal/algo/sort_together.go":114:43
-	call "github.com/shoal/shoal/algo.withTile" %6 %8 %7 %9 @114:11
+	%9:func(i64)() = closure "github.com/shoal/shoal/algo.countDigits.func.func" <$0 $1> %6 %1 %2 %3 %0 %4 %5 @"github.com/shoal/shoal/algo/sort_together.go":111:43
+	call "github.com/shoal/shoal/algo.withTile" %6 %8 %7 %9 @111:11
 	return
 }
 func "github.com/shoal/shoal/algo.countDigits.func.func" <2> (%0:i64 %1:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %2:*{[256]u32} %3:*{[2]u32 u32} %4:[]$0 %5:func($0)($1) %6:i64 %7:i64) () {
@@ -7923,14 +7896,14 @@ func "github.com/shoal/shoal/algo.countDigits.func.func" <2> (%0:i64 %1:
 	%17:i64 = sub %7 %16
 	%18:i64 = const #4
 	%19:i64 = zero
-	for ^0 #1 %19 %18 @"github.com/shoal/shoal/algo/sort_together.go":116:4 (%20:i64) {
+	for ^0 #1 %19 %18 @"github.com/shoal/shoal/algo/sort_together.go":113:4 (%20:i64) {
 		%21:i64 = const #256
 		%22:i64 = mul %20 %21
 		%23:i64 = const #4
 		%24:i64 = mul %22 %23
 		%25:bool = lt %24 %17
-		if ^1 %25 @117:5 {
-			%26:*[256]u32 = field %2 @118:23
+		if ^1 %25 @114:5 {
+			%26:*[256]u32 = field %2 @115:23
 			%27:i64 = const #256
 			%28:i64 = mul %20 %27
 			%29:i64 = const #4
@@ -7941,7 +7914,7 @@ func "github.com/shoal/shoal/algo.countDigits.func.func" <2> (%0:i64 %1:
 			%34:i64 = const #4
 			%35:i64 = mul %33 %34
 			%36:i64 = sub %17 %35
-			call "github.com/shoal/shoal/algo.countRun" <$0 $1> %26 %3 %4 %31 %36 %5 %6 @118:14
+			call "github.com/shoal/shoal/algo.countRun" <$0 $1> %26 %3 %4 %31 %36 %5 %6 @115:14
 			exit ^1
 		} {
 			exit ^1
@@ -7952,26 +7925,26 @@ func "github.com/shoal/shoal/algo.countDigits.func.func" <2> (%0:i64 %1:
 }
 func "github.com/shoal/shoal/algo.countRun" <2> (%0:*[256]u32 %1:*{[2]u32 u32} %2:[]$0 %3:i64 %4:i64 %5:func($0)($1) %6:i64) () {
 	%7:[4]$1 = zero
-	%8:*[4]$1 = var @"github.com/shoal/shoal/algo/sort_together.go":135:6
+	%8:*[4]$1 = var @"github.com/shoal/shoal/algo/sort_together.go":132:6
 	%9:i64 = const #4
 	%10:i64 = zero
-	for ^0 #1 %10 %9 @136:2 (%11:i64) {
+	for ^0 #1 %10 %9 @133:2 (%11:i64) {
 		%12:i64 = const #1
 		%13:i64 = sub %11 %12
 		%14:i64 = const #0
 		%15:i64 = max %13 %14
-		%16:*$1 = index %8 %15 @137:18
-		%17:$1 = get %16 @137:18
-		%18:*$1 = index %8 %11 @137:9
-		set %18 %17 @137:6
+		%16:*$1 = index %8 %15 @134:18
+		%17:$1 = get %16 @134:18
+		%18:*$1 = index %8 %11 @134:9
+		set %18 %17 @134:6
 		%19:bool = lt %11 %4
-		if ^1 %19 @137:3 {
+		if ^1 %19 @134:3 {
 			%20:i64 = add %3 %11
-			%21:*$0 = index %2 %20 @138:20
-			%22:$0 = get %21 @138:20
-			%23:$1 = apply %5 %22 @138:16
-			%24:*$1 = index %8 %11 @138:7
-			set %24 %23 @138:4
+			%21:*$0 = index %2 %20 @135:20
+			%22:$0 = get %21 @135:20
+			%23:$1 = apply %5 %22 @135:16
+			%24:*$1 = index %8 %11 @135:7
+			set %24 %23 @135:4
 			exit ^1
 		} {
 			exit ^1
@@ -7979,45 +7952,45 @@ func "github.com/shoal/shoal/algo.countRun" <2> (%0:*[256]u32 %1:*{[2]u3
 		continue ^0
 	}
 	%25:i64 = const #0
-	%26:bool = eq %6 %25 @141:7
-	if ^2 %26 @141:2 {
+	%26:bool = eq %6 %25 @138:7
+	if ^2 %26 @138:2 {
 		%27:i64 = const #1
 		%28:i64 = sub %3 %27
 		%29:i64 = const #0
 		%30:i64 = max %28 %29
-		%31:*$0 = index %2 %30 @142:28
-		%32:$0 = get %31 @142:28
-		%33:$1 = apply %5 %32 @142:24
-		%34:u64 = call "github.com/shoal/shoal/algo.orderOf#9" <$0 $1> %33 @142:20
-		%35:*u64 = var @142:3
-		set %35 %34 @142:3
-		%36:[4]$1 = get %8 @143:21
+		%31:*$0 = index %2 %30 @139:28
+		%32:$0 = get %31 @139:28
+		%33:$1 = apply %5 %32 @139:24
+		%34:u64 = call "github.com/shoal/shoal/algo.orderOf#9" <$0 $1> %33 @139:20
+		%35:*u64 = var @139:3
+		set %35 %34 @139:3
+		%36:[4]$1 = get %8 @140:21
 		%37:i64 = const #4
 		%38:i64 = zero
-		for ^3 #1 %38 %37 @143:3 (%39:i64) {
-			%40:$1 = elem %36 %39 @143:3
-			%41:u64 = call "github.com/shoal/shoal/algo.orderOf#9" <$0 $1> %40 @144:33
-			%42:u64 = get %35 @144:18
-			call "github.com/shoal/shoal/algo.survey.compare" %1 %42 %41 @144:17
-			%43:u64 = call "github.com/shoal/shoal/algo.orderOf#9" <$0 $1> %40 @145:20
-			set %35 %43 @145:4
+		for ^3 #1 %38 %37 @140:3 (%39:i64) {
+			%40:$1 = elem %36 %39 @140:3
+			%41:u64 = call "github.com/shoal/shoal/algo.orderOf#9" <$0 $1> %40 @141:33
+			%42:u64 = get %35 @141:18
+			call "github.com/shoal/shoal/algo.survey.compare" %1 %42 %41 @141:17
+			%43:u64 = call "github.com/shoal/shoal/algo.orderOf#9" <$0 $1> %40 @142:20
+			set %35 %43 @142:4
 			continue ^3
 		}
 		exit ^2
 	} {
 		exit ^2
 	}
-	%44:[4]$1 = get %8 @148:20
+	%44:[4]$1 = get %8 @145:20
 	%45:i64 = const #4
 	%46:i64 = zero
-	for ^4 #1 %46 %45 @148:2 (%47:i64) {
-		%48:$1 = elem %44 %47 @148:2
+	for ^4 #1 %46 %45 @145:2 (%47:i64) {
+		%48:$1 = elem %44 %47 @145:2
 		%49:bool = lt %47 %4
-		if ^5 %49 @149:3 {
-			%50:u32 = call "github.com/shoal/shoal/algo.digitOf#4" <$0 $1> %48 %6 @150:35
-			%51:*u32 = index %0 %50 @150:27
+		if ^5 %49 @146:3 {
+			%50:u32 = call "github.com/shoal/shoal/algo.digitOf#4" <$0 $1> %48 %6 @147:35
+			%51:*u32 = index %0 %50 @147:27
 			%52:u32 = const #1
-			%53:u32 = sync #3 %51 %52 @150:19
+			%53:u32 = sync #3 %51 %52 @147:19
 			%54:u32 = add %53 %52
 			exit ^5
 		} {
@@ -8161,37 +8134,30 @@ func "github.com/shoal/shoal/algo.survey.compare" (%0:*{[2]u32 u32} %1:u
 	return
 }
 func "github.com/shoal/shoal/algo.digitOf#4" <2> (%0:$1 %1:i64) (u32) {
-	%2:u64 = call "github.com/shoal/shoal/algo.orderOf#9" <$0 $1> %0 @"github.com/shoal/shoal/algo/sort_together.go":66:18
-	%3:u32 = conv %2
-	%4:*u32 = var @67:2
-	set %4 %3 @67:2
-	%5:bool = call "github.com/shoal/shoal/algo.isWide#9" <$0 $1> @68:14
-	%6:bool = if ^0 %5 @68:17 {
-		%7:i64 = const #4
-		%8:bool = le %7 %1
-		exit ^0 %8
+	%2:u32 = conv %1
+	%3:u32 = const #8
+	%4:u32 = mul %2 %3
+	%5:bool = call "github.com/shoal/shoal/algo.isWide#9" <$0 $1> @"github.com/shoal/shoal/algo/sort_together.go":68:14
+	if ^0 %5 @68:2 {
+		%6:u64 = call "github.com/shoal/shoal/algo.orderOf#9" <$0 $1> %0 @69:24
+		%7:u32 = const #63
+		%8:u32 = and %4 %7
+		%9:u64 = rsh %6 %8 @69:27
+		%10:u32 = conv %9
+		%11:u32 = const #256
+		%12:u32 = mod %10 %11 @69:41
+		return %12
 	} {
-		exit ^0 %5
+		exit ^0
 	}
-	if ^1 %6 @68:2 {
-		%9:i64 = const #32
-		%10:u64 = rsh %2 %9 @69:23
-		%11:u32 = conv %10
-		set %4 %11 @69:3
-		exit ^1
-	} {
-		exit ^1
-	}
-	%12:u32 = get %4 @71:9
-	%13:u32 = conv %1
-	%14:u32 = const #4
-	%15:u32 = mod %13 %14 @71:28
-	%16:u32 = const #8
-	%17:u32 = mul %15 %16
-	%18:u32 = rsh %12 %17 @71:14
-	%19:u32 = const #256
-	%20:u32 = mod %18 %19 @71:37
-	return %20
+	%13:u64 = call "github.com/shoal/shoal/algo.orderOf#9" <$0 $1> %0 @71:23
+	%14:u32 = conv %13
+	%15:u32 = const #31
+	%16:u32 = and %4 %15
+	%17:u32 = rsh %14 %16 @71:28
+	%18:u32 = const #256
+	%19:u32 = mod %17 %18 @71:44
+	return %19
 }
 func "github.com/shoal/shoal/algo.survey.merge" (%0:*{[2]u32 u32} %1:{[2]u32 u32}) () {
 	%2:*[2]u32 = field %0 @"github.com/shoal/shoal/algo/sort_together.go":92:21
@@ -8415,13 +8381,13 @@ file "github.com/shoal/shoal/algo/sort_tile.go" "sort_tile.go"
 orderedTile 4723d90654f0acaa 0
 file "github.com/shoal/shoal/algo/sort_together.go" "sort_together.go"
 sortTileSize 466c604321e9c54a 0
-survey.needs e7eb272264ca98aa 98 12 9 5 9 2 25 1
-eachTile 2fc83c78c3f9301a 156 21 13 10 5 2 1
+survey.needs 14faf5bf8e269c0a 98 12 24 25 1
+eachTile 2fc83c78c3f9301a 153 21 13 10 5 2 1
 file "github.com/shoal/shoal/algo/sort_tile.go" "sort_tile.go"
 fill af652e881759471c 134 59 19 14 8 14 25 16 2 2 7 1
 readTile d3ae0e95bd7798ce 96 47 17 0 15 6 18 21 18 2 2 3 5 1
 file "github.com/shoal/shoal/algo/sort_together.go" "sort_together.go"
-digitOf 8758e0014ea43e0f 65 15 7 7 12 9 2 16 1
+digitOf 966b565e9cdb05b9 66 15 9 8 17 2 17 1
 file "github.com/shoal/shoal/algo/sort_tile.go" "sort_tile.go"
 ranking.order d3d98f3698e22d97 59 28 8 8 22 2 6 4 6 15 2 16 13 13 2 6 18 26 6 13 18 2 6 8 28 2 1
 ranking.claim ef33247a07d0dbdd 27 21 21 6 4 21 18 6 13 16 23 2 10 2 8 6 12 9 4 5 2 4 2 4 10 8 18 2 24 1
@@ -8437,8 +8403,8 @@ moveByOrigin 5ab46f3fa18491cf 170 1 47 26 12 2 2 16 17 17 17 8 13 23 2 9 40 16 2
 ranking.origin 7af5348c8c74de39 164 20 30 1
 sortInShared b0cb782a4a68a07b 202 1 40 24 6 40 6 0 21 22 14 2 2 2 2 1
 file "github.com/shoal/shoal/algo/sort_together.go" "sort_together.go"
-countDigits f2f46362bbbc5945 106 1 43 22 16 2 2 4 17 17 24 8 9 33 2 2 3 3 5 9 2 6 28 13 12 2 1
-countRun de07d720a153c1cd 134 42 7 6 22 15 2 2 5 20 8 12 7 2 2 8 5 18 2 2 1
+countDigits f2f46362bbbc5945 103 1 43 22 16 2 2 4 17 17 24 8 9 33 2 2 3 3 5 9 2 6 28 13 12 2 1
+countRun de07d720a153c1cd 131 42 7 6 22 15 2 2 5 20 8 12 7 2 2 8 5 18 2 2 1
 survey.compare 813f68cc725358cd 82 14 14 18 5 6 2 1
 survey.merge 8b1dc7d90d8cb8a3 91 12 20 20 14 1
 file "github.com/shoal/shoal/algo/types.go" "types.go"

@@ -62,13 +62,13 @@ func sortPass[T, V any, K Real, D, S shoal.Mem[T], E, F shoal.Mem[V]](j *job, pl
 // and back, so a key of one byte has a second pass, which only copies.
 type pass int
 
+// digitOf and needs test nothing about the pass, or each would be compiled apart.
 func digitOf[K Real](k K, p pass) uint32 {
-	order := orderOf(k)
-	word := uint32(order)
-	if isWide[K]() && p >= 4 {
-		word = uint32(order >> 32)
+	shift := uint32(p) * 8
+	if isWide[K]() {
+		return uint32(orderOf(k)>>(shift&63)) % digits
 	}
-	return word >> (uint32(p) % 4 * 8) % digits
+	return uint32(orderOf(k)) >> (shift & 31) % digits
 }
 
 // A survey is what the first pass learns by comparing neighbours. It lets the
@@ -96,11 +96,8 @@ func (s *survey) merge(other survey) {
 
 // needs reports whether the pair that a pass belongs to would move anything.
 func (s survey) needs(p pass) bool {
-	word := s.varying[0]
-	if p >= 4 {
-		word = s.varying[1]
-	}
-	return s.descents != 0 && uint16(word>>(uint32(p)&2*8)) != 0
+	varying := uint64(s.varying[1])<<32 | uint64(s.varying[0])
+	return s.descents != 0 && uint16(varying>>(uint32(p)&6*8)) != 0
 }
 
 //shoal:kernel group=lanes
