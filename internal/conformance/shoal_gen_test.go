@@ -1933,6 +1933,108 @@ func (args *shoalArgs_runningSums) Run(work *shoalimpl.Work) {
 	}
 }
 
+// resampleCall binds the kernel resample to its arguments, ready to launch.
+func resampleCall[O, I shoal.Mem[int32]](out O, in I, scale float32, shift float32) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_resample](shoalDecl_resample)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	shoalimpl.SetMem(c2, &c2.Args.in, in)
+	c2.Args.scale = scale
+	c2.Args.shift = shift
+	return c2.Call()
+}
+
+var shoalDecl_resample = shoalFile_scan.Decl("resample", "resample", "157 1 2 158 159 160")
+
+type shoalArgs_resample struct {
+	out   []int32
+	in    []int32
+	scale float32
+	shift float32
+}
+
+func (args *shoalArgs_resample) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = resample(work.Thread(x2), args.in, args.scale, args.shift)
+	}
+}
+
+// guardedCall binds the kernel guarded to its arguments, ready to launch.
+func guardedCall[O shoal.Mem[[7]int], I shoal.Mem[float32], T2 shoal.Mem[int32]](out O, in I, table T2, limit float32) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_guarded](shoalDecl_guarded)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	shoalimpl.SetMem(c2, &c2.Args.in, in)
+	shoalimpl.SetMem(c2, &c2.Args.table, table)
+	c2.Args.limit = limit
+	return c2.Call()
+}
+
+var shoalDecl_guarded = shoalFile_scan.Decl("guarded", "guarded", "161 1 2 162 159 160")
+
+type shoalArgs_guarded struct {
+	out   [][7]int
+	in    []float32
+	table []int32
+	limit float32
+}
+
+func (args *shoalArgs_guarded) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = guarded(work.Thread(x2), args.in, args.table, args.limit)
+	}
+}
+
+// nestedSumsCall binds the kernel nestedSums to its arguments, ready to launch.
+func nestedSumsCall[B shoal.Mem[int], I shoal.Mem[int32]](best B, in I, rows int, columns int, scale int) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_nestedSums](shoalDecl_nestedSums)
+	shoalimpl.SetMem(c2, &c2.Args.best, best)
+	shoalimpl.SetMem(c2, &c2.Args.in, in)
+	c2.Args.rows = rows
+	c2.Args.columns = columns
+	c2.Args.scale = scale
+	return c2.Call()
+}
+
+var shoalDecl_nestedSums = shoalFile_scan.Decl("nestedSums", "nestedSums", "163 1 2")
+
+type shoalArgs_nestedSums struct {
+	best    []int
+	in      []int32
+	rows    int
+	columns int
+	scale   int
+}
+
+func (args *shoalArgs_nestedSums) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.best[work.Cell(x2)] = nestedSums(work.Thread(x2), args.in, args.rows, args.columns, args.scale)
+	}
+}
+
+// pairwiseCall binds the kernel pairwise to its arguments, ready to launch.
+func pairwiseCall[D shoal.Mem[int32], A, B shoal.Mem[int16]](distance D, a A, b B, depth int) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_pairwise](shoalDecl_pairwise)
+	shoalimpl.SetMem(c2, &c2.Args.distance, distance)
+	shoalimpl.SetMem(c2, &c2.Args.a, a)
+	shoalimpl.SetMem(c2, &c2.Args.b, b)
+	c2.Args.depth = depth
+	return c2.Call()
+}
+
+var shoalDecl_pairwise = shoalFile_scan.Decl("pairwise", "pairwise", "164 1 2")
+
+type shoalArgs_pairwise struct {
+	distance []int32
+	a        []int16
+	b        []int16
+	depth    int
+}
+
+func (args *shoalArgs_pairwise) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.distance[work.Cell(x2)] = pairwise(work.Thread(x2), args.a, args.b, args.depth)
+	}
+}
+
 // spacedCall binds the kernel spaced to its arguments, ready to launch.
 func spacedCall[T integer, R shoal.Mem[[7]T], I shoal.Mem[T]](r R, in I) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_spaced[T]](shoalDecl_spaced)
@@ -1941,7 +2043,7 @@ func spacedCall[T integer, R shoal.Mem[[7]T], I shoal.Mem[T]](r R, in I) shoal.C
 	return c2.Call()
 }
 
-var shoalDecl_spaced = shoalFile_scan.Decl("spaced", "spaced", "157 7 8 9 1 2")
+var shoalDecl_spaced = shoalFile_scan.Decl("spaced", "spaced", "165 7 8 9 1 2")
 
 type shoalArgs_spaced[T integer] struct {
 	_  [0]*T
@@ -1964,7 +2066,7 @@ func spacedOutCall[T integer, N, B, F shoal.Mem[T]](near N, back B, far F) shoal
 	return c2.Call()
 }
 
-var shoalDecl_spacedOut = shoalFile_scan.Decl("spacedOut", "spacedOut", "158 7 8 9 1 2")
+var shoalDecl_spacedOut = shoalFile_scan.Decl("spacedOut", "spacedOut", "166 7 8 9 1 2")
 
 type shoalArgs_spacedOut[T integer] struct {
 	_    [0]*T
@@ -1987,7 +2089,7 @@ func statementPitfallsCall[O shoal.Mem[[2]statementResults], I shoal.Mem[int]](o
 	return c2.Call()
 }
 
-var shoalDecl_statementPitfalls = shoalFile_scan.Decl("statementPitfalls", "statementPitfalls", "159 1 2 160 161 162 163 164 165 166 167 168 169 170")
+var shoalDecl_statementPitfalls = shoalFile_scan.Decl("statementPitfalls", "statementPitfalls", "167 1 2 168 169 170 171 172 173 174 175 176 177 178")
 
 type shoalArgs_statementPitfalls struct {
 	out [][2]statementResults
@@ -2008,7 +2110,7 @@ func collatzStepsCall[O shoal.Mem[[2]int], I shoal.Mem[int]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_collatzSteps = shoalFile_scan.Decl("collatzSteps", "collatzSteps", "171 1 2 172")
+var shoalDecl_collatzSteps = shoalFile_scan.Decl("collatzSteps", "collatzSteps", "179 1 2 180")
 
 type shoalArgs_collatzSteps struct {
 	out [][2]int
@@ -2029,7 +2131,7 @@ func countToCall[N, I shoal.Mem[int32]](n N, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_countTo = shoalFile_scan.Decl("countTo", "countTo", "173 1 2")
+var shoalDecl_countTo = shoalFile_scan.Decl("countTo", "countTo", "181 1 2")
 
 type shoalArgs_countTo struct {
 	n  []int32
@@ -2050,7 +2152,7 @@ func branchesCall[R shoal.Mem[[6]int], I shoal.Mem[int]](r R, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_branches = shoalFile_scan.Decl("branches", "branches", "174 1 2 166")
+var shoalDecl_branches = shoalFile_scan.Decl("branches", "branches", "182 1 2 174")
 
 type shoalArgs_branches struct {
 	r  [][6]int
@@ -2071,7 +2173,7 @@ func shortCircuitCall[O shoal.Mem[[4]int], I shoal.Mem[int]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_shortCircuit = shoalFile_scan.Decl("shortCircuit", "shortCircuit", "175 1 2 166 23")
+var shoalDecl_shortCircuit = shoalFile_scan.Decl("shortCircuit", "shortCircuit", "183 1 2 174 23")
 
 type shoalArgs_shortCircuit struct {
 	out [][4]int
@@ -2092,7 +2194,7 @@ func loopsFromBuffersCall[O shoal.Mem[loopResults], I shoal.Mem[int]](out O, in 
 	return c2.Call()
 }
 
-var shoalDecl_loopsFromBuffers = shoalFile_scan.Decl("loopsFromBuffers", "loopsFromBuffers", "176 1 2 177 178 10 7 8 9 179")
+var shoalDecl_loopsFromBuffers = shoalFile_scan.Decl("loopsFromBuffers", "loopsFromBuffers", "184 1 2 185 186 10 7 8 9 187")
 
 type shoalArgs_loopsFromBuffers struct {
 	out []loopResults
@@ -2113,7 +2215,7 @@ func loopsByScalarCall[O shoal.Mem[[2]loopResults]](out O, n int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_loopsByScalar = shoalFile_scan.Decl("loopsByScalar", "loopsByScalar", "180 1 2 177 178 10 7 8 9 179")
+var shoalDecl_loopsByScalar = shoalFile_scan.Decl("loopsByScalar", "loopsByScalar", "188 1 2 185 186 10 7 8 9 187")
 
 type shoalArgs_loopsByScalar struct {
 	out [][2]loopResults
@@ -2134,7 +2236,7 @@ func rangeOverFuncsCall[H shoal.Mem[uint64], I shoal.Mem[int]](h H, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_rangeOverFuncs = shoalFile_scan.Decl("rangeOverFuncs", "rangeOverFuncs", "181 1 2 182 183 184 10 7 8 9")
+var shoalDecl_rangeOverFuncs = shoalFile_scan.Decl("rangeOverFuncs", "rangeOverFuncs", "189 1 2 190 191 192 10 7 8 9")
 
 type shoalArgs_rangeOverFuncs struct {
 	h  []uint64
@@ -2155,7 +2257,7 @@ func assignmentsCall[O shoal.Mem[[12]int], I shoal.Mem[int]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_assignments = shoalFile_scan.Decl("assignments", "assignments", "185 1 2 166")
+var shoalDecl_assignments = shoalFile_scan.Decl("assignments", "assignments", "193 1 2 174")
 
 type shoalArgs_assignments struct {
 	out [][12]int
@@ -2178,7 +2280,7 @@ func convolveCall[S, I, W shoal.Mem[float32]](sum S, image I, weights W, radius 
 	return c2.Call()
 }
 
-var shoalDecl_convolve = shoalFile_scan.Decl("convolve", "convolve", "186 1 2 187")
+var shoalDecl_convolve = shoalFile_scan.Decl("convolve", "convolve", "194 1 2 195")
 
 type shoalArgs_convolve struct {
 	sum     []float32
@@ -2201,7 +2303,7 @@ func lifeCall[O, B shoal.Mem[uint8]](out O, board B) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_life = shoalFile_scan.Decl("life", "life", "188 1 2 23")
+var shoalDecl_life = shoalFile_scan.Decl("life", "life", "196 1 2 23")
 
 type shoalArgs_life struct {
 	out   []uint8
@@ -2223,7 +2325,7 @@ func heatCall[O, U shoal.Mem[float64]](out O, u U, rate float64) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_heat = shoalFile_scan.Decl("heat", "heat", "189 1 2 84")
+var shoalDecl_heat = shoalFile_scan.Decl("heat", "heat", "197 1 2 84")
 
 type shoalArgs_heat struct {
 	out  []float64
@@ -2245,7 +2347,7 @@ func neighboursCall[S, V shoal.Mem[int16]](sum S, v V) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_neighbours = shoalFile_scan.Decl("neighbours", "neighbours", "190 1 2 191")
+var shoalDecl_neighbours = shoalFile_scan.Decl("neighbours", "neighbours", "198 1 2 199")
 
 type shoalArgs_neighbours struct {
 	sum []int16
@@ -2267,7 +2369,7 @@ func windowCall[S, I shoal.Mem[int32]](sum S, in I, radius int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_window = shoalFile_scan.Decl("window", "window", "192 1 2")
+var shoalDecl_window = shoalFile_scan.Decl("window", "window", "200 1 2")
 
 type shoalArgs_window struct {
 	sum    []int32
@@ -2290,7 +2392,7 @@ func saxpyCall[X, Y shoal.Mem[float32]](alpha float32, x X, y Y) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_saxpy = shoalFile_scan.Decl("saxpy", "saxpy", "193 1 2 12")
+var shoalDecl_saxpy = shoalFile_scan.Decl("saxpy", "saxpy", "201 1 2 12")
 
 type shoalArgs_saxpy struct {
 	alpha float32
@@ -2313,7 +2415,7 @@ func brightenCall[T integer, O, I shoal.Mem[T]](out O, in I, by int) shoal.Call 
 	return c2.Call()
 }
 
-var shoalDecl_brighten = shoalFile_scan.Decl("brighten", "brighten", "194 7 8 9 1 2")
+var shoalDecl_brighten = shoalFile_scan.Decl("brighten", "brighten", "202 7 8 9 1 2")
 
 type shoalArgs_brighten[T integer] struct {
 	_   [0]*T
@@ -2340,7 +2442,7 @@ func mixedWidthsCall[O shoal.Mem[rgb], O2 shoal.Mem[bool], O3 shoal.Mem[float64]
 	return c2.Call()
 }
 
-var shoalDecl_mixedWidths = shoalFile_scan.Decl("mixedWidths", "mixedWidths", "195 1 2 196")
+var shoalDecl_mixedWidths = shoalFile_scan.Decl("mixedWidths", "mixedWidths", "203 1 2 204")
 
 type shoalArgs_mixedWidths struct {
 	out0   []rgb
@@ -2365,7 +2467,7 @@ func sparseStoresCall[O, I shoal.Mem[uint8]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_sparseStores = shoalFile_scan.Decl("sparseStores", "sparseStores", "197 1 2")
+var shoalDecl_sparseStores = shoalFile_scan.Decl("sparseStores", "sparseStores", "205 1 2")
 
 type shoalArgs_sparseStores struct {
 	out []uint8
@@ -2387,7 +2489,7 @@ func fillBelowCall[O shoal.Mem[int32]](out O, limit int, turns int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_fillBelow = shoalFile_scan.Decl("fillBelow", "fillBelow", "198 1 2")
+var shoalDecl_fillBelow = shoalFile_scan.Decl("fillBelow", "fillBelow", "206 1 2")
 
 type shoalArgs_fillBelow struct {
 	out   []int32
@@ -2409,7 +2511,7 @@ func transposeCall[T any, O, I shoal.Mem[T]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_transpose = shoalFile_scan.Decl("transpose", "transpose", "199 1 2")
+var shoalDecl_transpose = shoalFile_scan.Decl("transpose", "transpose", "207 1 2")
 
 type shoalArgs_transpose[T any] struct {
 	_   [0]*T
@@ -2434,7 +2536,7 @@ func broadcastCall[O, X, Y, Z, A shoal.Mem[int32]](out O, xs X, ys Y, zs Z, all 
 	return c2.Call()
 }
 
-var shoalDecl_broadcast = shoalFile_scan.Decl("broadcast", "broadcast", "200 1 2")
+var shoalDecl_broadcast = shoalFile_scan.Decl("broadcast", "broadcast", "208 1 2")
 
 type shoalArgs_broadcast struct {
 	out []int32
@@ -2459,7 +2561,7 @@ func flatTransposeCall[O, I shoal.Mem[int32]](out O, in I, width int) shoal.Call
 	return c2.Call()
 }
 
-var shoalDecl_flatTranspose = shoalFile_scan.Decl("flatTranspose", "flatTranspose", "201 1 2")
+var shoalDecl_flatTranspose = shoalFile_scan.Decl("flatTranspose", "flatTranspose", "209 1 2")
 
 type shoalArgs_flatTranspose struct {
 	out   []int32
@@ -2481,7 +2583,7 @@ func escapeTimeCall[O shoal.Mem[int32]](out O, limit int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_escapeTime = shoalFile_scan.Decl("escapeTime", "escapeTime", "202 1 2")
+var shoalDecl_escapeTime = shoalFile_scan.Decl("escapeTime", "escapeTime", "210 1 2")
 
 type shoalArgs_escapeTime struct {
 	out   []int32
@@ -2501,7 +2603,7 @@ func flipFieldCall[P shoal.Mem[padded]](p P) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_flipField = shoalFile_scan.Decl("flipField", "flipField", "203 1 2 204")
+var shoalDecl_flipField = shoalFile_scan.Decl("flipField", "flipField", "211 1 2 212")
 
 type shoalArgs_flipField struct {
 	p []padded
@@ -2523,7 +2625,7 @@ func copyStructsCall[O shoal.Mem[padded], O2 shoal.Mem[bool], I shoal.Mem[padded
 	return c2.Call()
 }
 
-var shoalDecl_copyStructs = shoalFile_scan.Decl("copyStructs", "copyStructs", "205 1 2 204")
+var shoalDecl_copyStructs = shoalFile_scan.Decl("copyStructs", "copyStructs", "213 1 2 212")
 
 type shoalArgs_copyStructs struct {
 	out0  []padded
@@ -2546,7 +2648,7 @@ func elementStoresCall[O shoal.Mem[int32], P shoal.Mem[point]](out O, p P) shoal
 	return c2.Call()
 }
 
-var shoalDecl_elementStores = shoalFile_scan.Decl("elementStores", "elementStores", "206 1 2 15")
+var shoalDecl_elementStores = shoalFile_scan.Decl("elementStores", "elementStores", "214 1 2 15")
 
 type shoalArgs_elementStores struct {
 	out []int32
@@ -2567,7 +2669,7 @@ func nestedValuesCall[S shoal.Mem[scene], I shoal.Mem[int]](s S, in I) shoal.Cal
 	return c2.Call()
 }
 
-var shoalDecl_nestedValues = shoalFile_scan.Decl("nestedValues", "nestedValues", "207 1 2 208 209 15 51 50 23")
+var shoalDecl_nestedValues = shoalFile_scan.Decl("nestedValues", "nestedValues", "215 1 2 216 217 15 51 50 23")
 
 type shoalArgs_nestedValues struct {
 	s  []scene
@@ -2588,7 +2690,7 @@ func localArraysCall[S shoal.Mem[[9]uint8], I shoal.Mem[uint32]](sorted S, in I)
 	return c2.Call()
 }
 
-var shoalDecl_localArrays = shoalFile_scan.Decl("localArrays", "localArrays", "210 1 2")
+var shoalDecl_localArrays = shoalFile_scan.Decl("localArrays", "localArrays", "218 1 2")
 
 type shoalArgs_localArrays struct {
 	sorted [][9]uint8
@@ -2609,7 +2711,7 @@ func pointersCall[O shoal.Mem[[8]int32], I shoal.Mem[int32]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_pointers = shoalFile_scan.Decl("pointers", "pointers", "211 1 2 15 51 23")
+var shoalDecl_pointers = shoalFile_scan.Decl("pointers", "pointers", "219 1 2 15 51 23")
 
 type shoalArgs_pointers struct {
 	out [][8]int32
@@ -2631,7 +2733,7 @@ func largeValuesCall[O shoal.Mem[ledger], O2 shoal.Mem[[4]int16], I shoal.Mem[le
 	return c2.Call()
 }
 
-var shoalDecl_largeValues = shoalFile_scan.Decl("largeValues", "largeValues", "212 1 2 213 214 23")
+var shoalDecl_largeValues = shoalFile_scan.Decl("largeValues", "largeValues", "220 1 2 221 222 23")
 
 type shoalArgs_largeValues struct {
 	out0 []ledger
@@ -2653,7 +2755,7 @@ func pointerTablesCall[O shoal.Mem[[6]int32], I shoal.Mem[int32]](out O, in I) s
 	return c2.Call()
 }
 
-var shoalDecl_pointerTables = shoalFile_scan.Decl("pointerTables", "pointerTables", "215 1 2 216 33 7 8 9 26 23")
+var shoalDecl_pointerTables = shoalFile_scan.Decl("pointerTables", "pointerTables", "223 1 2 224 33 7 8 9 26 23")
 
 type shoalArgs_pointerTables struct {
 	out [][6]int32
@@ -2674,7 +2776,7 @@ func slicingCall[O shoal.Mem[[14]int], I shoal.Mem[int]](out O, in I) shoal.Call
 	return c2.Call()
 }
 
-var shoalDecl_slicing = shoalFile_scan.Decl("slicing", "slicing", "217 1 2 216 33 7 8 9 26 23")
+var shoalDecl_slicing = shoalFile_scan.Decl("slicing", "slicing", "225 1 2 224 33 7 8 9 26 23")
 
 type shoalArgs_slicing struct {
 	out [][14]int
@@ -2695,7 +2797,7 @@ func copyAndClearCall[L shoal.Mem[[8]int16], R shoal.Mem[int16]](local L, rows R
 	return c2.Call()
 }
 
-var shoalDecl_copyAndClear = shoalFile_scan.Decl("copyAndClear", "copyAndClear", "218 1 2")
+var shoalDecl_copyAndClear = shoalFile_scan.Decl("copyAndClear", "copyAndClear", "226 1 2")
 
 type shoalArgs_copyAndClear struct {
 	local [][8]int16
@@ -2716,7 +2818,7 @@ func constantsCall[R shoal.Mem[[12]int], I shoal.Mem[uint8]](r R, in I) shoal.Ca
 	return c2.Call()
 }
 
-var shoalDecl_constants = shoalFile_scan.Decl("constants", "constants", "219 1 2 17 16 220 221 222 223 15 224 225 226")
+var shoalDecl_constants = shoalFile_scan.Decl("constants", "constants", "227 1 2 17 16 228 229 230 231 15 232 233 234")
 
 type shoalArgs_constants struct {
 	r  [][12]int
@@ -2746,7 +2848,7 @@ func echoScalarsCall[O shoal.Mem[scalars], O2 shoal.Mem[int64]](out0 O, out1 O2,
 	return c2.Call()
 }
 
-var shoalDecl_echoScalars = shoalFile_scan.Decl("echoScalars", "echoScalars", "227 1 2 222 15 228")
+var shoalDecl_echoScalars = shoalFile_scan.Decl("echoScalars", "echoScalars", "235 1 2 230 15 236")
 
 type shoalArgs_echoScalars struct {
 	out0 []scalars
@@ -2776,7 +2878,7 @@ func bigArrayCall[O shoal.Mem[float32]](out O, table [10000]float32) shoal.Call 
 	return c2.Call()
 }
 
-var shoalDecl_bigArray = shoalFile_scan.Decl("bigArray", "bigArray", "229 1 2")
+var shoalDecl_bigArray = shoalFile_scan.Decl("bigArray", "bigArray", "237 1 2")
 
 type shoalArgs_bigArray struct {
 	out   []float32
@@ -2808,7 +2910,7 @@ func twelveSlicesCall[O, A, B, C, D, E, F, G, H, I, J, K, L shoal.Mem[int32]](ou
 	return c2.Call()
 }
 
-var shoalDecl_twelveSlices = shoalFile_scan.Decl("twelveSlices", "twelveSlices", "230 1 2")
+var shoalDecl_twelveSlices = shoalFile_scan.Decl("twelveSlices", "twelveSlices", "238 1 2")
 
 type shoalArgs_twelveSlices struct {
 	out []int32
@@ -2842,7 +2944,7 @@ func transposeMatrixCall(to matrix, from matrix, offset *point, total *int32) sh
 	return c2.Call()
 }
 
-var shoalDecl_transposeMatrix = shoalFile_scan.Decl("transposeMatrix", "transposeMatrix", "231 1 2 232 15 233")
+var shoalDecl_transposeMatrix = shoalFile_scan.Decl("transposeMatrix", "transposeMatrix", "239 1 2 240 15 241")
 
 type shoalArgs_transposeMatrix struct {
 	to     matrix
@@ -2866,7 +2968,7 @@ func viewProductCall[S shoal.Mem[int32]](sum S, a shoal.View2D[int32], b shoal.V
 	return c2.Call()
 }
 
-var shoalDecl_viewProduct = shoalFile_scan.Decl("viewProduct", "viewProduct", "234 1 2 235 236 237 238 239")
+var shoalDecl_viewProduct = shoalFile_scan.Decl("viewProduct", "viewProduct", "242 1 2 243 244 245 246 247")
 
 type shoalArgs_viewProduct struct {
 	sum []int32
@@ -2890,7 +2992,7 @@ func viewWindowCall[O shoal.Mem[int16], S shoal.Mem[[8]int64]](out O, v shoal.Vi
 	return c2.Call()
 }
 
-var shoalDecl_viewWindow = shoalFile_scan.Decl("viewWindow", "viewWindow", "240 1 2 241 236 242 243 244 245 235 246 247 248 238 239")
+var shoalDecl_viewWindow = shoalFile_scan.Decl("viewWindow", "viewWindow", "248 1 2 249 244 250 251 252 253 243 254 255 256 246 247")
 
 type shoalArgs_viewWindow struct {
 	out   []int16
@@ -9690,6 +9792,287 @@ func "github.com/shoal/shoal/internal/conformance.runningSums" (%0:{i64 
 	}
 	return
 }
+func "resample" (%0:[]i32 %1:f32 %2:f32) (i32) {
+	%3:i64 = cell
+	%4:i64 = cell #1
+	%5:i64 = cell #2
+	%6:i64 = size
+	%7:i64 = size #1
+	%8:i64 = size #2
+	%9:{i64 i64 i64} = make %6 %7 %8
+	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
+	%11:i32 = call "github.com/shoal/shoal/internal/conformance.resample" %10 %0 %1 %2 @"github.com/shoal/shoal/internal/conformance/sample_test.go":22:6
+	return %11
+}
+func "github.com/shoal/shoal/internal/conformance.resample" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:f32 %3:f32) (i32) {
+	%4:func(f32)(i64) = closure "github.com/shoal/shoal/internal/conformance.direct" @"github.com/shoal/shoal/internal/conformance/sample_test.go":23:22
+	%5:i32 = call "github.com/shoal/shoal/internal/conformance.resampleWith" %4 %0 %1 %2 %3 @23:21
+	return %5
+}
+func "github.com/shoal/shoal/internal/conformance.direct" (%0:f32) (i64) {
+	%1:i64 = conv %0
+	return %1
+}
+func "github.com/shoal/shoal/internal/conformance.resampleWith" (%0:func(f32)(i64) %1:{i64 i64 i64 {i64 i64 i64}} %2:[]i32 %3:f32 %4:f32) (i32) {
+	%5:i64 = extract %1
+	%6:f32 = conv %5
+	%7:f32 = mul %6 %3
+	%8:f32 = add %7 %4
+	%9:i64 = apply %0 %8 @"github.com/shoal/shoal/internal/conformance/sample_test.go":18:19
+	%10:*i32 = index %2 %9 @18:11
+	%11:i32 = get %10 @18:11
+	return %11
+}
+func "guarded" (%0:[]f32 %1:[]i32 %2:f32) ([7]i64) {
+	%3:i64 = cell
+	%4:i64 = cell #1
+	%5:i64 = cell #2
+	%6:i64 = size
+	%7:i64 = size #1
+	%8:i64 = size #2
+	%9:{i64 i64 i64} = make %6 %7 %8
+	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
+	%11:[7]i64 = call "github.com/shoal/shoal/internal/conformance.guarded" %10 %0 %1 %2 @"github.com/shoal/shoal/internal/conformance/sample_test.go":71:6
+	return %11
+}
+func "github.com/shoal/shoal/internal/conformance.guarded" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]f32 %2:[]i32 %3:f32) ([7]i64) {
+	%4:func(f32)(i64) = closure "github.com/shoal/shoal/internal/conformance.direct" @"github.com/shoal/shoal/internal/conformance/sample_test.go":72:21
+	%5:i64 = extract %0
+	%6:*f32 = index %1 %5 @72:31
+	%7:f32 = get %6 @72:31
+	%8:[7]i64 = call "github.com/shoal/shoal/internal/conformance.guardedWith" %4 %7 %2 %3 @72:20
+	return %8
+}
+func "github.com/shoal/shoal/internal/conformance.guardedWith" (%0:func(f32)(i64) %1:f32 %2:[]i32 %3:f32) ([7]i64) {
+	%4:*[7]i64 = var @"github.com/shoal/shoal/internal/conformance/sample_test.go":52:75
+	%5:i64 = len %2
+	%6:f32 = const #1065353216
+	%7:bool = le %6 %1
+	%8:bool = if ^0 %7 @54:12 {
+		%9:f32 = conv %5
+		%10:bool = lt %1 %9
+		exit ^0 %10
+	} {
+		exit ^0 %7
+	}
+	if ^1 %8 @54:2 {
+		%11:i64 = apply %0 %1 @55:29
+		%12:i64 = const #1
+		%13:i64 = sub %11 %12
+		%14:*i32 = index %2 %13 @55:21
+		%15:i32 = get %14 @55:21
+		%16:i64 = conv %15
+		%17:i64 = const #0
+		%18:*i64 = index %4 %17 @55:6
+		set %18 %16 @55:3
+		exit ^1
+	} {
+		exit ^1
+	}
+	%19:f32 = const #1073741824
+	%20:bool = lt %1 %19
+	%21:bool = not %20
+	%22:bool = if ^2 %21 @57:14 {
+		%23:f32 = const #1112014848
+		%24:bool = lt %23 %1
+		%25:bool = not %24
+		exit ^2 %25
+	} {
+		exit ^2 %21
+	}
+	if ^3 %22 @57:2 {
+		%26:i64 = apply %0 %1 @58:23
+		%27:i64 = const #2
+		%28:i64 = sub %26 %27
+		%29:i64 = const #-5
+		%30:i64 = max %28 %29
+		%31:i64 = const #1
+		%32:*i64 = index %4 %31 @58:6
+		set %32 %30 @58:3
+		exit ^3
+	} {
+		exit ^3
+	}
+	%33:bool = lt %3 %1
+	%34:bool = not %33
+	%35:bool = if ^4 %34 @60:18 {
+		%36:f32 = neg %3
+		%37:bool = lt %1 %36
+		%38:bool = not %37
+		exit ^4 %38
+	} {
+		exit ^4 %34
+	}
+	if ^5 %35 @60:2 {
+		%39:i64 = apply %0 %1 @61:19
+		%40:i64 = const #3
+		%41:i64 = quo %39 %40 @61:23
+		%42:i64 = const #2
+		%43:*i64 = index %4 %42 @61:6
+		set %43 %41 @61:3
+		exit ^5
+	} {
+		exit ^5
+	}
+	%44:i64 = apply %0 %1 @63:36
+	%45:i64 = const #0
+	%46:i64 = max %44 %45
+	%47:i64 = const #1
+	%48:i64 = sub %5 %47
+	%49:i64 = min %46 %48
+	%50:*i32 = index %2 %49 @63:20
+	%51:i32 = get %50 @63:20
+	%52:i64 = conv %51
+	%53:i64 = const #3
+	%54:*i64 = index %4 %53 @63:5
+	set %54 %52 @63:2
+	%55:f32 = const #1077936128
+	%56:f32 = max %1 %55
+	%57:f32 = conv %5
+	%58:f32 = const #1056964608
+	%59:f32 = sub %57 %58
+	%60:f32 = min %56 %59
+	%61:i64 = apply %0 %60 @64:28
+	%62:f32 = const #1077936128
+	%63:f32 = max %1 %62
+	%64:i64 = apply %0 %63 @64:76
+	%65:i64 = const #1
+	%66:i64 = max %64 %65
+	%67:*i32 = index %2 %61 @64:20
+	%68:i32 = get %67 @64:20
+	%69:i64 = conv %68
+	%70:i64 = add %69 %66
+	%71:i64 = const #4
+	%72:*i64 = index %4 %71 @64:5
+	set %72 %70 @64:2
+	%73:i64 = apply %0 %1 @65:26
+	%74:i64 = const #-1099511627776
+	%75:i64 = max %73 %74
+	%76:i64 = const #7
+	%77:i64 = min %75 %76
+	%78:i64 = const #5
+	%79:*i64 = index %4 %78 @65:5
+	set %79 %77 @65:2
+	%80:f64 = conv %1
+	%81:f64 = call "math.Abs" %80 @66:39
+	%82:f32 = conv %81
+	%83:i64 = apply %0 %82 @66:22
+	%84:i64 = min %83 %5
+	%85:i64 = const #6
+	%86:*i64 = index %4 %85 @66:5
+	set %86 %84 @66:2
+	%87:[7]i64 = get %4 @67:9
+	set %4 %87 @67:2
+	%88:[7]i64 = get %4 @67:2
+	return %88
+}
+func "nestedSums" (%0:[]i32 %1:i64 %2:i64 %3:i64) (i64) {
+	%4:i64 = cell
+	%5:i64 = cell #1
+	%6:i64 = cell #2
+	%7:i64 = size
+	%8:i64 = size #1
+	%9:i64 = size #2
+	%10:{i64 i64 i64} = make %7 %8 %9
+	%11:{i64 i64 i64 {i64 i64 i64}} = make %4 %5 %6 %10
+	%12:i64 = call "github.com/shoal/shoal/internal/conformance.nestedSums" %11 %0 %1 %2 %3 @"github.com/shoal/shoal/internal/conformance/sample_test.go":91:6
+	return %12
+}
+func "github.com/shoal/shoal/internal/conformance.nestedSums" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:i64 %3:i64 %4:i64) (i64) {
+	%5:*i64 = var @"github.com/shoal/shoal/internal/conformance/sample_test.go":91:72
+	%6:i64 = const #-9223372036854775808
+	set %5 %6 @92:2
+	%7:i64 = const #2
+	%8:i64 = zero
+	for ^0 #1 %8 %7 @93:2 (%9:i64) {
+		%10:i64 = const #0
+		%11:*i64 = var @94:3
+		set %11 %10 @94:3
+		%12:i64 = zero
+		for ^1 #1 %12 %2 @95:3 (%13:i64) {
+			%14:i64 = zero
+			for ^2 #1 %14 %3 @96:4 (%15:i64) {
+				%16:i64 = get %11 @97:5
+				%17:i64 = extract %0
+				%18:i64 = add %17 %13
+				%19:i64 = add %18 %15
+				%20:*i32 = index %1 %19 @97:24
+				%21:i32 = get %20 @97:24
+				%22:u8 = conv %21
+				%23:i64 = conv %22
+				%24:i64 = mul %23 %4
+				%25:i64 = add %16 %24
+				set %11 %25 @97:9
+				continue ^2
+			}
+			continue ^1
+		}
+		%26:i64 = get %5 @100:14
+		%27:i64 = get %11 @100:20
+		%28:i64 = const #3
+		%29:i64 = quo %27 %28 @100:23
+		%30:i64 = max %26 %29
+		set %5 %30 @100:3
+		continue ^0
+	}
+	%31:i64 = get %5 @102:9
+	set %5 %31 @102:2
+	%32:i64 = get %5 @102:2
+	return %32
+}
+func "pairwise" (%0:[]i16 %1:[]i16 %2:i64) (i32) {
+	%3:i64 = cell
+	%4:i64 = cell #1
+	%5:i64 = cell #2
+	%6:i64 = size
+	%7:i64 = size #1
+	%8:i64 = size #2
+	%9:{i64 i64 i64} = make %6 %7 %8
+	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
+	%11:i32 = call "github.com/shoal/shoal/internal/conformance.pairwise" %10 %0 %1 %2 @"github.com/shoal/shoal/internal/conformance/sample_test.go":116:6
+	return %11
+}
+func "github.com/shoal/shoal/internal/conformance.pairwise" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i16 %2:[]i16 %3:i64) (i32) {
+	%4:*i32 = var @"github.com/shoal/shoal/internal/conformance/sample_test.go":116:57
+	%5:i64 = zero
+	for ^0 #1 %5 %3 @117:2 (%6:i64) {
+		%7:i64 = extract #1 %0
+		%8:i64 = mul %7 %3
+		%9:i64 = add %8 %6
+		%10:*i16 = index %1 %9 @118:15
+		%11:i16 = get %10 @118:15
+		%12:i32 = conv %11
+		%13:i64 = extract %0
+		%14:i64 = mul %13 %3
+		%15:i64 = add %14 %6
+		%16:*i16 = index %2 %15 @118:39
+		%17:i16 = get %16 @118:39
+		%18:i32 = conv %17
+		%19:i32 = sub %12 %18
+		%20:*i32 = var @118:3
+		set %20 %19 @118:3
+		%21:i32 = get %20 @119:6
+		%22:i32 = const #0
+		%23:bool = lt %21 %22
+		if ^1 %23 @119:3 {
+			%24:i32 = get %20 @120:9
+			%25:i32 = neg %24
+			set %20 %25 @120:4
+			exit ^1
+		} {
+			exit ^1
+		}
+		%26:i32 = get %4 @122:3
+		%27:i32 = get %20 @122:15
+		%28:i32 = add %26 %27
+		set %4 %28 @122:12
+		continue ^0
+	}
+	%29:i32 = get %4 @124:9
+	set %4 %29 @124:2
+	%30:i32 = get %4 @124:2
+	return %30
+}
 func "spaced" <1> (%0:[]$0) ([7]$0) {
 	%1:i64 = cell
 	%2:i64 = cell #1
@@ -14429,6 +14812,15 @@ attraction c6f6eaad4711a955 193 1 21 9 8 7 2 2 20 18 9 9 2 3 1
 body 10588e1631120090 0
 productInMemory 3d652d2f0a306ab4 220 1 21 13 2 2 14 35 2 1
 runningSums cdae4e56500dbc10 232 1 17 12 24 2 1
+file "github.com/shoal/shoal/internal/conformance/sample_test.go" "sample_test.go"
+resample 1742f9c87bf0fe01 21 1 20 14 1
+resampleWith b464fd59698582ef 17 23 21 1
+whole 263aad4cb524a5e3 0
+direct 282831c540c5a3b1 15 14
+guarded 376e7f6a281ccc1e 70 1 26 17 1
+guardedWith 5c663c4de811d406 52 25 7 12 18 2 15 18 2 16 12 2 28 46 23 26 3 1
+nestedSums 21fd60d2d0491e32 90 1 25 6 4 4 6 6 21 2 2 11 2 3 1
+pairwise 118b3c55d4a3eb80 115 1 23 6 30 5 5 2 4 2 3 1
 file "github.com/shoal/shoal/internal/conformance/spacing_test.go" "spacing_test.go"
 spaced f8b8a49f6165dc89 11 1 25 15 30 30 25 18 14 2 20 31 21 2 41 3 1
 spacedOut f8b6bf766b205a77 30 1 22 6 28 40 11 6 16 2 2 1

@@ -78,7 +78,7 @@ func newDevice(info Info, native driver.Device, c Config) *Device {
 	d.self = weak.Make(d)
 	d.pool.init(d)
 	d.small.permits, d.rings.permits = make(chan struct{}, smallStagers), make(chan struct{}, ringStagers)
-	if c.Exact && d.LooseFloats {
+	if d.Target.RoughFloats = d.LooseFloats && !c.Exact; c.Exact && d.LooseFloats {
 		d.Target.Name, d.Target.SoftFloats = d.Target.Name+" exact", true
 	}
 	if d.RunsGo {

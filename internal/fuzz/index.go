@@ -2,6 +2,7 @@ package fuzz
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/shoal/shoal/internal/fuzz/batch"
@@ -96,7 +97,7 @@ func (g *generator) coordinate(r risk) (at, size ranged) {
 		shifted = plus(at, pick(g, g.counters...))
 	}
 	last := minus(size, g.number(1))
-	switch g.IntN(16) {
+	switch g.IntN(18) {
 	case 0, 1:
 		above := combine("max($, $)", shifted, g.number(0), func(x, y int) int { return max(x, y) })
 		at = combine("min($, $)", above, last, func(x, y int) int { return min(x, y) })
@@ -120,10 +121,28 @@ func (g *generator) coordinate(r risk) (at, size ranged) {
 	case 12:
 		size = g.number(pick(g, 2, 4, 8))
 		at = ranged{node: code("($&($-1))", shifted.node, size.node), hi: minus(size, g.number(1)).hi}
+	case 13, 14:
+		at = g.throughFloat(shifted)
 	case 8, 9, 10:
 		at, size = g.varying(), g.uniform()
 	}
 	return at, size
+}
+
+// throughFloat resamples a number, as kernels for images do.
+func (g *generator) throughFloat(at ranged) ranged {
+	offset, by := pick(g, 0, 0.5, -0.3, 1.75), g.uniform()
+	round, name := math.Trunc, ""
+	if g.chance(3) {
+		round, name = math.Floor, "math.Floor"
+	}
+	if g.chance(2) {
+		return combine(fmt.Sprintf("int(%s(float64($)/float64($)+(%v)))", name, offset), at, by,
+			func(x, y int) int { return int(round(float64(x)/float64(y) + offset)) })
+	}
+	scale := pick[float32](g, 0.1, 0.5, 1.1, -0.7)
+	return combine(fmt.Sprintf("int(%s(float64(float32(float32($)*(%v))+float32($))))", name, scale), at, by,
+		func(x, y int) int { return int(round(float64(float32(float32(x)*scale) + float32(y)))) })
 }
 
 // fromData returns an element of ix.

@@ -18,7 +18,7 @@ const (
 	// does not run; a rem's quotient is 1.
 	Second
 	// Narrow: the operands of a comparison, min, max, div, rem, shr or conv to
-	// float fit an i32, or a for's counter does.
+	// float fit an i32, or a for's counter or a conv from float does.
 	Narrow
 	// Natural: a div or rem has operands below 2³¹, and neither is negative nor
 	// the second zero; or a for's bounds are in order and less than 2³⁰ apart.
@@ -27,6 +27,10 @@ const (
 	WrapsOnce
 	// Short: a loop ends soon enough to need no poll.
 	Short
+	// Clamps: a min or max fits an i32, and so do the others of Clamped.
+	Clamps
+	// SmallResults: each i64 result of a for fits an i32.
+	SmallResults
 )
 
 // Facts has a Fact for each instruction of a Program, in program order.
@@ -56,6 +60,12 @@ func applyFacts(p *Program, known Knowledge, facts Facts) *ir.Func {
 		switch {
 		case in.Op == ir.OpFor:
 			c.provedFor(in, args, fact)
+			for _, v := range in.Results {
+				// A use that needs all 64 bits then leaves the loop in 32.
+				if fact&SmallResults != 0 && v.Type == ir.I64 && !c.ended() {
+					c.values[v.ID] = c.conv(ir.I64, c.conv(ir.I32, c.get(v)))
+				}
+			}
 			return true
 		case len(in.Regions) > 0:
 			h := headOf(in, args)
@@ -73,6 +83,9 @@ func applyFacts(p *Program, known Knowledge, facts Facts) *ir.Func {
 					args[i] = c.conv(ir.I32, args[i])
 				}
 			}
+		case fact&Clamps != 0:
+			c.bind(in.Results, c.conv(ir.I64, c.saturated(in.Result(), clampDepth)))
+			return true
 		case in.Op.IsPure():
 			v := c.knownLeaf(in, p, known)
 			if v == nil {
@@ -86,6 +99,39 @@ func applyFacts(p *Program, known Knowledge, facts Facts) *ir.Func {
 		c.bind(in.Results, c.emit(in, args)...)
 		return true
 	})
+}
+
+// clampDepth is enough for a lower and an upper bound.
+const clampDepth = 2
+
+// Clamped takes v apart at its mins and maxes. It reports whether a part is converted
+// from a float, and returns the other parts.
+func Clamped(v *ir.Value) (converted bool, others []*ir.Value) {
+	var walk func(v *ir.Value, depth int)
+	walk = func(v *ir.Value, depth int) {
+		switch op := v.Op(); {
+		case op == ir.OpConv && v.Arg(0).Type.IsFloat():
+			converted = true
+		case depth > 0 && (op == ir.OpMin || op == ir.OpMax):
+			walk(v.Arg(0), depth-1)
+			walk(v.Arg(1), depth-1)
+		default:
+			others = append(others, v)
+		}
+	}
+	walk(v, clampDepth)
+	return converted, others
+}
+
+// saturated computes what Clamped took apart in 32 bits. Conversions saturate, which keeps order.
+func (c *copier) saturated(v *ir.Value, depth int) *ir.Value {
+	switch op := v.Op(); {
+	case op == ir.OpConv && v.Arg(0).Type.IsFloat():
+		return c.conv(ir.I32, c.get(v.Arg(0)))
+	case depth > 0 && (op == ir.OpMin || op == ir.OpMax):
+		return c.op(op, c.saturated(v.Arg(0), depth-1), c.saturated(v.Arg(1), depth-1))
+	}
+	return c.conv(ir.I32, c.get(v))
 }
 
 // unconverted looks through a change of sign.

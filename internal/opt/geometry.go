@@ -34,6 +34,8 @@ type Shape struct {
 	Peel bool
 	// Scratch keeps the arrays that a cell indexes by data in shared memory.
 	Scratch bool
+	// Rolled keeps the loops of products, however short, for Chunk or Panels to work on.
+	Rolled bool
 	// Compact unrolls only the loops that keep arrays out of registers.
 	Compact bool
 	// Room, if not zero, is the shared memory that it may use, in place of MaxSharedBytes.
@@ -51,6 +53,9 @@ func (s Shape) String() string {
 	text := fmt.Sprintf("tile %dx%dx%d, group %dx%dx%d", s.Tile[0], s.Tile[1], s.Tile[2], s.Threads[0], s.Threads[1], s.Threads[2])
 	if s.Lanes > 0 {
 		text += fmt.Sprintf(", %d lanes", s.Lanes)
+	}
+	if s.Rolled {
+		text += ", rolled"
 	}
 	if s.Spread {
 		text += ", spread"

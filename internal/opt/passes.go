@@ -62,7 +62,10 @@ var passes = []pass{
 		if (p.frame || p.shape.Compact) && !holds(f.Body.All(), indexesPrivate) {
 			return f // few cells take this path, so it had better be small
 		}
-		return unrollShort(f)
+		if p.shape.Rolled {
+			return unrollShort(f, shortProducts(f))
+		}
+		return unrollShort(f, nil)
 	}},
 	{"promote", specializing, always(promote)},
 	{"nest exits", specializing, always(nestExits)},

@@ -36,6 +36,10 @@ type Profile struct {
 
 	// WithTables is the profile once look-ups replace what they can, if that is anything.
 	WithTables *Profile
+	// Rolled is the profile for Shape.Rolled, if that makes a product of it. Turns
+	// divides the turns of its loops, and is a power of two.
+	Rolled *Profile
+	Turns  int64
 
 	f *ir.Func
 }
@@ -48,6 +52,14 @@ func ProfileOf(p *Program, known Knowledge, facts Facts) *Profile {
 		if g := tabulate(flat); len(g.Mems()) > len(flat.Mems()) {
 			pr.WithTables = profile(g, p, known)
 		}
+	}
+	if !pr.Product && known.Rank > 1 {
+		for _, turns := range shortProducts(applyFacts(p, known, facts)) {
+			pr.Turns = lowestBit(pr.Turns | turns)
+		}
+	}
+	if pr.Turns > 0 {
+		pr.Rolled = profile(specialize(p, known, facts, &path{shape: Shape{Rolled: true}}), p, known)
 	}
 	return pr
 }

@@ -11,10 +11,10 @@ const MaxUnrolledTurns = 64
 
 // unrollShort replaces fors of a few turns by copies of their body. It goes
 // further for those that index a local array, which can then live in registers.
-func unrollShort(f *ir.Func) *ir.Func {
+func unrollShort(f *ir.Func, kept map[*ir.Instr]int64) *ir.Func {
 	growth := 20_000 // in all, however many loops there are
 	return rewrite(f, func(c *copier, in *ir.Instr) bool {
-		if in.Op != ir.OpFor {
+		if in.Op != ir.OpFor || kept[in] > 0 {
 			return false
 		}
 		args := c.all(in.Args)
@@ -26,6 +26,25 @@ func unrollShort(f *ir.Func) *ir.Func {
 		c.bind(in.Results, c.turns(in, args[0], turns, args[2:])...)
 		return true
 	})
+}
+
+// MinProductTurns is the fewest turns of a loop that are worth staging.
+const MinProductTurns = 8
+
+// shortProducts returns the turns of each for that unrollShort would replace, although
+// the cells of a row share some of its loads and those of a column others.
+func shortProducts(f *ir.Func) map[*ir.Instr]int64 {
+	products := map[*ir.Instr]int64{}
+	for loop, loads := range stagesOf(f, 3, false) {
+		along := func(axis int) bool {
+			return slices.ContainsFunc(loads, func(l *stagedLoad) bool { return l.axis == axis })
+		}
+		turns, _, unrolled := unrolledSize(loop, loop.Args[0], loop.Args[1], new(contents))
+		if unrolled && turns >= MinProductTurns && along(0) && along(1) && !holds(loop.All(), indexesPrivate) {
+			products[loop] = turns
+		}
+	}
+	return products
 }
 
 // turns copies n turns of a for, starting at i.

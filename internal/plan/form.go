@@ -41,6 +41,13 @@ func (a interval) meet(b interval) interval {
 	return a
 }
 
+// plus fails if either is unbounded, or the sum is.
+func (a interval) plus(b interval) (interval, bool) {
+	var c checked
+	sum := interval{c.add(a.lo, b.lo), c.add(a.hi, b.hi)}
+	return sum, !c.overflow && a.join(b).within(interval{math.MinInt64 + 1, math.MaxInt64 - 1})
+}
+
 func (a interval) times(b interval) (interval, bool) {
 	var c checked
 	p, q, r, s := c.mul(a.lo, b.lo), c.mul(a.lo, b.hi), c.mul(a.hi, b.lo), c.mul(a.hi, b.hi)

@@ -97,10 +97,13 @@ type base struct {
 
 	rows func() *base // for the grid cut into rows, or nil
 
+	floats []bool // as boundedFloats returns
+
 	// By parameter:
 	types    []*ir.Type // nil if it is unused
 	decisive []bool     // it may change what is proved
 	loose    []bool     // it may not, so it is no part of a signature
+	bounding []bool     // it is a float whose range may change what is proved
 	indexing []bool     // its alignment may change that of an access
 	striding []bool     // it scales an index
 	shaping  []bool     // it bounds a loop, scales an index or divides
@@ -149,6 +152,17 @@ func newBase(p *opt.Program) *base {
 			strides = append(strides, slices.DeleteFunc(slices.Clone(in.Args), func(v *ir.Value) bool { return v.Op() != ir.OpParam })...)
 		}
 	}
+	b.floats, b.bounding = boundedFloats(f, inIndex), make([]bool, p.NumParams())
+	for in := range f.Body.All() {
+		if b.floats == nil || !in.Op.IsPure() || !b.floats[in.Result().ID] || !in.Result().Type.IsFloat() {
+			continue
+		}
+		if in.Op == ir.OpParam {
+			b.bounding[in.Int] = true
+		} else if in.Op == ir.OpConv {
+			decisive = append(decisive, in.Args[0])
+		}
+	}
 	b.decisive = b.paramsOf(slices.Concat(decisive, indexes, bounds))
 	b.indexing = b.paramsOf(slices.Concat(indexes, bounds))
 	b.striding = b.paramsOf(strides)
@@ -158,7 +172,9 @@ func newBase(p *opt.Program) *base {
 	}
 	b.rows = sync.OnceValue(func() *base {
 		if rows := opt.InRows(p); rows != nil {
-			return newBase(rows)
+			cut := newBase(rows)
+			cut.bounding = b.bounding
+			return cut
 		}
 		return nil
 	})
@@ -204,6 +220,7 @@ func (k *Kernel) baseFor(args *Args) (*base, error) {
 		if err != nil {
 			return nil, err
 		}
+		b.bounding = k.apart.bounding // no other float is in a signature
 		k.bases[key] = b
 	}
 	return k.bases[key], nil
@@ -235,6 +252,9 @@ func (k *Kernel) AppendSignature(key []byte, args *Args) []byte {
 		// Sharing memory can make other scalars decisive, through what is stored and loaded.
 		if k.apart.decisive[ir.ParamArgs+i] || shared && !k.Scalars[i].Type.IsFloat() {
 			key = binary.AppendUvarint(key, n)
+		} else if t := k.Scalars[i].Type; k.apart.bounding[ir.ParamArgs+i] {
+			r := floatParam(t, n)
+			key = binary.AppendVarint(binary.AppendVarint(key, r.lo), r.hi)
 		}
 	}
 	return key
@@ -255,7 +275,7 @@ func (k *Kernel) access(args *Args) *proof {
 			clear(k.proofs)
 		}
 		params := args.AppendParams(nil)
-		p = new(prove(k.apart, params, opt.Box{Hi: args.Grid}))
+		p = new(prove(k.apart, params, opt.Box{Hi: args.Grid}, false))
 		// Addresses may not be known yet, and with them whether a slice is nil.
 		for i := range k.Mems {
 			if k.apart.decisive[k.apart.AddressParam(i)] {

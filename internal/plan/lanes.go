@@ -117,6 +117,15 @@ func laneShapes(p *opt.Profile, target Target, known opt.Knowledge, grid [3]int6
 	case p.Shared&3 == 3 && p.Product:
 		l.products()
 		return l.shapes
+	case p.Rolled != nil && p.Rolled.Shared&3 == 3 && p.Rolled.Product:
+		l.Profile = p.Rolled
+		l.products()
+		for i := range l.shapes {
+			l.shapes[i].Rolled = true
+		}
+		l.Profile = p
+		l.add(2, 4, 1024, 1)
+		return l.shapes
 	case p.Transposed:
 		l.add(1, 16, 16, 16)
 		l.add(1, 16, 64, 4)

@@ -22,6 +22,8 @@ type Target struct {
 	// A CPU has so many vector registers, of so many 32-bit lanes. Both are zero for a GPU.
 	Registers, Lanes int
 
+	// RoughFloats may not follow IEEE 754, so no proof may rest on them.
+	RoughFloats bool
 	// SoftFloats says that each float operation is a long sequence of integer ones.
 	SoftFloats bool
 
@@ -101,14 +103,14 @@ func (pl *Planner) Plan(args *Args) (plan *Plan, err error) {
 		return nil, err
 	}
 	params, grid := args.AppendParams(nil), opt.Box{Hi: args.Grid}
-	whole := prove(b, params, grid)
+	whole := pl.prove(b, params, grid)
 	plan = &Plan{Work: (whole.work + 8) * float64(grid.Cells())}
 	hot := plan.Work >= hotWork || pl.target.Lanes > 0 && plan.Work >= hotLaneWork || pl.Thorough
 	if rows := b.rows(); hot && rows != nil {
 		if size, ok := rows.Grid(params); ok && (size[0] >= narrowRow || pl.Thorough && size[0] >= 4) {
 			reshaped := *args
 			b, args, grid.Hi, reshaped.Grid = rows, &reshaped, size, size
-			whole = prove(b, params, grid)
+			whole = pl.prove(b, params, grid)
 		}
 	}
 	known, facts := pl.know(b, args, params, hot), pl.settle(b, whole.facts)
@@ -160,7 +162,7 @@ func (pl *Planner) Plan(args *Args) (plan *Plan, err error) {
 		if rows := box; rows.Hi[0]-rows.Lo[0] < args.Grid[0] && known.Rank > 1 && args.Grid[0] < shortRow {
 			rows.Lo[0], rows.Hi[0] = 0, args.Grid[0]
 			others := len(plan.Candidates)
-			inside := pl.settle(b, prove(b, params, rows).facts)
+			inside := pl.settle(b, pl.prove(b, params, rows).facts)
 			profile := pl.profile(b, known, inside)
 			for _, shape := range choices(profile) {
 				if shape.Cells() <= 4 && len(plan.Candidates) < maxCandidates+4 {
@@ -186,6 +188,10 @@ func (pl *Planner) Plan(args *Args) (plan *Plan, err error) {
 	}
 	plan.Class = sha256.Sum256(fmt.Append(class, math.Ilogb(plan.Work)/2))
 	return plan, nil
+}
+
+func (pl *Planner) prove(b *base, params []uint64, box opt.Box) proof {
+	return prove(b, params, box, !pl.target.RoughFloats)
 }
 
 func (pl *Planner) checkLimits(b *base) error {
@@ -304,7 +310,7 @@ func (pl *Planner) interior(b *base, params []uint64, whole proof, facts opt.Fac
 	// Settling one clamp can show the next.
 	for round := 0; round < 4 && inside.interior != box; round++ {
 		box = inside.interior
-		inside = prove(b, params, box)
+		inside = pl.prove(b, params, box)
 	}
 	if slices.Equal(inside.facts, whole.facts) || box.Cells() <= grid.Cells()/2 && !pl.Thorough {
 		return grid, facts

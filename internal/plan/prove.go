@@ -34,8 +34,10 @@ type prover struct {
 	cells  [3]*ir.Value
 
 	defined []interval       // by ID: ranges before anything is assumed of them
+	numbers []bool           // by ID: the floats that are never NaN; nil if floats have no ranges
 	limits  map[int]interval // by ID: what limitsOf made of an earlier run
 
+	totals   map[*ir.Value]interval // how far a for's result is from its first value
 	arrivals map[*ir.Instr]*arrival
 	passes   map[*ir.Instr]*arrival // of continues
 	doubts   int                    // how many branches and loops may skip this point
@@ -58,24 +60,29 @@ const (
 	guessedTurns = 64
 )
 
-func prove(b *base, params []uint64, box opt.Box) proof {
-	p := newProver(b, params, box, nil)
+// prove gives floats ranges only if they follow IEEE 754.
+func prove(b *base, params []uint64, box opt.Box, ieee bool) proof {
+	p := newProver(b, params, box, ieee, nil)
 	cost := p.region(b.Func.Body)
 	if limits := limitsOf(b.Func, p.defined, cost.worst); len(limits) > 0 {
-		p = newProver(b, params, box, limits)
+		p = newProver(b, params, box, ieee, limits)
 		cost = p.region(b.Func.Body)
 	}
 	p.work = cost.usual
 	return p.proof
 }
 
-func newProver(b *base, params []uint64, box opt.Box, limits map[int]interval) *prover {
+func newProver(b *base, params []uint64, box opt.Box, ieee bool, limits map[int]interval) *prover {
 	n, mems := b.Func.NumValues(), len(b.Memories)
 	grid, _ := b.Grid(params)
-	return &prover{base: b, f: b.Func, grid: grid, params: params, box: box, limits: limits, defined: make([]interval, n),
+	var numbers []bool
+	if ieee && b.floats != nil {
+		numbers = make([]bool, n)
+	}
+	return &prover{numbers: numbers, base: b, f: b.Func, grid: grid, params: params, box: box, limits: limits, defined: make([]interval, n),
 		knowledge: knowledge{forms: make([]form, n), ranges: make([]interval, n)},
 		proof:     proof{facts: make(opt.Facts, len(b.order)), interior: box, turns: map[*ir.Instr]float64{}, strays: make([]bool, mems), covered: make([]bool, mems)},
-		arrivals:  map[*ir.Instr]*arrival{}, passes: map[*ir.Instr]*arrival{}}
+		totals:    map[*ir.Value]interval{}, arrivals: map[*ir.Instr]*arrival{}, passes: map[*ir.Instr]*arrival{}}
 }
 
 // limited returns as much of r as v can be.
@@ -193,7 +200,14 @@ func (p *prover) growth(next, v *ir.Value, depth int) interval {
 	if next.Op() == ir.OpSelect && depth > 0 {
 		return p.growth(next.Arg(1), v, depth-1).join(p.growth(next.Arg(2), v, depth-1))
 	}
-	return p.difference(next, v)
+	d := p.difference(next, v)
+	if total, summed := p.totals[next]; summed && depth > 0 {
+		before := p.growth(next.Def.Inits()[slices.Index(next.Def.Results, next)], v, depth-1)
+		if sum, ok := before.plus(total); ok {
+			return d.meet(sum)
+		}
+	}
+	return d
 }
 
 // arrive defines the results of a construct from its exits, and reports whether there was one.
@@ -289,7 +303,9 @@ func (p *prover) loop(in *ir.Instr) (opt.Fact, effort) {
 				continue
 			}
 			stable = false
-			if all := rangeOfType(carried[i].Type); bounded && round == 0 && reach.within(all) {
+			// A running minimum would keep any guess that it was given, however wide.
+			keeps := next.jump != nil && (next.jump.Args[i].Op() == ir.OpMin || next.jump.Args[i].Op() == ir.OpMax) && !reach.within(int32s)
+			if all := rangeOfType(carried[i].Type); bounded && round == 0 && reach.within(all) && !keeps {
 				guess[i] = reach
 			} else {
 				guess[i] = widened(guess[i], needed).meet(all)
@@ -304,9 +320,7 @@ func (p *prover) loop(in *ir.Instr) (opt.Fact, effort) {
 		p.doubts--
 	}
 	if in.Op == ir.OpFor {
-		for i, v := range in.Results {
-			p.define(v, results[i])
-		}
+		fact |= p.leaveFor(in, results, turns)
 	}
 	usual := float64(turns)
 	if in.Op == ir.OpLoop || !p.rangeOf(in.Args[1]).single() && turns > 1<<20 {
@@ -318,6 +332,24 @@ func (p *prover) loop(in *ir.Instr) (opt.Fact, effort) {
 		fact |= opt.Short
 	}
 	return fact, cost
+}
+
+// leaveFor defines the results of a for of at most so many turns.
+func (p *prover) leaveFor(in *ir.Instr, results []interval, turns int64) opt.Fact {
+	fact := opt.SmallResults
+	for i, v := range in.Results {
+		p.define(v, results[i])
+		if v.Type == ir.I64 && !results[i].within(int32s) {
+			fact = 0
+		}
+		delete(p.totals, v)
+		if next := p.passes[in]; next != nil && v.Type.IsInteger() && 0 < turns && turns < math.MaxInt64-1 {
+			if total, ok := reachOf(exactly(0), next.steps[i], turns+1); ok {
+				p.totals[v] = total
+			}
+		}
+	}
+	return fact
 }
 
 // turnsOf returns the most turns of a for.

@@ -44,6 +44,7 @@ func threadsFor(grid [3]int64, tile [3]int, width, total int) [3]int {
 type shapeList struct {
 	*opt.Profile
 	grid   [3]int64
+	units  int64
 	room   int64 // in shared memory
 	shapes []opt.Shape
 }
@@ -51,9 +52,10 @@ type shapeList struct {
 // shapesFor is the cost model. It lists shapes by the traffic that they save,
 // and puts last those that leave the device short of threads.
 func shapesFor(p *opt.Profile, target Target, known opt.Knowledge, grid [3]int64) []opt.Shape {
-	l := &shapeList{Profile: p, grid: grid, room: min(opt.MaxSharedBytes, int64(target.SharedBytes))}
+	l := &shapeList{Profile: p, grid: grid, units: int64(target.Units), room: min(opt.MaxSharedBytes, int64(target.SharedBytes))}
 	l.tallies(target, known)
 	l.products()
+	l.shortProducts()
 	l.rows(target)
 	l.scratch()
 	switch vector := max(p.Vector, 1); {
@@ -120,6 +122,11 @@ func shapesFor(p *opt.Profile, target Target, known opt.Knowledge, grid [3]int64
 
 func (l *shapeList) shape(x, y, width, total int) opt.Shape {
 	tile := [3]int{max(x, 1), y, 1}
+	// A few large groups would leave multiprocessors with none.
+	for total > ir.SubgroupSize && (opt.Box{Hi: l.grid}).Cells()/int64(tile[0]*y*total) < l.units*3/4 {
+		total /= 2
+	}
+	width = min(width, total)
 	return opt.Shape{Tile: tile, Threads: threadsFor(l.grid, tile, width, total)}
 }
 
@@ -161,21 +168,39 @@ func (l *shapeList) tallies(target Target, known opt.Knowledge) {
 
 // products lists shapes for loops whose loads are shared along both x and y.
 func (l *shapeList) products() {
-	if !l.Product {
+	for _, s := range productShapes {
+		if s.Threads = productThreads; l.Product {
+			l.offer(s)
+		}
+	}
+}
+
+// shortProducts lists the same for loops that other shapes unroll whole.
+func (l *shapeList) shortProducts() {
+	if l.Rolled == nil || !l.Rolled.Product {
 		return
 	}
-	for _, s := range []opt.Shape{
-		{Tile: [3]int{8, 8, 1}, Chunk: 16, Resident: 2},
-		{Tile: [3]int{8, 8, 1}, Chunk: 8, Resident: 2},
-		{Tile: [3]int{8, 8, 1}, Chunk: 16},
-		{Tile: [3]int{4, 8, 1}, Chunk: 16},
-		{Tile: [3]int{4, 4, 1}, Chunk: 16},
-		{Tile: [3]int{2, 2, 1}, Chunk: 16},
-		{Tile: [3]int{4, 4, 1}},
-	} {
-		s.Threads = [3]int{16, 16, 1}
-		l.offer(s)
+	rolled := &shapeList{Profile: l.Rolled, grid: l.grid, room: l.room}
+	for _, s := range productShapes {
+		if s.Threads, s.Rolled = productThreads, true; s.Chunk > 0 && s.Resident == 0 {
+			s.Chunk = max(min(s.Chunk, int(l.Turns)), opt.MinProductTurns)
+			rolled.offer(s)
+		}
 	}
+	l.shapes = append(l.shapes, rolled.shapes...)
+	l.add(4, 4, 16, 256)
+}
+
+var productThreads = [3]int{16, 16, 1}
+
+var productShapes = []opt.Shape{
+	{Tile: [3]int{8, 8, 1}, Chunk: 16, Resident: 2},
+	{Tile: [3]int{8, 8, 1}, Chunk: 8, Resident: 2},
+	{Tile: [3]int{8, 8, 1}, Chunk: 16},
+	{Tile: [3]int{4, 8, 1}, Chunk: 16},
+	{Tile: [3]int{4, 4, 1}, Chunk: 16},
+	{Tile: [3]int{2, 2, 1}, Chunk: 16},
+	{Tile: [3]int{4, 4, 1}},
 }
 
 // rows lists shapes for loops in which each cell walks a row or a column of its own.

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"math"
 	"math/bits"
 
@@ -17,21 +18,25 @@ var (
 func (p *prover) pure(in *ir.Instr) opt.Fact {
 	v := in.Result()
 	switch {
-	case len(in.Args) == 0:
-		p.define(v, p.leaf(in))
-		return 0
 	case in.Op == ir.OpSelect:
 		return p.selection(in)
-	case v.Type == ir.Bool:
-		return p.condition(in)
-	case !v.Type.IsInteger():
-		if in.Op == ir.OpConv && in.Args[0].Type.IsInteger() {
+	case v.Type.IsFloat():
+		if p.follows(v) {
+			p.float(in)
+		}
+		if in.Op == ir.OpConv {
 			return p.narrowFact(in.Args...)
 		}
 		return 0
-	case !in.Args[0].Type.IsInteger():
-		p.define(v, rangeOfType(v.Type))
+	case len(in.Args) == 0:
+		p.define(v, p.leaf(in))
 		return 0
+	case v.Type == ir.Bool:
+		return p.condition(in)
+	case !v.Type.IsInteger():
+		return 0
+	case !in.Args[0].Type.IsInteger():
+		return p.truncation(in)
 	case in.Op == ir.OpMin, in.Op == ir.OpMax:
 		return p.extreme(in)
 	case in.Op == ir.OpDiv, in.Op == ir.OpRem:
@@ -168,7 +173,7 @@ func (p *prover) nonlinear(in *ir.Instr) interval {
 // narrowFact returns Narrow if the values are 64-bit integers that fit 32.
 func (p *prover) narrowFact(values ...*ir.Value) opt.Fact {
 	for _, v := range values {
-		if !v.Type.IsInteger() || v.Type.Size < 8 || !p.ordered(v) || !p.rangeOf(v).within(int32s) {
+		if !v.Type.IsInteger() || v.Type.Size < 8 || !p.ordered(v) || !p.bounds32(v) {
 			return 0
 		}
 	}
@@ -212,7 +217,7 @@ func (p *prover) extreme(in *ir.Instr) opt.Fact {
 		p.define(v, interval{max(rx.lo, ry.lo), max(rx.hi, ry.hi)})
 	}
 	p.noteEdge(x, y)
-	return p.narrowFact(x, y)
+	return cmp.Or(p.narrowFact(x, y), p.clampFact(v))
 }
 
 func (p *prover) division(in *ir.Instr) opt.Fact {
@@ -259,7 +264,7 @@ func (p *prover) selection(in *ir.Instr) opt.Fact {
 	v, c := in.Result(), in.Args[0]
 	fact := p.decide(c)
 	switch {
-	case !v.Type.IsInteger() && v.Type != ir.Bool:
+	case !v.Type.IsInteger() && v.Type != ir.Bool && !p.follows(v):
 	case fact == opt.First:
 		p.alias(v, in.Args[1])
 	case fact == opt.Second:
@@ -355,7 +360,11 @@ func (p *prover) decideWithin(c *ir.Value, depth int) opt.Fact {
 func (p *prover) assume(c *ir.Value, truth bool) {
 	opt.Implied(c, truth, p.base.jumps, func(c *ir.Value, truth bool) {
 		p.refine(c.ID, exactly(int64(verdict(truth, false))))
-		if !c.Op().IsCompare() || !c.Arg(0).Type.IsInteger() {
+		if !c.Op().IsCompare() {
+			return
+		}
+		if !c.Arg(0).Type.IsInteger() {
+			p.assumeFloats(c, truth)
 			return
 		}
 		x, y := c.Arg(0), c.Arg(1)

@@ -42,12 +42,21 @@ func (e *emitter) value(in *ir.Instr) string {
 			otherwise := e.calc(t, "and.pred", e.calc(t, "not.pred", args[0]), args[2])
 			return e.calc(t, "or.pred", e.calc(t, "and.pred", args[0], args[1]), otherwise)
 		}
+		if isAbs(in) {
+			return e.calc(t, "abs"+typed(t), args[2])
+		}
 		return e.choose(t, args[0], args[1], args[2])
 	}
 	if t.IsFloat() {
 		return e.float(in, args)
 	}
 	return e.integer(in, args)
+}
+
+// isAbs reports whether a select is "if x < 0 { x = -x }" on an i32.
+func isAbs(in *ir.Instr) bool {
+	c, negated, x := in.Args[0], in.Args[1], in.Args[2]
+	return x.Type == ir.I32 && negated.Op() == ir.OpNeg && negated.Arg(0) == x && c.Op() == ir.OpLt && c.Arg(0) == x && c.Arg(1).Is(0)
 }
 
 func (e *emitter) relation(op ir.Op, t *ir.Type, x, y string) string {

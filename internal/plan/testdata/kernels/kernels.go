@@ -261,3 +261,74 @@ func rootOfDouble(t shoal.Thread, x []float32) float64 {
 	root := float64(float32(math.Sqrt(float64(x[t.X])))) // which needs no float64
 	return root + 0.1                                    // float64
 }
+
+// launch 8192x8192 src=16777216,w=4096,h=4096,scale=0.5
+// proved
+// narrow
+// launch 8192x8192 src=10738729,w=3277,h=3277,scale=0.4
+// checked
+// lacks :i64 = (add|mul)
+//
+//shoal:kernel
+func resize(t shoal.Thread, src []float32, w, h int, scale float32) float32 {
+	x, y := int(float32(t.X)*scale), int(float32(t.Y)*scale)
+	far := src[min(y+1, h-1)*w+min(x+1, w-1)]
+	return far + src[y*w+x] // checked
+}
+
+// launch 16777216 table=1000
+// proved
+// narrow
+//
+//shoal:kernel
+func lookUpFloats(t shoal.Thread, in, table []float32) float32 {
+	x := in[t.X]
+	if x >= 0 && x < float32(len(table)) {
+		return table[int(x)]
+	}
+	return table[min(max(int(x*0.1), 0), len(table)-1)]
+}
+
+// launch 4096x4096 a=131072,b=131072,depth=32
+// first tile 8x8x1.*staged by 16.*
+// launch 4096x4096 a=98304,b=98304,depth=24
+// first tile 8x8x1.*staged by 8.*
+//
+//shoal:kernel
+func scores(t shoal.Thread, a, b []float32, depth int) (sum float32) {
+	for k := range depth {
+		sum += a[t.Y*depth+k] * b[t.X*depth+k]
+	}
+	return sum
+}
+
+// launch 1000000 in=2000000,n=100
+// narrow
+//
+//shoal:kernel
+func darkestWindow(t shoal.Thread, in []uint8, n int) (at int32) {
+	best := math.MaxInt32
+	for start := range n {
+		sum := 0
+		for y := range n {
+			for x := range n {
+				sum += int(in[t.X+start+y*n+x])
+			}
+		}
+		if sum < best {
+			best, at = sum, int32(start)
+		}
+	}
+	return at
+}
+
+// launch 16384 in=16384
+// first group 128x1x1
+//
+//shoal:kernel
+func fewCells(t shoal.Thread, in []float32) (sum float32) {
+	for _, v := range in {
+		sum += float32(math.Sin(float64(v) * float64(t.X)))
+	}
+	return sum
+}
