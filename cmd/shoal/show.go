@@ -44,7 +44,7 @@ left out if the code does not depend on it.`,
 		flags.BoolVar(&s.Exact, "exact", false, "compile as for a device opened with shoal.Exact")
 		flags.StringVar(&s.only, "only", strings.Join(showParts, ","), "the `parts` to print")
 		flags.IntVar(&s.variant, "variant", 0, "the variant's `number` in the plan")
-		flags.IntVar(&s.sm, "sm", 90, "the compute `capability` for PTX, as 10×major + minor")
+		flags.IntVar(&s.SM, "sm", 90, "the compute `capability` for PTX, as 10×major + minor")
 		s.tags = tagsFlag(flags)
 		return s.run
 	},
@@ -54,9 +54,9 @@ var showParts = []string{"source", "kernel", "variant", "ptx", "plan", "checks"}
 
 type show struct {
 	inspect.Request
-	only        string
-	tags        *string
-	variant, sm int
+	only    string
+	tags    *string
+	variant int
 }
 
 func (s *show) run(args []string, stdout io.Writer) error {
@@ -69,8 +69,8 @@ func (s *show) run(args []string, stdout io.Writer) error {
 			return fmt.Errorf("there is no part %q; choose from %s", part, strings.Join(showParts, ","))
 		}
 	}
-	if s.sm < ptx.OldestSM {
-		return fmt.Errorf("-sm %d: want %d or more", s.sm, ptx.OldestSM)
+	if s.SM < ptx.OldestSM {
+		return fmt.Errorf("-sm %d: want %d or more", s.SM, ptx.OldestSM)
 	}
 	pkgs, err := gen.Load(gen.Options{Tags: *s.tags}, args[:len(args)-1]...)
 	if err != nil {
@@ -96,7 +96,7 @@ func (s *show) run(args []string, stdout io.Writer) error {
 		"source":  ir.Print(launch.Source),
 		"kernel":  launch.Kernel.IR().String(),
 		"variant": v.Func.String(),
-		"ptx":     ptx.Emit(v.Func, v.GroupSize, s.sm),
+		"ptx":     ptx.Emit(v.Func, v.GroupSize, s.SM),
 		"plan":    listCandidates(p, s.variant),
 		"checks":  listChecks(v),
 	}

@@ -17,6 +17,8 @@ func TestShow(t *testing.T) {
 	expect(t, show+"-only checks ../../bench/views matmul", 0, "none")
 	expect(t, show+"-args b=1024x1023/-1x2048 -only checks ../../bench/views matmul", 0, "kernels.go:19:29: index out of range")
 	expect(t, show+"-args b=1024 ../../bench/views matmul", 1, "b=1024: want 2 positive sizes")
+	expect(t, "show -only ptx ./testdata/kernels vote", 0, "lop3.b32")
+	expect(t, "show -only checks -grid 64x8 -args src=64x7 ./testdata/kernels shade", 0, "index out of range")
 	expect(t, "show", 2, "usage: shoal show")
 	expect(t, "show -only sass k", 1, `no part "sass"`)
 	expect(t, "show -sm 35 k", 1, "want 52 or more")

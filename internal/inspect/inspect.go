@@ -27,6 +27,7 @@ type Request struct {
 	// value, a slice's length, a view's size, a type parameter's type, or a func's name.
 	Args  string
 	Exact bool
+	SM    int // the compute capability, which decides on PTX bodies
 }
 
 // A Launch is a kernel with its arguments.
@@ -57,7 +58,7 @@ func New(pkgs *gen.Packages, r Request) (*Launch, error) {
 	if err != nil {
 		return nil, err
 	}
-	b.params = paramsOf(src, entry)
+	b.params, src.Language = paramsOf(src, entry), ir.Language{Name: ir.PTX, SM: r.SM}
 	for _, p := range b.params {
 		if p.t.Kind != ir.KindFunc {
 			continue

@@ -37,7 +37,7 @@ func (b *binder) spellOutViews(p param, grid [3]int64) error {
 
 func (b *binder) spellOutView(name string, sizes []int64) error {
 	rank := len(sizes)
-	text, given := b.take(name)
+	text, given := b.take(strings.TrimSuffix(name, ".View2D")) // as a gfx.Image embeds it
 	wrong := fmt.Errorf("%s=%s: want %d positive sizes, as in 640x480, then perhaps strides, as in 640x480/1x1024", name, text, rank)
 	sizeText, strideText, strided := strings.Cut(text, "/")
 	if given {
