@@ -54,11 +54,13 @@ func pages(t *testing.T) []string {
 	return all
 }
 
+var public = strings.Fields(". algo dynamic dynamic/saved gfx half math32 native rand shoaltest")
+
 // importable are the packages that a block may use by name.
 var importable = func() []string {
 	paths := strings.Fields(`bytes context encoding/binary errors fmt image image/color image/draw image/png io log log/slog
 		math math/bits math/cmplx os runtime runtime/trace slices strings sync sync/atomic syscall/js testing time unsafe`)
-	for _, name := range strings.Fields(". algo dynamic dynamic/saved gfx half math32 native rand shoaltest") {
+	for _, name := range public {
 		paths = append(paths, path.Join(front.ShoalPath, name))
 	}
 	return paths
