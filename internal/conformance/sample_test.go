@@ -49,7 +49,7 @@ func TestIndexesFromFloatParameters(t *testing.T) {
 	}
 }
 
-func guardedWith(convert whole, x float32, table []int32, limit float32) (out [7]int) {
+func guardedWith(convert whole, x float32, table []int32, limit float32) (out [10]int) {
 	n := len(table)
 	if x >= 1 && x < float32(n) {
 		out[0] = int(table[convert(x)-1])
@@ -64,11 +64,21 @@ func guardedWith(convert whole, x float32, table []int32, limit float32) (out [7
 	out[4] = int(table[convert(min(max(x, 3), float32(n)-0.5))]) + max(convert(max(x, 3)), 1)
 	out[5] = min(max(convert(x), -1<<40), 7)
 	out[6] = min(convert(float32(math.Abs(float64(x)))), n)
+	// Each of these is a conversion of its own, which only its own uses keep wide.
+	if i := convert(x * 2); i >= 0 && uint(i) < uint(n) {
+		out[7] = int(table[i]) + i
+	}
+	if i := convert(x * 4); i == math.MaxInt32 || i <= math.MinInt32 {
+		out[8] = 1
+	}
+	if i := convert(x * 8); i > 5 {
+		out[9] = i
+	}
 	return out
 }
 
 //shoal:kernel
-func guarded(t shoal.Thread, in []float32, table []int32, limit float32) [7]int {
+func guarded(t shoal.Thread, in []float32, table []int32, limit float32) [10]int {
 	return guardedWith(direct, in[t.X], table, limit)
 }
 
@@ -78,11 +88,11 @@ func TestIndexesFromGuardedFloats(t *testing.T) {
 	in := []float32{nan, inf, -inf, 0, 0.99, 1, 2, 50, 63.9, 64, -0.5, -1, 1 << 31, -1 << 31, 1 << 33, -1 << 35, 1e30, -1e30}
 	for _, limit := range []float32{1000, 1 << 31, nan, inf} {
 		s.agree(Case{Grid: shoal.Grid(len(in)), Sharp: true, Compiled: true,
-			Go: func(t shoal.Thread, in []float32, table []int32, limit float32) [7]int {
+			Go: func(t shoal.Thread, in []float32, table []int32, limit float32) [10]int {
 				return guardedWith(asShoal, in[t.X], table, limit)
 			},
 			Call: func(a *Args) shoal.Call {
-				return guardedCall(Dest[[7]int](a), In(a, in), In(a, table), Value(a, limit))
+				return guardedCall(Dest[[10]int](a), In(a, in), In(a, table), Value(a, limit))
 			}})
 	}
 }

@@ -1959,7 +1959,7 @@ func (args *shoalArgs_resample) Run(work *shoalimpl.Work) {
 }
 
 // guardedCall binds the kernel guarded to its arguments, ready to launch.
-func guardedCall[O shoal.Mem[[7]int], I shoal.Mem[float32], T2 shoal.Mem[int32]](out O, in I, table T2, limit float32) shoal.Call {
+func guardedCall[O shoal.Mem[[10]int], I shoal.Mem[float32], T2 shoal.Mem[int32]](out O, in I, table T2, limit float32) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_guarded](shoalDecl_guarded)
 	shoalimpl.SetMem(c2, &c2.Args.out, out)
 	shoalimpl.SetMem(c2, &c2.Args.in, in)
@@ -1971,7 +1971,7 @@ func guardedCall[O shoal.Mem[[7]int], I shoal.Mem[float32], T2 shoal.Mem[int32]]
 var shoalDecl_guarded = shoalFile_scan.Decl("guarded", "guarded", "161 1 2 162 159 160")
 
 type shoalArgs_guarded struct {
-	out   [][7]int
+	out   [][10]int
 	in    []float32
 	table []int32
 	limit float32
@@ -9823,7 +9823,7 @@ func "github.com/shoal/shoal/internal/conformance.resampleWith" (%0:func
 	%11:i32 = get %10 @18:11
 	return %11
 }
-func "guarded" (%0:[]f32 %1:[]i32 %2:f32) ([7]i64) {
+func "guarded" (%0:[]f32 %1:[]i32 %2:f32) ([10]i64) {
 	%3:i64 = cell
 	%4:i64 = cell #1
 	%5:i64 = cell #2
@@ -9832,19 +9832,19 @@ func "guarded" (%0:[]f32 %1:[]i32 %2:f32) ([7]i64) {
 	%8:i64 = size #2
 	%9:{i64 i64 i64} = make %6 %7 %8
 	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
-	%11:[7]i64 = call "github.com/shoal/shoal/internal/conformance.guarded" %10 %0 %1 %2 @"github.com/shoal/shoal/internal/conformance/sample_test.go":71:6
+	%11:[10]i64 = call "github.com/shoal/shoal/internal/conformance.guarded" %10 %0 %1 %2 @"github.com/shoal/shoal/internal/conformance/sample_test.go":81:6
 	return %11
 }
-func "github.com/shoal/shoal/internal/conformance.guarded" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]f32 %2:[]i32 %3:f32) ([7]i64) {
-	%4:func(f32)(i64) = closure "github.com/shoal/shoal/internal/conformance.direct" @"github.com/shoal/shoal/internal/conformance/sample_test.go":72:21
+func "github.com/shoal/shoal/internal/conformance.guarded" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]f32 %2:[]i32 %3:f32) ([10]i64) {
+	%4:func(f32)(i64) = closure "github.com/shoal/shoal/internal/conformance.direct" @"github.com/shoal/shoal/internal/conformance/sample_test.go":82:21
 	%5:i64 = extract %0
-	%6:*f32 = index %1 %5 @72:31
-	%7:f32 = get %6 @72:31
-	%8:[7]i64 = call "github.com/shoal/shoal/internal/conformance.guardedWith" %4 %7 %2 %3 @72:20
+	%6:*f32 = index %1 %5 @82:31
+	%7:f32 = get %6 @82:31
+	%8:[10]i64 = call "github.com/shoal/shoal/internal/conformance.guardedWith" %4 %7 %2 %3 @82:20
 	return %8
 }
-func "github.com/shoal/shoal/internal/conformance.guardedWith" (%0:func(f32)(i64) %1:f32 %2:[]i32 %3:f32) ([7]i64) {
-	%4:*[7]i64 = var @"github.com/shoal/shoal/internal/conformance/sample_test.go":52:75
+func "github.com/shoal/shoal/internal/conformance.guardedWith" (%0:func(f32)(i64) %1:f32 %2:[]i32 %3:f32) ([10]i64) {
+	%4:*[10]i64 = var @"github.com/shoal/shoal/internal/conformance/sample_test.go":52:75
 	%5:i64 = len %2
 	%6:f32 = const #1065353216
 	%7:bool = le %6 %1
@@ -9961,10 +9961,69 @@ func "github.com/shoal/shoal/internal/conformance.guardedWith" (%0:func(
 	%85:i64 = const #6
 	%86:*i64 = index %4 %85 @66:5
 	set %86 %84 @66:2
-	%87:[7]i64 = get %4 @67:9
-	set %4 %87 @67:2
-	%88:[7]i64 = get %4 @67:2
-	return %88
+	%87:f32 = const #1073741824
+	%88:f32 = mul %1 %87
+	%89:i64 = apply %0 %88 @68:17
+	%90:i64 = const #0
+	%91:bool = le %90 %89
+	%92:bool = if ^6 %91 @68:33 {
+		%93:u64 = conv %89
+		%94:u64 = conv %5
+		%95:bool = lt %93 %94
+		exit ^6 %95
+	} {
+		exit ^6 %91
+	}
+	if ^7 %92 @68:2 {
+		%96:*i32 = index %2 %89 @69:21
+		%97:i32 = get %96 @69:21
+		%98:i64 = conv %97
+		%99:i64 = add %98 %89
+		%100:i64 = const #7
+		%101:*i64 = index %4 %100 @69:6
+		set %101 %99 @69:3
+		exit ^7
+	} {
+		exit ^7
+	}
+	%102:f32 = const #1082130432
+	%103:f32 = mul %1 %102
+	%104:i64 = apply %0 %103 @71:17
+	%105:i64 = const #2147483647
+	%106:bool = eq %104 %105 @71:28
+	%107:bool = if ^8 %106 @71:45 {
+		exit ^8 %106
+	} {
+		%108:i64 = const #-2147483648
+		%109:bool = le %104 %108
+		exit ^8 %109
+	}
+	if ^9 %107 @71:2 {
+		%110:i64 = const #1
+		%111:i64 = const #8
+		%112:*i64 = index %4 %111 @72:6
+		set %112 %110 @72:3
+		exit ^9
+	} {
+		exit ^9
+	}
+	%113:f32 = const #1090519040
+	%114:f32 = mul %1 %113
+	%115:i64 = apply %0 %114 @74:17
+	%116:i64 = const #5
+	%117:bool = lt %116 %115
+	if ^10 %117 @74:2 {
+		%118:i64 = const #9
+		%119:*i64 = index %4 %118 @75:6
+		set %119 %115 @75:3
+		exit ^10
+	} {
+		exit ^10
+	}
+	%120:[10]i64 = get %4 @77:9
+	set %4 %120 @77:2
+	%121:[10]i64 = get %4 @77:2
+	return %121
 }
 func "nestedSums" (%0:[]i32 %1:i64 %2:i64 %3:i64) (i64) {
 	%4:i64 = cell
@@ -9975,49 +10034,49 @@ func "nestedSums" (%0:[]i32 %1:i64 %2:i64 %3:i64) (i64) {
 	%9:i64 = size #2
 	%10:{i64 i64 i64} = make %7 %8 %9
 	%11:{i64 i64 i64 {i64 i64 i64}} = make %4 %5 %6 %10
-	%12:i64 = call "github.com/shoal/shoal/internal/conformance.nestedSums" %11 %0 %1 %2 %3 @"github.com/shoal/shoal/internal/conformance/sample_test.go":91:6
+	%12:i64 = call "github.com/shoal/shoal/internal/conformance.nestedSums" %11 %0 %1 %2 %3 @"github.com/shoal/shoal/internal/conformance/sample_test.go":101:6
 	return %12
 }
 func "github.com/shoal/shoal/internal/conformance.nestedSums" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:i64 %3:i64 %4:i64) (i64) {
-	%5:*i64 = var @"github.com/shoal/shoal/internal/conformance/sample_test.go":91:72
+	%5:*i64 = var @"github.com/shoal/shoal/internal/conformance/sample_test.go":101:72
 	%6:i64 = const #-9223372036854775808
-	set %5 %6 @92:2
+	set %5 %6 @102:2
 	%7:i64 = const #2
 	%8:i64 = zero
-	for ^0 #1 %8 %7 @93:2 (%9:i64) {
+	for ^0 #1 %8 %7 @103:2 (%9:i64) {
 		%10:i64 = const #0
-		%11:*i64 = var @94:3
-		set %11 %10 @94:3
+		%11:*i64 = var @104:3
+		set %11 %10 @104:3
 		%12:i64 = zero
-		for ^1 #1 %12 %2 @95:3 (%13:i64) {
+		for ^1 #1 %12 %2 @105:3 (%13:i64) {
 			%14:i64 = zero
-			for ^2 #1 %14 %3 @96:4 (%15:i64) {
-				%16:i64 = get %11 @97:5
+			for ^2 #1 %14 %3 @106:4 (%15:i64) {
+				%16:i64 = get %11 @107:5
 				%17:i64 = extract %0
 				%18:i64 = add %17 %13
 				%19:i64 = add %18 %15
-				%20:*i32 = index %1 %19 @97:24
-				%21:i32 = get %20 @97:24
+				%20:*i32 = index %1 %19 @107:24
+				%21:i32 = get %20 @107:24
 				%22:u8 = conv %21
 				%23:i64 = conv %22
 				%24:i64 = mul %23 %4
 				%25:i64 = add %16 %24
-				set %11 %25 @97:9
+				set %11 %25 @107:9
 				continue ^2
 			}
 			continue ^1
 		}
-		%26:i64 = get %5 @100:14
-		%27:i64 = get %11 @100:20
+		%26:i64 = get %5 @110:14
+		%27:i64 = get %11 @110:20
 		%28:i64 = const #3
-		%29:i64 = quo %27 %28 @100:23
+		%29:i64 = quo %27 %28 @110:23
 		%30:i64 = max %26 %29
-		set %5 %30 @100:3
+		set %5 %30 @110:3
 		continue ^0
 	}
-	%31:i64 = get %5 @102:9
-	set %5 %31 @102:2
-	%32:i64 = get %5 @102:2
+	%31:i64 = get %5 @112:9
+	set %5 %31 @112:2
+	%32:i64 = get %5 @112:2
 	return %32
 }
 func "pairwise" (%0:[]i16 %1:[]i16 %2:i64) (i32) {
@@ -10029,48 +10088,48 @@ func "pairwise" (%0:[]i16 %1:[]i16 %2:i64) (i32) {
 	%8:i64 = size #2
 	%9:{i64 i64 i64} = make %6 %7 %8
 	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
-	%11:i32 = call "github.com/shoal/shoal/internal/conformance.pairwise" %10 %0 %1 %2 @"github.com/shoal/shoal/internal/conformance/sample_test.go":116:6
+	%11:i32 = call "github.com/shoal/shoal/internal/conformance.pairwise" %10 %0 %1 %2 @"github.com/shoal/shoal/internal/conformance/sample_test.go":126:6
 	return %11
 }
 func "github.com/shoal/shoal/internal/conformance.pairwise" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i16 %2:[]i16 %3:i64) (i32) {
-	%4:*i32 = var @"github.com/shoal/shoal/internal/conformance/sample_test.go":116:57
+	%4:*i32 = var @"github.com/shoal/shoal/internal/conformance/sample_test.go":126:57
 	%5:i64 = zero
-	for ^0 #1 %5 %3 @117:2 (%6:i64) {
+	for ^0 #1 %5 %3 @127:2 (%6:i64) {
 		%7:i64 = extract #1 %0
 		%8:i64 = mul %7 %3
 		%9:i64 = add %8 %6
-		%10:*i16 = index %1 %9 @118:15
-		%11:i16 = get %10 @118:15
+		%10:*i16 = index %1 %9 @128:15
+		%11:i16 = get %10 @128:15
 		%12:i32 = conv %11
 		%13:i64 = extract %0
 		%14:i64 = mul %13 %3
 		%15:i64 = add %14 %6
-		%16:*i16 = index %2 %15 @118:39
-		%17:i16 = get %16 @118:39
+		%16:*i16 = index %2 %15 @128:39
+		%17:i16 = get %16 @128:39
 		%18:i32 = conv %17
 		%19:i32 = sub %12 %18
-		%20:*i32 = var @118:3
-		set %20 %19 @118:3
-		%21:i32 = get %20 @119:6
+		%20:*i32 = var @128:3
+		set %20 %19 @128:3
+		%21:i32 = get %20 @129:6
 		%22:i32 = const #0
 		%23:bool = lt %21 %22
-		if ^1 %23 @119:3 {
-			%24:i32 = get %20 @120:9
+		if ^1 %23 @129:3 {
+			%24:i32 = get %20 @130:9
 			%25:i32 = neg %24
-			set %20 %25 @120:4
+			set %20 %25 @130:4
 			exit ^1
 		} {
 			exit ^1
 		}
-		%26:i32 = get %4 @122:3
-		%27:i32 = get %20 @122:15
+		%26:i32 = get %4 @132:3
+		%27:i32 = get %20 @132:15
 		%28:i32 = add %26 %27
-		set %4 %28 @122:12
+		set %4 %28 @132:12
 		continue ^0
 	}
-	%29:i32 = get %4 @124:9
-	set %4 %29 @124:2
-	%30:i32 = get %4 @124:2
+	%29:i32 = get %4 @134:9
+	set %4 %29 @134:2
+	%30:i32 = get %4 @134:2
 	return %30
 }
 func "spaced" <1> (%0:[]$0) ([7]$0) {
@@ -14817,10 +14876,10 @@ resample 1742f9c87bf0fe01 21 1 20 14 1
 resampleWith b464fd59698582ef 17 23 21 1
 whole 263aad4cb524a5e3 0
 direct 282831c540c5a3b1 15 14
-guarded 376e7f6a281ccc1e 70 1 26 17 1
-guardedWith 5c663c4de811d406 52 25 7 12 18 2 15 18 2 16 12 2 28 46 23 26 3 1
-nestedSums 21fd60d2d0491e32 90 1 25 6 4 4 6 6 21 2 2 11 2 3 1
-pairwise 118b3c55d4a3eb80 115 1 23 6 30 5 5 2 4 2 3 1
+guarded 0e369fa22ed84b0a 80 1 26 17 1
+guardedWith 43a2b8715784d96e 52 25 7 12 18 2 15 18 2 16 12 2 28 46 23 26 0 24 15 2 22 7 2 14 7 2 3 1
+nestedSums 21fd60d2d0491e32 100 1 25 6 4 4 6 6 21 2 2 11 2 3 1
+pairwise 118b3c55d4a3eb80 125 1 23 6 30 5 5 2 4 2 3 1
 file "github.com/shoal/shoal/internal/conformance/spacing_test.go" "spacing_test.go"
 spaced f8b8a49f6165dc89 11 1 25 15 30 30 25 18 14 2 20 31 21 2 41 3 1
 spacedOut f8b6bf766b205a77 30 1 22 6 28 40 11 6 16 2 2 1

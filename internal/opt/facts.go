@@ -18,7 +18,8 @@ const (
 	// does not run; a rem's quotient is 1.
 	Second
 	// Narrow: the operands of a comparison, min, max, div, rem, shr or conv to
-	// float fit an i32, or a for's counter or a conv from float does.
+	// float fit an i32, or a for's counter or a conv from float does. An i64
+	// from a float may also saturate, where that changes nothing.
 	Narrow
 	// Natural: a div or rem has operands below 2³¹, and neither is negative nor
 	// the second zero; or a for's bounds are in order and less than 2³⁰ apart.
@@ -79,7 +80,7 @@ func applyFacts(p *Program, known Knowledge, facts Facts) *ir.Func {
 		case in.Op == ir.OpCheck && in.Args[0].Op().IsCompare() && facts[order[in.Args[0].Def]]&Narrow != 0:
 			// The numbers in the message are those compared, unless the check is a hoisted one.
 			for i := 2; i < 4; i++ {
-				if args[i].Type.Size == 8 && slices.Contains(mapped(in.Args[0].Def.Args, unconverted), unconverted(in.Args[i])) {
+				if args[i].Type.Size == 8 && slices.Contains(mapped(in.Args[0].Def.Args, Unconverted), Unconverted(in.Args[i])) {
 					args[i] = c.conv(ir.I32, args[i])
 				}
 			}
@@ -134,8 +135,8 @@ func (c *copier) saturated(v *ir.Value, depth int) *ir.Value {
 	return c.conv(ir.I32, c.get(v))
 }
 
-// unconverted looks through a change of sign.
-func unconverted(v *ir.Value) *ir.Value {
+// Unconverted looks through a change of sign.
+func Unconverted(v *ir.Value) *ir.Value {
 	if v.Op() == ir.OpConv && v.Arg(0).Type.IsInteger() && v.Arg(0).Type.Size == v.Type.Size {
 		return v.Arg(0)
 	}
@@ -174,7 +175,12 @@ func (b *builder) knownLeaf(in *ir.Instr, p *Program, known Knowledge) *ir.Value
 func (b *builder) proved(in *ir.Instr, args []*ir.Value, fact Fact) *ir.Value {
 	t, decided := in.Result().Type, fact&(First|Second) != 0
 	truncated := func(to *ir.Type) []*ir.Value {
-		return mapped(args, func(v *ir.Value) *ir.Value { return b.conv(to, v) })
+		return mapped(args, func(v *ir.Value) *ir.Value {
+			if whole := Unconverted(v); in.Op.IsCompare() && whole.Op() == ir.OpConv && whole.Type == ir.I64 && whole.Arg(0).Type.IsFloat() {
+				v = b.conv(ir.I32, whole.Arg(0))
+			}
+			return b.conv(to, v)
+		})
 	}
 	switch {
 	case in.Op == ir.OpSelect, fact == 0:

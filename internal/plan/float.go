@@ -173,6 +173,9 @@ func (p *prover) corners(in *ir.Instr) (r interval, number bool) {
 // truncation bounds a conversion to an integer, which takes NaN to 0.
 func (p *prover) truncation(in *ir.Instr) opt.Fact {
 	v, x := in.Result(), in.Args[0]
+	if in.Op == ir.OpConv && v.Type == ir.I64 && p.wides[v] == nil {
+		p.wides[v] = &wide{comparisons: map[*ir.Instr]bool{}}
+	}
 	if in.Op != ir.OpConv || !p.follows(x) {
 		p.define(v, rangeOfType(v.Type))
 		return 0
@@ -214,4 +217,47 @@ func (p *prover) clampFact(v *ir.Value) opt.Fact {
 		return 0
 	}
 	return opt.Clamps
+}
+
+// An i64 from a float of any size may still be converted in 32 bits, if it is only
+// compared with smaller numbers until it is known to be small itself:
+//
+//	if i := int(f); 0 <= i && i < n { … s[i] … }
+
+// A wide is such a conversion.
+type wide struct {
+	comparisons map[*ir.Instr]bool // that saturating to 32 bits would not change
+	needed      bool               // some other use may need all of it
+}
+
+// insideInt32s leaves out the values that saturating gives.
+var insideInt32s = interval{math.MinInt32 + 1, math.MaxInt32 - 1}
+
+func (p *prover) noteWideUses(in *ir.Instr) {
+	for i, v := range in.Args {
+		w := p.wides[opt.Unconverted(v)]
+		switch {
+		case w == nil:
+		case p.bounds32(v):
+			delete(w.comparisons, in) // of an earlier round of a loop
+		case in.Op == ir.OpConv && opt.Unconverted(in.Result()) == v:
+		case in.Op.IsCompare() && p.ordered(in.Args[1-i]) && p.rangeOf(in.Args[1-i]).within(insideInt32s) && p.wides[opt.Unconverted(in.Args[1-i])] == nil:
+			w.comparisons[in] = true
+		default:
+			w.needed = true
+		}
+	}
+}
+
+// narrowWides adds the facts, once every use has been seen.
+func (p *prover) narrowWides() {
+	for v, w := range p.wides {
+		if w.needed {
+			continue
+		}
+		p.facts[p.base.order[v.Def]] |= opt.Narrow
+		for in := range w.comparisons {
+			p.facts[p.base.order[in]] |= opt.Narrow
+		}
+	}
 }

@@ -38,6 +38,7 @@ type prover struct {
 	limits  map[int]interval // by ID: what limitsOf made of an earlier run
 
 	totals   map[*ir.Value]interval // how far a for's result is from its first value
+	wides    map[*ir.Value]*wide
 	arrivals map[*ir.Instr]*arrival
 	passes   map[*ir.Instr]*arrival // of continues
 	doubts   int                    // how many branches and loops may skip this point
@@ -68,6 +69,7 @@ func prove(b *base, params []uint64, box opt.Box, ieee bool) proof {
 		p = newProver(b, params, box, ieee, limits)
 		cost = p.region(b.Func.Body)
 	}
+	p.narrowWides()
 	p.work = cost.usual
 	return p.proof
 }
@@ -82,6 +84,7 @@ func newProver(b *base, params []uint64, box opt.Box, ieee bool, limits map[int]
 	return &prover{numbers: numbers, base: b, f: b.Func, grid: grid, params: params, box: box, limits: limits, defined: make([]interval, n),
 		knowledge: knowledge{forms: make([]form, n), ranges: make([]interval, n)},
 		proof:     proof{facts: make(opt.Facts, len(b.order)), interior: box, turns: map[*ir.Instr]float64{}, strays: make([]bool, mems), covered: make([]bool, mems)},
+		wides:     map[*ir.Value]*wide{},
 		totals:    map[*ir.Value]interval{}, arrivals: map[*ir.Instr]*arrival{}, passes: map[*ir.Instr]*arrival{}}
 }
 
@@ -108,7 +111,9 @@ func (e effort) plus(f effort) effort { return effort{e.worst + f.worst, e.usual
 func (p *prover) region(r *ir.Region) (total effort) {
 	p.record(r.Params)
 	for _, in := range r.Instrs {
-		p.steps++
+		if p.steps++; len(p.wides) > 0 {
+			p.noteWideUses(in)
+		}
 		var fact opt.Fact
 		w := float64(opt.Weight(in))
 		cost, goesOn := effort{w, w}, true

@@ -341,6 +341,8 @@ func (p *prover) decideWithin(c *ir.Value, depth int) opt.Fact {
 		if both {
 			return opposite(settling)
 		}
+	case op == ir.OpLt && c.Arg(0).Type == ir.U64 && p.ordered(c.Arg(0)) && p.difference(c.Arg(0), c.Arg(1)).hi < 0:
+		return opt.First // a length that an earlier check keeps from being negative
 	case op.IsCompare() && p.ordered(c.Def.Args...):
 		switch d := p.difference(c.Arg(0), c.Arg(1)); op {
 		case ir.OpLt:

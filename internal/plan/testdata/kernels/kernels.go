@@ -332,3 +332,27 @@ func fewCells(t shoal.Thread, in []float32) (sum float32) {
 	}
 	return sum
 }
+
+// launch 16777216 table=1000
+// proved
+// narrow
+//
+//shoal:kernel
+func testAfterConverting(t shoal.Thread, in, table []float32) float32 {
+	if i := int(in[t.X] * 100); i >= 0 && i < len(table)-1 {
+		return table[i] + table[i+1]
+	}
+	return 0
+}
+
+// launch 1000000 starts=1000001,edges=9000000
+// checked
+//
+//shoal:kernel
+func rangeOverPart(t shoal.Thread, starts, edges []int32) (sum int32) {
+	part := edges[starts[t.X]:starts[t.X+1]] // checked
+	for _, e := range part {
+		sum += e
+	}
+	return sum
+}
