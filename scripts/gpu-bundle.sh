@@ -5,11 +5,11 @@
 #
 #	scripts/gpu-bundle.sh [-n programs] [-s first-seed] folder [part...]
 #
-# The parts are suite, tests, fuzz and bench; the default is all of them.
+# The parts are suite, tests, libraries, examples, fuzz and bench; the default is all of them.
 set -eu
 
 usage() {
-	echo "usage: $0 [-n programs] [-s first-seed] folder [suite] [tests] [fuzz] [bench]" >&2
+	echo "usage: $0 [-n programs] [-s first-seed] folder [suite] [tests] [libraries] [examples] [fuzz] [bench]" >&2
 	exit 2
 }
 
@@ -26,7 +26,7 @@ shift $((OPTIND - 1))
 mkdir -p "$1"
 out=$(cd "$1" && pwd)
 shift
-[ $# -gt 0 ] || set -- suite tests fuzz bench
+[ $# -gt 0 ] || set -- suite tests libraries examples fuzz bench
 
 cd "$(dirname "$0")/.."
 export CGO_ENABLED=0
@@ -35,11 +35,14 @@ strip='-ldflags=-s -w'
 for part; do
 	case $part in
 	suite) go test -c "$strip" -o "$out/suite" ./internal/conformance ;;
-	tests) go test -c "$strip" -o "$out/tests/" . ./math32 ./half ./examples/... ;;
+	tests) go test -c "$strip" -o "$out/tests/" . ./math32 ./half ;;
+	libraries) go test -c "$strip" -o "$out/libraries/" ./algo ./rand ./gfx ./native ./dynamic ./shoaltest ;;
+	examples) go test -c "$strip" -o "$out/examples/" ./examples/... ;;
 	fuzz) go run ./internal/fuzz/cmd/fuzz -from "$seed" -n "$programs" -o "$out/fuzz" ;;
 	bench)
 		go build "$strip" -o "$out/bench" ./bench
 		go build "$strip" -o "$out/bench-host" ./bench/host
+		go -C bench/algo build "$strip" -o "$out/bench-algo" .
 		;;
 	*) usage ;;
 	esac

@@ -2,7 +2,7 @@
 # Runs a folder that gpu-bundle.sh built, on the GPU that SHOAL_DEVICE names or
 # else the first one.
 #
-#	run.sh [suite] [tests] [fuzz] [sanitize] [bench]
+#	run.sh [suite] [tests] [libraries] [examples] [fuzz] [sanitize] [bench]
 #
 # The default is every part in the folder but sanitize, which runs the
 # conformance suite under NVIDIA's compute-sanitizer. JOBS is the number of
@@ -27,27 +27,31 @@ fuzz() {
 	seq 0 $((jobs - 1)) | CUDA_CACHE_DISABLE=1 GOMAXPROCS=2 xargs -n 1 -P "$jobs" ./fuzz -quick ${FUZZ_FLAGS-} -parts "$jobs" -part
 }
 
-tests() {
+# each runs the test programs in a folder, one at a time: sharing a GPU slows every wait.
+each() {
 	failed=0
-	for test in tests/*.test; do
+	for test in "$1"/*.test; do
 		printf '%s: ' "$test"
 		"$test" || failed=1
 	done
 	return $failed
 }
 
-bench() { ./bench && ./bench-host; }
+tests() { each tests; }
+libraries() { each libraries; }
+examples() { each examples; }
+bench() { ./bench && ./bench-host && ./bench-algo; }
 
 if [ $# -eq 0 ]; then
-	for part in suite tests fuzz bench; do
+	for part in suite tests libraries examples fuzz bench; do
 		[ ! -e $part ] || set -- "$@" $part
 	done
 fi
 status=0
 for part; do
 	case $part in
-	suite | tests | fuzz | sanitize | bench) ;;
-	*) echo "usage: $0 [suite] [tests] [fuzz] [sanitize] [bench]" >&2 && exit 2 ;;
+	suite | tests | libraries | examples | fuzz | sanitize | bench) ;;
+	*) echo "usage: $0 [suite] [tests] [libraries] [examples] [fuzz] [sanitize] [bench]" >&2 && exit 2 ;;
 	esac
 	began=$(date +%s)
 	if $part; then result=passed; else result=FAILED status=1; fi
