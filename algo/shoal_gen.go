@@ -944,7 +944,7 @@ func _() {
 	}
 	{
 		var v2 pass
-		_ = same2[is64Bit*(int(unsafe.Sizeof(v2))-8)]
+		_ = same2[is64Bit*(int(unsafe.Sizeof(v2))-1)]
 	}
 }
 
@@ -6401,7 +6401,7 @@ func "github.com/shoal/shoal/algo.moveToBuckets#3" <3> (%0:{[]$0 []$1} %
 	}
 	return
 }
-func "moveThroughShared" <3> group 256 1 1 (%0:[]$0 %1:[]$1 %2:[]$0 %3:[]$1 %4:[]i64 %5:[]{[2]u32 u32} %6:func($0)($2) %7:i64 %8:i64 %9:bool) () {
+func "moveThroughShared" <3> group 256 1 1 (%0:[]$0 %1:[]$1 %2:[]$0 %3:[]$1 %4:[]i64 %5:[]{[2]u32 u32} %6:func($0)($2) %7:u8 %8:i64 %9:bool) () {
 	%10:i64 = cell
 	%11:i64 = cell #1
 	%12:i64 = cell #2
@@ -6429,7 +6429,7 @@ func "moveThroughShared" <3> group 256 1 1 (%0:[]$0 %1:[]$1 %2:[]$0 %3:[]$1 %4:[
 	call "github.com/shoal/shoal/algo.moveThroughShared" <$0 $1 $2> %31 %0 %1 %2 %3 %4 %5 %6 %7 %8 %9 %32 %33 @149:6
 	return
 }
-func "github.com/shoal/shoal/algo.moveThroughShared" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]$1 %3:[]$0 %4:[]$1 %5:[]i64 %6:[]{[2]u32 u32} %7:func($0)($2) %8:i64 %9:i64 %10:bool %11:*{{[8][256]u16 [8][256]u32 [8]u32 [256]i64}} %12:*{{[4096]$1 [4096]$0}}) () {
+func "github.com/shoal/shoal/algo.moveThroughShared" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]$1 %3:[]$0 %4:[]$1 %5:[]i64 %6:[]{[2]u32 u32} %7:func($0)($2) %8:u8 %9:i64 %10:bool %11:*{{[8][256]u16 [8][256]u32 [8]u32 [256]i64}} %12:*{{[4096]$1 [4096]$0}}) () {
 	%13:i64 = const #0
 	%14:*{[2]u32 u32} = index %6 %13 @"github.com/shoal/shoal/algo/sort_tile.go":151:11
 	%15:{[2]u32 u32} = get %14 @151:15
@@ -6452,7 +6452,7 @@ func "github.com/shoal/shoal/algo.moveThroughShared" <3> (%0:{{i64 i64 i
 	call "github.com/shoal/shoal/algo.eachTile" %0 %9 %24 %25 @155:10
 	return
 }
-func "github.com/shoal/shoal/algo.survey.needs" (%0:{[2]u32 u32} %1:i64) (bool) {
+func "github.com/shoal/shoal/algo.survey.needs" (%0:{[2]u32 u32} %1:u8) (bool) {
 	%2:[2]u32 = extract %0
 	%3:i64 = const #1
 	%4:u32 = elem %2 %3 @"github.com/shoal/shoal/algo/sort_together.go":99:29
@@ -6483,7 +6483,7 @@ func "github.com/shoal/shoal/algo.survey.needs" (%0:{[2]u32 u32} %1:i64)
 	}
 	return %16
 }
-func "github.com/shoal/shoal/algo.moveThroughShared.func" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:*{{[4096]$1 [4096]$0}} %2:[]$0 %3:[]$1 %4:*i64 %5:*{{[8][256]u16 [8][256]u32 [8]u32 [256]i64}} %6:func($0)($2) %7:i64 %8:bool %9:[]$0 %10:[]$1 %11:i64) () {
+func "github.com/shoal/shoal/algo.moveThroughShared.func" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:*{{[4096]$1 [4096]$0}} %2:[]$0 %3:[]$1 %4:*i64 %5:*{{[8][256]u16 [8][256]u32 [8]u32 [256]i64}} %6:func($0)($2) %7:u8 %8:bool %9:[]$0 %10:[]$1 %11:i64) () {
 	%12:*{[4096]$1 [4096]$0} = field %1 @"github.com/shoal/shoal/algo/sort_tile.go":156:17
 	%13:{[]$0 []$1} = make %2 %3
 	%14:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} = field %5 @156:66
@@ -6495,7 +6495,7 @@ func "github.com/shoal/shoal/algo.moveThroughShared.func" <3> (%0:{{i64 
 	call "github.com/shoal/shoal/algo.writeTile" <$0 $1 $2> %0 %15 %11 %16 %6 %7 %18 @157:12
 	return
 }
-func "github.com/shoal/shoal/algo.fill" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:*{[4096]$1 [4096]$0} %2:{[]$0 []$1} %3:i64 %4:*i64 %5:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} %6:func($0)($2) %7:i64 %8:bool) () {
+func "github.com/shoal/shoal/algo.fill" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:*{[4096]$1 [4096]$0} %2:{[]$0 []$1} %3:i64 %4:*i64 %5:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} %6:func($0)($2) %7:u8 %8:bool) () {
 	%9:[]$0 = extract %2
 	%10:[16]$0 %11:[16]u32 = call "github.com/shoal/shoal/algo.readTile" <$0 $1 $2> %0 %9 %3 %6 %7 @"github.com/shoal/shoal/algo/sort_tile.go":135:25
 	%12:*[16]u32 = var @135:7
@@ -6537,7 +6537,7 @@ func "github.com/shoal/shoal/algo.fill" <3> (%0:{{i64 i64 i64 {i64 i64 i
 	call "github.com/shoal/shoal/algo.ranking.finish" %5 %0 @143:10
 	return
 }
-func "github.com/shoal/shoal/algo.readTile" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:i64 %3:func($0)($2) %4:i64) ([16]$0 [16]u32) {
+func "github.com/shoal/shoal/algo.readTile" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:i64 %3:func($0)($2) %4:u8) ([16]$0 [16]u32) {
 	%5:*[16]$0 = var @"github.com/shoal/shoal/algo/sort_tile.go":96:88
 	%6:*[16]u32 = var @96:104
 	%7:i64 = len %1
@@ -6552,7 +6552,7 @@ func "github.com/shoal/shoal/algo.readTile" <3> (%0:{{i64 i64 i64 {i64 i
 	%13:[16]u32 = get %6 @107:2
 	return %12 %13
 }
-func "github.com/shoal/shoal/algo.readTile.func" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:*[16]u32 %2:[]$0 %3:i64 %4:*[16]$0 %5:func($0)($2) %6:i64 %7:i64) () {
+func "github.com/shoal/shoal/algo.readTile.func" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:*[16]u32 %2:[]$0 %3:i64 %4:*[16]$0 %5:func($0)($2) %6:u8 %7:i64) () {
 	%8:{i64 i64 i64} = extract #1 %0
 	%9:i64 = extract %8
 	%10:i64 = const #0
@@ -6590,7 +6590,7 @@ func "github.com/shoal/shoal/algo.readTile.func" <3> (%0:{{i64 i64 i64 {
 	}
 	return
 }
-func "github.com/shoal/shoal/algo.digitOf" <3> (%0:$2 %1:i64) (u32) {
+func "github.com/shoal/shoal/algo.digitOf" <3> (%0:$2 %1:u8) (u32) {
 	%2:u32 = conv %1
 	%3:u32 = const #8
 	%4:u32 = mul %2 %3
@@ -6997,7 +6997,7 @@ func "github.com/shoal/shoal/algo.orderedTile.at" <3> (%0:*{[4096]$1 [40
 	%7:$1 = get %6 @146:86
 	return %4 %7
 }
-func "github.com/shoal/shoal/algo.writeTile" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:{[]$0 []$1} %2:i64 %3:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} %4:func($0)($2) %5:i64 %6:func(i64)($0 $1)) () {
+func "github.com/shoal/shoal/algo.writeTile" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:{[]$0 []$1} %2:i64 %3:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} %4:func($0)($2) %5:u8 %6:func(i64)($0 $1)) () {
 	%7:[]$0 = extract %1
 	%8:i64 = len %7
 	%9:i64 = const #4096
@@ -7005,7 +7005,7 @@ func "github.com/shoal/shoal/algo.writeTile" <3> (%0:{{i64 i64 i64 {i64 
 	call "github.com/shoal/shoal/algo.withTile" %2 %9 %8 %10 @112:10
 	return
 }
-func "github.com/shoal/shoal/algo.writeTile.func" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:func(i64)($0 $1) %2:func($0)($2) %3:i64 %4:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} %5:{[]$0 []$1} %6:i64) () {
+func "github.com/shoal/shoal/algo.writeTile.func" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:func(i64)($0 $1) %2:func($0)($2) %3:u8 %4:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} %5:{[]$0 []$1} %6:i64) () {
 	%7:i64 = const #16
 	%8:i64 = zero
 	for ^0 #1 %8 %7 @"github.com/shoal/shoal/algo/sort_tile.go":113:3 (%9:i64) {
@@ -7083,7 +7083,7 @@ func "github.com/shoal/shoal/algo.eachTile" (%0:{{i64 i64 i64 {i64 i64 i
 	}
 	return
 }
-func "moveByOrigin" <3> group 256 1 1 (%0:[]$0 %1:[]$1 %2:[]$0 %3:[]$1 %4:[]i64 %5:[]{[2]u32 u32} %6:func($0)($2) %7:i64 %8:i64 %9:bool) () {
+func "moveByOrigin" <3> group 256 1 1 (%0:[]$0 %1:[]$1 %2:[]$0 %3:[]$1 %4:[]i64 %5:[]{[2]u32 u32} %6:func($0)($2) %7:u8 %8:i64 %9:bool) () {
 	%10:i64 = cell
 	%11:i64 = cell #1
 	%12:i64 = cell #2
@@ -7110,7 +7110,7 @@ func "moveByOrigin" <3> group 256 1 1 (%0:[]$0 %1:[]$1 %2:[]$0 %3:[]$1 %4:[]i64 
 	call "github.com/shoal/shoal/algo.moveByOrigin" <$0 $1 $2> %31 %0 %1 %2 %3 %4 %5 %6 %7 %8 %9 %32 @171:6
 	return
 }
-func "github.com/shoal/shoal/algo.moveByOrigin" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]$1 %3:[]$0 %4:[]$1 %5:[]i64 %6:[]{[2]u32 u32} %7:func($0)($2) %8:i64 %9:i64 %10:bool %11:*{{[8][256]u16 [8][256]u32 [8]u32 [256]i64}}) () {
+func "github.com/shoal/shoal/algo.moveByOrigin" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]$1 %3:[]$0 %4:[]$1 %5:[]i64 %6:[]{[2]u32 u32} %7:func($0)($2) %8:u8 %9:i64 %10:bool %11:*{{[8][256]u16 [8][256]u32 [8]u32 [256]i64}}) () {
 	%12:i64 = const #0
 	%13:*{[2]u32 u32} = index %6 %12 @"github.com/shoal/shoal/algo/sort_tile.go":173:11
 	%14:{[2]u32 u32} = get %13 @173:15
@@ -7133,7 +7133,7 @@ func "github.com/shoal/shoal/algo.moveByOrigin" <3> (%0:{{i64 i64 i64 {i
 	call "github.com/shoal/shoal/algo.eachTile" %0 %9 %23 %24 @177:10
 	return
 }
-func "github.com/shoal/shoal/algo.moveByOrigin.func" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:func($0)($2) %3:i64 %4:*{{[8][256]u16 [8][256]u32 [8]u32 [256]i64}} %5:*i64 %6:bool %7:[]$0 %8:[]$1 %9:[]$1 %10:i64) () {
+func "github.com/shoal/shoal/algo.moveByOrigin.func" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:func($0)($2) %3:u8 %4:*{{[8][256]u16 [8][256]u32 [8]u32 [256]i64}} %5:*i64 %6:bool %7:[]$0 %8:[]$1 %9:[]$1 %10:i64) () {
 	%11:[16]$0 %12:[16]u32 = call "github.com/shoal/shoal/algo.readTile#2" <$0 $1 $2> %0 %1 %10 %2 %3 @"github.com/shoal/shoal/algo/sort_tile.go":178:24
 	%13:*[16]u32 = var @178:6
 	set %13 %12 @178:6
@@ -7175,7 +7175,7 @@ func "github.com/shoal/shoal/algo.moveByOrigin.func" <3> (%0:{{i64 i64 i
 	}
 	return
 }
-func "github.com/shoal/shoal/algo.readTile#2" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:i64 %3:func($0)($2) %4:i64) ([16]$0 [16]u32) {
+func "github.com/shoal/shoal/algo.readTile#2" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:i64 %3:func($0)($2) %4:u8) ([16]$0 [16]u32) {
 	%5:*[16]$0 = var @"github.com/shoal/shoal/algo/sort_tile.go":96:88
 	%6:*[16]u32 = var @96:104
 	%7:i64 = len %1
@@ -7190,7 +7190,7 @@ func "github.com/shoal/shoal/algo.readTile#2" <3> (%0:{{i64 i64 i64 {i64
 	%13:[16]u32 = get %6 @107:2
 	return %12 %13
 }
-func "github.com/shoal/shoal/algo.readTile#2.func" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:*[16]u32 %2:[]$0 %3:i64 %4:*[16]$0 %5:func($0)($2) %6:i64 %7:i64) () {
+func "github.com/shoal/shoal/algo.readTile#2.func" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:*[16]u32 %2:[]$0 %3:i64 %4:*[16]$0 %5:func($0)($2) %6:u8 %7:i64) () {
 	%8:{i64 i64 i64} = extract #1 %0
 	%9:i64 = extract %8
 	%10:i64 = const #0
@@ -7228,7 +7228,7 @@ func "github.com/shoal/shoal/algo.readTile#2.func" <3> (%0:{{i64 i64 i64
 	}
 	return
 }
-func "github.com/shoal/shoal/algo.digitOf#2" <3> (%0:$2 %1:i64) (u32) {
+func "github.com/shoal/shoal/algo.digitOf#2" <3> (%0:$2 %1:u8) (u32) {
 	%2:u32 = conv %1
 	%3:u32 = const #8
 	%4:u32 = mul %2 %3
@@ -7416,7 +7416,7 @@ func "github.com/shoal/shoal/algo.moveByOrigin.func.func" <3> (%0:*{{[8]
 	%29:$1 = get %6 @191:4
 	return %28 %29
 }
-func "github.com/shoal/shoal/algo.writeTile#2" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:{[]$0 []$1} %2:i64 %3:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} %4:func($0)($2) %5:i64 %6:func(i64)($0 $1)) () {
+func "github.com/shoal/shoal/algo.writeTile#2" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:{[]$0 []$1} %2:i64 %3:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} %4:func($0)($2) %5:u8 %6:func(i64)($0 $1)) () {
 	%7:[]$0 = extract %1
 	%8:i64 = len %7
 	%9:i64 = const #4096
@@ -7424,7 +7424,7 @@ func "github.com/shoal/shoal/algo.writeTile#2" <3> (%0:{{i64 i64 i64 {i6
 	call "github.com/shoal/shoal/algo.withTile" %2 %9 %8 %10 @112:10
 	return
 }
-func "github.com/shoal/shoal/algo.writeTile#2.func" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:func(i64)($0 $1) %2:func($0)($2) %3:i64 %4:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} %5:{[]$0 []$1} %6:i64) () {
+func "github.com/shoal/shoal/algo.writeTile#2.func" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:func(i64)($0 $1) %2:func($0)($2) %3:u8 %4:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} %5:{[]$0 []$1} %6:i64) () {
 	%7:i64 = const #16
 	%8:i64 = zero
 	for ^0 #1 %8 %7 @"github.com/shoal/shoal/algo/sort_tile.go":113:3 (%9:i64) {
@@ -7480,7 +7480,7 @@ func "github.com/shoal/shoal/algo.writeTile#2.func" <3> (%0:{{i64 i64 i6
 	}
 	return
 }
-func "sortInShared" <3> group 256 1 1 (%0:[]$0 %1:[]$1 %2:func($0)($2) %3:i64 %4:bool) () {
+func "sortInShared" <3> group 256 1 1 (%0:[]$0 %1:[]$1 %2:func($0)($2) %3:u8 %4:bool) () {
 	%5:i64 = cell
 	%6:i64 = cell #1
 	%7:i64 = cell #2
@@ -7508,9 +7508,9 @@ func "sortInShared" <3> group 256 1 1 (%0:[]$0 %1:[]$1 %2:func($0)($2) %3:i64 %4
 	call "github.com/shoal/shoal/algo.sortInShared" <$0 $1 $2> %26 %0 %1 %2 %3 %4 %27 %28 @203:6
 	return
 }
-func "github.com/shoal/shoal/algo.sortInShared" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]$1 %3:func($0)($2) %4:i64 %5:bool %6:*{{[8][256]u16 [8][256]u32 [8]u32 [256]i64}} %7:*{{[4096]$1 [4096]$0}}) () {
-	%8:i64 = zero
-	for ^0 #1 %8 %4 @"github.com/shoal/shoal/algo/sort_tile.go":205:2 (%9:i64) {
+func "github.com/shoal/shoal/algo.sortInShared" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]$1 %3:func($0)($2) %4:u8 %5:bool %6:*{{[8][256]u16 [8][256]u32 [8]u32 [256]i64}} %7:*{{[4096]$1 [4096]$0}}) () {
+	%8:u8 = zero
+	for ^0 #1 %8 %4 @"github.com/shoal/shoal/algo/sort_tile.go":205:2 (%9:u8) {
 		%10:*i64 = var @206:47
 		%11:*{[4096]$1 [4096]$0} = field %7 @206:17
 		%12:{[]$0 []$1} = make %1 %2
@@ -7556,7 +7556,7 @@ func "github.com/shoal/shoal/algo.sortInShared" <3> (%0:{{i64 i64 i64 {i
 	}
 	return
 }
-func "github.com/shoal/shoal/algo.fill#2" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:*{[4096]$1 [4096]$0} %2:{[]$0 []$1} %3:i64 %4:*i64 %5:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} %6:func($0)($2) %7:i64 %8:bool) () {
+func "github.com/shoal/shoal/algo.fill#2" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:*{[4096]$1 [4096]$0} %2:{[]$0 []$1} %3:i64 %4:*i64 %5:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} %6:func($0)($2) %7:u8 %8:bool) () {
 	%9:[]$0 = extract %2
 	%10:[16]$0 %11:[16]u32 = call "github.com/shoal/shoal/algo.readTile#3" <$0 $1 $2> %0 %9 %3 %6 %7 @"github.com/shoal/shoal/algo/sort_tile.go":135:25
 	%12:*[16]u32 = var @135:7
@@ -7598,7 +7598,7 @@ func "github.com/shoal/shoal/algo.fill#2" <3> (%0:{{i64 i64 i64 {i64 i64
 	call "github.com/shoal/shoal/algo.ranking.finish" %5 %0 @143:10
 	return
 }
-func "github.com/shoal/shoal/algo.readTile#3" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:i64 %3:func($0)($2) %4:i64) ([16]$0 [16]u32) {
+func "github.com/shoal/shoal/algo.readTile#3" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:i64 %3:func($0)($2) %4:u8) ([16]$0 [16]u32) {
 	%5:*[16]$0 = var @"github.com/shoal/shoal/algo/sort_tile.go":96:88
 	%6:*[16]u32 = var @96:104
 	%7:i64 = len %1
@@ -7613,7 +7613,7 @@ func "github.com/shoal/shoal/algo.readTile#3" <3> (%0:{{i64 i64 i64 {i64
 	%13:[16]u32 = get %6 @107:2
 	return %12 %13
 }
-func "github.com/shoal/shoal/algo.readTile#3.func" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:*[16]u32 %2:[]$0 %3:i64 %4:*[16]$0 %5:func($0)($2) %6:i64 %7:i64) () {
+func "github.com/shoal/shoal/algo.readTile#3.func" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:*[16]u32 %2:[]$0 %3:i64 %4:*[16]$0 %5:func($0)($2) %6:u8 %7:i64) () {
 	%8:{i64 i64 i64} = extract #1 %0
 	%9:i64 = extract %8
 	%10:i64 = const #0
@@ -7651,7 +7651,7 @@ func "github.com/shoal/shoal/algo.readTile#3.func" <3> (%0:{{i64 i64 i64
 	}
 	return
 }
-func "github.com/shoal/shoal/algo.digitOf#3" <3> (%0:$2 %1:i64) (u32) {
+func "github.com/shoal/shoal/algo.digitOf#3" <3> (%0:$2 %1:u8) (u32) {
 	%2:u32 = conv %1
 	%3:u32 = const #8
 	%4:u32 = mul %2 %3
@@ -7780,7 +7780,7 @@ func "github.com/shoal/shoal/algo.signOf#8" <3> () (u64) {
 	%15:u64 = get %0 @133:2
 	return %15
 }
-func "countDigits" <2> group 256 1 1 (%0:[]i64 %1:[]{[2]u32 u32} %2:[]$0 %3:func($0)($1) %4:i64 %5:i64) () {
+func "countDigits" <2> group 256 1 1 (%0:[]i64 %1:[]{[2]u32 u32} %2:[]$0 %3:func($0)($1) %4:u8 %5:i64) () {
 	%6:i64 = cell
 	%7:i64 = cell #1
 	%8:i64 = cell #2
@@ -7808,8 +7808,8 @@ func "countDigits" <2> group 256 1 1 (%0:[]i64 %1:[]{[2]u32 u32} %2:[]$0 %3:func
 	call "github.com/shoal/shoal/algo.countDigits" <$0 $1> %27 %0 %1 %2 %3 %4 %5 %28 %29 @104:6
 	return
 }
-func "github.com/shoal/shoal/algo.countDigits" <2> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]i64 %2:[]{[2]u32 u32} %3:[]$0 %4:func($0)($1) %5:i64 %6:i64 %7:*{[256]u32} %8:*{{[2]u32 u32}}) () {
-	%9:i64 = const #0
+func "github.com/shoal/shoal/algo.countDigits" <2> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]i64 %2:[]{[2]u32 u32} %3:[]$0 %4:func($0)($1) %5:u8 %6:i64 %7:*{[256]u32} %8:*{{[2]u32 u32}}) () {
+	%9:u8 = const #0
 	%10:bool = lt %9 %5
 	%11:bool = if ^0 %10 @"github.com/shoal/shoal/algo/sort_together.go":106:11 {
 		%12:i64 = const #0
@@ -7831,7 +7831,7 @@ func "github.com/shoal/shoal/algo.countDigits" <2> (%0:{{i64 i64 i64 {i6
 	%19:i64 = len %3
 	%20:func(i64)() = closure "github.com/shoal/shoal/algo.countDigits.func" <$0 $1> %3 %0 %7 %18 %4 %5 @110:30
 	call "github.com/shoal/shoal/algo.eachTile" %0 %6 %19 %20 @110:10
-	%21:i64 = const #0
+	%21:u8 = const #0
 	%22:bool = eq %5 %21 @120:7
 	if ^2 %22 @120:2 {
 		%23:*{[2]u32 u32} = field %8 @121:10
@@ -7853,7 +7853,7 @@ func "github.com/shoal/shoal/algo.countDigits" <2> (%0:{{i64 i64 i64 {i6
 	%33:i64 = conv %32
 	%34:*i64 = index %1 %27 @124:8
 	set %34 %33 @124:2
-	%35:i64 = const #0
+	%35:u8 = const #0
 	%36:bool = eq %5 %35 @125:7
 	%37:bool = if ^3 %36 @125:12 {
 		%38:{i64 i64 i64} = extract #1 %0
@@ -7876,14 +7876,14 @@ func "github.com/shoal/shoal/algo.countDigits" <2> (%0:{{i64 i64 i64 {i6
 	}
 	return
 }
-func "github.com/shoal/shoal/algo.countDigits.func" <2> (%0:[]$0 %1:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %2:*{[256]u32} %3:*{[2]u32 u32} %4:func($0)($1) %5:i64 %6:i64) () {
+func "github.com/shoal/shoal/algo.countDigits.func" <2> (%0:[]$0 %1:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %2:*{[256]u32} %3:*{[2]u32 u32} %4:func($0)($1) %5:u8 %6:i64) () {
 	%7:i64 = len %0
 	%8:i64 = const #4096
 	%9:func(i64)() = closure "github.com/shoal/shoal/algo.countDigits.func.func" <$0 $1> %6 %1 %2 %3 %0 %4 %5 @"github.com/shoal/shoal/algo/sort_together.go":111:43
 	call "github.com/shoal/shoal/algo.withTile" %6 %8 %7 %9 @111:11
 	return
 }
-func "github.com/shoal/shoal/algo.countDigits.func.func" <2> (%0:i64 %1:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %2:*{[256]u32} %3:*{[2]u32 u32} %4:[]$0 %5:func($0)($1) %6:i64 %7:i64) () {
+func "github.com/shoal/shoal/algo.countDigits.func.func" <2> (%0:i64 %1:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %2:*{[256]u32} %3:*{[2]u32 u32} %4:[]$0 %5:func($0)($1) %6:u8 %7:i64) () {
 	%8:{i64 i64 i64} = extract #1 %1
 	%9:i64 = extract %8
 	%10:i64 = const #4
@@ -7923,7 +7923,7 @@ func "github.com/shoal/shoal/algo.countDigits.func.func" <2> (%0:i64 %1:
 	}
 	return
 }
-func "github.com/shoal/shoal/algo.countRun" <2> (%0:*[256]u32 %1:*{[2]u32 u32} %2:[]$0 %3:i64 %4:i64 %5:func($0)($1) %6:i64) () {
+func "github.com/shoal/shoal/algo.countRun" <2> (%0:*[256]u32 %1:*{[2]u32 u32} %2:[]$0 %3:i64 %4:i64 %5:func($0)($1) %6:u8) () {
 	%7:[4]$1 = zero
 	%8:*[4]$1 = var @"github.com/shoal/shoal/algo/sort_together.go":132:6
 	%9:i64 = const #4
@@ -7951,7 +7951,7 @@ func "github.com/shoal/shoal/algo.countRun" <2> (%0:*[256]u32 %1:*{[2]u3
 		}
 		continue ^0
 	}
-	%25:i64 = const #0
+	%25:u8 = const #0
 	%26:bool = eq %6 %25 @138:7
 	if ^2 %26 @138:2 {
 		%27:i64 = const #1
@@ -8133,7 +8133,7 @@ func "github.com/shoal/shoal/algo.survey.compare" (%0:*{[2]u32 u32} %1:u
 	}
 	return
 }
-func "github.com/shoal/shoal/algo.digitOf#4" <2> (%0:$1 %1:i64) (u32) {
+func "github.com/shoal/shoal/algo.digitOf#4" <2> (%0:$1 %1:u8) (u32) {
 	%2:u32 = conv %1
 	%3:u32 = const #8
 	%4:u32 = mul %2 %3
@@ -8372,7 +8372,7 @@ file "github.com/shoal/shoal/algo/sort_tile.go" "sort_tile.go"
 moveThroughShared 4116b1e33818a456 148 1 47 40 12 2 2 16 17 38 34 3 1
 file "github.com/shoal/shoal/algo/sort_together.go" "sort_together.go"
 survey cddd8a2830461d8d 0
-pass c82c296c543bf04d 0
+pass 5cfd051049c4ed0a 0
 file "github.com/shoal/shoal/algo/sort_tile.go" "sort_tile.go"
 ranking b7085156b0509e1c 0
 file "github.com/shoal/shoal/algo/sort_together.go" "sort_together.go"

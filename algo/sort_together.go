@@ -60,7 +60,7 @@ func sortPass[T, V any, K Real, D, S shoal.Mem[T], E, F shoal.Mem[V]](j *job, pl
 
 // A pass is the byte of the keys that it sorts by. Passes come in pairs, there
 // and back, so a key of one byte has a second pass, which only copies.
-type pass int
+type pass uint8
 
 // digitOf and needs test nothing about the pass, or each would be compiled apart.
 func digitOf[K Real](k K, p pass) uint32 {

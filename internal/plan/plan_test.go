@@ -193,3 +193,15 @@ func TestSoftFloatsAreNotRepeated(t *testing.T) {
 		}
 	}
 }
+
+func TestLengthsShareALaneKernelsVariant(t *testing.T) {
+	l := launch(t, "groupStrides", "4096", "in=16777217,out=64,shift=0")
+	planner, keys := plan.NewPlanner(l.Kernel, inspect.Target), map[string]bool{}
+	for n := range int64(32) {
+		l.Args.Mems[0].Len, l.Args.Mems[1].Len, l.Args.Scalars[0] = 64+n*n*n, 1<<24+1+n, uint64(n%8)
+		keys[must(planner.Plan(l.Args))(t).Candidates[0].Key] = true
+	}
+	if len(keys) != 1 {
+		t.Errorf("the launches asked for %d variants", len(keys))
+	}
+}

@@ -236,15 +236,22 @@ func (pl *Planner) know(b *base, args *Args, params []uint64, hot bool) opt.Know
 	if !hot {
 		return known
 	}
+	// A Lane kernel lays out its own work, and is never tallied. Knowing more of a length,
+	// or of a number too narrow to be an offset, would only give it more variants.
+	grouped := b.Func.Group != [3]int{}
+	isIdle := func(i int) bool {
+		isLength := i > b.AddressParam(0) && (i-b.AddressParam(0))%2 == 1
+		return grouped && !b.striding[i] && (isLength || b.types[i].Size == 1 && !b.shaping[i])
+	}
 	more := opt.Knowledge{Rank: known.Rank, Params: slices.Clone(known.Params), Mems: slices.Clone(known.Mems)}
 	for i, m := range args.Mems {
 		more.Mems[i].Align, more.Mems[i].Skew = ir.MaxVectorBytes, int64(m.Addr%ir.MaxVectorBytes)
-		if bytes := m.Len * b.Memories[i].Elem.Size; b.Memories[i].Written && (bytes <= maxTallyBytes || pl.target.Lanes > 0 && bytes <= maxLaneTallyBytes) {
+		if bytes := m.Len * b.Memories[i].Elem.Size; !grouped && b.Memories[i].Written && (bytes <= maxTallyBytes || pl.target.Lanes > 0 && bytes <= maxLaneTallyBytes) {
 			more.Mems[i].Capacity = 1 << bits.Len64(uint64(max(bytes, 256)-1))
 		}
 	}
 	for i, t := range b.types {
-		if t == nil || !t.IsInteger() || isUnit(i) {
+		if t == nil || !t.IsInteger() || isUnit(i) || isIdle(i) {
 			continue
 		}
 		n := ir.Canonical(t, int64(params[i]))

@@ -356,3 +356,10 @@ func rangeOverPart(t shoal.Thread, starts, edges []int32) (sum int32) {
 	}
 	return sum
 }
+
+//shoal:kernel group=64
+func groupStrides(l shoal.Lane, out, in []float32, shift uint8) {
+	for i := l.X; i < len(in); i += 4096 {
+		out[i>>(shift&7)%64] = in[i]
+	}
+}
