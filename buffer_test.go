@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"testing"
 	"testing/iotest"
 
@@ -96,6 +97,10 @@ func TestBufferTransferSizes(t *testing.T) {
 func TestBufferOver4GiB(t *testing.T) {
 	long(t)
 	onEveryDevice(t, func(t *testing.T, dev *shoal.Device) {
+		if dev.Info().Backend == "webgpu" { // whose shaders hold an offset in 32 bits
+			wantErr(t, errOf(shoal.Make[byte](dev, 1<<32+100)), shoal.ErrOutOfMemory)
+			return
+		}
 		if dev.Info().Backend == "interp" || dev.Info().Memory < 8<<30 {
 			t.Skip("too large for this device")
 		}
@@ -205,6 +210,10 @@ func TestBufferOptions(t *testing.T) {
 func TestBufferControlAndImport(t *testing.T) {
 	onEveryDevice(t, func(t *testing.T, dev *shoal.Device) {
 		a, b := must(shoal.Upload(dev, count(0, 8))), must(shoal.Make[int32](dev, 8))
+		if runtime.GOOS == "js" && dev.Info().Backend == "webgpu" {
+			wantErr(t, b.Control(func(shoal.Native) error { return nil }), shoal.ErrUnsupported)
+			return
+		}
 		released := make(chan struct{})
 		ok(t, must(a.Slice(2, 6)).Control(func(outer shoal.Native) error {
 			return b.Control(func(shoal.Native) error {

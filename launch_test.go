@@ -218,7 +218,11 @@ func TestLaunchAllocations(t *testing.T) {
 		for range 2000 {
 			launch()
 		}
-		if allocs := testing.AllocsPerRun(2000, launch); allocs > 3 {
+		most := 3.0
+		if dev.Info().Backend == "webgpu" { // where each launch builds a bind group and a command buffer
+			most = map[bool]float64{false: 45, true: 100}[runtime.GOOS == "js"]
+		}
+		if allocs := testing.AllocsPerRun(2000, launch); allocs > most {
 			t.Errorf("%v allocations for a launch", allocs)
 		}
 		ok(t, dev.Wait(ctx))
@@ -236,6 +240,9 @@ func inChild(t *testing.T, f func()) string {
 	if os.Getenv("SHOAL_TEST_CHILD") != "" {
 		f()
 		t.SkipNow()
+	}
+	if runtime.GOOS == "js" {
+		t.Skip("a browser has no processes")
 	}
 	var stderr strings.Builder
 	cmd := exec.Command(os.Args[0], "-test.run=^"+strings.ReplaceAll(t.Name(), "/", "$/^")+"$")

@@ -224,6 +224,10 @@ func (b *browser) newBuffer(size int64, u usage) (buffer, error) {
 	return made, nil
 }
 
+func (b *browser) borrow(uintptr) (span, error) {
+	return span{}, fmt.Errorf("%w: a browser has no native handles", driver.ErrUnsupported)
+}
+
 func (b *browserBuffer) startMap(size int64) {
 	b.size = size
 	b.owner.when(b.handle.Call("mapAsync", uint32(mapRead), 0, size), func(_ js.Value, err error) { b.arrived, b.err = err == nil, err })

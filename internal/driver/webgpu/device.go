@@ -15,11 +15,12 @@ type device struct {
 	*adapter
 	exact bool
 
-	mu      sync.Mutex
-	gpu     gpu
-	lost    error
-	buffers map[uint64]span // by their first address
-	made    uint64          // how many there have been
+	mu       sync.Mutex
+	gpu      gpu
+	lost     error
+	buffers  map[uint64]span    // by their first address
+	byHandle map[uintptr]uint64 // those addresses, outside a browser
+	made     uint64             // how many there have been
 
 	// One queue runs everything in order, so each command can use these afresh.
 	uniforms, stamps span
@@ -36,7 +37,7 @@ func open(a *adapter, exact bool) (driver.Device, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &device{adapter: a, exact: exact, gpu: g, buffers: map[uint64]span{}, trays: make([][]span, 64)}
+	d := &device{adapter: a, exact: exact, gpu: g, buffers: map[uint64]span{}, byHandle: map[uintptr]uint64{}, trays: make([][]span, 64)}
 	if d.uniforms, err = d.newBuffer(uniformBytes, uniform|copyTarget); err == nil {
 		d.stamps, err = d.newBuffer(stampBytes, queryResolve|copySource)
 	}
@@ -194,14 +195,24 @@ func (d *device) Alloc(size int64, kind driver.Kind) (m driver.Memory, err error
 		if err != nil {
 			return err
 		}
-		for m.Addr == 0 || d.buffers[m.Addr].buffer != nil {
-			d.made++
-			m = driver.Memory{Addr: firstAddress | d.made*addressSpan, Size: size, Handle: s.buffer.address()}
-		}
-		d.buffers[m.Addr] = s
+		m = driver.Memory{Addr: d.register(s), Size: size, Handle: s.buffer.address()}
 		return nil
 	})
 	return m, err
+}
+
+// register makes up an address for a whole buffer.
+func (d *device) register(s span) (addr uint64) {
+	for addr == 0 || d.buffers[addr].buffer != nil {
+		d.made++
+		addr = firstAddress | d.made*addressSpan
+	}
+	d.buffers[addr] = s
+	if handle := s.buffer.address(); handle != 0 {
+		delete(d.buffers, d.byHandle[handle]) // an import that has since been released
+		d.byHandle[handle] = addr
+	}
+	return addr
 }
 
 // root returns the whole buffer that holds device memory.
@@ -221,12 +232,30 @@ func (d *device) Free(m driver.Memory, kind driver.Kind) error {
 		defer d.mu.Unlock()
 		d.root(m).buffer.destroy()
 		delete(d.buffers, m.Addr)
+		delete(d.byHandle, m.Handle)
 	}
 	return nil
 }
 
+// Import takes m.Addr for an offset.
 func (d *device) Import(m driver.Memory) (driver.Memory, error) {
-	return m, fmt.Errorf("%w: WebGPU cannot import memory", driver.ErrUnsupported)
+	err := d.do(func() error {
+		whole, err := d.gpu.borrow(m.Handle)
+		if err != nil {
+			return err
+		}
+		if whole.size%bufferAlign != 0 || whole.size > d.maxBuffer() || m.Addr > uint64(whole.size) || m.Size > whole.size-int64(m.Addr) {
+			return fmt.Errorf("%w: %d bytes at offset %d must be within a buffer whose size, %d, is a multiple of %d and at most %d",
+				driver.ErrRange, m.Size, m.Addr, whole.size, bufferAlign, d.maxBuffer())
+		}
+		addr := d.byHandle[m.Handle]
+		if d.buffers[addr].size != whole.size {
+			addr = d.register(whole)
+		}
+		m = driver.Memory{Addr: addr + m.Addr, Size: m.Size, Handle: m.Handle}
+		return nil
+	})
+	return m, err
 }
 
 // Control gives f the device and its queue.

@@ -225,6 +225,13 @@ func (n *native) newBuffer(size int64, u usage) (buffer, error) {
 	return b, nil
 }
 
+func (n *native) borrow(handle uintptr) (span, error) {
+	if handle == 0 || usage(getBufferUsage.Call(handle))&forData != forData {
+		return span{}, fmt.Errorf("%w: the handle must be a WGPUBuffer for storage, and for copies both ways", driver.ErrRange)
+	}
+	return span{&nativeBuffer{handle: handle}, 0, int64(getBufferSize.Call(handle))}, nil
+}
+
 func (b *nativeBuffer) startMap(size int64) {
 	if b.userdata == 0 {
 		b.userdata = listen(func(message string, args [2]uintptr) {

@@ -51,6 +51,8 @@ var (
 	mapBuffer          = declare("BufferMapAsync")
 	getMappedRange     = declare("BufferGetConstMappedRange")
 	unmapBuffer        = declare("BufferUnmap")
+	getBufferSize      = declare("BufferGetSize")
+	getBufferUsage     = declare("BufferGetUsage")
 	releaseBuffer      = declare("BufferRelease")
 	copyBuffer         = declare("CommandEncoderCopyBufferToBuffer")
 	clearBuffer        = declare("CommandEncoderClearBuffer")

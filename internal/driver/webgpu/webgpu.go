@@ -41,6 +41,8 @@ type limits struct {
 // its error to submit.
 type gpu interface {
 	newBuffer(size int64, u usage) (buffer, error)
+	// borrow returns the whole of a WGPUBuffer that stays its owner's.
+	borrow(handle uintptr) (span, error)
 	// newPipeline, unlike the rest, may be called at any time.
 	newPipeline(s shader) (pipeline, error)
 	releasePipeline(p pipeline)
