@@ -39,11 +39,12 @@ func run(pass *analysis.Pass) (any, error) {
 	directives, files := map[bool]token.Pos{}, map[string]*token.File{}
 	dir := ""
 	for _, file := range pass.Files {
-		name := pass.Fset.File(file.Pos()).Name()
-		files[name] = pass.Fset.File(file.Pos())
+		// The two names differ if cgo has rewritten the file.
+		name, parsed := pass.Fset.Position(file.Package).Filename, pass.Fset.File(file.Package)
+		files[name] = parsed
 		if pos := firstDirective(file); pos.IsValid() {
 			// An editor's unsaved file is not what the generator would read.
-			if info, err := os.Stat(name); err != nil || info.Size() != int64(files[name].Size()) {
+			if info, err := os.Stat(parsed.Name()); err != nil || info.Size() != int64(parsed.Size()) {
 				return nil, nil
 			}
 			if dir = filepath.Dir(name); !directives[isTest(name)].IsValid() {
@@ -96,8 +97,10 @@ func firstDirective(file *ast.File) token.Pos {
 // posOf returns p's place in one of files, if it has one.
 func posOf(files map[string]*token.File, p token.Position) token.Pos {
 	file := files[p.Filename]
-	if file == nil || p.Line < 1 || p.Line > file.LineCount() {
-		return token.NoPos
+	for line := 1; file != nil && line <= file.LineCount(); line++ {
+		if start := file.LineStart(line); file.Position(start).Line == p.Line && file.Position(start).Filename == p.Filename {
+			return file.Pos(min(file.Offset(start)+max(p.Column-1, 0), file.Size()))
+		}
 	}
-	return file.Pos(min(file.Offset(file.LineStart(p.Line))+max(p.Column-1, 0), file.Size()))
+	return token.NoPos
 }
