@@ -54,6 +54,13 @@ func NewFunc[F any](d *Decl, fn F, types ...reflect.Type) shoal.Func[F] {
 	return shoal.Func[F](core.NewFunc((*core.Decl)(d), fn, types))
 }
 
+// NewMethod makes d the device code of the method of R that has this name, for
+// generic kernels that are given R. It returns a value so that a variable can call it.
+func NewMethod[R any](d *Decl, name string) struct{} {
+	core.AddMethod(reflect.TypeFor[R](), name, (*core.Decl)(d))
+	return struct{}{}
+}
+
 // A Builder is a call whose arguments are being set.
 //
 // A is a struct: first a field _ [0]*T for each type parameter T of the kernel,

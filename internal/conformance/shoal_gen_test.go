@@ -10,7 +10,7 @@ import (
 )
 
 // scanCall binds the kernel scan to its arguments, ready to launch.
-func scanCall[S shoal.Mem[int32], T2, M shoal.Mem[uint8], W shoal.Mem[int32]](score S, text T2, marks M, weights W, width int) shoal.Call {
+func scanCall[S shoal.Mem[int32], T2, M2 shoal.Mem[uint8], W shoal.Mem[int32]](score S, text T2, marks M2, weights W, width int) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_scan](shoalDecl_scan)
 	shoalimpl.SetMem(c2, &c2.Args.score, score)
 	shoalimpl.SetMem(c2, &c2.Args.text, text)
@@ -588,7 +588,7 @@ func (args *shoalArgs_sparseProduct) Run(work *shoalimpl.Work) {
 }
 
 // scatterCall binds the kernel scatter to its arguments, ready to launch.
-func scatterCall[O shoal.Mem[int16], P shoal.Mem[int]](out O, places P) shoal.Call {
+func scatterCall[O shoal.Mem[int16], P2 shoal.Mem[int]](out O, places P2) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_scatter](shoalDecl_scatter)
 	shoalimpl.SetMem(c2, &c2.Args.out, out)
 	shoalimpl.SetMem(c2, &c2.Args.places, places)
@@ -674,7 +674,7 @@ func (args *shoalArgs_farOffsets) Run(work *shoalimpl.Work) {
 }
 
 // histogramCall binds the kernel histogram to its arguments, ready to launch.
-func histogramCall[T shoal.Number, B shoal.Mem[T], I shoal.Mem[uint16]](bins B, in I) shoal.Call {
+func histogramCall[T shoal.Number, B2 shoal.Mem[T], I shoal.Mem[uint16]](bins B2, in I) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_histogram[T]](shoalDecl_histogram)
 	shoalimpl.SetMem(c2, &c2.Args.bins, bins)
 	shoalimpl.SetMem(c2, &c2.Args.in, in)
@@ -696,7 +696,7 @@ func (args *shoalArgs_histogram[T]) Run(work *shoalimpl.Work) {
 }
 
 // extremesCall binds the kernel extremes to its arguments, ready to launch.
-func extremesCall[T shoal.Number, L, M, I shoal.Mem[T]](least L, most M, in I) shoal.Call {
+func extremesCall[T shoal.Number, L, M2, I shoal.Mem[T]](least L, most M2, in I) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_extremes[T]](shoalDecl_extremes)
 	shoalimpl.SetMem(c2, &c2.Args.least, least)
 	shoalimpl.SetMem(c2, &c2.Args.most, most)
@@ -783,7 +783,7 @@ func (args *shoalArgs_subnormalSums) Run(work *shoalimpl.Work) {
 }
 
 // bitSetsCall binds the kernel bitSets to its arguments, ready to launch.
-func bitSetsCall[S shoal.Mem[uint64], A shoal.Mem[uint32], I shoal.Mem[uint16]](some S, all A, in I) shoal.Call {
+func bitSetsCall[S shoal.Mem[uint64], A2 shoal.Mem[uint32], I shoal.Mem[uint16]](some S, all A2, in I) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_bitSets](shoalDecl_bitSets)
 	shoalimpl.SetMem(c2, &c2.Args.some, some)
 	shoalimpl.SetMem(c2, &c2.Args.all, all)
@@ -806,7 +806,7 @@ func (args *shoalArgs_bitSets) Run(work *shoalimpl.Work) {
 }
 
 // syncAtomicsCall binds the kernel syncAtomics to its arguments, ready to launch.
-func syncAtomicsCall[O shoal.Mem[[3]uint64], A shoal.Mem[tally], O2 shoal.Mem[uint64], T2 shoal.Mem[uint8]](out O, all A, own O2, tickets T2) shoal.Call {
+func syncAtomicsCall[O shoal.Mem[[3]uint64], A2 shoal.Mem[tally], O2 shoal.Mem[uint64], T2 shoal.Mem[uint8]](out O, all A2, own O2, tickets T2) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_syncAtomics](shoalDecl_syncAtomics)
 	shoalimpl.SetMem(c2, &c2.Args.out, out)
 	shoalimpl.SetMem(c2, &c2.Args.all, all)
@@ -1112,7 +1112,7 @@ func (args *shoalArgs_groupSums) Run(work *shoalimpl.Work) {
 }
 
 // tiledProductCall binds the kernel tiledProduct to its arguments, ready to launch.
-func tiledProductCall[S, A, B shoal.Mem[int32]](sum S, a A, b B, n int) shoal.Call {
+func tiledProductCall[S, A2, B2 shoal.Mem[int32]](sum S, a A2, b B2, n int) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_tiledProduct](shoalDecl_tiledProduct)
 	shoalimpl.SetMem(c2, &c2.Args.sum, sum)
 	shoalimpl.SetMem(c2, &c2.Args.a, a)
@@ -1424,8 +1424,95 @@ func (args *shoalArgs_functions32) Run(work *shoalimpl.Work) {
 	}
 }
 
+// Generic kernels may call oblong.measure.
+var _ = shoalimpl.NewMethod[oblong](shoalFile_scan.Decl("oblong.measure", "oblong.measure", "134 135"), "measure")
+
+// Generic kernels may call wedge.measure.
+var _ = shoalimpl.NewMethod[wedge](shoalFile_scan.Decl("wedge.measure", "wedge.measure", "136 137"), "measure")
+
+// Generic kernels may call wedge.grow.
+var _ = shoalimpl.NewMethod[*wedge](shoalFile_scan.Decl("wedge.grow", "wedge.grow", "138 137"), "grow")
+
+// measuresCall binds the kernel measures to its arguments, ready to launch.
+func measuresCall[M measured, O shoal.Mem[int32], I shoal.Mem[M]](out O, in I) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_measures[M]](shoalDecl_measures)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	shoalimpl.SetMem(c2, &c2.Args.in, in)
+	return c2.Call()
+}
+
+var shoalDecl_measures = shoalFile_scan.Decl("measures", "measures", "139 140 1 2 141")
+
+type shoalArgs_measures[M measured] struct {
+	_   [0]*M
+	out []int32
+	in  []M
+}
+
+func (args *shoalArgs_measures[M]) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = measures[M](work.Thread(x2), args.in)
+	}
+}
+
+// comparedCall binds the kernel compared to its arguments, ready to launch.
+func comparedCall[A measured, B measured, O shoal.Mem[[2]int32], A2 shoal.Mem[A]](out O, a A2, b B) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_compared[A, B]](shoalDecl_compared)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	shoalimpl.SetMem(c2, &c2.Args.a, a)
+	c2.Args.b = b
+	return c2.Call()
+}
+
+var shoalDecl_compared = shoalFile_scan.Decl("compared", "compared", "142 140 1 2")
+
+type shoalArgs_compared[A measured, B measured] struct {
+	_   [0]*A
+	_   [0]*B
+	out [][2]int32
+	a   []A
+	b   B
+}
+
+func (args *shoalArgs_compared[A, B]) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = compared[A, B](work.Thread(x2), args.a, args.b)
+	}
+}
+
+// grownCall binds the kernel grown to its arguments, ready to launch.
+func grownCall[T any, P interface {
+	grow()
+	*T
+	measured
+}, O shoal.Mem[int32], I shoal.Mem[T]](out O, in I) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_grown[T, P]](shoalDecl_grown)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	shoalimpl.SetMem(c2, &c2.Args.in, in)
+	return c2.Call()
+}
+
+var shoalDecl_grown = shoalFile_scan.Decl("grown", "grown", "143 140 1 2")
+
+type shoalArgs_grown[T any, P interface {
+	grow()
+	*T
+	measured
+}] struct {
+	_   [0]*T
+	_   [0]*P
+	out []int32
+	in  []T
+}
+
+func (args *shoalArgs_grown[T, P]) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = grown[T, P](work.Thread(x2), args.in)
+	}
+}
+
 // addPairsCall binds the kernel addPairs to its arguments, ready to launch.
-func addPairsCall[O, A, B shoal.Mem[int32]](out O, a A, b B) shoal.Call {
+func addPairsCall[O, A2, B2 shoal.Mem[int32]](out O, a A2, b B2) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_addPairs](shoalDecl_addPairs)
 	shoalimpl.SetMem(c2, &c2.Args.out, out)
 	shoalimpl.SetMem(c2, &c2.Args.a, a)
@@ -1433,7 +1520,7 @@ func addPairsCall[O, A, B shoal.Mem[int32]](out O, a A, b B) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_addPairs = shoalFile_scan.Decl("addPairs", "addPairs", "134 1 2")
+var shoalDecl_addPairs = shoalFile_scan.Decl("addPairs", "addPairs", "144 1 2")
 
 type shoalArgs_addPairs struct {
 	out []int32
@@ -1448,7 +1535,7 @@ func (args *shoalArgs_addPairs) Run(work *shoalimpl.Work) {
 }
 
 // swapPairsCall binds the kernel swapPairs to its arguments, ready to launch.
-func swapPairsCall[O, O2, A, B shoal.Mem[int32]](out0 O, out1 O2, a A, b B) shoal.Call {
+func swapPairsCall[O, O2, A2, B2 shoal.Mem[int32]](out0 O, out1 O2, a A2, b B2) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_swapPairs](shoalDecl_swapPairs)
 	shoalimpl.SetMem(c2, &c2.Args.out0, out0)
 	shoalimpl.SetMem(c2, &c2.Args.out1, out1)
@@ -1457,7 +1544,7 @@ func swapPairsCall[O, O2, A, B shoal.Mem[int32]](out0 O, out1 O2, a A, b B) shoa
 	return c2.Call()
 }
 
-var shoalDecl_swapPairs = shoalFile_scan.Decl("swapPairs", "swapPairs", "135 1 2")
+var shoalDecl_swapPairs = shoalFile_scan.Decl("swapPairs", "swapPairs", "145 1 2")
 
 type shoalArgs_swapPairs struct {
 	out0 []int32
@@ -1480,7 +1567,7 @@ func nextDifferenceCall[O, I shoal.Mem[int32]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_nextDifference = shoalFile_scan.Decl("nextDifference", "nextDifference", "136 1 2")
+var shoalDecl_nextDifference = shoalFile_scan.Decl("nextDifference", "nextDifference", "146 1 2")
 
 type shoalArgs_nextDifference struct {
 	out []int32
@@ -1503,7 +1590,7 @@ func storeThenLoadCall[O, T2, F shoal.Mem[int32]](out O, to T2, from F, turns in
 	return c2.Call()
 }
 
-var shoalDecl_storeThenLoad = shoalFile_scan.Decl("storeThenLoad", "storeThenLoad", "137 1 2")
+var shoalDecl_storeThenLoad = shoalFile_scan.Decl("storeThenLoad", "storeThenLoad", "147 1 2")
 
 type shoalArgs_storeThenLoad struct {
 	out   []int32
@@ -1525,7 +1612,7 @@ func chatterCall[I shoal.Mem[float64]](in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_chatter = shoalFile_scan.Decl("chatter", "chatter", "138 1 2")
+var shoalDecl_chatter = shoalFile_scan.Decl("chatter", "chatter", "148 1 2")
 
 type shoalArgs_chatter struct {
 	in []float64
@@ -1545,7 +1632,7 @@ func wrappedStartCall[S, I shoal.Mem[uint64]](sum S, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_wrappedStart = shoalFile_scan.Decl("wrappedStart", "wrappedStart", "139 1 2")
+var shoalDecl_wrappedStart = shoalFile_scan.Decl("wrappedStart", "wrappedStart", "149 1 2")
 
 type shoalArgs_wrappedStart struct {
 	sum []uint64
@@ -1567,7 +1654,7 @@ func buriedBoundCall[S, I shoal.Mem[int32]](sum S, in I, n int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_buriedBound = shoalFile_scan.Decl("buriedBound", "buriedBound", "140 1 2")
+var shoalDecl_buriedBound = shoalFile_scan.Decl("buriedBound", "buriedBound", "150 1 2")
 
 type shoalArgs_buriedBound struct {
 	sum []int32
@@ -1591,7 +1678,7 @@ func assertedRowsCall[S, I shoal.Mem[int32]](sum S, in I, rows int, width int) s
 	return c2.Call()
 }
 
-var shoalDecl_assertedRows = shoalFile_scan.Decl("assertedRows", "assertedRows", "141 1 2")
+var shoalDecl_assertedRows = shoalFile_scan.Decl("assertedRows", "assertedRows", "151 1 2")
 
 type shoalArgs_assertedRows struct {
 	sum   []int32
@@ -1614,7 +1701,7 @@ func manyExitsCall[O, I shoal.Mem[int32]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_manyExits = shoalFile_scan.Decl("manyExits", "manyExits", "142 1 2")
+var shoalDecl_manyExits = shoalFile_scan.Decl("manyExits", "manyExits", "152 1 2")
 
 type shoalArgs_manyExits struct {
 	out []int32
@@ -1637,7 +1724,7 @@ func creepingCall[O shoal.Mem[[5]int], S shoal.Mem[int]](out O, seeds S, turns i
 	return c2.Call()
 }
 
-var shoalDecl_creeping = shoalFile_scan.Decl("creeping", "creeping", "143 1 2")
+var shoalDecl_creeping = shoalFile_scan.Decl("creeping", "creeping", "153 1 2")
 
 type shoalArgs_creeping struct {
 	out   [][5]int
@@ -1661,7 +1748,7 @@ func smallPartsCall[O shoal.Mem[[6]int]](out O, by int, n int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_smallParts = shoalFile_scan.Decl("smallParts", "smallParts", "144 1 2")
+var shoalDecl_smallParts = shoalFile_scan.Decl("smallParts", "smallParts", "154 1 2")
 
 type shoalArgs_smallParts struct {
 	out [][6]int
@@ -1683,7 +1770,7 @@ func clampsCall[T integer, O shoal.Mem[[6]uint8], I shoal.Mem[T]](out O, in I) s
 	return c2.Call()
 }
 
-var shoalDecl_clamps = shoalFile_scan.Decl("clamps", "clamps", "145 7 8 9 1 2 98")
+var shoalDecl_clamps = shoalFile_scan.Decl("clamps", "clamps", "155 7 8 9 1 2 98")
 
 type shoalArgs_clamps[T integer] struct {
 	_   [0]*T
@@ -1705,7 +1792,7 @@ func smallSumsCall[T integer, O shoal.Mem[[4]int], I shoal.Mem[T]](out O, in I) 
 	return c2.Call()
 }
 
-var shoalDecl_smallSums = shoalFile_scan.Decl("smallSums", "smallSums", "146 7 8 9 1 2")
+var shoalDecl_smallSums = shoalFile_scan.Decl("smallSums", "smallSums", "156 7 8 9 1 2")
 
 type shoalArgs_smallSums[T integer] struct {
 	_   [0]*T
@@ -1720,7 +1807,7 @@ func (args *shoalArgs_smallSums[T]) Run(work *shoalimpl.Work) {
 }
 
 // matmulCall binds the kernel matmul to its arguments, ready to launch.
-func matmulCall[O, A, B shoal.Mem[float32]](out O, a A, b B, depth int) shoal.Call {
+func matmulCall[O, A2, B2 shoal.Mem[float32]](out O, a A2, b B2, depth int) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_matmul](shoalDecl_matmul)
 	shoalimpl.SetMem(c2, &c2.Args.out, out)
 	shoalimpl.SetMem(c2, &c2.Args.a, a)
@@ -1729,7 +1816,7 @@ func matmulCall[O, A, B shoal.Mem[float32]](out O, a A, b B, depth int) shoal.Ca
 	return c2.Call()
 }
 
-var shoalDecl_matmul = shoalFile_scan.Decl("matmul", "matmul", "147 1 2")
+var shoalDecl_matmul = shoalFile_scan.Decl("matmul", "matmul", "157 1 2")
 
 type shoalArgs_matmul struct {
 	out   []float32
@@ -1753,7 +1840,7 @@ func minPlusCall[O, D shoal.Mem[float32]](out O, d D, n int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_minPlus = shoalFile_scan.Decl("minPlus", "minPlus", "148 1 2")
+var shoalDecl_minPlus = shoalFile_scan.Decl("minPlus", "minPlus", "158 1 2")
 
 type shoalArgs_minPlus struct {
 	out []float32
@@ -1768,7 +1855,7 @@ func (args *shoalArgs_minPlus) Run(work *shoalimpl.Work) {
 }
 
 // batchedProductCall binds the kernel batchedProduct to its arguments, ready to launch.
-func batchedProductCall[S shoal.Mem[int32], A shoal.Mem[int8], B shoal.Mem[uint8]](sum S, a A, b B, depth int) shoal.Call {
+func batchedProductCall[S shoal.Mem[int32], A2 shoal.Mem[int8], B2 shoal.Mem[uint8]](sum S, a A2, b B2, depth int) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_batchedProduct](shoalDecl_batchedProduct)
 	shoalimpl.SetMem(c2, &c2.Args.sum, sum)
 	shoalimpl.SetMem(c2, &c2.Args.a, a)
@@ -1777,7 +1864,7 @@ func batchedProductCall[S shoal.Mem[int32], A shoal.Mem[int8], B shoal.Mem[uint8
 	return c2.Call()
 }
 
-var shoalDecl_batchedProduct = shoalFile_scan.Decl("batchedProduct", "batchedProduct", "149 1 2")
+var shoalDecl_batchedProduct = shoalFile_scan.Decl("batchedProduct", "batchedProduct", "159 1 2")
 
 type shoalArgs_batchedProduct struct {
 	sum   []int32
@@ -1793,7 +1880,7 @@ func (args *shoalArgs_batchedProduct) Run(work *shoalimpl.Work) {
 }
 
 // matrixVectorCall binds the kernel matrixVector to its arguments, ready to launch.
-func matrixVectorCall[T number, S, M, V shoal.Mem[T]](sum S, m M, v V) shoal.Call {
+func matrixVectorCall[T number, S, M2, V shoal.Mem[T]](sum S, m M2, v V) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_matrixVector[T]](shoalDecl_matrixVector)
 	shoalimpl.SetMem(c2, &c2.Args.sum, sum)
 	shoalimpl.SetMem(c2, &c2.Args.m, m)
@@ -1801,7 +1888,7 @@ func matrixVectorCall[T number, S, M, V shoal.Mem[T]](sum S, m M, v V) shoal.Cal
 	return c2.Call()
 }
 
-var shoalDecl_matrixVector = shoalFile_scan.Decl("matrixVector", "matrixVector", "150 33 7 8 9 26 1 2")
+var shoalDecl_matrixVector = shoalFile_scan.Decl("matrixVector", "matrixVector", "160 33 7 8 9 26 1 2")
 
 type shoalArgs_matrixVector[T number] struct {
 	_   [0]*T
@@ -1817,7 +1904,7 @@ func (args *shoalArgs_matrixVector[T]) Run(work *shoalimpl.Work) {
 }
 
 // rowStatisticsCall binds the kernel rowStatistics to its arguments, ready to launch.
-func rowStatisticsCall[W shoal.Mem[int], B, M shoal.Mem[int32]](where W, before B, m M, width int) shoal.Call {
+func rowStatisticsCall[W shoal.Mem[int], B2, M2 shoal.Mem[int32]](where W, before B2, m M2, width int) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_rowStatistics](shoalDecl_rowStatistics)
 	shoalimpl.SetMem(c2, &c2.Args.where, where)
 	shoalimpl.SetMem(c2, &c2.Args.before, before)
@@ -1826,7 +1913,7 @@ func rowStatisticsCall[W shoal.Mem[int], B, M shoal.Mem[int32]](where W, before 
 	return c2.Call()
 }
 
-var shoalDecl_rowStatistics = shoalFile_scan.Decl("rowStatistics", "rowStatistics", "151 1 2")
+var shoalDecl_rowStatistics = shoalFile_scan.Decl("rowStatistics", "rowStatistics", "161 1 2")
 
 type shoalArgs_rowStatistics struct {
 	where  []int
@@ -1842,7 +1929,7 @@ func (args *shoalArgs_rowStatistics) Run(work *shoalimpl.Work) {
 }
 
 // nearestCentreCall binds the kernel nearestCentre to its arguments, ready to launch.
-func nearestCentreCall[N shoal.Mem[int32], P, C shoal.Mem[float32]](nearest N, points P, centres C, dims int) shoal.Call {
+func nearestCentreCall[N shoal.Mem[int32], P2, C shoal.Mem[float32]](nearest N, points P2, centres C, dims int) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_nearestCentre](shoalDecl_nearestCentre)
 	shoalimpl.SetMem(c2, &c2.Args.nearest, nearest)
 	shoalimpl.SetMem(c2, &c2.Args.points, points)
@@ -1851,7 +1938,7 @@ func nearestCentreCall[N shoal.Mem[int32], P, C shoal.Mem[float32]](nearest N, p
 	return c2.Call()
 }
 
-var shoalDecl_nearestCentre = shoalFile_scan.Decl("nearestCentre", "nearestCentre", "152 1 2")
+var shoalDecl_nearestCentre = shoalFile_scan.Decl("nearestCentre", "nearestCentre", "162 1 2")
 
 type shoalArgs_nearestCentre struct {
 	nearest []int32
@@ -1867,14 +1954,14 @@ func (args *shoalArgs_nearestCentre) Run(work *shoalimpl.Work) {
 }
 
 // attractionCall binds the kernel attraction to its arguments, ready to launch.
-func attractionCall[P shoal.Mem[[2]float32], B shoal.Mem[body]](pull P, bodies B) shoal.Call {
+func attractionCall[P2 shoal.Mem[[2]float32], B2 shoal.Mem[body]](pull P2, bodies B2) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_attraction](shoalDecl_attraction)
 	shoalimpl.SetMem(c2, &c2.Args.pull, pull)
 	shoalimpl.SetMem(c2, &c2.Args.bodies, bodies)
 	return c2.Call()
 }
 
-var shoalDecl_attraction = shoalFile_scan.Decl("attraction", "attraction", "153 1 2 154")
+var shoalDecl_attraction = shoalFile_scan.Decl("attraction", "attraction", "163 1 2 164")
 
 type shoalArgs_attraction struct {
 	pull   [][2]float32
@@ -1888,7 +1975,7 @@ func (args *shoalArgs_attraction) Run(work *shoalimpl.Work) {
 }
 
 // productInMemoryCall binds the kernel productInMemory to its arguments, ready to launch.
-func productInMemoryCall[C, A, B shoal.Mem[int32]](c C, a A, b B, n int) shoal.Call {
+func productInMemoryCall[C, A2, B2 shoal.Mem[int32]](c C, a A2, b B2, n int) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_productInMemory](shoalDecl_productInMemory)
 	shoalimpl.SetMem(c2, &c2.Args.c, c)
 	shoalimpl.SetMem(c2, &c2.Args.a, a)
@@ -1897,7 +1984,7 @@ func productInMemoryCall[C, A, B shoal.Mem[int32]](c C, a A, b B, n int) shoal.C
 	return c2.Call()
 }
 
-var shoalDecl_productInMemory = shoalFile_scan.Decl("productInMemory", "productInMemory", "155 1 2")
+var shoalDecl_productInMemory = shoalFile_scan.Decl("productInMemory", "productInMemory", "165 1 2")
 
 type shoalArgs_productInMemory struct {
 	c []int32
@@ -1913,14 +2000,14 @@ func (args *shoalArgs_productInMemory) Run(work *shoalimpl.Work) {
 }
 
 // runningSumsCall binds the kernel runningSums to its arguments, ready to launch.
-func runningSumsCall[M shoal.Mem[int32]](m M, width int) shoal.Call {
+func runningSumsCall[M2 shoal.Mem[int32]](m M2, width int) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_runningSums](shoalDecl_runningSums)
 	shoalimpl.SetMem(c2, &c2.Args.m, m)
 	c2.Args.width = width
 	return c2.Call()
 }
 
-var shoalDecl_runningSums = shoalFile_scan.Decl("runningSums", "runningSums", "156 1 2")
+var shoalDecl_runningSums = shoalFile_scan.Decl("runningSums", "runningSums", "166 1 2")
 
 type shoalArgs_runningSums struct {
 	m     []int32
@@ -1943,7 +2030,7 @@ func resampleCall[O, I shoal.Mem[int32]](out O, in I, scale float32, shift float
 	return c2.Call()
 }
 
-var shoalDecl_resample = shoalFile_scan.Decl("resample", "resample", "157 1 2 158 159 160")
+var shoalDecl_resample = shoalFile_scan.Decl("resample", "resample", "167 1 2 168 169 170")
 
 type shoalArgs_resample struct {
 	out   []int32
@@ -1968,7 +2055,7 @@ func guardedCall[O shoal.Mem[[10]int], I shoal.Mem[float32], T2 shoal.Mem[int32]
 	return c2.Call()
 }
 
-var shoalDecl_guarded = shoalFile_scan.Decl("guarded", "guarded", "161 1 2 162 159 160")
+var shoalDecl_guarded = shoalFile_scan.Decl("guarded", "guarded", "171 1 2 172 169 170")
 
 type shoalArgs_guarded struct {
 	out   [][10]int
@@ -1984,7 +2071,7 @@ func (args *shoalArgs_guarded) Run(work *shoalimpl.Work) {
 }
 
 // nestedSumsCall binds the kernel nestedSums to its arguments, ready to launch.
-func nestedSumsCall[B shoal.Mem[int], I shoal.Mem[int32]](best B, in I, rows int, columns int, scale int) shoal.Call {
+func nestedSumsCall[B2 shoal.Mem[int], I shoal.Mem[int32]](best B2, in I, rows int, columns int, scale int) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_nestedSums](shoalDecl_nestedSums)
 	shoalimpl.SetMem(c2, &c2.Args.best, best)
 	shoalimpl.SetMem(c2, &c2.Args.in, in)
@@ -1994,7 +2081,7 @@ func nestedSumsCall[B shoal.Mem[int], I shoal.Mem[int32]](best B, in I, rows int
 	return c2.Call()
 }
 
-var shoalDecl_nestedSums = shoalFile_scan.Decl("nestedSums", "nestedSums", "163 1 2")
+var shoalDecl_nestedSums = shoalFile_scan.Decl("nestedSums", "nestedSums", "173 1 2")
 
 type shoalArgs_nestedSums struct {
 	best    []int
@@ -2011,7 +2098,7 @@ func (args *shoalArgs_nestedSums) Run(work *shoalimpl.Work) {
 }
 
 // pairwiseCall binds the kernel pairwise to its arguments, ready to launch.
-func pairwiseCall[D shoal.Mem[int32], A, B shoal.Mem[int16]](distance D, a A, b B, depth int) shoal.Call {
+func pairwiseCall[D shoal.Mem[int32], A2, B2 shoal.Mem[int16]](distance D, a A2, b B2, depth int) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_pairwise](shoalDecl_pairwise)
 	shoalimpl.SetMem(c2, &c2.Args.distance, distance)
 	shoalimpl.SetMem(c2, &c2.Args.a, a)
@@ -2020,7 +2107,7 @@ func pairwiseCall[D shoal.Mem[int32], A, B shoal.Mem[int16]](distance D, a A, b 
 	return c2.Call()
 }
 
-var shoalDecl_pairwise = shoalFile_scan.Decl("pairwise", "pairwise", "164 1 2")
+var shoalDecl_pairwise = shoalFile_scan.Decl("pairwise", "pairwise", "174 1 2")
 
 type shoalArgs_pairwise struct {
 	distance []int32
@@ -2043,7 +2130,7 @@ func spacedCall[T integer, R shoal.Mem[[7]T], I shoal.Mem[T]](r R, in I) shoal.C
 	return c2.Call()
 }
 
-var shoalDecl_spaced = shoalFile_scan.Decl("spaced", "spaced", "165 7 8 9 1 2")
+var shoalDecl_spaced = shoalFile_scan.Decl("spaced", "spaced", "175 7 8 9 1 2")
 
 type shoalArgs_spaced[T integer] struct {
 	_  [0]*T
@@ -2058,7 +2145,7 @@ func (args *shoalArgs_spaced[T]) Run(work *shoalimpl.Work) {
 }
 
 // spacedOutCall binds the kernel spacedOut to its arguments, ready to launch.
-func spacedOutCall[T integer, N, B, F shoal.Mem[T]](near N, back B, far F) shoal.Call {
+func spacedOutCall[T integer, N, B2, F shoal.Mem[T]](near N, back B2, far F) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_spacedOut[T]](shoalDecl_spacedOut)
 	shoalimpl.SetMem(c2, &c2.Args.near, near)
 	shoalimpl.SetMem(c2, &c2.Args.back, back)
@@ -2066,7 +2153,7 @@ func spacedOutCall[T integer, N, B, F shoal.Mem[T]](near N, back B, far F) shoal
 	return c2.Call()
 }
 
-var shoalDecl_spacedOut = shoalFile_scan.Decl("spacedOut", "spacedOut", "166 7 8 9 1 2")
+var shoalDecl_spacedOut = shoalFile_scan.Decl("spacedOut", "spacedOut", "176 7 8 9 1 2")
 
 type shoalArgs_spacedOut[T integer] struct {
 	_    [0]*T
@@ -2089,7 +2176,7 @@ func statementPitfallsCall[O shoal.Mem[[2]statementResults], I shoal.Mem[int]](o
 	return c2.Call()
 }
 
-var shoalDecl_statementPitfalls = shoalFile_scan.Decl("statementPitfalls", "statementPitfalls", "167 1 2 168 169 170 171 172 173 174 175 176 177 178")
+var shoalDecl_statementPitfalls = shoalFile_scan.Decl("statementPitfalls", "statementPitfalls", "177 1 2 178 179 180 181 182 183 184 185 186 187 188")
 
 type shoalArgs_statementPitfalls struct {
 	out [][2]statementResults
@@ -2110,7 +2197,7 @@ func collatzStepsCall[O shoal.Mem[[2]int], I shoal.Mem[int]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_collatzSteps = shoalFile_scan.Decl("collatzSteps", "collatzSteps", "179 1 2 180")
+var shoalDecl_collatzSteps = shoalFile_scan.Decl("collatzSteps", "collatzSteps", "189 1 2 190")
 
 type shoalArgs_collatzSteps struct {
 	out [][2]int
@@ -2131,7 +2218,7 @@ func countToCall[N, I shoal.Mem[int32]](n N, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_countTo = shoalFile_scan.Decl("countTo", "countTo", "181 1 2")
+var shoalDecl_countTo = shoalFile_scan.Decl("countTo", "countTo", "191 1 2")
 
 type shoalArgs_countTo struct {
 	n  []int32
@@ -2152,7 +2239,7 @@ func branchesCall[R shoal.Mem[[6]int], I shoal.Mem[int]](r R, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_branches = shoalFile_scan.Decl("branches", "branches", "182 1 2 174")
+var shoalDecl_branches = shoalFile_scan.Decl("branches", "branches", "192 1 2 184")
 
 type shoalArgs_branches struct {
 	r  [][6]int
@@ -2173,7 +2260,7 @@ func shortCircuitCall[O shoal.Mem[[4]int], I shoal.Mem[int]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_shortCircuit = shoalFile_scan.Decl("shortCircuit", "shortCircuit", "183 1 2 174 23")
+var shoalDecl_shortCircuit = shoalFile_scan.Decl("shortCircuit", "shortCircuit", "193 1 2 184 23")
 
 type shoalArgs_shortCircuit struct {
 	out [][4]int
@@ -2194,7 +2281,7 @@ func loopsFromBuffersCall[O shoal.Mem[loopResults], I shoal.Mem[int]](out O, in 
 	return c2.Call()
 }
 
-var shoalDecl_loopsFromBuffers = shoalFile_scan.Decl("loopsFromBuffers", "loopsFromBuffers", "184 1 2 185 186 10 7 8 9 187")
+var shoalDecl_loopsFromBuffers = shoalFile_scan.Decl("loopsFromBuffers", "loopsFromBuffers", "194 1 2 195 196 10 7 8 9 197")
 
 type shoalArgs_loopsFromBuffers struct {
 	out []loopResults
@@ -2215,7 +2302,7 @@ func loopsByScalarCall[O shoal.Mem[[2]loopResults]](out O, n int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_loopsByScalar = shoalFile_scan.Decl("loopsByScalar", "loopsByScalar", "188 1 2 185 186 10 7 8 9 187")
+var shoalDecl_loopsByScalar = shoalFile_scan.Decl("loopsByScalar", "loopsByScalar", "198 1 2 195 196 10 7 8 9 197")
 
 type shoalArgs_loopsByScalar struct {
 	out [][2]loopResults
@@ -2236,7 +2323,7 @@ func rangeOverFuncsCall[H shoal.Mem[uint64], I shoal.Mem[int]](h H, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_rangeOverFuncs = shoalFile_scan.Decl("rangeOverFuncs", "rangeOverFuncs", "189 1 2 190 191 192 10 7 8 9")
+var shoalDecl_rangeOverFuncs = shoalFile_scan.Decl("rangeOverFuncs", "rangeOverFuncs", "199 1 2 200 201 202 10 7 8 9")
 
 type shoalArgs_rangeOverFuncs struct {
 	h  []uint64
@@ -2257,7 +2344,7 @@ func assignmentsCall[O shoal.Mem[[12]int], I shoal.Mem[int]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_assignments = shoalFile_scan.Decl("assignments", "assignments", "193 1 2 174")
+var shoalDecl_assignments = shoalFile_scan.Decl("assignments", "assignments", "203 1 2 184")
 
 type shoalArgs_assignments struct {
 	out [][12]int
@@ -2280,7 +2367,7 @@ func convolveCall[S, I, W shoal.Mem[float32]](sum S, image I, weights W, radius 
 	return c2.Call()
 }
 
-var shoalDecl_convolve = shoalFile_scan.Decl("convolve", "convolve", "194 1 2 195")
+var shoalDecl_convolve = shoalFile_scan.Decl("convolve", "convolve", "204 1 2 205")
 
 type shoalArgs_convolve struct {
 	sum     []float32
@@ -2296,14 +2383,14 @@ func (args *shoalArgs_convolve) Run(work *shoalimpl.Work) {
 }
 
 // lifeCall binds the kernel life to its arguments, ready to launch.
-func lifeCall[O, B shoal.Mem[uint8]](out O, board B) shoal.Call {
+func lifeCall[O, B2 shoal.Mem[uint8]](out O, board B2) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_life](shoalDecl_life)
 	shoalimpl.SetMem(c2, &c2.Args.out, out)
 	shoalimpl.SetMem(c2, &c2.Args.board, board)
 	return c2.Call()
 }
 
-var shoalDecl_life = shoalFile_scan.Decl("life", "life", "196 1 2 23")
+var shoalDecl_life = shoalFile_scan.Decl("life", "life", "206 1 2 23")
 
 type shoalArgs_life struct {
 	out   []uint8
@@ -2325,7 +2412,7 @@ func heatCall[O, U shoal.Mem[float64]](out O, u U, rate float64) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_heat = shoalFile_scan.Decl("heat", "heat", "197 1 2 84")
+var shoalDecl_heat = shoalFile_scan.Decl("heat", "heat", "207 1 2 84")
 
 type shoalArgs_heat struct {
 	out  []float64
@@ -2347,7 +2434,7 @@ func neighboursCall[S, V shoal.Mem[int16]](sum S, v V) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_neighbours = shoalFile_scan.Decl("neighbours", "neighbours", "198 1 2 199")
+var shoalDecl_neighbours = shoalFile_scan.Decl("neighbours", "neighbours", "208 1 2 209")
 
 type shoalArgs_neighbours struct {
 	sum []int16
@@ -2369,7 +2456,7 @@ func windowCall[S, I shoal.Mem[int32]](sum S, in I, radius int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_window = shoalFile_scan.Decl("window", "window", "200 1 2")
+var shoalDecl_window = shoalFile_scan.Decl("window", "window", "210 1 2")
 
 type shoalArgs_window struct {
 	sum    []int32
@@ -2392,7 +2479,7 @@ func saxpyCall[X, Y shoal.Mem[float32]](alpha float32, x X, y Y) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_saxpy = shoalFile_scan.Decl("saxpy", "saxpy", "201 1 2 12")
+var shoalDecl_saxpy = shoalFile_scan.Decl("saxpy", "saxpy", "211 1 2 12")
 
 type shoalArgs_saxpy struct {
 	alpha float32
@@ -2415,7 +2502,7 @@ func brightenCall[T integer, O, I shoal.Mem[T]](out O, in I, by int) shoal.Call 
 	return c2.Call()
 }
 
-var shoalDecl_brighten = shoalFile_scan.Decl("brighten", "brighten", "202 7 8 9 1 2")
+var shoalDecl_brighten = shoalFile_scan.Decl("brighten", "brighten", "212 7 8 9 1 2")
 
 type shoalArgs_brighten[T integer] struct {
 	_   [0]*T
@@ -2431,7 +2518,7 @@ func (args *shoalArgs_brighten[T]) Run(work *shoalimpl.Work) {
 }
 
 // mixedWidthsCall binds the kernel mixedWidths to its arguments, ready to launch.
-func mixedWidthsCall[O shoal.Mem[rgb], O2 shoal.Mem[bool], O3 shoal.Mem[float64], P shoal.Mem[rgb], G shoal.Mem[uint16]](out0 O, out1 O2, out2 O3, pixels P, gains G, offset int) shoal.Call {
+func mixedWidthsCall[O shoal.Mem[rgb], O2 shoal.Mem[bool], O3 shoal.Mem[float64], P2 shoal.Mem[rgb], G shoal.Mem[uint16]](out0 O, out1 O2, out2 O3, pixels P2, gains G, offset int) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_mixedWidths](shoalDecl_mixedWidths)
 	shoalimpl.SetMem(c2, &c2.Args.out0, out0)
 	shoalimpl.SetMem(c2, &c2.Args.out1, out1)
@@ -2442,7 +2529,7 @@ func mixedWidthsCall[O shoal.Mem[rgb], O2 shoal.Mem[bool], O3 shoal.Mem[float64]
 	return c2.Call()
 }
 
-var shoalDecl_mixedWidths = shoalFile_scan.Decl("mixedWidths", "mixedWidths", "203 1 2 204")
+var shoalDecl_mixedWidths = shoalFile_scan.Decl("mixedWidths", "mixedWidths", "213 1 2 214")
 
 type shoalArgs_mixedWidths struct {
 	out0   []rgb
@@ -2467,7 +2554,7 @@ func sparseStoresCall[O, I shoal.Mem[uint8]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_sparseStores = shoalFile_scan.Decl("sparseStores", "sparseStores", "205 1 2")
+var shoalDecl_sparseStores = shoalFile_scan.Decl("sparseStores", "sparseStores", "215 1 2")
 
 type shoalArgs_sparseStores struct {
 	out []uint8
@@ -2489,7 +2576,7 @@ func fillBelowCall[O shoal.Mem[int32]](out O, limit int, turns int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_fillBelow = shoalFile_scan.Decl("fillBelow", "fillBelow", "206 1 2")
+var shoalDecl_fillBelow = shoalFile_scan.Decl("fillBelow", "fillBelow", "216 1 2")
 
 type shoalArgs_fillBelow struct {
 	out   []int32
@@ -2511,7 +2598,7 @@ func transposeCall[T any, O, I shoal.Mem[T]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_transpose = shoalFile_scan.Decl("transpose", "transpose", "207 1 2")
+var shoalDecl_transpose = shoalFile_scan.Decl("transpose", "transpose", "217 1 2")
 
 type shoalArgs_transpose[T any] struct {
 	_   [0]*T
@@ -2526,7 +2613,7 @@ func (args *shoalArgs_transpose[T]) Run(work *shoalimpl.Work) {
 }
 
 // broadcastCall binds the kernel broadcast to its arguments, ready to launch.
-func broadcastCall[O, X, Y, Z, A shoal.Mem[int32]](out O, xs X, ys Y, zs Z, all A) shoal.Call {
+func broadcastCall[O, X, Y, Z, A2 shoal.Mem[int32]](out O, xs X, ys Y, zs Z, all A2) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_broadcast](shoalDecl_broadcast)
 	shoalimpl.SetMem(c2, &c2.Args.out, out)
 	shoalimpl.SetMem(c2, &c2.Args.xs, xs)
@@ -2536,7 +2623,7 @@ func broadcastCall[O, X, Y, Z, A shoal.Mem[int32]](out O, xs X, ys Y, zs Z, all 
 	return c2.Call()
 }
 
-var shoalDecl_broadcast = shoalFile_scan.Decl("broadcast", "broadcast", "208 1 2")
+var shoalDecl_broadcast = shoalFile_scan.Decl("broadcast", "broadcast", "218 1 2")
 
 type shoalArgs_broadcast struct {
 	out []int32
@@ -2561,7 +2648,7 @@ func flatTransposeCall[O, I shoal.Mem[int32]](out O, in I, width int) shoal.Call
 	return c2.Call()
 }
 
-var shoalDecl_flatTranspose = shoalFile_scan.Decl("flatTranspose", "flatTranspose", "209 1 2")
+var shoalDecl_flatTranspose = shoalFile_scan.Decl("flatTranspose", "flatTranspose", "219 1 2")
 
 type shoalArgs_flatTranspose struct {
 	out   []int32
@@ -2583,7 +2670,7 @@ func escapeTimeCall[O shoal.Mem[int32]](out O, limit int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_escapeTime = shoalFile_scan.Decl("escapeTime", "escapeTime", "210 1 2")
+var shoalDecl_escapeTime = shoalFile_scan.Decl("escapeTime", "escapeTime", "220 1 2")
 
 type shoalArgs_escapeTime struct {
 	out   []int32
@@ -2597,13 +2684,13 @@ func (args *shoalArgs_escapeTime) Run(work *shoalimpl.Work) {
 }
 
 // flipFieldCall binds the kernel flipField to its arguments, ready to launch.
-func flipFieldCall[P shoal.Mem[padded]](p P) shoal.Call {
+func flipFieldCall[P2 shoal.Mem[padded]](p P2) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_flipField](shoalDecl_flipField)
 	shoalimpl.SetMem(c2, &c2.Args.p, p)
 	return c2.Call()
 }
 
-var shoalDecl_flipField = shoalFile_scan.Decl("flipField", "flipField", "211 1 2 212")
+var shoalDecl_flipField = shoalFile_scan.Decl("flipField", "flipField", "221 1 2 222")
 
 type shoalArgs_flipField struct {
 	p []padded
@@ -2625,7 +2712,7 @@ func copyStructsCall[O shoal.Mem[padded], O2 shoal.Mem[bool], I shoal.Mem[padded
 	return c2.Call()
 }
 
-var shoalDecl_copyStructs = shoalFile_scan.Decl("copyStructs", "copyStructs", "213 1 2 212")
+var shoalDecl_copyStructs = shoalFile_scan.Decl("copyStructs", "copyStructs", "223 1 2 222")
 
 type shoalArgs_copyStructs struct {
 	out0  []padded
@@ -2641,14 +2728,14 @@ func (args *shoalArgs_copyStructs) Run(work *shoalimpl.Work) {
 }
 
 // elementStoresCall binds the kernel elementStores to its arguments, ready to launch.
-func elementStoresCall[O shoal.Mem[int32], P shoal.Mem[point]](out O, p P) shoal.Call {
+func elementStoresCall[O shoal.Mem[int32], P2 shoal.Mem[point]](out O, p P2) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_elementStores](shoalDecl_elementStores)
 	shoalimpl.SetMem(c2, &c2.Args.out, out)
 	shoalimpl.SetMem(c2, &c2.Args.p, p)
 	return c2.Call()
 }
 
-var shoalDecl_elementStores = shoalFile_scan.Decl("elementStores", "elementStores", "214 1 2 15")
+var shoalDecl_elementStores = shoalFile_scan.Decl("elementStores", "elementStores", "224 1 2 15")
 
 type shoalArgs_elementStores struct {
 	out []int32
@@ -2669,7 +2756,7 @@ func nestedValuesCall[S shoal.Mem[scene], I shoal.Mem[int]](s S, in I) shoal.Cal
 	return c2.Call()
 }
 
-var shoalDecl_nestedValues = shoalFile_scan.Decl("nestedValues", "nestedValues", "215 1 2 216 217 15 51 50 23")
+var shoalDecl_nestedValues = shoalFile_scan.Decl("nestedValues", "nestedValues", "225 1 2 226 227 15 51 50 23")
 
 type shoalArgs_nestedValues struct {
 	s  []scene
@@ -2690,7 +2777,7 @@ func localArraysCall[S shoal.Mem[[9]uint8], I shoal.Mem[uint32]](sorted S, in I)
 	return c2.Call()
 }
 
-var shoalDecl_localArrays = shoalFile_scan.Decl("localArrays", "localArrays", "218 1 2")
+var shoalDecl_localArrays = shoalFile_scan.Decl("localArrays", "localArrays", "228 1 2")
 
 type shoalArgs_localArrays struct {
 	sorted [][9]uint8
@@ -2711,7 +2798,7 @@ func pointersCall[O shoal.Mem[[8]int32], I shoal.Mem[int32]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_pointers = shoalFile_scan.Decl("pointers", "pointers", "219 1 2 15 51 23")
+var shoalDecl_pointers = shoalFile_scan.Decl("pointers", "pointers", "229 1 2 15 51 23")
 
 type shoalArgs_pointers struct {
 	out [][8]int32
@@ -2733,7 +2820,7 @@ func largeValuesCall[O shoal.Mem[ledger], O2 shoal.Mem[[4]int16], I shoal.Mem[le
 	return c2.Call()
 }
 
-var shoalDecl_largeValues = shoalFile_scan.Decl("largeValues", "largeValues", "220 1 2 221 222 23")
+var shoalDecl_largeValues = shoalFile_scan.Decl("largeValues", "largeValues", "230 1 2 231 232 23")
 
 type shoalArgs_largeValues struct {
 	out0 []ledger
@@ -2755,7 +2842,7 @@ func pointerTablesCall[O shoal.Mem[[6]int32], I shoal.Mem[int32]](out O, in I) s
 	return c2.Call()
 }
 
-var shoalDecl_pointerTables = shoalFile_scan.Decl("pointerTables", "pointerTables", "223 1 2 224 33 7 8 9 26 23")
+var shoalDecl_pointerTables = shoalFile_scan.Decl("pointerTables", "pointerTables", "233 1 2 234 33 7 8 9 26 23")
 
 type shoalArgs_pointerTables struct {
 	out [][6]int32
@@ -2776,7 +2863,7 @@ func slicingCall[O shoal.Mem[[14]int], I shoal.Mem[int]](out O, in I) shoal.Call
 	return c2.Call()
 }
 
-var shoalDecl_slicing = shoalFile_scan.Decl("slicing", "slicing", "225 1 2 224 33 7 8 9 26 23")
+var shoalDecl_slicing = shoalFile_scan.Decl("slicing", "slicing", "235 1 2 234 33 7 8 9 26 23")
 
 type shoalArgs_slicing struct {
 	out [][14]int
@@ -2797,7 +2884,7 @@ func copyAndClearCall[L shoal.Mem[[8]int16], R shoal.Mem[int16]](local L, rows R
 	return c2.Call()
 }
 
-var shoalDecl_copyAndClear = shoalFile_scan.Decl("copyAndClear", "copyAndClear", "226 1 2")
+var shoalDecl_copyAndClear = shoalFile_scan.Decl("copyAndClear", "copyAndClear", "236 1 2")
 
 type shoalArgs_copyAndClear struct {
 	local [][8]int16
@@ -2818,7 +2905,7 @@ func constantsCall[R shoal.Mem[[12]int], I shoal.Mem[uint8]](r R, in I) shoal.Ca
 	return c2.Call()
 }
 
-var shoalDecl_constants = shoalFile_scan.Decl("constants", "constants", "227 1 2 17 16 228 229 230 231 15 232 233 234")
+var shoalDecl_constants = shoalFile_scan.Decl("constants", "constants", "237 1 2 17 16 238 239 240 241 15 242 243 244")
 
 type shoalArgs_constants struct {
 	r  [][12]int
@@ -2848,7 +2935,7 @@ func echoScalarsCall[O shoal.Mem[scalars], O2 shoal.Mem[int64]](out0 O, out1 O2,
 	return c2.Call()
 }
 
-var shoalDecl_echoScalars = shoalFile_scan.Decl("echoScalars", "echoScalars", "235 1 2 230 15 236")
+var shoalDecl_echoScalars = shoalFile_scan.Decl("echoScalars", "echoScalars", "245 1 2 240 15 246")
 
 type shoalArgs_echoScalars struct {
 	out0 []scalars
@@ -2878,7 +2965,7 @@ func bigArrayCall[O shoal.Mem[float32]](out O, table [10000]float32) shoal.Call 
 	return c2.Call()
 }
 
-var shoalDecl_bigArray = shoalFile_scan.Decl("bigArray", "bigArray", "237 1 2")
+var shoalDecl_bigArray = shoalFile_scan.Decl("bigArray", "bigArray", "247 1 2")
 
 type shoalArgs_bigArray struct {
 	out   []float32
@@ -2892,7 +2979,7 @@ func (args *shoalArgs_bigArray) Run(work *shoalimpl.Work) {
 }
 
 // twelveSlicesCall binds the kernel twelveSlices to its arguments, ready to launch.
-func twelveSlicesCall[O, A, B, C, D, E, F, G, H, I, J, K, L shoal.Mem[int32]](out O, a A, b B, c C, d D, e E, f F, g G, h H, i I, j J, k K, l L) shoal.Call {
+func twelveSlicesCall[O, A2, B2, C, D, E, F, G, H, I, J, K, L shoal.Mem[int32]](out O, a A2, b B2, c C, d D, e E, f F, g G, h H, i I, j J, k K, l L) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_twelveSlices](shoalDecl_twelveSlices)
 	shoalimpl.SetMem(c2, &c2.Args.out, out)
 	shoalimpl.SetMem(c2, &c2.Args.a, a)
@@ -2910,7 +2997,7 @@ func twelveSlicesCall[O, A, B, C, D, E, F, G, H, I, J, K, L shoal.Mem[int32]](ou
 	return c2.Call()
 }
 
-var shoalDecl_twelveSlices = shoalFile_scan.Decl("twelveSlices", "twelveSlices", "238 1 2")
+var shoalDecl_twelveSlices = shoalFile_scan.Decl("twelveSlices", "twelveSlices", "248 1 2")
 
 type shoalArgs_twelveSlices struct {
 	out []int32
@@ -2944,7 +3031,7 @@ func transposeMatrixCall(to matrix, from matrix, offset *point, total *int32) sh
 	return c2.Call()
 }
 
-var shoalDecl_transposeMatrix = shoalFile_scan.Decl("transposeMatrix", "transposeMatrix", "239 1 2 240 15 241")
+var shoalDecl_transposeMatrix = shoalFile_scan.Decl("transposeMatrix", "transposeMatrix", "249 1 2 250 15 251")
 
 type shoalArgs_transposeMatrix struct {
 	to     matrix
@@ -2968,7 +3055,7 @@ func viewProductCall[S shoal.Mem[int32]](sum S, a shoal.View2D[int32], b shoal.V
 	return c2.Call()
 }
 
-var shoalDecl_viewProduct = shoalFile_scan.Decl("viewProduct", "viewProduct", "242 1 2 243 244 245 246 247")
+var shoalDecl_viewProduct = shoalFile_scan.Decl("viewProduct", "viewProduct", "252 1 2 253 254 255 256 257")
 
 type shoalArgs_viewProduct struct {
 	sum []int32
@@ -2992,7 +3079,7 @@ func viewWindowCall[O shoal.Mem[int16], S shoal.Mem[[8]int64]](out O, v shoal.Vi
 	return c2.Call()
 }
 
-var shoalDecl_viewWindow = shoalFile_scan.Decl("viewWindow", "viewWindow", "248 1 2 249 244 250 251 252 253 243 254 255 256 246 247")
+var shoalDecl_viewWindow = shoalFile_scan.Decl("viewWindow", "viewWindow", "258 1 2 259 254 260 261 262 263 253 264 265 266 256 257")
 
 type shoalArgs_viewWindow struct {
 	out   []int16
@@ -8573,6 +8660,135 @@ func "github.com/shoal/shoal/internal/conformance.functions32" (%0:{i64 
 	%18:f32 = call "github.com/shoal/shoal/math32.Erfc" %4 @172:96
 	%19:[12]f32 = make %5 %6 %7 %8 %9 %11 %12 %13 %15 %16 %17 %18
 	return %19
+}
+func "oblong.measure" (%0:{i32 i32} %1:i32) (i32) {
+	%2:i32 = call "github.com/shoal/shoal/internal/conformance.oblong.measure" %0 %1 @"github.com/shoal/shoal/internal/conformance/method_test.go":22:17
+	return %2
+}
+func "github.com/shoal/shoal/internal/conformance.oblong.measure" (%0:{i32 i32} %1:i32) (i32) {
+	%2:i32 = extract %0
+	%3:i32 = extract #1 %0
+	%4:i32 = mul %2 %3
+	%5:i32 = quo %4 %1 @"github.com/shoal/shoal/internal/conformance/method_test.go":22:60
+	return %5
+}
+func "wedge.measure" (%0:{i32 i32} %1:i32) (i32) {
+	%2:i32 = call "github.com/shoal/shoal/internal/conformance.wedge.measure" %0 %1 @"github.com/shoal/shoal/internal/conformance/method_test.go":25:16
+	return %2
+}
+func "github.com/shoal/shoal/internal/conformance.wedge.measure" (%0:{i32 i32} %1:i32) (i32) {
+	%2:i32 = extract %0
+	%3:i32 = extract #1 %0
+	%4:i32 = mul %2 %3
+	%5:i32 = const #2
+	%6:i32 = mul %5 %1
+	%7:i32 = quo %4 %6 @"github.com/shoal/shoal/internal/conformance/method_test.go":25:59
+	return %7
+}
+func "wedge.grow" (%0:*{i32 i32}) () {
+	call "github.com/shoal/shoal/internal/conformance.wedge.grow" %0 @"github.com/shoal/shoal/internal/conformance/method_test.go":28:17
+	return
+}
+func "github.com/shoal/shoal/internal/conformance.wedge.grow" (%0:*{i32 i32}) () {
+	%1:*i32 = field #1 %0 @"github.com/shoal/shoal/internal/conformance/method_test.go":28:28
+	%2:i32 = get %1 @28:28
+	%3:*i32 = field %0 @28:35
+	%4:i32 = get %3 @28:35
+	%5:i32 = add %2 %4
+	set %1 %5 @28:30
+	return
+}
+func "measures" <1> (%0:[]$0) (i32) {
+	%1:i64 = cell
+	%2:i64 = cell #1
+	%3:i64 = cell #2
+	%4:i64 = size
+	%5:i64 = size #1
+	%6:i64 = size #2
+	%7:{i64 i64 i64} = make %4 %5 %6
+	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
+	%9:i32 = call "github.com/shoal/shoal/internal/conformance.measures" <$0> %8 %0 @"github.com/shoal/shoal/internal/conformance/method_test.go":35:6
+	return %9
+}
+func "github.com/shoal/shoal/internal/conformance.measures" <1> (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]$0) (i32) {
+	%2:i64 = extract %0
+	%3:*$0 = index %1 %2 @"github.com/shoal/shoal/internal/conformance/method_test.go":36:13
+	%4:$0 = get %3 @36:19
+	%5:func(i32)(i32) = closure "github.com/shoal/shoal/internal/conformance.measures.func" <$0> %4 @36:19
+	%6:i32 = const #2
+	%7:i32 = apply %5 %6 @37:14
+	%8:i64 = len %1
+	%9:i64 = extract %0
+	%10:*$0 = index %1 %9 @37:35
+	%11:$0 = get %10 @37:35
+	%12:i64 = const #1
+	%13:i64 = sub %8 %12
+	%14:i32 = conv %13
+	%15:i32 = call "github.com/shoal/shoal/internal/conformance.measureTwice" <$0> %11 %14 @37:32
+	%16:i32 = add %7 %15
+	return %16
+}
+func "github.com/shoal/shoal/internal/conformance.measures.func" <1> (%0:$0 %1:i32) (i32) {
+	%2:i32 = call "$0.measure" %0 %1 @"github.com/shoal/shoal/internal/conformance/method_test.go":36:19
+	return %2
+}
+func "github.com/shoal/shoal/internal/conformance.measureTwice" <1> (%0:$0 %1:i32) (i32) {
+	%2:i32 = call "$0.measure" %0 %1 @"github.com/shoal/shoal/internal/conformance/method_test.go":32:70
+	%3:func($0 i32)(i32) = closure "github.com/shoal/shoal/internal/conformance.measureTwice.func" <$0> @32:77
+	%4:i32 = const #1
+	%5:i32 = apply %3 %0 %4 @32:86
+	%6:i32 = add %2 %5
+	return %6
+}
+func "github.com/shoal/shoal/internal/conformance.measureTwice.func" <1> (%0:$0 %1:i32) (i32) {
+	%2:i32 = call "$0.measure" %0 %1 @"github.com/shoal/shoal/internal/conformance/method_test.go":32:79
+	return %2
+}
+func "compared" <2> (%0:[]$0 %1:$1) ([2]i32) {
+	%2:i64 = cell
+	%3:i64 = cell #1
+	%4:i64 = cell #2
+	%5:i64 = size
+	%6:i64 = size #1
+	%7:i64 = size #2
+	%8:{i64 i64 i64} = make %5 %6 %7
+	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
+	%10:[2]i32 = call "github.com/shoal/shoal/internal/conformance.compared" <$0 $1> %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/method_test.go":41:6
+	return %10
+}
+func "github.com/shoal/shoal/internal/conformance.compared" <2> (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]$0 %2:$1) ([2]i32) {
+	%3:i64 = extract %0
+	%4:*$0 = index %1 %3 @"github.com/shoal/shoal/internal/conformance/method_test.go":42:19
+	%5:$0 = get %4 @42:25
+	%6:i32 = const #1
+	%7:i32 = call "$0.measure" %5 %6 @42:32
+	%8:i32 = const #1
+	%9:i32 = call "$1.measure" %2 %8 @42:46
+	%10:[2]i32 = make %7 %9
+	return %10
+}
+func "grown" <2> (%0:[]$0) (i32) {
+	%1:i64 = cell
+	%2:i64 = cell #1
+	%3:i64 = cell #2
+	%4:i64 = size
+	%5:i64 = size #1
+	%6:i64 = size #2
+	%7:{i64 i64 i64} = make %4 %5 %6
+	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
+	%9:i32 = call "github.com/shoal/shoal/internal/conformance.grown" <$0 $1> %8 %0 @"github.com/shoal/shoal/internal/conformance/method_test.go":46:6
+	return %9
+}
+func "github.com/shoal/shoal/internal/conformance.grown" <2> (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]$0) (i32) {
+	%2:i64 = extract %0
+	%3:*$0 = index %1 %2 @"github.com/shoal/shoal/internal/conformance/method_test.go":51:9
+	%4:$0 = get %3 @51:9
+	%5:*$0 = var @51:2
+	set %5 %4 @51:2
+	call "$1.grow" %5 @52:12
+	%6:i32 = const #1
+	%7:i32 = call "$1.measure" %5 %6 @53:22
+	return %7
 }
 func "addPairs" (%0:[]i32 %1:[]i32) (i32) {
 	%2:i64 = cell
@@ -14843,6 +15059,17 @@ specialFunctions cb0e780625e17222 116 1 18 9 11 72 1
 complexFunctions 5651bf01c766c0df 123 1 18 9 11 6 54 54 2 1
 exactMath32 427ce9dadfe2be54 161 1 18 18 68 1
 functions32 963e34a7f8ba9d03 167 1 18 9 6 44 45 2 1
+file "github.com/shoal/shoal/internal/conformance/method_test.go" "method_test.go"
+oblong.measure 9ea54d953f19719c 21 1 23
+oblong d544b9df8ab45faa 0
+wedge.measure 28aa783b56f8179c 24 1 27
+wedge 6eadac666745c7a7 0
+wedge.grow 5b227255fb3e9ed1 27 1 18
+measures e6e868cb85004019 34 1 19 11 26 1
+measured e68f0b30af981f0e 0
+measureTwice 6b0c96227f171e76 32 32
+compared e2029eaf3291c673 40 1 27 26 1
+grown 0cdb5ffff896437e 45 1 9 3 2 4 15 9 10 12 1
 file "github.com/shoal/shoal/internal/conformance/overlap_test.go" "overlap_test.go"
 addPairs b9cd887538f5180e 12 1 34
 swapPairs c26a6ccfc0143f24 15 1 36

@@ -152,12 +152,18 @@ func (p *program) source(f *funcInstance) (plan.Source, error) {
 	if source.Module, err = d.File.module(); err != nil {
 		return source, failf(driver.ErrUnsupported, "the IR of %s: %w", d.Name, err)
 	}
-	for _, t := range f.types {
+	source.Methods = map[string]plan.Source{}
+	for i, t := range f.types {
 		arg, err := typeOf(t, nil)
 		if err != nil {
 			return source, failf(driver.ErrUnsupported, "%s[%v]: %w", d.Name, t, err)
 		}
 		source.Types = append(source.Types, arg)
+		for name, method := range methodSet(t) {
+			if source.Methods[ir.Method(i, name)], err = p.source(&funcInstance{decl: method}); err != nil {
+				return source, err
+			}
+		}
 	}
 	return source, nil
 }

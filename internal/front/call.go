@@ -14,6 +14,7 @@ import (
 type callee struct {
 	decl     *load.Decl
 	typeArgs []types.Type
+	late     string // in place of both, a method that is known only at launch
 }
 
 // funcName returns the identifier in e, if e names a function and no method.
@@ -50,9 +51,11 @@ func (f *function) method(e *ast.SelectorExpr, base operand, t types.Type) (call
 	f.pos = e.Sel.Pos()
 	obj, path, _ := types.LookupFieldOrMethod(t, true, f.info.Uses[e.Sel].Pkg(), e.Sel.Name)
 	d := f.prog.DeclOf(obj)
-	if d == nil {
-		f.irType(t) // an interface is refused as such
-		f.refuse(TypeMethods, "the method %s of %s is not known until the kernel is launched", e.Sel.Name, f.spell(t))
+	if p, ok := types.Unalias(t).(*types.TypeParam); ok {
+		return callee{late: ir.Method(p.Index(), e.Sel.Name)}, f.load(base)
+	} else if d == nil {
+		f.irType(t) // which names the interface, if it is still one
+		f.refuse(Interfaces, "a kernel cannot call %s through an interface", e.Sel.Name)
 	}
 	holder, t := f.fields(fixed(base), t, path[:len(path)-1], f.pos, now)
 	receiver := holder()
@@ -60,7 +63,7 @@ func (f *function) method(e *ast.SelectorExpr, base operand, t types.Type) (call
 	if isPointer {
 		receiver = at(f.load(receiver))
 	}
-	c := callee{d, slices.Collect(types.Unalias(t).(*types.Named).TypeArgs().Types())}
+	c := callee{decl: d, typeArgs: slices.Collect(types.Unalias(t).(*types.Named).TypeArgs().Types())}
 	if wantsPointer(obj) {
 		return c, f.address(receiver)
 	}
@@ -103,7 +106,7 @@ func (f *function) call(e *ast.CallExpr) []*ir.Value {
 	}
 	args := append(first, f.arguments(e, t.Fields)...)
 	f.pos = e.Lparen
-	if target.decl == nil {
+	if target.decl == nil && target.late == "" {
 		return f.emit(ir.OpApply, t.Results, args...).Results
 	}
 	return f.invoke(target, e.Pos(), args, t.Results)
@@ -136,6 +139,11 @@ func (f *function) arguments(e *ast.CallExpr, params []*ir.Type) []*ir.Value {
 
 // invoke calls a declared function. A refusal in it names the call as being at from.
 func (f *function) invoke(c callee, from token.Pos, args []*ir.Value, results []*ir.Type) []*ir.Value {
+	if c.late != "" {
+		in := f.emit(ir.OpCall, results, args...)
+		in.Str, f.late[c.late] = c.late, ir.FuncOf(ir.TypesOf(args), results)
+		return in.Results
+	}
 	if lower := intrinsicFor(c.decl); lower != nil {
 		if v := lower(f, args); len(results) > 0 {
 			return []*ir.Value{v}
@@ -160,7 +168,7 @@ func (f *function) link(c callee, from token.Pos) (string, []*ir.Type) {
 // callSupport calls a function of package support.
 func (f *function) callSupport(name string, typeArgs []types.Type, args ...*ir.Value) []*ir.Value {
 	fn := f.support.Types.Scope().Lookup(name).(*types.Func)
-	return f.invoke(callee{f.prog.DeclOf(fn), typeArgs}, f.pos, args, f.irTuple(fn.Signature().Results()))
+	return f.invoke(callee{decl: f.prog.DeclOf(fn), typeArgs: typeArgs}, f.pos, args, f.irTuple(fn.Signature().Results()))
 }
 
 // funcValue evaluates a function's name, a method value or a method expression.
@@ -185,7 +193,7 @@ func (f *function) funcValue(e ast.Expr) *ir.Value {
 
 // bindCallee returns c as a func value of type t, with its first arguments bound.
 func (f *function) bindCallee(c callee, t *ir.Type, bound ...*ir.Value) *ir.Value {
-	if f.opaque(c.decl) {
+	if c.late != "" || f.opaque(c.decl) {
 		return f.wrapper(t, func(g *function, args []*ir.Value) []*ir.Value {
 			var all []*ir.Value
 			for _, v := range bound {

@@ -11,6 +11,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"iter"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -167,7 +168,8 @@ type instance struct {
 	typeParams int // the kernel's, or 0 if its type arguments mention none
 	calledAt   token.Pos
 	callees    []*instance
-	refusal    *Refusal // the first, in a function of the standard library
+	late       map[string]*ir.Type // the methods of a kernel's type parameters that it calls
+	refusal    *Refusal            // the first, in a function of the standard library
 	badTypes   map[types.Type]bool
 	vars       map[*types.Var]variable
 	visited    map[ast.Stmt]bool
@@ -182,6 +184,7 @@ func (in *instance) shortName() string {
 func (c *compiler) newInstance(d *load.Decl, typeArgs []types.Type) *instance {
 	in := &instance{
 		compiler: c, decl: d, info: d.Pkg.Info,
+		late:     map[string]*ir.Type{},
 		bindings: map[*types.TypeParam]types.Type{},
 		vars:     map[*types.Var]variable{},
 		badTypes: map[types.Type]bool{},
@@ -300,11 +303,27 @@ func (c *compiler) valid(d *load.Decl) bool {
 	return ok
 }
 
+// reached yields in and all that it calls, each once and before its callees.
+func (in *instance) reached() iter.Seq[*instance] {
+	return func(yield func(*instance) bool) {
+		seen := map[*instance]bool{}
+		var visit func(*instance) bool
+		visit = func(in *instance) bool {
+			if seen[in] {
+				return true
+			}
+			seen[in] = true
+			return yield(in) && !slices.ContainsFunc(in.callees, func(callee *instance) bool { return !visit(callee) })
+		}
+		visit(in)
+	}
+}
+
 // sources returns the declarations that root's code depends on, starting with
 // extra. It leaves out those of Go and of Shoal, which users do not edit.
 func (c *compiler) sources(root *instance, extra []*load.Decl) []*load.Decl {
 	var list []*load.Decl
-	seen := map[any]bool{}
+	seen := map[*load.Decl]bool{}
 	var addDecl func(*load.Decl)
 	addDecl = func(d *load.Decl) {
 		if module := d.Pkg.Module; seen[d] || module != root.decl.Pkg.Module && (module == "" || module == ShoalPath) {
@@ -316,17 +335,9 @@ func (c *compiler) sources(root *instance, extra []*load.Decl) []*load.Decl {
 			addDecl(ref)
 		}
 	}
-	var addInstance func(*instance)
-	addInstance = func(in *instance) {
-		if !seen[in] {
-			seen[in] = true
-			addDecl(in.decl)
-			for _, callee := range in.callees {
-				addInstance(callee)
-			}
-		}
+	for in := range root.reached() {
+		addDecl(in.decl)
 	}
-	addInstance(root)
 	for _, d := range extra {
 		addDecl(d)
 	}

@@ -3,6 +3,7 @@ package front
 import (
 	"go/token"
 	"go/types"
+	"maps"
 	"slices"
 
 	"github.com/shoal/shoal/internal/front/load"
@@ -13,8 +14,9 @@ import (
 type Entry struct {
 	*Mark
 	Signature *types.Signature
-	Group     [3]int       // of a Lane kernel; otherwise zero
-	Sources   []*load.Decl // what it was compiled from
+	Group     [3]int              // of a Lane kernel; otherwise zero
+	Methods   map[string]*ir.Type // of its type parameters that it calls, by ir.Method
+	Sources   []*load.Decl        // what it was compiled from
 }
 
 // StandIns returns type arguments that e could be given. They are of a size that
@@ -82,7 +84,12 @@ func (c *compiler) entry(m *Mark) *Entry {
 		return e
 	}
 	root := c.newInstance(m.Decl, nil)
+	e.Methods = map[string]*ir.Type{}
 	e.Signature = root.signature()
+	if e.Signature.RecvTypeParams() != nil {
+		c.report(m.pos, Directives, "a method of a generic type cannot be marked; give the kernel a func parameter, and mark a generic function")
+		return e
+	}
 	var typeArgs []types.Type
 	if m.Instance != nil {
 		if e.Signature, typeArgs = c.instanceOf(m); e.Signature == nil {
@@ -102,7 +109,7 @@ func (c *compiler) entry(m *Mark) *Entry {
 	f.fn.Group = e.Group
 	f.try(func() {
 		var args []*ir.Value
-		for i, p := range slices.Collect(e.Signature.Params().Variables()) {
+		for i, p := range paramsOf(e.Signature) {
 			f.try(func() { args = append(args, f.entryArgument(e, i, p)) })
 		}
 		if m.Kernel && e.Signature.Params().Len() == 0 {
@@ -118,6 +125,9 @@ func (c *compiler) entry(m *Mark) *Entry {
 		f.end(ir.OpReturn, nil, call.Results...)
 	})
 	e.Sources = c.sources(root, named)
+	for in := range root.reached() {
+		maps.Copy(e.Methods, in.late)
+	}
 	return e
 }
 

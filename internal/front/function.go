@@ -52,13 +52,18 @@ func (f *function) addParam(t *ir.Type) *ir.Value {
 	return v
 }
 
-// lowerBody builds f from a Go function's signature and body.
-func (f *function) lowerBody(sig *types.Signature, body *ast.BlockStmt) {
+// paramsOf returns a function's receiver, if it has one, and its parameters.
+func paramsOf(sig *types.Signature) []*types.Var {
 	params := slices.Collect(sig.Params().Variables())
 	if sig.Recv() != nil {
 		params = slices.Insert(params, 0, sig.Recv())
 	}
-	for _, p := range params {
+	return params
+}
+
+// lowerBody builds f from a Go function's signature and body.
+func (f *function) lowerBody(sig *types.Signature, body *ast.BlockStmt) {
+	for _, p := range paramsOf(sig) {
 		f.pos = p.Pos()
 		f.try(func() { f.declare(p, f.addParam(f.irType(f.subst(p.Type())))) })
 	}

@@ -29,8 +29,8 @@ type Mark struct {
 	group string // as written after group=
 }
 
-// Name returns the function's name.
-func (m *Mark) Name() string { return m.Decl.Names()[0].Name }
+// Name returns the function's name, or "Type.Method".
+func (m *Mark) Name() string { return strings.TrimPrefix(m.Decl.FullName(), m.Decl.Pkg.Path+".") }
 
 // Marks finds the marked functions in those files of pkg that want accepts.
 func Marks(prog *load.Program, pkg *load.Package, want func(path string) bool) (marks []*Mark, refusals Refusals) {
@@ -93,8 +93,8 @@ func parseDirective(comment *ast.Comment, owner *load.Decl) (m *Mark, problem st
 		return nil, "unknown directive; write //shoal:kernel, //shoal:kernel group=16x16, //shoal:func, or code after //shoal:ptx, //shoal:opencl or //shoal:wgsl"
 	case owner == nil:
 		return nil, detached
-	case owner.Receiver() != "":
-		return nil, "a method cannot be marked; mark a function that takes the receiver and calls it"
+	case owner.Receiver() != "" && verb == "kernel":
+		return nil, "a method cannot be a kernel; mark a function that takes the receiver and calls it"
 	case owner.Names()[0].Name == "_" || owner.Names()[0].Name == "init":
 		return nil, "the function cannot be referred to; give it another name"
 	}

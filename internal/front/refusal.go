@@ -25,7 +25,6 @@ const (
 	Recursion      Reason = "Recursion"
 	RecursiveTypes Reason = "Recursive types"
 	Interfaces     Reason = "Interfaces"
-	TypeMethods    Reason = "Methods of a kernel's type parameters"
 	Allocation     Reason = "Append and make"
 	StringBuilding Reason = "Building strings"
 	Printing       Reason = "Printing and panicking"
@@ -46,7 +45,6 @@ var advice = map[Reason]string{
 	Recursion:      "use a loop, with an array as its stack",
 	RecursiveTypes: "link values by their indexes in a slice",
 	Interfaces:     "use a concrete type, a type parameter or a func argument",
-	TypeMethods:    "take a func argument, or call a generic helper from a kernel that names the type",
 	Allocation:     "declare an array of the largest size and slice it, or pass a slice as an argument",
 	StringBuilding: "use constant strings, or an array of bytes",
 	Unsafe:         "use math.Float32bits and its kin in the kernel, or shoal.As on the buffer",

@@ -84,13 +84,16 @@ func (w *writer) write(out *output, module *ir.Module, entries []*front.Entry) (
 	w.impl = w.use(front.ShoalPath+"/shoalimpl", "shoalimpl")
 	// A package's generated files must not share a name for their IR.
 	if w.file = "shoalFile"; filepath.Base(out.path) != stem+".go" {
-		w.file += "_" + entries[0].Name()
+		w.file += "_" + strings.ReplaceAll(entries[0].Name(), ".", "_")
 	}
 	w.file = w.scope.fresh(w.file)
 
 	for _, e := range entries {
 		if e.Kernel {
 			w.kernel(e)
+		} else if receiver := e.Signature.Recv(); receiver != nil {
+			w.printf("\n// Generic kernels may call %s.\n", e.Name())
+			w.printf("var _ = %s.NewMethod[%s](%s, %q)\n", w.impl, w.spell(receiver.Type()), w.decl(e), e.Decl.Names()[0].Name)
 		} else {
 			w.deviceFunc(e)
 		}

@@ -58,21 +58,24 @@ func link(session *front.Session, module *ir.Module, entries []*front.Entry) (re
 	return refusals, err
 }
 
-// trial returns e with stand-ins for its type arguments and func arguments.
+// trial returns e with stand-ins for its type arguments, their methods and its func arguments.
 func trial(module *ir.Module, e *front.Entry) opt.Source {
 	src := opt.Source{Module: module, Entry: e.Name(), Types: e.StandIns()}
 	entry := module.Funcs[slices.IndexFunc(module.Funcs, func(f *ir.Func) bool { return f.Name == e.Name() })]
 	for _, p := range entry.Body.Params {
 		if p.Type.Kind == ir.KindFunc {
-			stub := zeroFunc(p.Type.Subst(src.Types))
-			src.Funcs = append(src.Funcs, opt.Source{Module: &ir.Module{Funcs: []*ir.Func{stub}}, Entry: stub.Name})
+			src.Funcs = append(src.Funcs, zeroFunc(p.Type.Subst(src.Types)))
 		}
+	}
+	src.Methods = map[string]opt.Source{}
+	for name, t := range e.Methods {
+		src.Methods[name] = zeroFunc(t.Subst(src.Types))
 	}
 	return src
 }
 
 // zeroFunc returns a function of type t that returns zeros.
-func zeroFunc(t *ir.Type) *ir.Func {
+func zeroFunc(t *ir.Type) opt.Source {
 	f := &ir.Func{Name: "zero", Results: t.Results}
 	f.Body = f.NewRegion(t.Fields...)
 	var results []*ir.Value
@@ -81,5 +84,5 @@ func zeroFunc(t *ir.Type) *ir.Func {
 		f.Body.Instrs, results = append(f.Body.Instrs, zero), append(results, zero.Result())
 	}
 	f.Body.Instrs = append(f.Body.Instrs, f.NewInstr(ir.OpReturn, nil, results...))
-	return f
+	return opt.Source{Module: &ir.Module{Funcs: []*ir.Func{f}}, Entry: f.Name}
 }

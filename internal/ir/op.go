@@ -101,7 +101,8 @@ const (
 	OpCopy     // copy dst src → i64 is Go's copy; src may be a string
 
 	// call "name" <types…> args… calls a function of the module or, failing
-	// that, of the library linked at run time, such as "math.Sqrt".
+	// that, of the library linked at run time, such as "math.Sqrt". See
+	// also Method.
 	OpCall
 	// closure "name" <types…> bound… is a func value: the function with its first
 	// parameters bound.

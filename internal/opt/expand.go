@@ -43,9 +43,10 @@ type value = []*ir.Value
 
 // A function is a source function with its type arguments.
 type function struct {
-	name   string
-	module *ir.Module
-	types  []*ir.Type
+	name    string
+	module  *ir.Module
+	types   []*ir.Type
+	methods map[string]Source // of its entry's type arguments
 }
 
 // A closure is what a func value's number means.
@@ -134,6 +135,9 @@ func (e *expander) index(m *ir.Module) map[string]*ir.Func {
 
 // call inlines fn as a block that each return leaves.
 func (e *expander) call(fn function, signature *ir.Type, args []value) []value {
+	if _, ok := ir.MethodName(fn.name); ok {
+		return e.callMethod(fn, signature, args)
+	}
 	if results, ok := e.intrinsic(fn.name, signature, args); ok {
 		return results
 	}
@@ -241,7 +245,7 @@ func (e *expander) instr(in *ir.Instr, args []value) []value {
 }
 
 func (e *expander) callee(in *ir.Instr) function {
-	return function{in.Str, e.frame.module, ir.SubstAll(in.Types, e.frame.types)}
+	return function{in.Str, e.frame.module, ir.SubstAll(in.Types, e.frame.types), e.frame.methods}
 }
 
 // close makes a func value. What it binds goes to a variable, which promotion

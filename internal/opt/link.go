@@ -51,7 +51,7 @@ func Link(src Source, opts LinkOptions) (p *Program, err error) {
 
 // entry expands the kernel, its arguments and the stores of its results.
 func (e *expander) entry(src Source, same []int) *ir.Func {
-	body, fn := e.find(function{src.Entry, src.Module, src.Types})
+	body, fn := e.find(src.function())
 	if len(src.Types) != body.TypeParams {
 		e.refuse("%s takes %d type arguments, not %d", src.Entry, body.TypeParams, len(src.Types))
 	}
@@ -143,7 +143,7 @@ func (e *expander) argument(t *ir.Type, next *cursor) value {
 		}
 		fn := next.funcs[0]
 		next.funcs = next.funcs[1:]
-		return e.close(function{fn.Entry, fn.Module, fn.Types}, nil, nil)
+		return e.close(fn.function(), nil, nil)
 	case t.Kind == ir.KindSlice, t.Kind == ir.KindPointer, e.byMemory(t):
 		length := e.param(ir.I64, e.program.AddressParam(next.memory)+1)
 		next.memory++

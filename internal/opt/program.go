@@ -9,13 +9,16 @@ import (
 
 // A Source is a function of a module, with what it is generic over.
 type Source struct {
-	Module *ir.Module
-	Entry  string
-	Types  []*ir.Type // its type arguments
-	Funcs  []Source   // one for each func-typed parameter, in order
+	Module  *ir.Module
+	Entry   string
+	Types   []*ir.Type        // its type arguments
+	Funcs   []Source          // one for each func-typed parameter, in order
+	Methods map[string]Source // of its type arguments, by ir.Method
 
 	Language ir.Language // of the native bodies to use, in it and in Funcs
 }
+
+func (s Source) function() function { return function{s.Entry, s.Module, s.Types, s.Methods} }
 
 // A Program is a kernel as one function of kernel IR, for one cell.
 //
