@@ -86,13 +86,18 @@ const maxTerms = 8
 func atom(v *ir.Value) form { return form{terms: []term{{v.ID, 1}}} }
 
 // plus returns f + scale×g, unless that overflows or has too many terms.
-func (f form) plus(g form, scale int64) (form, bool) {
+func (f form) plus(g form, scale int64) (form, bool) { return f.plusIn(nil, g, scale) }
+
+// plusIn is plus, with room for the terms of a sum that will not be kept.
+func (f form) plusIn(room []term, g form, scale int64) (form, bool) {
 	var c checked
 	sum := form{constant: c.add(f.constant, c.mul(g.constant, scale)), terms: f.terms}
 	if len(g.terms) == 0 || scale == 0 {
 		return sum, !c.overflow
 	}
-	sum.terms = make([]term, 0, len(f.terms)+len(g.terms))
+	if sum.terms = room[:0]; room == nil {
+		sum.terms = make([]term, 0, len(f.terms)+len(g.terms))
+	}
 	rest := f.terms
 	for _, t := range g.terms {
 		for len(rest) > 0 && rest[0].atom < t.atom {
@@ -181,6 +186,7 @@ func (k *knowledge) lowest(f form, depth int) (bound int64, ok bool) {
 		return bound, ok
 	}
 	const recent = 12
+	var room [maxTerms]term
 	for _, relation := range k.relations[max(0, len(k.relations)-recent):] {
 		// The last term is the innermost value, which is what a relation is about.
 		t := relation.terms[len(relation.terms)-1]
@@ -188,7 +194,7 @@ func (k *knowledge) lowest(f form, depth int) (bound int64, ok bool) {
 		if scale == 0 || scale == math.MinInt64 || scale%t.scale != 0 || scale/t.scale < 0 {
 			continue
 		}
-		if rest, fits := f.plus(relation, -scale/t.scale); fits {
+		if rest, fits := f.plusIn(room[:], relation, -scale/t.scale); fits {
 			if n, found := k.lowest(rest, depth-1); found && (!ok || n > bound) {
 				bound, ok = n, true
 			}
@@ -208,7 +214,8 @@ func (k *knowledge) bounds(f form) (interval, bool) {
 	if hasLo {
 		r.lo = lo
 	}
-	opposite, hasHi := f.times(-1)
+	var room [maxTerms]term
+	opposite, hasHi := form{}.plusIn(room[:], f, -1)
 	if hasHi {
 		var n int64
 		n, hasHi = k.lowest(opposite, depth)
@@ -228,7 +235,8 @@ func (k *knowledge) rangeOf(v *ir.Value) interval {
 // difference returns the range of x - y, with its ends cut to 64 bits.
 func (k *knowledge) difference(x, y *ir.Value) interval {
 	d := everything
-	if f, ok := k.forms[x.ID].plus(k.forms[y.ID], -1); ok {
+	var room [maxTerms]term
+	if f, ok := k.forms[x.ID].plusIn(room[:], k.forms[y.ID], -1); ok {
 		d, _ = k.bounds(f)
 	}
 	rx, ry := k.rangeOf(x), k.rangeOf(y)

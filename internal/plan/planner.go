@@ -45,12 +45,13 @@ type Planner struct {
 	knowledge map[string]bool
 	facts     map[*base][]opt.Facts
 	profiles  map[string]*opt.Profile
+	plans     map[planKey]*Plan
 }
 
 // NewPlanner returns a planner that has seen no launch. It does not keep k alive.
 func NewPlanner(k *Kernel, target Target) *Planner {
 	return &Planner{kernel: new(*k), target: target, values: map[int][]int64{}, knowledge: map[string]bool{},
-		facts: map[*base][]opt.Facts{}, profiles: map[string]*opt.Profile{}}
+		facts: map[*base][]opt.Facts{}, profiles: map[string]*opt.Profile{}, plans: map[planKey]*Plan{}}
 }
 
 // A Plan lists the ways to run launches of one signature. All give the same bits.
@@ -104,8 +105,8 @@ func (pl *Planner) Plan(args *Args) (plan *Plan, err error) {
 	}
 	params, grid := args.AppendParams(nil), opt.Box{Hi: args.Grid}
 	whole := pl.prove(b, params, grid)
-	plan = &Plan{Work: (whole.work + 8) * float64(grid.Cells())}
-	hot := plan.Work >= hotWork || pl.target.Lanes > 0 && plan.Work >= hotLaneWork || pl.Thorough
+	work := (whole.work + 8) * float64(grid.Cells())
+	hot := work >= hotWork || pl.target.Lanes > 0 && work >= hotLaneWork || pl.Thorough
 	if rows := b.rows(); hot && rows != nil {
 		if size, ok := rows.Grid(params); ok && (size[0] >= narrowRow || pl.Thorough && size[0] >= 4) {
 			reshaped := *args
@@ -113,80 +114,30 @@ func (pl *Planner) Plan(args *Args) (plan *Plan, err error) {
 			whole = pl.prove(b, params, grid)
 		}
 	}
-	known, facts := pl.know(b, args, params, hot), pl.settle(b, whole.facts)
-
-	// Copies of such code would save loads that cost nothing beside it, and be slow to compile.
-	compact := pl.target.SoftFloats && opt.IsMostlySoftFloats(b.Func)
-	add := func(shape opt.Shape, box opt.Box, inside opt.Facts, residue int) {
-		shape.Compact = compact
-		c := &Candidate{base: b, grid: args.Grid, box: box, lacks: pl.target.Lacks,
-			spec: opt.Spec{Knowledge: known, Shape: shape, Interior: inside, Loose: b.loose, Polls: plan.Work > longLaunch}}
-		if shape.Tile[0] > 1 && !shape.Spread {
-			c.spec.Residue = residue % shape.Tile[0]
-		}
-		if c.box = shape.Fit(box, c.spec.Residue); c.box != grid {
-			c.spec.Frame = facts
-		}
-		c.spec.Huge = shape.IsHuge(args.Grid, c.box)
-		c.Key = fmt.Sprintf("%p %v %#v %v %s %s", b, known, shape, []any{c.spec.Residue, c.spec.Huge, c.spec.Polls}, inside, c.spec.Frame)
-		fits := (shape.GroupSize() <= pl.target.MaxGroupSize || shape.Lanes > 0) && (!c.spec.Huge || shape.Chunk == 0 && shape.Persistent == 0)
-		if fits && (c.box.Cells() > grid.Cells()/2 || pl.Thorough) &&
-			!slices.ContainsFunc(plan.Candidates, func(other *Candidate) bool { return other.Key == c.Key }) {
-			plan.Candidates = append(plan.Candidates, c)
-		}
-	}
-	plain, cellWork := plainShape(b.Func.Group, args.Grid), whole.work+8
-	choices := func(p *opt.Profile) []opt.Shape { return shapesFor(p, pl.target, known, args.Grid) }
-	if pl.target.Lanes > 0 {
-		plain = plainLanes(b.Func.Group, pl.target, args.Grid, cellWork)
-		choices = func(p *opt.Profile) []opt.Shape {
-			return withBypass(laneShapes(p, pl.target, known, args.Grid, cellWork), b.bytesOf(args), plan.Work)
-		}
-	}
-	if compact {
-		every := choices
-		choices = func(p *opt.Profile) []opt.Shape {
-			return slices.DeleteFunc(every(p), func(s opt.Shape) bool { return s.Cells() > 1 || s.Persistent == 0 })
-		}
-	}
+	s := &situation{base: b, grid: args.Grid, work: work, known: pl.know(b, args, params, hot), whole: zone{grid, pl.settle(b, whole.facts)}}
 	if hot && b.Func.Group == [3]int{} {
-		box, inside := pl.interior(b, params, whole, facts)
+		box, inside := pl.interior(b, params, whole, s.whole.facts)
 		if pl.target.Lanes > 0 {
-			box = inRuns(box, args.Grid)
+			box, s.bytes = inRuns(box, args.Grid), b.bytesOf(args)
 		}
-		profile := pl.profile(b, known, inside)
-		for _, shape := range choices(profile) {
-			add(shape, box, inside, profile.Residue)
-		}
+		s.interiors = append(s.interiors, zone{box, inside})
 		// The ends of short rows are a large and scattered part of the frame, so try them in the box.
-		if rows := box; rows.Hi[0]-rows.Lo[0] < args.Grid[0] && known.Rank > 1 && args.Grid[0] < shortRow {
-			rows.Lo[0], rows.Hi[0] = 0, args.Grid[0]
-			others := len(plan.Candidates)
-			inside := pl.settle(b, pl.prove(b, params, rows).facts)
-			profile := pl.profile(b, known, inside)
-			for _, shape := range choices(profile) {
-				if shape.Cells() <= 4 && len(plan.Candidates) < maxCandidates+4 {
-					add(shape, rows, inside, profile.Residue)
-				}
-			}
-			if pl.target.Lanes > 0 && args.Grid[0] <= shortLaneRow {
-				plan.Candidates = slices.Concat(plan.Candidates[others:], plan.Candidates[:others])
-			}
+		if box.Hi[0]-box.Lo[0] < args.Grid[0] && s.known.Rank > 1 && args.Grid[0] < shortRow {
+			box.Lo[0], box.Hi[0] = 0, args.Grid[0]
+			s.interiors = append(s.interiors, zone{box, pl.settle(b, pl.prove(b, params, box).facts)})
 		}
-	}
-	// On a CPU, even one launch of a product without tiles is too dear to try.
-	if pl.target.Lanes == 0 || pl.Thorough || len(plan.Candidates) == 0 || plan.Candidates[0].spec.Shape.Cells() == 1 {
-		add(plain, grid, facts, 0)
 	}
 
-	class := fmt.Appendf(nil, "%s %x %v %s", pl.target.Name, b.hash(), known, facts)
-	for _, c := range plan.Candidates {
-		class = fmt.Append(class, c.spec.Shape, c.spec.Frame == nil)
+	// An index that changes at every launch needs a new proof each time, but seldom a new plan.
+	var buf [512]byte
+	key := s.appendKey(buf[:0])
+	if plan = pl.plans[planKey{b, string(key)}]; plan == nil {
+		if len(pl.plans) == maxRemembered {
+			clear(pl.plans)
+		}
+		plan = pl.list(s)
+		pl.plans[planKey{b, string(key)}] = plan
 	}
-	for _, n := range args.Grid {
-		class = append(class, byte(bits.Len64(uint64(n))))
-	}
-	plan.Class = sha256.Sum256(fmt.Append(class, math.Ilogb(plan.Work)/2))
 	return plan, nil
 }
 
@@ -265,7 +216,7 @@ func (pl *Planner) know(b *base, args *Args, params []uint64, hot bool) opt.Know
 			more.Params = append(more.Params, opt.ParamFact{Param: i, Value: (n | 16) & -(n | 16), Multiple: true})
 		}
 	}
-	key := fmt.Sprint(more)
+	key := string(appendKnowledge(nil, more))
 	if !pl.knowledge[key] && len(pl.knowledge) >= maxKnowledge {
 		return known
 	}
@@ -323,12 +274,4 @@ func (pl *Planner) interior(b *base, params []uint64, whole proof, facts opt.Fac
 		return grid, facts
 	}
 	return box, pl.settle(b, inside.facts)
-}
-
-func (pl *Planner) profile(b *base, known opt.Knowledge, facts opt.Facts) *opt.Profile {
-	key := fmt.Sprintf("%p %v %s", b, known, facts)
-	if pl.profiles[key] == nil {
-		pl.profiles[key] = opt.ProfileOf(b.Program, known, facts)
-	}
-	return pl.profiles[key]
 }
