@@ -12,6 +12,7 @@ type Profile struct {
 	Carried   int  // the most 32-bit words that one of its loops carries
 	Private   bool // it has variables in memory, so a thread can hold only one cell
 	Divergent bool // neighbouring cells leave a loop at different times
+	Divides   bool // a loop divides integers by a variable
 
 	// Contiguous accesses are those that move by a small constant along x.
 	Vector     int  // the cells whose narrowest contiguous access fills a vector, or 0
@@ -109,6 +110,8 @@ func profile(f *ir.Func, p *Program, known Knowledge) *Profile {
 			switch {
 			case in.Op == ir.OpCell:
 				cells[in.Int] = in.Result()
+			case in.Op == ir.OpDiv, in.Op == ir.OpRem:
+				pr.Divides = pr.Divides || times > 1 && in.Result().Type.IsInteger() && !isLaunchConstant(in.Args[1])
 			case in.Op.IsAccess():
 				access(in, times)
 			case in.Op.IsLoop():

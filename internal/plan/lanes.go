@@ -30,6 +30,9 @@ const groupWork = 1 << 16
 func (l *laneList) shape(vectors, rows, width, height int) opt.Shape {
 	fitting := func(n int64) int { return 1 << min(bits.Len64(uint64(n-1)), 20) }
 	lanes := max(min(vectors*l.target.Lanes, fitting(l.grid[0]), maxLanes), l.target.Lanes)
+	for cells := (opt.Box{Hi: l.grid}).Cells(); lanes > l.target.Lanes && l.cellWork > groupWork && cells < int64(lanes*rows*l.target.Units); {
+		lanes /= 2 // or some cores would have nothing to do
+	}
 	s := opt.Shape{Tile: [3]int{1, rows, 1}, Lanes: lanes}
 	// Cells that are slow need small groups, to keep every core busy.
 	for width > lanes && float64(width)*l.cellWork > 2*groupWork {
@@ -112,6 +115,15 @@ func inRuns(box opt.Box, grid [3]int64) opt.Box {
 func laneShapes(p *opt.Profile, target Target, known opt.Knowledge, grid [3]int64, cellWork float64) []opt.Shape {
 	l := &laneList{Profile: p, target: target, grid: grid, cellWork: cellWork}
 	l.tallies(known)
+	// A lone thread runs as scalar code, which is quicker than one lane of a vector.
+	scalar, few := opt.Shape{Tile: oneCell, Threads: oneCell, Lanes: target.Lanes}, (opt.Box{Hi: grid}).Cells() <= 2*int64(target.Units)
+	if few {
+		l.shapes = append(l.shapes, scalar)
+	}
+	// A vector that spans short rows must gather, which light cells cannot make up for.
+	if lanes := target.Lanes; known.Rank > 1 && 1 < grid[0] && 2*grid[0] <= int64(lanes) && cellWork < 64 {
+		l.shapes = append(l.shapes, opt.Shape{Tile: oneCell, Threads: [3]int{lanes, 64, 1}, Lanes: lanes})
+	}
 	switch {
 	case known.Rank == 1:
 	case p.Shared&3 == 3 && p.Product:
@@ -157,6 +169,9 @@ func laneShapes(p *opt.Profile, target Target, known opt.Knowledge, grid [3]int6
 		if s.Flat, s.Tables = p.Branchy && p.WithTables == nil, p.WithTables != nil; (s.Flat || s.Tables) && s.Cells() == 1 {
 			l.shapes = append(l.shapes, s)
 		}
+	}
+	if p.Divergent && p.Divides && !few { // vectors gain little there, and lose if most lanes leave early
+		l.shapes = append(l.shapes, scalar)
 	}
 	return l.shapes
 }

@@ -19,7 +19,7 @@ import (
 // An ISA is an instruction set, numbered by the bytes in its vectors.
 type ISA int
 
-// The instruction sets. Both include FMA, BMI2, LZCNT and POPCNT.
+// The instruction sets. Both include FMA, BMI1, BMI2, LZCNT and POPCNT.
 const (
 	AVX2   ISA = 32
 	AVX512 ISA = 64 // F, BW, CD, DQ and VL

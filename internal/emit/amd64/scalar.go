@@ -77,6 +77,10 @@ func (m *machine) Scalar(op ir.Op, t, from *ir.Type, args ...reg) reg {
 	return 0
 }
 
+func (m *machine) LowestBit(x reg) (place, rest reg) {
+	return m.general(x86.Tzcnt, 8, 0, x), m.general(x86.Blsr, 8, 0, x)
+}
+
 // compare has in start by comparing two integers.
 func (m *machine) compare(in *regalloc.Instr, op ir.Op, t *ir.Type, x, y reg) {
 	d := dataOf(in)

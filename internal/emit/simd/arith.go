@@ -40,6 +40,10 @@ func (l *lowerer) apply(op ir.Op, t *ir.Type, args ...*value) *value {
 		return l.as(t, x)
 	case op == ir.OpConv:
 		return l.convert(t, x)
+	case op == ir.OpSelect && t == ir.Bool && args[1].is(1):
+		return l.op(ir.OpOr, x, y)
+	case op == ir.OpSelect && t == ir.Bool && args[1].is(0) && x.varying:
+		return l.without(y, x)
 	case op == ir.OpSelect:
 		return l.as(t, l.native(op, held(t), held(t), args...))
 	case t.IsInteger() && (y.is(0) && slices.Contains(zeroIsNeutral, op) || y.is(1) && op == ir.OpMul):
@@ -212,64 +216,6 @@ func (l *lowerer) convertUnsigned(t *ir.Type, x *value) *value {
 	low := l.as(t, l.opN(ir.OpMax, l.conv(ir.I64, x), 0))
 	high := l.opN(ir.OpAdd, l.as(t, l.conv(ir.I64, l.op(ir.OpSub, x, limit))), math.MinInt64)
 	return l.choose(l.op(ir.OpLe, limit, x), high, low)
-}
-
-func (l *lowerer) divide(x, y *value) *value {
-	t := x.t
-	if y.constant && y.bits > 0 && y.bits&(y.bits-1) == 0 {
-		if t.IsSigned() { // round towards zero
-			x = l.op(ir.OpAdd, x, l.opN(ir.OpAnd, l.shift(ir.OpShr, x, int64(t.Bits()-1)), y.bits-1))
-		}
-		return l.shift(ir.OpShr, x, int64(bits.TrailingZeros64(uint64(y.bits))))
-	}
-	if allUniform(x, y) {
-		return l.native(ir.OpDiv, t, t, x, y)
-	}
-	if allUniform(y) {
-		return l.divideAll(x, y)
-	}
-	// A float64 quotient of 32-bit integers is never rounded up to the next integer.
-	if t.Size == 4 {
-		q := l.conv(t, l.op(ir.OpDiv, l.conv(ir.F64, x), l.conv(ir.F64, y)))
-		if t.IsSigned() && (!y.constant || y.is(-1)) {
-			q = l.choose(l.opN(ir.OpEq, y, -1), l.op(ir.OpNeg, x), q) // which wraps
-		}
-		return q
-	}
-	natural := l.opN(ir.OpEq, l.shift(ir.OpShr, l.as(ir.U64, l.op(ir.OpOr, x, y)), 31), 0)
-	return l.mostly(t, natural, func() *value {
-		q := l.op(ir.OpDiv, l.conv(ir.F64, l.conv(ir.I32, x)), l.conv(ir.F64, l.conv(ir.I32, y)))
-		return l.conv(t, l.conv(ir.I32, q))
-	}, func() *value { return l.byLane(ir.OpDiv, t, x, y) })
-}
-
-// divideAll divides every lane by one number, whose reciprocal gives a quotient
-// that is at most one too small.
-func (l *lowerer) divideAll(x, y *value) *value {
-	t, u := x.t, x.t.Unsigned()
-	magnitude := func(v *value) *value {
-		if t.IsSigned() {
-			v = l.op(ir.OpMax, v, l.op(ir.OpNeg, v))
-		}
-		return l.as(u, v)
-	}
-	var d, reciprocal *value
-	invert := func() {
-		d = magnitude(y)
-		reciprocal = l.op(ir.OpDiv, l.constant(u, -1), d)
-	}
-	if y.constant {
-		invert()
-	} else {
-		l.At(y.at, invert)
-	}
-	n := magnitude(x)
-	q := l.op(ir.OpMulHi, n, reciprocal)
-	q = l.as(t, l.choose(l.op(ir.OpLt, l.op(ir.OpSub, n, l.op(ir.OpMul, q, d)), d), q, l.opN(ir.OpAdd, q, 1)))
-	if t.IsSigned() {
-		q = l.choose(l.opN(ir.OpLt, l.op(ir.OpXor, x, y), 0), l.op(ir.OpNeg, q), q)
-	}
-	return q
 }
 
 // expand builds from simpler ops one that the machine lacks.

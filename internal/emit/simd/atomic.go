@@ -27,6 +27,9 @@ func (l *lowerer) atomic(in *ir.Instr) *value {
 		retry, done := l.NewLabel(), l.NewLabel()
 		l.Place(retry)
 		old := l.ofScalar(t, l.m.Load(t, addr))
+		if !locked {
+			old = l.loadUniform(t, addr)
+		}
 		switch {
 		case op == ir.AtomicLoad:
 		case locked:
@@ -44,6 +47,8 @@ func (l *lowerer) atomic(in *ir.Instr) *value {
 	operands, wanted := l.all(in.Args[3:]), l.uses[in.Result().ID] > 0
 	return l.guarded(in, a, func() []*value {
 		switch arithmetic := op.Arithmetic(); {
+		case l.single:
+			return []*value{one(append([]*value{a.index}, operands...))}
 		case arithmetic == ir.OpInvalid:
 		case !locked && a.isContiguous():
 			old := l.loadOne(a)
@@ -64,7 +69,11 @@ func (l *lowerer) atomic(in *ir.Instr) *value {
 			return []*value{l.zeroIdle(a, l.op(arithmetic, one([]*value{a.index, total}), before))}
 		}
 		if !wanted {
-			l.eachLane(nil, a.mask, append([]*value{a.index}, operands...), one)
+			each := func(a access) []*value {
+				l.eachLane(nil, a.mask, append([]*value{a.index}, operands...), one)
+				return nil
+			}
+			l.ifFull(a, each, each)
 			return []*value{l.constant(t, 0)}
 		}
 		return []*value{l.eachLane(t, a.mask, append([]*value{a.index}, operands...), one)}

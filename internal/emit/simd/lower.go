@@ -63,6 +63,9 @@ func Lower(f *ir.Func, p Packing, code *regalloc.Code, m Machine) Layout {
 			lanes = ir.SubgroupSize
 		}
 	}
+	if p.GroupSize == 1 {
+		lanes = m.Lanes()
+	}
 	if fn.layout = (Layout{Frames: 1, Lanes: lanes}); fn.barriers {
 		fn.layout.Frames = (p.GroupSize + lanes - 1) / lanes
 	}
@@ -87,7 +90,7 @@ func Lower(f *ir.Func, p Packing, code *regalloc.Code, m Machine) Layout {
 
 func (fn *function) newLowerer(lanes int) *lowerer {
 	n := fn.f.NumValues()
-	return &lowerer{function: fn, analysis: analyse(fn.f, lanes), parts: lanes / fn.m.Lanes(), values: make([]*value, n),
+	return &lowerer{function: fn, analysis: analyse(fn.f, lanes, fn.GroupSize == 1), parts: lanes / fn.m.Lanes(), values: make([]*value, n),
 		schedule: schedule{levels: make([]level, n), deferred: map[*ir.Value]func() *value{}}}
 }
 
@@ -118,7 +121,9 @@ func (l *lowerer) packs() {
 func (l *lowerer) pack(first *value) {
 	l.thread, l.mask, l.gate = l.strided(l.conv(ir.I32, first), consecutive), nil, nil
 	end := l.NewLabel()
-	if int64(l.GroupSize)%l.lanes != 0 {
+	if l.single {
+		l.thread = l.constant(ir.I32, 0)
+	} else if int64(l.GroupSize)%l.lanes != 0 {
 		l.mask = l.opN(ir.OpLt, l.thread, int64(l.GroupSize))
 	} else if l.narrows() {
 		l.gate, l.split = l.firstEffect(l.f.Body), func() {
@@ -261,6 +266,9 @@ func (l *lowerer) compute(in *ir.Instr) *value {
 	case ir.OpAtomic:
 		return l.atomic(in)
 	case ir.OpBallot:
+		if l.single {
+			return l.conv(t, l.encode(args[0]))
+		}
 		return l.conv(t, l.bitsOf(l.within(l.mask, args[0])))
 	case ir.OpShuffle:
 		return l.shuffle(args[0], args[1])

@@ -82,6 +82,8 @@ type Machine interface {
 	First(t *ir.Type, v Vec) Reg
 	// Bits returns a mask as a 64-bit number.
 	Bits(mask Vec) Reg
+	// LowestBit returns the place of a 64-bit number's lowest one, and the number without it.
+	LowestBit(x Reg) (place, rest Reg)
 
 	Address(a Addr) Reg
 	Load(t *ir.Type, a Addr) Reg

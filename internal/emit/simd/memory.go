@@ -114,7 +114,7 @@ func (l *lowerer) accessOf(in *ir.Instr) access {
 	m := in.Args[0].Def.Mem
 	p := l.places[m]
 	a := access{t: stored(t), in: in, bytes: p.bytes, start: Addr{Base: p.base, Offset: p.offset}, index: l.get(in.Args[1]), scale: t.Size, step: t.Size, mask: l.mask}
-	if m.Space == ir.SpacePrivate {
+	if m.Space == ir.SpacePrivate && !l.single {
 		a.index = l.conv(ir.I32, a.index)
 		stride := p.laneBytes / t.Size
 		if stride == 0 {

@@ -20,6 +20,7 @@ var uniform, consecutive, varying = shape{}, shape{stride: 1}, shape{varying: tr
 // threads of a pack may not all leave together.
 type analysis struct {
 	lanes     int64
+	single    bool    // the group has one thread, so nothing varies
 	shapes    []shape // by ID
 	seen      []bool
 	uses      []int
@@ -32,8 +33,8 @@ type analysis struct {
 	changed bool
 }
 
-func analyse(f *ir.Func, lanes int) *analysis {
-	a := &analysis{lanes: int64(lanes), shapes: make([]shape, f.NumValues()), seen: make([]bool, f.NumValues()), uses: make([]int, f.NumValues()),
+func analyse(f *ir.Func, lanes int, single bool) *analysis {
+	a := &analysis{lanes: int64(lanes), single: single, shapes: make([]shape, f.NumValues()), seen: make([]bool, f.NumValues()), uses: make([]int, f.NumValues()),
 		divergent: map[*ir.Instr]bool{}, escapes: map[*ir.Instr]bool{}, continues: map[*ir.Instr]int{},
 		root: &ir.Instr{Op: ir.OpBlock, Regions: []*ir.Region{f.Body}}}
 	for in := range f.Body.All() {
@@ -148,6 +149,8 @@ func (a *analysis) jump(in *ir.Instr) {
 
 func (a *analysis) result(in *ir.Instr) shape {
 	switch {
+	case a.single:
+		return uniform
 	case in.Op == ir.OpThreadID:
 		return consecutive
 	case in.Op == ir.OpBallot:

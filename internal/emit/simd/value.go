@@ -278,6 +278,17 @@ func (l *lowerer) inBuffer(i int, t *ir.Type, lane *value) Addr {
 	return a
 }
 
+// loadUniform reads a float into both kinds of register. A load that is not used is dropped.
+func (l *lowerer) loadUniform(t *ir.Type, a Addr) *value {
+	if !t.IsFloat() {
+		return l.ofScalar(t, l.m.Load(t, a))
+	}
+	scalar := l.m.Load(t, a)
+	v := l.ofSplat(t, l.m.LoadSplat(t, a))
+	v.scalar = scalar
+	return v
+}
+
 // takeApart returns a function that gives one lane of v, a number. It uses buffer i.
 func (l *lowerer) takeApart(i int, v *value) func(lane *value) *value {
 	if v.varying {
@@ -286,7 +297,7 @@ func (l *lowerer) takeApart(i int, v *value) func(lane *value) *value {
 	return func(lane *value) *value {
 		switch {
 		case v.varying:
-			return l.ofScalar(v.t, l.m.Load(held(v.t), l.inBuffer(i, v.t, lane)))
+			return l.as(v.t, l.loadUniform(held(v.t), l.inBuffer(i, v.t, lane)))
 		case v.stride != 0:
 			return l.op(ir.OpAdd, l.first(v), l.opN(ir.OpMul, l.conv(v.t, lane), v.stride))
 		}
@@ -295,7 +306,10 @@ func (l *lowerer) takeApart(i int, v *value) func(lane *value) *value {
 }
 
 // lowestLane returns the place of the lowest bit that is set.
-func (l *lowerer) lowestLane(bits *value) *value { return l.conv(ir.I64, l.trailingZeros(bits)) }
+func (l *lowerer) lowestLane(bits *value) *value {
+	lane, _ := l.m.LowestBit(l.scalarOf(bits))
+	return l.ofScalar(ir.I64, lane)
+}
 
 func (l *lowerer) trailingZeros(x *value) *value {
 	return l.apply(ir.OpPopcount, ir.U32, l.op(ir.OpAnd, l.opN(ir.OpSub, x, 1), l.op(ir.OpNot, x)))
@@ -340,9 +354,9 @@ func (l *lowerer) eachLane(t *ir.Type, mask *value, args []*value, do func(args 
 		l.m.Branch(ir.OpEq, ir.U64, left.scalar, l.m.Constant(0), true, done)
 		l.hotter(4, func() {
 			l.Place(head)
-			bits := l.read(left)
-			turn(l.lowestLane(bits))
-			l.assign(left, l.op(ir.OpAnd, bits, l.opN(ir.OpSub, bits, 1)))
+			lane, rest := l.m.LowestBit(left.scalar)
+			turn(l.ofScalar(ir.I64, lane))
+			l.Move(left.scalar, rest)
 			l.m.Branch(ir.OpNe, ir.U64, left.scalar, l.m.Constant(0), true, head)
 		})
 		l.Place(done)
@@ -358,6 +372,18 @@ func (l *lowerer) hotter(times float32, add func()) {
 	l.Heat = min(heat*times, 1e12)
 	add()
 	l.Heat = heat
+}
+
+// either is mostly for ways that are both likely.
+func (l *lowerer) either(t *ir.Type, ok *value, quick, slow func() *value) *value {
+	result, otherwise, done := l.variable(t, varying), l.NewLabel(), l.NewLabel()
+	l.branchUnlessAll(ok, l.mask, otherwise)
+	l.assign(result, quick())
+	l.Jump(done)
+	l.Place(otherwise)
+	l.assign(result, slow())
+	l.Place(done)
+	return result
 }
 
 // mostly returns quick if ok holds in all active lanes, and otherwise what slow returns.

@@ -22,7 +22,7 @@ var generalNames = strings.Fields("ax cx dx bx sp bp si di")
 
 // The ops of which some operands, by their letter, are general or mask registers.
 var (
-	generals = map[*Op]string{Shlx: "RMV", Shrx: "RMV", Sarx: "RMV", FromLong[0]: "M", FromLong[1]: "M", ToLong: "R", SignBits: "R",
+	generals = map[*Op]string{Shlx: "RMV", Shrx: "RMV", Sarx: "RMV", Blsr: "VM", FromLong[0]: "M", FromLong[1]: "M", ToLong: "R", SignBits: "R",
 		FromGeneral[0]: "M", FromGeneral[1]: "M", ToGeneral[0]: "M", ToGeneral[1]: "M", KFromBits: "M", KToBits: "R"}
 	compares = []*Op{CompareF[0], CompareF[1], CompareS[0], CompareS[1], CompareU[0], CompareU[1]}
 	maskable = []*Op{Load[0], Load[1], Store[0], Store[1], Truncate8, Truncate16, SignExtend8, ZeroExtend16, BlendK[0], BlendK[1]}

@@ -37,6 +37,8 @@ var (
 	Div      = define("div", "M", "legacy F7 /6 tests")
 	Idiv     = define("idiv", "M", "legacy F7 /7 tests")
 	Lzcnt    = define("lzcnt", "RM", "legacy F3: 0F BD")
+	Tzcnt    = define("tzcnt", "RM", "legacy F3: 0F BC")
+	Blsr     = define("blsr", "VM", "vex 0F38 F3 /1 Ws")
 	Popcnt   = define("popcnt", "RM", "legacy F3: 0F B8")
 	Cmov     = define("cmov", "RM", "legacy 0F 40 +cc updates")
 	Set      = define("set", "M", "legacy 0F 90 +cc bytes")
