@@ -34,6 +34,18 @@ func TestSmallSizes(t *testing.T) {
 	}
 }
 
+func TestAssortedOnCPU(t *testing.T) {
+	var out strings.Builder
+	if err := run(options{cpu: true, small: true, layouts: []layout{odd}, pattern: regexp.MustCompile("assorted")}, &out, t.Output()); err != nil {
+		t.Fatal(err)
+	}
+	for _, b := range assorted.benchmarks {
+		if !strings.Contains(out.String(), "| "+b.name+" ") {
+			t.Errorf("%s is not in the report", b.name)
+		}
+	}
+}
+
 func TestWrongResultsFail(t *testing.T) {
 	r, err := newRunner(options{small: true, device: "go"}, io.Discard)
 	if err != nil {
