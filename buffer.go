@@ -73,15 +73,7 @@ func Make[T any](d *Device, n int, opts ...BufferOption) (*Buffer[T], error) {
 
 // Upload returns a buffer that holds a copy of src.
 func Upload[T any](d *Device, src []T, opts ...BufferOption) (*Buffer[T], error) {
-	b, err := Make[T](d, len(src), opts...)
-	if err != nil {
-		return nil, err
-	}
-	if err := b.Write(0, src); err != nil {
-		b.core().Close()
-		return nil, err
-	}
-	return b, nil
+	return typed[T](d.core.Upload(span(0, src, int64(len(src))), elemOf[T](), bufferOptions(opts)))
 }
 
 // Len returns the number of elements.

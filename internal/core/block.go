@@ -136,6 +136,23 @@ func (d *Device) enterBlock(n int, elem Elem, options BufferOptions) (size int64
 
 // Make returns a buffer of n zeroed elements.
 func (d *Device) Make(n int, elem Elem, options BufferOptions) (*Buffer, error) {
+	return d.newBuffer(n, elem, options, true)
+}
+
+// Upload returns a buffer that holds a copy of s.
+func (d *Device) Upload(s Span, elem Elem, options BufferOptions) (*Buffer, error) {
+	b, err := d.newBuffer(int(s.Len), elem, options, false)
+	if err != nil {
+		return nil, err
+	}
+	if err := b.Write(s); err != nil {
+		b.Close()
+		return nil, err
+	}
+	return b, nil
+}
+
+func (d *Device) newBuffer(n int, elem Elem, options BufferOptions, zeroed bool) (*Buffer, error) {
 	size, err := d.enterBlock(n, elem, options)
 	if err != nil {
 		return nil, err
@@ -154,7 +171,7 @@ func (d *Device) Make(n int, elem Elem, options BufferOptions) (*Buffer, error) 
 		b.memory = b.source.Slice(0, size)
 		if !d.Unified {
 			b.dirty.Store(true)
-		} else if !b.source.fresh {
+		} else if zeroed && !b.source.fresh {
 			clear(b.memory.Bytes())
 		}
 	}
