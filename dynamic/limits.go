@@ -11,10 +11,11 @@ import (
 // any of its declarations is left.
 const MaxSource = 1 << 20
 
-// Go's type checker has no limits of its own. These keep it to about a second.
+// Go's type checker has no limits of its own. These keep it to seconds.
 const (
-	maxDepth    = 2000    // of syntax inside other syntax
-	maxExpanded = 1 << 22 // bytes of a type or a string constant, with every name written out
+	maxDepth     = 2000    // of syntax inside other syntax
+	maxTypeChain = 100     // of type declarations that each name the next
+	maxExpanded  = 1 << 22 // bytes of a type or a string constant, with every name written out
 )
 
 func (b build) checkDepth(file *ast.File) error {
@@ -52,11 +53,12 @@ type definition struct {
 	typeParams *ast.FieldList
 }
 
-// A size is so many bytes, and so many copies of the type arguments.
-type size struct{ bytes, holes int }
+// A size is so many bytes, and so many copies of the type arguments, which lie
+// behind a chain of so many type declarations.
+type size struct{ bytes, holes, chain int }
 
 func (s size) plus(times int, t size) size {
-	return size{min(s.bytes+times*t.bytes, maxExpanded+1), min(s.holes+times*t.holes, maxExpanded+1)}
+	return size{min(s.bytes+times*t.bytes, maxExpanded+1), min(s.holes+times*t.holes, maxExpanded+1), max(s.chain, t.chain)}
 }
 
 func (b build) checkExpansion(files []*ast.File) error {
@@ -90,8 +92,10 @@ func (b build) checkExpansion(files []*ast.File) error {
 		}
 	}
 	for _, d := range all {
-		if x.size(d.Expr, d).bytes > maxExpanded {
+		if s := x.size(d.Expr, d); s.bytes > maxExpanded {
 			return errorAt(b.position(d.Pos()), "this would take more than %d bytes to write out in full; use an array for what repeats", maxExpanded)
+		} else if s.chain > maxTypeChain {
+			return errorAt(b.position(d.Pos()), "this leads through more than %d type declarations, one inside another; flatten them", maxTypeChain)
 		}
 	}
 	return nil
@@ -101,7 +105,7 @@ func (b build) checkExpansion(files []*ast.File) error {
 func (x expansion) size(node ast.Node, d definition) (total size) {
 	instance := func(generic ast.Expr, args ...ast.Expr) {
 		g := x.size(generic, d)
-		total = total.plus(1, size{bytes: g.bytes})
+		total = total.plus(1, size{bytes: g.bytes, chain: g.chain})
 		for _, arg := range args {
 			total = total.plus(max(g.holes, 1), x.size(arg, d))
 		}
@@ -152,7 +156,10 @@ func (x expansion) sizeOf(name string) size {
 		x.sizes[name] = size{} // for one that refers to itself
 		for _, d := range x.definitions[name] {
 			s := x.size(d.Expr, d)
-			largest = size{max(largest.bytes, s.bytes), max(largest.holes, s.holes)}
+			if d.isType {
+				s.chain++
+			}
+			largest = size{max(largest.bytes, s.bytes), max(largest.holes, s.holes), max(largest.chain, s.chain)}
 		}
 		x.sizes[name] = largest
 	}

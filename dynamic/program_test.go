@@ -148,6 +148,7 @@ func TestLimits(t *testing.T) {
 			"type p[T any] struct{ a, b T }\n" + fmt.Sprintf(kernel, "var x "+strings.Repeat("p[", 60)+"int"+strings.Repeat("]", 60)+"; return x"),
 			fmt.Sprintf(kernel, "var x "+strings.Repeat("struct{ a, b ", 60)+"int"+strings.Repeat("}", 60)+"; return x"),
 		},
+		"more than 100 type declarations": {doubling("type t0 int", "type t%d [1]u%[1]d\ntype u%[1]d t%d") + fmt.Sprintf(kernel, "return len(t60{})")},
 		"more than 200 loops": {
 			fmt.Sprintf("func g(n int, inner func()) { %s inner() %s }\n", strings.Repeat("for range n {", 100), strings.Repeat("}", 100)) +
 				fmt.Sprintf(kernel, "g(t.X, func() { g(t.X, func() { g(t.X, func() { println() }) }) }); return 0"),

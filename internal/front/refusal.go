@@ -134,8 +134,11 @@ func (f *function) passOn(callee *instance, pos token.Pos) {
 	}
 }
 
+// maxCalls bounds the calls that are listed for a refusal.
+const maxCalls = 50
+
 func (c *compiler) record(r Refusal) {
-	for _, in := range slices.Backward(c.stack) {
+	for _, in := range slices.Backward(c.stack[max(0, len(c.stack)-maxCalls):]) {
 		if in.calledAt.IsValid() {
 			r.Calls = append(r.Calls, Call{in.shortName(), c.prog.Fset.Position(in.calledAt)})
 		}

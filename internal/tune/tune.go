@@ -122,6 +122,7 @@ type Choice[Code any] struct {
 // params' array, keeps nothing of args, and does not allocate for a signature that it knows.
 // The code lasts for as long as k is reachable.
 func (t *Tuner[Code]) Select(k *plan.Kernel, args *plan.Args, params []uint64) (Choice[Code], error) {
+	defer runtime.KeepAlive(k)
 	t.mu.Lock()
 	l, err := t.launchOf(k, args)
 	if err != nil {

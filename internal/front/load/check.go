@@ -58,11 +58,20 @@ func (prog *Program) Reach(d *Decl) {
 			}
 		}
 		// Methods may be declared on an alias of the type.
-		for receiver := range d.Pkg.methods {
-			for _, alias := range d.Pkg.named[receiver] {
-				if other, ok := alias.Node.(*ast.TypeSpec); ok && other.Assign.IsValid() {
-					prog.Reach(alias)
-				}
+		prog.reachAliases(d.Pkg)
+	}
+}
+
+// reachAliases reaches those of pkg's aliases that have methods.
+func (prog *Program) reachAliases(pkg *Package) {
+	if pkg.aliasesReached {
+		return
+	}
+	pkg.aliasesReached = true
+	for receiver := range pkg.methods {
+		for _, alias := range pkg.named[receiver] {
+			if spec, ok := alias.Node.(*ast.TypeSpec); ok && spec.Assign.IsValid() {
+				prog.Reach(alias)
 			}
 		}
 	}

@@ -52,6 +52,8 @@ type Package struct {
 	byPos   []*Decl            // the same, once one is blamed
 	named   map[string][]*Decl // package-level names
 	methods map[string][]*Decl // by the name of the receiver's type
+
+	aliasesReached bool
 }
 
 // A File is a parsed source file.
