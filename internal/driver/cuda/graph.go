@@ -39,8 +39,9 @@ func (d *device) NewBatch(commands []driver.Command) (driver.Batch, error) {
 		for i := 0; i < len(commands) && err == nil; i++ {
 			err = commands[i].Issue(st)
 		}
-		s.call(cuStreamEndCapture, st.handle, s.out(0))
-		if template := uintptr(s.outputs[0]); template != 0 {
+		// After an error the output is no graph, but the address of the error's text.
+		if s.call(cuStreamEndCapture, st.handle, s.out(0)); s.err == nil {
+			template := uintptr(s.outputs[0])
 			if err == nil {
 				g = &graph{d, s.get(cuGraphInstantiate, template, 0)}
 			}
