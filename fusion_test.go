@@ -36,6 +36,8 @@ func (c chain) plus(in ints, k int32) ints {
 	return c.step(line, func(dst ints) shoal.Call { return plusCall(dst, in, k) })
 }
 
+func view(b ints) shoal.View2D[int32] { return must(shoal.NewView2D[int32](b, side, side)) }
+
 var fusions = map[string]struct {
 	launches int64 // that are left
 	faults   bool
@@ -91,6 +93,28 @@ var fusions = map[string]struct {
 		total := new(int32)
 		c.Launch(shoal.Grid(64), groupTotalCall(c.plus(c.in, 1), total))
 		shoal.LaunchCopy[int32](c.Launcher, must(c.out.Slice(0, 1)), unsafe.Slice(total, 1))
+	}},
+	"lanes that could read it and do not": {1, false, func(c chain) {
+		some := shoal.Grid(side*side - 1)
+		extra, in := must(shoal.Scratch[int32](c.Launcher, some.X)), must(c.in.Slice(1, side*side))
+		c.Launch(some, plusCall(extra, in, 1))
+		c.Launch(some, maybeAddCall(must(c.out.Slice(0, some.X)), in, extra, false))
+	}},
+	"two-dimensional views": {1, false, func(c chain) {
+		a := view(c.temp())
+		c.Launch(square, flipAndScaleCall(a, view(c.in).Transpose()))
+		c.Launch(shoal.Grid(30, 20), fromViewCall(must(c.out.Slice(0, 600)), a.Sub(3, 5, 20, 30).Transpose()))
+	}},
+	"a view's fault": {1, true, func(c chain) {
+		c.Launch(shoal.Grid(5), fromViewCall(must(c.out.Slice(0, 5)), view(c.plus(c.in, 1)).Sub(side-4, side-1, 4, 1)))
+	}},
+	"the largest element": {1, false, func(c chain) {
+		bytes := must(shoal.Scratch[[64]uint8](c.Launcher, side*side))
+		c.Launch(line, spreadCall(bytes, c.in))
+		c.Launch(line, someBytesCall(c.out, bytes))
+	}},
+	"not as another type": {2, false, func(c chain) {
+		c.Launch(shoal.Grid(100), someBytesCall(must(c.out.Slice(0, 100)), must(shoal.As[[64]uint8](c.plus(c.in, 1)))))
 	}},
 	"a consumer's fault": {1, true, func(c chain) {
 		at := count(0, side*side)

@@ -98,3 +98,35 @@ func productPlus(t shoal.Thread, a, b []int32, n int, k int32) int32 { return pr
 func shadedEdges(t shoal.Thread, in []int32, width int) int32 {
 	return 2*in[max(t.Y-1, 0)*width+t.X] - 2*in[t.Y*width+min(t.X+1, width-1)]
 }
+
+//shoal:kernel group=32
+func maybeAdd(l shoal.Lane, in, extra []int32, add bool) int32 {
+	if l.X >= l.Size.X {
+		return 0
+	}
+	if add {
+		return in[l.X] + extra[l.X]
+	}
+	return in[l.X]
+}
+
+//shoal:kernel
+func flipAndScale(t shoal.Thread, dst, src shoal.View2D[int32]) {
+	dst.Set(t.X, t.Y, 3*src.At(src.Width()-1-t.X, t.Y))
+}
+
+//shoal:kernel
+func fromView(t shoal.Thread, src shoal.View2D[int32]) int32 { return src.At(t.X, t.Y) + int32(t.Y) }
+
+//shoal:kernel
+func spread(t shoal.Thread, in []int32) (bytes [64]uint8) {
+	for i := range bytes {
+		bytes[i] = uint8(in[t.X] * int32(i))
+	}
+	return bytes
+}
+
+//shoal:kernel
+func someBytes(t shoal.Thread, in [][64]uint8) int32 {
+	return int32(in[t.X][63])<<8 | int32(in[t.X][5])
+}

@@ -807,6 +807,118 @@ func (args *shoalArgs_shadedEdges) Run(work *shoalimpl.Work) {
 	}
 }
 
+// maybeAddCall binds the kernel maybeAdd to its arguments, ready to launch.
+func maybeAddCall[O, I, E shoal.Mem[int32]](out O, in I, extra E, add bool) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_maybeAdd](shoalDecl_maybeAdd)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	shoalimpl.SetMem(c2, &c2.Args.in, in)
+	shoalimpl.SetMem(c2, &c2.Args.extra, extra)
+	c2.Args.add = add
+	return c2.Call()
+}
+
+var shoalDecl_maybeAdd = shoalFile_plus.Decl("maybeAdd", "maybeAdd", "47")
+
+type shoalArgs_maybeAdd struct {
+	out   []int32
+	in    []int32
+	extra []int32
+	add   bool
+}
+
+func (args *shoalArgs_maybeAdd) Run(work *shoalimpl.Work) {
+	work.Group(func(lane shoal.Lane, cell int) {
+		result := maybeAdd(lane, args.in, args.extra, args.add)
+		if cell >= 0 {
+			args.out[cell] = result
+		}
+	})
+}
+
+// flipAndScaleCall binds the kernel flipAndScale to its arguments, ready to launch.
+func flipAndScaleCall(dst shoal.View2D[int32], src shoal.View2D[int32]) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_flipAndScale](shoalDecl_flipAndScale)
+	c2.Args.dst = dst
+	c2.Args.src = src
+	return c2.Call()
+}
+
+var shoalDecl_flipAndScale = shoalFile_plus.Decl("flipAndScale", "flipAndScale", "48 1 2 49 50 51 52 53 54")
+
+type shoalArgs_flipAndScale struct {
+	dst shoal.View2D[int32]
+	src shoal.View2D[int32]
+}
+
+func (args *shoalArgs_flipAndScale) Run(work *shoalimpl.Work) {
+	for x, end := work.Row(); x < end; x++ {
+		flipAndScale(work.Thread(x), args.dst, args.src)
+	}
+}
+
+// fromViewCall binds the kernel fromView to its arguments, ready to launch.
+func fromViewCall[O shoal.Mem[int32]](out O, src shoal.View2D[int32]) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_fromView](shoalDecl_fromView)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	c2.Args.src = src
+	return c2.Call()
+}
+
+var shoalDecl_fromView = shoalFile_plus.Decl("fromView", "fromView", "55 1 2 49 50 53 52")
+
+type shoalArgs_fromView struct {
+	out []int32
+	src shoal.View2D[int32]
+}
+
+func (args *shoalArgs_fromView) Run(work *shoalimpl.Work) {
+	for x, end := work.Row(); x < end; x++ {
+		args.out[work.Cell(x)] = fromView(work.Thread(x), args.src)
+	}
+}
+
+// spreadCall binds the kernel spread to its arguments, ready to launch.
+func spreadCall[B shoal.Mem[[64]uint8], I shoal.Mem[int32]](bytes B, in I) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_spread](shoalDecl_spread)
+	shoalimpl.SetMem(c2, &c2.Args.bytes, bytes)
+	shoalimpl.SetMem(c2, &c2.Args.in, in)
+	return c2.Call()
+}
+
+var shoalDecl_spread = shoalFile_plus.Decl("spread", "spread", "56 1 2")
+
+type shoalArgs_spread struct {
+	bytes [][64]uint8
+	in    []int32
+}
+
+func (args *shoalArgs_spread) Run(work *shoalimpl.Work) {
+	for x, end := work.Row(); x < end; x++ {
+		args.bytes[work.Cell(x)] = spread(work.Thread(x), args.in)
+	}
+}
+
+// someBytesCall binds the kernel someBytes to its arguments, ready to launch.
+func someBytesCall[O shoal.Mem[int32], I shoal.Mem[[64]uint8]](out O, in I) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_someBytes](shoalDecl_someBytes)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	shoalimpl.SetMem(c2, &c2.Args.in, in)
+	return c2.Call()
+}
+
+var shoalDecl_someBytes = shoalFile_plus.Decl("someBytes", "someBytes", "57 1 2")
+
+type shoalArgs_someBytes struct {
+	out []int32
+	in  [][64]uint8
+}
+
+func (args *shoalArgs_someBytes) Run(work *shoalimpl.Work) {
+	for x, end := work.Row(); x < end; x++ {
+		args.out[work.Cell(x)] = someBytes(work.Thread(x), args.in)
+	}
+}
+
 // addIntoCall binds the kernel addInto to its arguments, ready to launch.
 func addIntoCall[T shoal.Number](dst shoal.View2D[T], src shoal.View2D[T]) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_addInto[T]](shoalDecl_addInto)
@@ -815,7 +927,7 @@ func addIntoCall[T shoal.Number](dst shoal.View2D[T], src shoal.View2D[T]) shoal
 	return c2.Call()
 }
 
-var shoalDecl_addInto = shoalFile_plus.Decl("addInto", "addInto", "47 15 1 2 48 49 50 51")
+var shoalDecl_addInto = shoalFile_plus.Decl("addInto", "addInto", "58 15 1 2 49 50 52 53")
 
 type shoalArgs_addInto[T shoal.Number] struct {
 	_   [0]*T
@@ -837,7 +949,7 @@ func flattenLayersCall[O shoal.Mem[int32]](out O, l layers) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_flattenLayers = shoalFile_plus.Decl("flattenLayers", "flattenLayers", "52 1 2 53 54 48 49 55 51 50 56 57")
+var shoalDecl_flattenLayers = shoalFile_plus.Decl("flattenLayers", "flattenLayers", "59 1 2 60 61 49 50 62 53 52 63 64")
 
 type shoalArgs_flattenLayers struct {
 	out []int32
@@ -858,7 +970,7 @@ func tileCall[O shoal.Mem[int32]](out O, v shoal.View2D[int32]) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_tile = shoalFile_plus.Decl("tile", "tile", "58 1 2 48 49 51 50 59")
+var shoalDecl_tile = shoalFile_plus.Decl("tile", "tile", "65 1 2 49 50 53 52 54")
 
 type shoalArgs_tile struct {
 	out []int32
@@ -891,6 +1003,10 @@ func _() {
 		_ = same[is64Bit*(int(unsafe.Offsetof(v2.Big))-8)]
 	}
 	{
+		var v2 shoal.View2D[int32]
+		_ = same[is64Bit*(int(unsafe.Sizeof(v2))-64)]
+	}
+	{
 		var v2 layers
 		_ = same[is64Bit*(int(unsafe.Sizeof(v2))-232)]
 		_ = same[is64Bit*(int(unsafe.Offsetof(v2.weight))-0)]
@@ -899,10 +1015,6 @@ func _() {
 		_ = same[is64Bit*(int(unsafe.Offsetof(v2.over))-72)]
 		_ = same[is64Bit*(int(unsafe.Sizeof(v2.over))-160)]
 		_ = same[is64Bit*(int(unsafe.Sizeof(v2.over[0]))-80)]
-	}
-	{
-		var v2 shoal.View2D[int32]
-		_ = same[is64Bit*(int(unsafe.Sizeof(v2))-64)]
 	}
 }
 
@@ -2026,6 +2138,214 @@ func "github.com/shoal/shoal_test.shadedEdges" (%0:{i64 i64 i64 {i64 i64
 	%28:i32 = sub %20 %27
 	return %28
 }
+func "maybeAdd" group 32 1 1 (%0:[]i32 %1:[]i32 %2:bool) (i32) {
+	%3:i64 = cell
+	%4:i64 = cell #1
+	%5:i64 = cell #2
+	%6:i64 = size
+	%7:i64 = size #1
+	%8:i64 = size #2
+	%9:{i64 i64 i64} = make %6 %7 %8
+	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
+	%11:i64 = local
+	%12:i64 = local #1
+	%13:i64 = local #2
+	%14:{i64 i64 i64} = make %11 %12 %13
+	%15:i64 = group
+	%16:i64 = group #1
+	%17:i64 = group #2
+	%18:{i64 i64 i64} = make %15 %16 %17
+	%19:i64 = const #32
+	%20:i64 = const #1
+	%21:i64 = const #1
+	%22:{i64 i64 i64} = make %19 %20 %21
+	%23:{} = zero
+	%24:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %10 %14 %18 %22 %23
+	%25:i32 = call "github.com/shoal/shoal_test.maybeAdd" %24 %0 %1 %2 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":103:6
+	return %25
+}
+func "github.com/shoal/shoal_test.maybeAdd" (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]i32 %2:[]i32 %3:bool) (i32) {
+	%4:{i64 i64 i64 {i64 i64 i64}} = extract %0
+	%5:i64 = extract %4
+	%6:{i64 i64 i64 {i64 i64 i64}} = extract %0
+	%7:{i64 i64 i64} = extract #3 %6
+	%8:i64 = extract %7
+	%9:bool = le %8 %5
+	if ^0 %9 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":104:2 {
+		%10:i32 = const #0
+		return %10
+	} {
+		exit ^0
+	}
+	if ^1 %3 @107:2 {
+		%11:{i64 i64 i64 {i64 i64 i64}} = extract %0
+		%12:i64 = extract %11
+		%13:*i32 = index %1 %12 @108:12
+		%14:i32 = get %13 @108:12
+		%15:{i64 i64 i64 {i64 i64 i64}} = extract %0
+		%16:i64 = extract %15
+		%17:*i32 = index %2 %16 @108:25
+		%18:i32 = get %17 @108:25
+		%19:i32 = add %14 %18
+		return %19
+	} {
+		exit ^1
+	}
+	%20:{i64 i64 i64 {i64 i64 i64}} = extract %0
+	%21:i64 = extract %20
+	%22:*i32 = index %1 %21 @110:11
+	%23:i32 = get %22 @110:11
+	return %23
+}
+func "flipAndScale" (%0:{[]i32 i64 {i64 i64} {i64 i64}} %1:{[]i32 i64 {i64 i64} {i64 i64}}) () {
+	%2:i64 = cell
+	%3:i64 = cell #1
+	%4:i64 = cell #2
+	%5:i64 = size
+	%6:i64 = size #1
+	%7:i64 = size #2
+	%8:{i64 i64 i64} = make %5 %6 %7
+	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
+	call "github.com/shoal/shoal_test.flipAndScale" %9 %0 %1 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":114:6
+	return
+}
+func "github.com/shoal/shoal_test.flipAndScale" (%0:{i64 i64 i64 {i64 i64 i64}} %1:{[]i32 i64 {i64 i64} {i64 i64}} %2:{[]i32 i64 {i64 i64} {i64 i64}}) () {
+	%3:i64 = call "github.com/shoal/shoal.View2D.Width" %2 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":115:38
+	%4:i64 = const #1
+	%5:i64 = sub %3 %4
+	%6:i64 = extract %0
+	%7:i64 = sub %5 %6
+	%8:i64 = extract #1 %0
+	%9:i32 = call "github.com/shoal/shoal.View2D.At" %2 %7 %8 @115:28
+	%10:i64 = extract %0
+	%11:i64 = extract #1 %0
+	%12:i32 = const #3
+	%13:i32 = mul %12 %9
+	call "github.com/shoal/shoal.View2D.Set" %1 %10 %11 %13 @115:9
+	return
+}
+func "github.com/shoal/shoal.View2D.Width" (%0:{[]i32 i64 {i64 i64} {i64 i64}}) (i64) {
+	%1:{i64 i64} = extract #2 %0
+	%2:i64 = extract %1
+	return %2
+}
+func "github.com/shoal/shoal.View2D.At" (%0:{[]i32 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) (i32) {
+	%3:*i32 = call "github.com/shoal/shoal.View2D.Ptr" %0 %1 %2 @"github.com/shoal/shoal/view.go":37:50
+	%4:i32 = get %3 @37:44
+	return %4
+}
+func "github.com/shoal/shoal.View2D.Ptr" (%0:{[]i32 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) (*i32) {
+	%3:[]i32 = extract %0
+	%4:i64 = const #0
+	%5:{i64 i64} = extract #2 %0
+	%6:i64 = extract %5
+	call "github.com/shoal/shoal.viewIndex" %3 %4 %1 %6 @"github.com/shoal/shoal/view.go":44:11
+	%7:[]i32 = extract %0
+	%8:i64 = const #1
+	%9:{i64 i64} = extract #3 %0
+	%10:i64 = extract %9
+	call "github.com/shoal/shoal.viewIndex" %7 %8 %2 %10 @45:11
+	%11:[]i32 = extract %0
+	%12:i64 = extract #1 %0
+	%13:{i64 i64} = extract #3 %0
+	%14:i64 = extract #1 %13
+	%15:i64 = mul %2 %14
+	%16:i64 = add %12 %15
+	%17:{i64 i64} = extract #2 %0
+	%18:i64 = extract #1 %17
+	%19:i64 = mul %1 %18
+	%20:i64 = add %16 %19
+	%21:*i32 = call "github.com/shoal/shoal.viewElement" %11 %20 @46:20
+	return %21
+}
+func "github.com/shoal/shoal.View2D.Set" (%0:{[]i32 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64 %3:i32) () {
+	%4:*i32 = call "github.com/shoal/shoal.View2D.Ptr" %0 %1 %2 @"github.com/shoal/shoal/view.go":40:51
+	set %4 %3 @40:45
+	return
+}
+func "fromView" (%0:{[]i32 i64 {i64 i64} {i64 i64}}) (i32) {
+	%1:i64 = cell
+	%2:i64 = cell #1
+	%3:i64 = cell #2
+	%4:i64 = size
+	%5:i64 = size #1
+	%6:i64 = size #2
+	%7:{i64 i64 i64} = make %4 %5 %6
+	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
+	%9:i32 = call "github.com/shoal/shoal_test.fromView" %8 %0 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":119:6
+	return %9
+}
+func "github.com/shoal/shoal_test.fromView" (%0:{i64 i64 i64 {i64 i64 i64}} %1:{[]i32 i64 {i64 i64} {i64 i64}}) (i32) {
+	%2:i64 = extract %0
+	%3:i64 = extract #1 %0
+	%4:i32 = call "github.com/shoal/shoal.View2D.At" %1 %2 %3 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":119:77
+	%5:i64 = extract #1 %0
+	%6:i32 = conv %5
+	%7:i32 = add %4 %6
+	return %7
+}
+func "spread" (%0:[]i32) ([64]u8) {
+	%1:i64 = cell
+	%2:i64 = cell #1
+	%3:i64 = cell #2
+	%4:i64 = size
+	%5:i64 = size #1
+	%6:i64 = size #2
+	%7:{i64 i64 i64} = make %4 %5 %6
+	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
+	%9:[64]u8 = call "github.com/shoal/shoal_test.spread" %8 %0 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":122:6
+	return %9
+}
+func "github.com/shoal/shoal_test.spread" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32) ([64]u8) {
+	%2:*[64]u8 = var @"github.com/shoal/shoal_test/pipeline_kernels_test.go":122:42
+	%3:i64 = const #64
+	%4:i64 = zero
+	for ^0 #1 %4 %3 @123:2 (%5:i64) {
+		%6:i64 = extract %0
+		%7:*i32 = index %1 %6 @124:22
+		%8:i32 = get %7 @124:22
+		%9:i32 = conv %5
+		%10:i32 = mul %8 %9
+		%11:u8 = conv %10
+		%12:*u8 = index %2 %5 @124:8
+		set %12 %11 @124:3
+		continue ^0
+	}
+	%13:[64]u8 = get %2 @126:9
+	set %2 %13 @126:2
+	%14:[64]u8 = get %2 @126:2
+	return %14
+}
+func "someBytes" (%0:[][64]u8) (i32) {
+	%1:i64 = cell
+	%2:i64 = cell #1
+	%3:i64 = cell #2
+	%4:i64 = size
+	%5:i64 = size #1
+	%6:i64 = size #2
+	%7:{i64 i64 i64} = make %4 %5 %6
+	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
+	%9:i32 = call "github.com/shoal/shoal_test.someBytes" %8 %0 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":130:6
+	return %9
+}
+func "github.com/shoal/shoal_test.someBytes" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[][64]u8) (i32) {
+	%2:i64 = extract %0
+	%3:*[64]u8 = index %1 %2 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":131:17
+	%4:i64 = const #63
+	%5:*u8 = index %3 %4 @131:22
+	%6:u8 = get %5 @131:22
+	%7:i32 = conv %6
+	%8:i64 = const #8
+	%9:i32 = lsh %7 %8 @131:27
+	%10:i64 = extract %0
+	%11:*[64]u8 = index %1 %10 @131:41
+	%12:i64 = const #5
+	%13:*u8 = index %11 %12 @131:46
+	%14:u8 = get %13 @131:46
+	%15:i32 = conv %14
+	%16:i32 = or %9 %15
+	return %16
+}
 func "addInto" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:{[]$0 i64 {i64 i64} {i64 i64}}) () {
 	%2:i64 = cell
 	%3:i64 = cell #1
@@ -2041,16 +2361,16 @@ func "addInto" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:{[]$0 i64 {i64 i64} {i6
 func "github.com/shoal/shoal_test.addInto" <1> (%0:{i64 i64 i64 {i64 i64 i64}} %1:{[]$0 i64 {i64 i64} {i64 i64}} %2:{[]$0 i64 {i64 i64} {i64 i64}}) () {
 	%3:i64 = extract %0
 	%4:i64 = extract #1 %0
-	%5:*$0 = call "github.com/shoal/shoal.View2D.Ptr" <$0> %1 %3 %4 @"github.com/shoal/shoal_test/view_test.go":19:10
+	%5:*$0 = call "github.com/shoal/shoal.View2D.Ptr#2" <$0> %1 %3 %4 @"github.com/shoal/shoal_test/view_test.go":19:10
 	%6:i64 = extract %0
 	%7:i64 = extract #1 %0
-	%8:$0 = call "github.com/shoal/shoal.View2D.At" <$0> %2 %6 %7 @19:30
+	%8:$0 = call "github.com/shoal/shoal.View2D.At#2" <$0> %2 %6 %7 @19:30
 	%9:$0 = get %5 @19:2
 	%10:$0 = add %9 %8 @19:21
 	set %5 %10 @19:21
 	return
 }
-func "github.com/shoal/shoal.View2D.Ptr" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) (*$0) {
+func "github.com/shoal/shoal.View2D.Ptr#2" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) (*$0) {
 	%3:[]$0 = extract %0
 	%4:i64 = const #0
 	%5:{i64 i64} = extract #2 %0
@@ -2074,8 +2394,8 @@ func "github.com/shoal/shoal.View2D.Ptr" <1> (%0:{[]$0 i64 {i64 i64} {i6
 	%21:*$0 = call "github.com/shoal/shoal.viewElement" %11 %20 @46:20
 	return %21
 }
-func "github.com/shoal/shoal.View2D.At" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) ($0) {
-	%3:*$0 = call "github.com/shoal/shoal.View2D.Ptr" <$0> %0 %1 %2 @"github.com/shoal/shoal/view.go":37:50
+func "github.com/shoal/shoal.View2D.At#2" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) ($0) {
+	%3:*$0 = call "github.com/shoal/shoal.View2D.Ptr#2" <$0> %0 %1 %2 @"github.com/shoal/shoal/view.go":37:50
 	%4:$0 = get %3 @37:44
 	return %4
 }
@@ -2095,7 +2415,7 @@ func "github.com/shoal/shoal_test.flattenLayers" (%0:{i64 i64 i64 {i64 i
 	%2:{[]i32 i64 {i64 i64} {i64 i64}} = extract #1 %1
 	%3:i64 = extract %0
 	%4:i64 = extract #1 %0
-	%5:i32 = call "github.com/shoal/shoal.View2D.At#2" %2 %3 %4 @"github.com/shoal/shoal_test/view_test.go":32:49
+	%5:i32 = call "github.com/shoal/shoal.View2D.At" %2 %3 %4 @"github.com/shoal/shoal_test/view_test.go":32:49
 	%6:[2]{[]i32 i64 {i64 i64} {i64 i64} {i64 i64}} = extract #2 %1
 	%7:i64 = extract %0
 	%8:i64 = const #2
@@ -2109,35 +2429,6 @@ func "github.com/shoal/shoal_test.flattenLayers" (%0:{i64 i64 i64 {i64 i
 	%16:i32 = mul %15 %5
 	%17:i32 = add %16 %14
 	return %17
-}
-func "github.com/shoal/shoal.View2D.At#2" (%0:{[]i32 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) (i32) {
-	%3:*i32 = call "github.com/shoal/shoal.View2D.Ptr#2" %0 %1 %2 @"github.com/shoal/shoal/view.go":37:50
-	%4:i32 = get %3 @37:44
-	return %4
-}
-func "github.com/shoal/shoal.View2D.Ptr#2" (%0:{[]i32 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) (*i32) {
-	%3:[]i32 = extract %0
-	%4:i64 = const #0
-	%5:{i64 i64} = extract #2 %0
-	%6:i64 = extract %5
-	call "github.com/shoal/shoal.viewIndex" %3 %4 %1 %6 @"github.com/shoal/shoal/view.go":44:11
-	%7:[]i32 = extract %0
-	%8:i64 = const #1
-	%9:{i64 i64} = extract #3 %0
-	%10:i64 = extract %9
-	call "github.com/shoal/shoal.viewIndex" %7 %8 %2 %10 @45:11
-	%11:[]i32 = extract %0
-	%12:i64 = extract #1 %0
-	%13:{i64 i64} = extract #3 %0
-	%14:i64 = extract #1 %13
-	%15:i64 = mul %2 %14
-	%16:i64 = add %12 %15
-	%17:{i64 i64} = extract #2 %0
-	%18:i64 = extract #1 %17
-	%19:i64 = mul %1 %18
-	%20:i64 = add %16 %19
-	%21:*i32 = call "github.com/shoal/shoal.viewElement" %11 %20 @46:20
-	return %21
 }
 func "github.com/shoal/shoal.View3D.At" (%0:{[]i32 i64 {i64 i64} {i64 i64} {i64 i64}} %1:i64 %2:i64 %3:i64) (i32) {
 	%4:*i32 = call "github.com/shoal/shoal.View3D.Ptr" %0 %1 %2 %3 @"github.com/shoal/shoal/view.go":72:53
@@ -2194,13 +2485,8 @@ func "github.com/shoal/shoal_test.tile" (%0:{i64 i64 i64 {i64 i64 i64}} 
 	%3:i64 = extract %0
 	%4:i64 = mod %3 %2 @118:73
 	%5:i64 = const #0
-	%6:i32 = call "github.com/shoal/shoal.View2D.At#2" %1 %4 %5 @118:69
+	%6:i32 = call "github.com/shoal/shoal.View2D.At" %1 %4 %5 @118:69
 	return %6
-}
-func "github.com/shoal/shoal.View2D.Width" (%0:{[]i32 i64 {i64 i64} {i64 i64}}) (i64) {
-	%1:{i64 i64} = extract #2 %0
-	%2:i64 = extract %1
-	return %2
 }
 `, `file "github.com/shoal/shoal_test/kernels_test.go" "kernels_test.go"
 plus 36e54ddf68fb6af8 7 1 28
@@ -2259,14 +2545,21 @@ lastOf 154dffa0691ba6e1 88 1 29
 plusThree 7f6a8bfa2f10c102 91 1 36
 productPlus 8528350715c1d3b2 94 1 37
 shadedEdges 380101fa23a38c10 97 1 18 47 1
-file "github.com/shoal/shoal_test/view_test.go" "view_test.go"
-addInto 750041604c5234bc 17 1 25 27 1
+maybeAdd f1317a14833c9982 102 1 20 11 3 2 3 15 2 8 1
+flipAndScale 930d66cf1486ffb6 113 1 19 36 1
 file "github.com/shoal/shoal/view.go" "view.go"
 View2D bddde9664be9b8a4 0
 axis 559aa9d76d7b1906 0
+View2D.Set d105cb2276fa8a27 40 31
 View2D.Ptr a28d9a1b48cc9921 43 18 17 17 28 1
 View2D.At 87c5ec7b31d27e35 37 28
+View2D.Width 4804ccd7bca85588 28 20
+file "github.com/shoal/shoal_test/pipeline_kernels_test.go" "pipeline_kernels_test.go"
+fromView 10cd5813fb37a652 118 1 39
+spread 008bf9970187738f 121 1 21 6 20 2 3 1
+someBytes 7385d82fd3ec0a38 129 1 18 29 1
 file "github.com/shoal/shoal_test/view_test.go" "view_test.go"
+addInto 750041604c5234bc 17 1 25 27 1
 flattenLayers 8fbcef2091f33e12 30 1 13 52 1
 layers 3becc6c7fbf8e095 0
 matrix 5e0c838df001b36a 0
@@ -2276,6 +2569,4 @@ View3D.At 68717fa9ae1edde2 72 32
 View3D.Ptr 8a1ffad92dbb34d2 78 20 17 17 17 36 1
 file "github.com/shoal/shoal_test/view_test.go" "view_test.go"
 tile 68c75715ebd768cb 117 1 36
-file "github.com/shoal/shoal/view.go" "view.go"
-View2D.Width 4804ccd7bca85588 28 20
 `)

@@ -53,7 +53,7 @@ func Fuse(consumer, producer *Program, how Fusion, same []int) *Program {
 		if same != nil && same[i] != i {
 			fu.args = append(fu.args, fu.args[same[i]])
 		} else {
-			fu.args = append(fu.args, &ir.Mem{Space: ir.SpaceGlobal, Param: p.AddressParam(i), Align: 1})
+			fu.args = append(fu.args, &ir.Mem{Space: ir.SpaceGlobal, Param: p.AddressParam(i), Unit: p.Memories[i].Elem.Size, Align: 1})
 		}
 	}
 	fu.copier = newCopier(newBuilder(consumer.Func), consumer.Func, fu.consume)

@@ -113,7 +113,8 @@ func (p *Producer) Into(k *Kernel, args *Args, feeds []Feed) *Fusion {
 		if m.Written || m.Elem != p.kernel.Mems[feed.Producer].Elem || !k.apart.ReadsFields(feed.Consumer) {
 			return nil
 		}
-		if proof.strays[feed.Consumer] || feed.First != 0 || cells > p.cells {
+		// A Lane kernel's spare lanes have no cell of the producer's.
+		if proof.strays[feed.Consumer] || feed.First != 0 || cells > p.cells || k.Group != [3]int{} {
 			f.how.Reach = opt.AnyCell
 		}
 		loads := proof.loads(k.apart, feed.Consumer)
