@@ -23,7 +23,8 @@ type Pipeline struct {
 
 	// Only the goroutine with the queue's turn uses these.
 	flights  []flight
-	captured int // commands in batches of the driver's
+	captured int    // commands in batches of the driver's
+	serial   uint64 // of the latest run to begin
 
 	batches   *driverBatches
 	forgotten runtime.Cleanup

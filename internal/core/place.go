@@ -36,7 +36,9 @@ func (p *Pipeline) place() error {
 		case launchStep:
 			l := &s.op.launch
 			for i := range l.mems {
-				l.mems[i].at = driver.Memory{}
+				if a := &l.mems[i]; a.block != nil { // an empty plain slice must not become nil
+					a.at = driver.Memory{}
+				}
 			}
 			for _, t := range s.touches() {
 				at := locate(t.use)
@@ -239,8 +241,8 @@ func (ss *shadows) carryIn(e *engine, o *op) error {
 	return nil
 }
 
-// carryOut brings home what the steps wrote, but for those that failed.
-func (ss *shadows) carryOut(e *engine, o *op, failed map[*step]bool) error {
+// carryOut brings home what the steps wrote in a run, but for those that only failed.
+func (ss *shadows) carryOut(e *engine, o *op, run uint64) error {
 	argumentFor := func(home driver.Memory) *argument {
 		s, a := ss.find(home), &argument{home: home, at: ss.locate(home)}
 		if s.offset >= 0 {
@@ -252,7 +254,7 @@ func (ss *shadows) carryOut(e *engine, o *op, failed map[*step]bool) error {
 	var whole []driver.Memory
 	for _, r := range ss.results {
 		switch {
-		case failed[r.step]:
+		case r.step.succeeded != run:
 		case r.views == nil:
 			whole = append(whole, r.home)
 		default:

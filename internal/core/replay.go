@@ -47,6 +47,7 @@ func (p *Pipeline) replay(o *op) error {
 		return err
 	}
 	e.unmarked = 0 // nothing is in flight
+	p.serial++
 	r := &replay{Pipeline: p, engine: e, ctx: o.ctx}
 	if slices.ContainsFunc(o.uses, func(u use) bool { return u.block != nil && u.block.dirty.Load() }) {
 		err = e.finish(e.zeroDirty(o))
@@ -61,7 +62,7 @@ func (p *Pipeline) replay(o *op) error {
 		err = r.run(p.parts)
 	}
 	if err == nil {
-		err = p.shadows.carryOut(e, o, r.failed.steps)
+		err = p.shadows.carryOut(e, o, p.serial)
 	}
 	return cmp.Or(r.fault, err)
 }
@@ -260,7 +261,7 @@ func (r *replay) capture(b *batch) error {
 // says otherwise, and collects their outcomes.
 func (r *replay) land(steps []*step, flights []flight, from int, err error) error {
 	if err != nil {
-		r.stopsClear, err = false, r.finish(err)
+		err = r.finish(err)
 	} else if !r.device.Unified {
 		err = r.awaitSteps(steps, flights, from)
 	}
@@ -272,6 +273,7 @@ func (r *replay) land(steps []*step, flights []flight, from int, err error) erro
 			r.ran++
 		}
 		if s.kind != launchStep {
+			r.noteSuccess(s)
 			continue
 		}
 		launches++
@@ -291,11 +293,21 @@ func (r *replay) land(steps []*step, flights []flight, from int, err error) erro
 			err = cmp.Or(err, timingErr)
 		}
 		f.stopped = false
+		r.noteSuccess(s)
 	}
 	if launches > 0 {
 		r.device.replayed.Add(launches)
 	}
+	if err != nil {
+		r.stopsClear = false // a launch whose record was not read may have faulted
+	}
 	return err
+}
+
+func (r *replay) noteSuccess(s *step) {
+	if !r.failed.steps[s] {
+		s.succeeded = r.serial
+	}
 }
 
 // awaitSteps waits for the stream. It stops every launch if the run is cancelled,

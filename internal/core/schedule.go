@@ -1,6 +1,10 @@
 package core
 
-import "github.com/shoal/shoal/internal/driver"
+import (
+	"slices"
+
+	"github.com/shoal/shoal/internal/driver"
+)
 
 // A batch is steps that are given to the device together and waited for once. It
 // is bounded in steps, since each has a fault record, and in work, since cancelling
@@ -49,6 +53,7 @@ func (d *Device) weigh(steps []*step) error {
 				return err
 			}
 			s.weight = max(s.weight, choice.Work/batchWork)
+			s.mayFault = !d.Unified && len(choice.Variant.Checks()) > 0
 		}
 	}
 	return nil
@@ -63,8 +68,16 @@ func schedule(steps []*step) []part {
 }
 
 type scheduler struct {
-	parts []part
-	open  *batch // the last part's, if more may be added
+	parts    []part
+	open     *batch      // the last part's, if more may be added
+	doubtful failedSteps // those of it that may fail
+}
+
+// fits reports whether s may join the open batch. A step must not run once one in its
+// after has failed, and the host learns that only when a batch ends.
+func (sc *scheduler) fits(s *step) bool {
+	return sc.open != nil && sc.open.weight+s.weight <= 1 &&
+		(s.kind == idleStep || !slices.ContainsFunc(s.after, func(earlier *step) bool { return sc.doubtful.steps[earlier] }))
 }
 
 func (sc *scheduler) add(steps []*step) {
@@ -73,11 +86,14 @@ func (sc *scheduler) add(steps []*step) {
 			sc.repeat(s)
 			continue
 		}
-		if sc.open == nil || sc.open.weight+s.weight > 1 {
-			sc.open = new(batch)
+		if !sc.fits(s) {
+			sc.open, sc.doubtful = new(batch), failedSteps{}
 			sc.parts = append(sc.parts, part{batch: sc.open, turns: 1})
 		}
 		sc.open.steps, sc.open.weight = append(sc.open.steps, s), sc.open.weight+s.weight
+		if !sc.doubtful.dooms(s) && s.mayFault {
+			sc.doubtful.add(s)
+		}
 	}
 }
 

@@ -22,8 +22,11 @@ type step struct {
 	body     []*step
 	turns    int // of a repeat; at least 1
 
-	command driver.Command // a copy or a fill, once memory is placed
-	weight  float64        // its share of a batch
+	command  driver.Command // a copy or a fill, once memory is placed
+	weight   float64        // its share of a batch
+	mayFault bool           // while later steps of its batch run on
+
+	succeeded uint64 // the latest run in which it did, at least once
 }
 
 type stepKind uint8

@@ -1,0 +1,99 @@
+package shoal_test
+
+import (
+	"context"
+	"testing"
+
+	"github.com/shoal/shoal"
+	"github.com/shoal/shoal/internal/driver"
+	"github.com/shoal/shoal/internal/driver/fake"
+	"github.com/shoal/shoal/internal/driver/interp"
+)
+
+func TestStepAfterAFailureDoesNotRun(t *testing.T) {
+	onEveryDevice(t, func(t *testing.T, dev *shoal.Device) {
+		var at int32
+		one, checked := shoal.Grid(1), must(shoal.Make[int32](dev, 1))
+		kept := must(shoal.Make[int32](dev, 6))
+		part := func(lo, hi int) ints { return must(kept.Slice(lo, hi)) }
+		p := record(t, dev, func(r *shoal.Recorder) {
+			check := r.Launch(one, pickCall(checked, count(0, 2), &at))
+			doomed := r.Launch(one, bumpCall(checked, 1))
+			r.Launch(one, bumpCall(part(0, 1), 10), doomed)
+			shoal.LaunchFill(r, part(1, 2), 7, check)
+
+			check = r.Launch(one, pickCall(shoal.Temp[int32](r, 1), count(0, 2), &at))
+			shoal.LaunchCopy[int32](r, part(2, 4), part(3, 5), check)
+
+			check = r.Launch(one, pickCall(shoal.Temp[int32](r, 1), count(0, 2), &at))
+			r.Launch(one, bumpCall(part(5, 6), 10), r.Launch(shoal.Grid(0), bumpCall(checked, 1), check))
+		})
+		for _, at = range []int32{2, 0, 1, 0, 2} {
+			ok(t, kept.Write(0, count(0, 6)))
+			if err := p.Run(ctx); at < 2 {
+				ok(t, err)
+				holds(t, kept, 10, 7, 3, 4, 4, 15)
+			} else {
+				wantFault(t, err)
+				holds(t, kept, count(0, 6)...)
+			}
+		}
+	})
+}
+
+func TestTurnsBeforeAFailureAreKept(t *testing.T) {
+	onEveryDevice(t, func(t *testing.T, dev *shoal.Device) {
+		var at, turns int32
+		p := record(t, dev, func(r *shoal.Recorder) {
+			r.Repeat(10, func() {
+				check := r.Launch(shoal.Grid(1), pickCall(shoal.Temp[int32](r, 1), count(0, 3), &at))
+				r.Launch(shoal.Grid(1), advanceCall(&turns), check)
+				r.Launch(shoal.Grid(1), advanceCall(&at))
+			})
+		})
+		thrice(func(run int32) {
+			at, turns = run, 0
+			wantFault(t, p.Run(ctx))
+			equal(t, []int32{at, turns}, run+10, 3-run)
+		})
+	})
+}
+
+type unstoppable struct{ interp.Driver }
+
+func (u unstoppable) Devices() ([]driver.Info, error) {
+	infos, err := u.Driver.Devices()
+	infos[0].Unstoppable = true
+	return infos, err
+}
+
+func TestCancelledFaultHidesNoLaterOne(t *testing.T) {
+	f := &fake.Driver{Real: unstoppable{}}
+	dev, at := open(t, useFake(f)), int32(2)
+	p := record(t, dev, func(r *shoal.Recorder) { r.Launch(shoal.Grid(1), pickCall([]int32{0}, count(0, 2), &at)) })
+	polled := func() {
+		calls := f.Calls()
+		eventually(t, "the run to wait for its kernel", func() bool { return f.Calls() > calls+100 })
+	}
+	soon, cancel := context.WithCancel(ctx)
+	done := make(chan error)
+	f.Stall(true)
+	go func() { done <- p.Run(soon) }()
+	polled()
+	cancel()
+	polled()
+	f.Stall(false)
+	wantErr(t, <-done, context.Canceled)
+	wantFault(t, p.Run(ctx))
+}
+
+func TestPipelineKeepsEmptyApartFromNil(t *testing.T) {
+	onEveryDevice(t, func(t *testing.T, dev *shoal.Device) {
+		got := make([][2]bool, 2)
+		ok(t, record(t, dev, func(r *shoal.Recorder) {
+			r.Launch(shoal.Grid(1), isNilCall(got[:1], []int32{}, new(int32)))
+			r.Launch(shoal.Grid(1), isNilCall(got[1:], []int32(nil), nil))
+		}).Run(ctx))
+		equal(t, got, [2]bool{false, false}, [2]bool{true, true})
+	})
+}
