@@ -64,8 +64,7 @@ func scan[T any, D, S shoal.Mem[T]](j *job, dst D, src S, initial T, op shoal.Fu
 		scan(j, both, both, initial, op, kind)
 		transfer[T](j, dst, both)
 	case travels[T](j, src):
-		transfer[T](j, dst, src)
-		scan(j, dst, dst, initial, op, kind)
+		scan(j, dst, resident[T](j, src), initial, op, kind)
 	default:
 		carries := scratch[T](j, tilesOf(n, scanTile))
 		totalTiles(j, carries, src, start[T]{}, op)

@@ -31,8 +31,13 @@ func sortAlone[T, V any, K Real, X shoal.Mem[T], Y, Z shoal.Mem[V]](j *job, x X,
 		// Making buffers would be a third of a short sort.
 		w := workspaces.Get().(*workspace)
 		defer workspaces.Put(w)
+		spare, _ := w.spare.([]T)
+		if len(spare) < n {
+			spare = make([]T, n)
+			w.spare = spare
+		}
 		j.withoutCancel(func() {
-			j.groups(1, 1, sortWholeCall[T, V, K](x, values, make([]T, n), spareValues, w.pending[:], w.counts[:], key))
+			j.groups(1, 1, sortWholeCall[T, V, K](x, values, spare[:n], spareValues, w.pending[:], w.counts[:], key))
 		})
 		return
 	}
@@ -61,6 +66,7 @@ type bucketCounts [buckets]int
 type workspace struct {
 	counts  [1]bucketCounts
 	pending [soloSort/shortBucket + 1]segment
+	spare   any // a slice of the last sort's elements
 }
 
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}
