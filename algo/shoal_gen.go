@@ -4335,207 +4335,207 @@ func "sortWhole" <3> group 1 1 1 (%0:[]$0 %1:[]$1 %2:[]$0 %3:[]$1 %4:[]{i64 i64 
 	%26:{i64 i64 i64} = make %23 %24 %25
 	%27:{} = zero
 	%28:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %14 %18 %22 %26 %27
-	call "github.com/shoal/shoal/algo.sortWhole" <$0 $1 $2> %28 %0 %1 %2 %3 %4 %5 %6 @"github.com/shoal/shoal/algo/sort_alone.go":251:6
+	call "github.com/shoal/shoal/algo.sortWhole" <$0 $1 $2> %28 %0 %1 %2 %3 %4 %5 %6 @"github.com/shoal/shoal/algo/sort_alone.go":257:6
 	return
 }
 func "github.com/shoal/shoal/algo.sortWhole" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]$1 %3:[]$0 %4:[]$1 %5:[]{i64 i64 u64 u32 bool} %6:[][2048]i64 %7:func($0)($2)) () {
 	%8:{[]$0 []$1} = make %1 %2
 	%9:{[]$0 []$1} = make %3 %4
 	%10:i64 = const #0
-	%11:*[2048]i64 = index %6 %10 @"github.com/shoal/shoal/algo/sort_alone.go":252:118
+	%11:*[2048]i64 = index %6 %10 @"github.com/shoal/shoal/algo/sort_alone.go":258:118
 	%12:i64 = zero
 	%13:{{[]$0 []$1} {[]$0 []$1} func($0)($2) *[2048]i64 []{i64 i64 u64 u32 bool} i64} = make %8 %9 %7 %11 %5 %12
-	%14:*{{[]$0 []$1} {[]$0 []$1} func($0)($2) *[2048]i64 []{i64 i64 u64 u32 bool} i64} = var @252:2
-	set %14 %13 @252:2
+	%14:*{{[]$0 []$1} {[]$0 []$1} func($0)($2) *[2048]i64 []{i64 i64 u64 u32 bool} i64} = var @258:2
+	set %14 %13 @258:2
 	%15:i64 = len %1
 	%16:i64 = zero
 	%17:u64 = zero
 	%18:u32 = zero
 	%19:bool = zero
 	%20:{i64 i64 u64 u32 bool} = make %16 %15 %17 %18 %19
-	call "github.com/shoal/shoal/algo.sorting.sort" <$0 $1 $2> %14 %20 @253:8
+	call "github.com/shoal/shoal/algo.sorting.sort" <$0 $1 $2> %14 %20 @259:8
 	return
 }
 func "github.com/shoal/shoal/algo.sorting.sort" <3> (%0:*{{[]$0 []$1} {[]$0 []$1} func($0)($2) *[2048]i64 []{i64 i64 u64 u32 bool} i64} %1:{i64 i64 u64 u32 bool}) () {
-	%2:*{i64 i64 u64 u32 bool} = var @"github.com/shoal/shoal/algo/sort_alone.go":188:33
-	set %2 %1 @188:33
-	%3:*i64 = field %2 @189:14
-	%4:i64 = get %3 @189:14
+	%2:*{i64 i64 u64 u32 bool} = var @"github.com/shoal/shoal/algo/sort_alone.go":194:33
+	set %2 %1 @194:33
+	%3:*i64 = field %2 @195:14
+	%4:i64 = get %3 @195:14
 	%5:i64 = const #24
-	%6:i64 = quo %4 %5 @189:20
-	%7:*i64 = field #5 %0 @190:8
-	set %7 %6 @190:6
-	loop ^0 @190:2 {
-		%8:*bool = field #4 %2 @191:8
-		%9:bool = get %8 @191:8
-		if ^1 %9 @191:3 {
-			%10:*{[]$0 []$1} = field %0 @192:15
-			%11:{[]$0 []$1} = get %10 @192:15
-			%12:*{[]$0 []$1} = field #1 %0 @192:23
-			%13:{[]$0 []$1} = get %12 @192:23
-			%14:{i64 i64 u64 u32 bool} = get %2 @192:29
-			call "github.com/shoal/shoal/algo.sorting.divide" <$0 $1 $2> %0 %11 %13 %14 @192:12
+	%6:i64 = quo %4 %5 @195:20
+	%7:*i64 = field #5 %0 @196:8
+	set %7 %6 @196:6
+	loop ^0 @196:2 {
+		%8:*bool = field #4 %2 @197:8
+		%9:bool = get %8 @197:8
+		if ^1 %9 @197:3 {
+			%10:*{[]$0 []$1} = field %0 @198:15
+			%11:{[]$0 []$1} = get %10 @198:15
+			%12:*{[]$0 []$1} = field #1 %0 @198:23
+			%13:{[]$0 []$1} = get %12 @198:23
+			%14:{i64 i64 u64 u32 bool} = get %2 @198:29
+			call "github.com/shoal/shoal/algo.sorting.divide" <$0 $1 $2> %0 %11 %13 %14 @198:12
 			exit ^1
 		} {
-			%15:*{[]$0 []$1} = field #1 %0 @194:15
-			%16:{[]$0 []$1} = get %15 @194:15
-			%17:*{[]$0 []$1} = field %0 @194:23
-			%18:{[]$0 []$1} = get %17 @194:23
-			%19:{i64 i64 u64 u32 bool} = get %2 @194:29
-			call "github.com/shoal/shoal/algo.sorting.divide" <$0 $1 $2> %0 %16 %18 %19 @194:12
+			%15:*{[]$0 []$1} = field #1 %0 @200:15
+			%16:{[]$0 []$1} = get %15 @200:15
+			%17:*{[]$0 []$1} = field %0 @200:23
+			%18:{[]$0 []$1} = get %17 @200:23
+			%19:{i64 i64 u64 u32 bool} = get %2 @200:29
+			call "github.com/shoal/shoal/algo.sorting.divide" <$0 $1 $2> %0 %16 %18 %19 @200:12
 			exit ^1
 		}
-		%20:*i64 = field #5 %0 @196:8
-		%21:i64 = get %20 @196:8
-		%22:bool = eq %21 %6 @196:12
-		if ^2 %22 @196:3 {
+		%20:*i64 = field #5 %0 @202:8
+		%21:i64 = get %20 @202:8
+		%22:bool = eq %21 %6 @202:12
+		if ^2 %22 @202:3 {
 			return
 		} {
 			exit ^2
 		}
-		%23:*i64 = field #5 %0 @199:5
-		%24:i64 = get %23 @199:5
+		%23:*i64 = field #5 %0 @205:5
+		%24:i64 = get %23 @205:5
 		%25:i64 = const #1
 		%26:i64 = sub %24 %25
-		set %23 %26 @199:5
-		%27:*[]{i64 i64 u64 u32 bool} = field #4 %0 @190:30
-		%28:[]{i64 i64 u64 u32 bool} = get %27 @190:30
-		%29:*i64 = field #5 %0 @190:40
-		%30:i64 = get %29 @190:40
-		%31:*{i64 i64 u64 u32 bool} = index %28 %30 @190:37
-		%32:{i64 i64 u64 u32 bool} = get %31 @190:37
-		set %2 %32 @190:24
+		set %23 %26 @205:5
+		%27:*[]{i64 i64 u64 u32 bool} = field #4 %0 @196:30
+		%28:[]{i64 i64 u64 u32 bool} = get %27 @196:30
+		%29:*i64 = field #5 %0 @196:40
+		%30:i64 = get %29 @196:40
+		%31:*{i64 i64 u64 u32 bool} = index %28 %30 @196:37
+		%32:{i64 i64 u64 u32 bool} = get %31 @196:37
+		set %2 %32 @196:24
 		continue ^0
 	}
 	return
 }
 func "github.com/shoal/shoal/algo.sorting.divide" <3> (%0:*{{[]$0 []$1} {[]$0 []$1} func($0)($2) *[2048]i64 []{i64 i64 u64 u32 bool} i64} %1:{[]$0 []$1} %2:{[]$0 []$1} %3:{i64 i64 u64 u32 bool}) () {
-	%4:*{i64 i64 u64 u32 bool} = var @"github.com/shoal/shoal/algo/sort_alone.go":209:57
-	set %4 %3 @209:57
-	%5:*i64 = field %4 @210:29
-	%6:i64 = get %5 @210:29
-	%7:*i64 = field #1 %4 @210:37
-	%8:i64 = get %7 @210:37
+	%4:*{i64 i64 u64 u32 bool} = var @"github.com/shoal/shoal/algo/sort_alone.go":215:57
+	set %4 %3 @215:57
+	%5:*i64 = field %4 @216:29
+	%6:i64 = get %5 @216:29
+	%7:*i64 = field #1 %4 @216:37
+	%8:i64 = get %7 @216:37
 	%9:[]$0 = extract %2
-	%10:[]$0 = slice #3 %9 %6 %8 @210:26
+	%10:[]$0 = slice #3 %9 %6 %8 @216:26
 	%11:{u64 u64 u64} = zero
-	%12:*{u64 u64 u64} = var @211:6
+	%12:*{u64 u64 u64} = var @217:6
 	%13:i64 = len %10
 	%14:i64 = const #24
 	%15:bool = le %13 %14
-	if ^0 %15 @213:21 {
+	if ^0 %15 @219:21 {
 		exit ^0
 	} {
-		%16:*u32 = field #3 %4 @214:9
-		%17:u32 = get %16 @214:9
+		%16:*u32 = field #3 %4 @220:9
+		%17:u32 = get %16 @220:9
 		%18:u32 = const #0
-		%19:bool = eq %17 %18 @214:15
-		if ^1 %19 @214:15 {
-			%20:*func($0)($2) = field #2 %0 @215:30
-			%21:func($0)($2) = get %20 @215:30
-			%22:{u64 u64 u64} = call "github.com/shoal/shoal/algo.spreadOf" <$0 $1 $2> %10 %21 @215:17
-			set %12 %22 @215:3
+		%19:bool = eq %17 %18 @220:15
+		if ^1 %19 @220:15 {
+			%20:*func($0)($2) = field #2 %0 @221:30
+			%21:func($0)($2) = get %20 @221:30
+			%22:{u64 u64 u64} = call "github.com/shoal/shoal/algo.spreadOf" <$0 $1 $2> %10 %21 @221:17
+			set %12 %22 @221:3
 			exit ^1
 		} {
-			%23:*u64 = field #2 %4 @217:18
-			%24:u64 = get %23 @217:18
-			%25:*u64 = field #2 %4 @217:27
-			%26:u64 = get %25 @217:27
+			%23:*u64 = field #2 %4 @223:18
+			%24:u64 = get %23 @223:18
+			%25:*u64 = field #2 %4 @223:27
+			%26:u64 = get %25 @223:27
 			%27:u64 = const #1
-			%28:*u32 = field #3 %4 @217:41
-			%29:u32 = get %28 @217:41
-			%30:u64 = lsh %27 %29 @217:37
+			%28:*u32 = field #3 %4 @223:41
+			%29:u32 = get %28 @223:41
+			%30:u64 = lsh %27 %29 @223:37
 			%31:u64 = const #1
 			%32:u64 = sub %30 %31
 			%33:u64 = add %26 %32
 			%34:u64 = const #1
 			%35:{u64 u64 u64} = make %24 %33 %34
-			set %12 %35 @217:3
+			set %12 %35 @223:3
 			exit ^1
 		}
 		exit ^0
 	}
-	%36:*u64 = field #2 %12 @219:9
-	%37:u64 = get %36 @219:9
+	%36:*u64 = field #2 %12 @225:9
+	%37:u64 = get %36 @225:9
 	%38:u64 = const #0
-	%39:bool = eq %37 %38 @219:18
-	if ^2 %39 @219:2 {
-		%40:*{[]$0 []$1} = field %0 @220:12
-		%41:{[]$0 []$1} = get %40 @220:12
-		%42:*i64 = field %4 @220:25
-		%43:i64 = get %42 @220:25
-		%44:*i64 = field #1 %4 @220:34
-		%45:i64 = get %44 @220:34
-		%46:*func($0)($2) = field #2 %0 @220:41
-		%47:func($0)($2) = get %46 @220:41
-		call "github.com/shoal/shoal/algo.insert" <$0 $1 $2> %41 %2 %43 %45 %47 @220:9
+	%39:bool = eq %37 %38 @225:18
+	if ^2 %39 @225:2 {
+		%40:*{[]$0 []$1} = field %0 @226:12
+		%41:{[]$0 []$1} = get %40 @226:12
+		%42:*i64 = field %4 @226:25
+		%43:i64 = get %42 @226:25
+		%44:*i64 = field #1 %4 @226:34
+		%45:i64 = get %44 @226:34
+		%46:*func($0)($2) = field #2 %0 @226:41
+		%47:func($0)($2) = get %46 @226:41
+		call "github.com/shoal/shoal/algo.insert" <$0 $1 $2> %41 %2 %43 %45 %47 @226:9
 		return
 	} {
 		exit ^2
 	}
 	%48:i64 = len %10
-	%49:{u64 u64 u64} = get %12 @223:13
-	%50:{u64 u32 i64} = call "github.com/shoal/shoal/algo.cutOf" %49 %48 @223:12
-	%51:**[2048]i64 = field #3 %0 @224:17
-	%52:*[2048]i64 = get %51 @224:17
-	%53:*func($0)($2) = field #2 %0 @224:37
-	%54:func($0)($2) = get %53 @224:37
-	call "github.com/shoal/shoal/algo.countBuckets" <$0 $1 $2> %52 %10 %54 %50 @224:14
-	%55:*i64 = field %4 @225:19
-	%56:i64 = get %55 @225:19
+	%49:{u64 u64 u64} = get %12 @229:13
+	%50:{u64 u32 i64} = call "github.com/shoal/shoal/algo.cutOf" %49 %48 @229:12
+	%51:**[2048]i64 = field #3 %0 @230:17
+	%52:*[2048]i64 = get %51 @230:17
+	%53:*func($0)($2) = field #2 %0 @230:37
+	%54:func($0)($2) = get %53 @230:37
+	call "github.com/shoal/shoal/algo.countBuckets" <$0 $1 $2> %52 %10 %54 %50 @230:14
+	%55:*i64 = field %4 @231:19
+	%56:i64 = get %55 @231:19
 	%57:i64 = const #0
-	%58:*i64 = var @225:2
-	set %58 %56 @225:2
-	%59:*i64 = var @225:6
-	set %59 %57 @225:6
+	%58:*i64 = var @231:2
+	set %58 %56 @231:2
+	%59:*i64 = var @231:6
+	set %59 %57 @231:6
 	%60:i64 = extract #2 %50
 	%61:i64 = zero
-	for ^3 #1 %61 %60 @226:2 (%62:i64) {
-		%63:**[2048]i64 = field #3 %0 @227:14
-		%64:*[2048]i64 = get %63 @227:14
-		%65:*i64 = index %64 %62 @227:20
-		%66:i64 = get %65 @227:20
-		%67:i64 = get %59 @228:48
+	for ^3 #1 %61 %60 @232:2 (%62:i64) {
+		%63:**[2048]i64 = field #3 %0 @233:14
+		%64:*[2048]i64 = get %63 @233:14
+		%65:*i64 = index %64 %62 @233:20
+		%66:i64 = get %65 @233:20
+		%67:i64 = get %59 @234:48
 		%68:i64 = max %67 %66
-		%69:**[2048]i64 = field #3 %0 @228:5
-		%70:*[2048]i64 = get %69 @228:5
-		%71:i64 = get %58 @228:30
-		%72:i64 = get %58 @228:34
+		%69:**[2048]i64 = field #3 %0 @234:5
+		%70:*[2048]i64 = get %69 @234:5
+		%71:i64 = get %58 @234:30
+		%72:i64 = get %58 @234:34
 		%73:i64 = add %72 %66
-		%74:*i64 = index %70 %62 @228:11
-		set %74 %71 @228:11
-		set %58 %73 @228:16
-		set %59 %68 @228:20
+		%74:*i64 = index %70 %62 @234:11
+		set %74 %71 @234:11
+		set %58 %73 @234:16
+		set %59 %68 @234:20
 		continue ^3
 	}
 	%75:i64 = len %10
-	%76:i64 = get %59 @230:5
-	%77:bool = eq %76 %75 @230:13
-	if ^4 %77 @230:2 {
-		%78:*i64 = field %4 @231:27
-		%79:i64 = get %78 @231:27
-		%80:*i64 = field #1 %4 @231:41
-		%81:i64 = get %80 @231:41
-		%82:*bool = field #4 %4 @231:54
-		%83:bool = get %82 @231:54
+	%76:i64 = get %59 @236:5
+	%77:bool = eq %76 %75 @236:13
+	if ^4 %77 @236:2 {
+		%78:*i64 = field %4 @237:27
+		%79:i64 = get %78 @237:27
+		%80:*i64 = field #1 %4 @237:41
+		%81:i64 = get %80 @237:41
+		%82:*bool = field #4 %4 @237:54
+		%83:bool = get %82 @237:54
 		%84:u64 = zero
 		%85:u32 = zero
 		%86:{i64 i64 u64 u32 bool} = make %79 %81 %84 %85 %83
-		call "github.com/shoal/shoal/algo.sorting.push" <$0 $1 $2> %0 %86 @231:9
+		call "github.com/shoal/shoal/algo.sorting.push" <$0 $1 $2> %0 %86 @237:9
 		return
 	} {
 		exit ^4
 	}
-	%87:{i64 i64 u64 u32 bool} = get %4 @234:26
-	%88:**[2048]i64 = field #3 %0 @234:31
-	%89:*[2048]i64 = get %88 @234:31
-	%90:*func($0)($2) = field #2 %0 @234:41
-	%91:func($0)($2) = get %90 @234:41
-	call "github.com/shoal/shoal/algo.moveToBuckets" <$0 $1 $2> %1 %2 %87 %89 %91 %50 @234:15
-	%92:i64 = get %59 @235:5
+	%87:{i64 i64 u64 u32 bool} = get %4 @240:26
+	%88:**[2048]i64 = field #3 %0 @240:31
+	%89:*[2048]i64 = get %88 @240:31
+	%90:*func($0)($2) = field #2 %0 @240:41
+	%91:func($0)($2) = get %90 @240:41
+	call "github.com/shoal/shoal/algo.moveToBuckets" <$0 $1 $2> %1 %2 %87 %89 %91 %50 @240:15
+	%92:i64 = get %59 @241:5
 	%93:i64 = const #24
 	%94:bool = lt %93 %92
-	%95:bool = if ^5 %94 @235:27 {
+	%95:bool = if ^5 %94 @241:27 {
 		%96:u32 = extract #1 %50
 		%97:u32 = const #0
 		%98:bool = lt %97 %96
@@ -4543,101 +4543,101 @@ func "github.com/shoal/shoal/algo.sorting.divide" <3> (%0:*{{[]$0 []$1} 
 	} {
 		exit ^5 %94
 	}
-	if ^6 %95 @235:2 {
-		%99:*i64 = field %4 @236:14
-		%100:i64 = get %99 @236:14
-		%101:*i64 = var @236:3
-		set %101 %100 @236:3
+	if ^6 %95 @241:2 {
+		%99:*i64 = field %4 @242:14
+		%100:i64 = get %99 @242:14
+		%101:*i64 = var @242:3
+		set %101 %100 @242:3
 		%102:i64 = extract #2 %50
 		%103:i64 = zero
-		for ^7 #1 %103 %102 @237:3 (%104:i64) {
-			%105:**[2048]i64 = field #3 %0 @238:13
-			%106:*[2048]i64 = get %105 @238:13
-			%107:*i64 = index %106 %104 @238:19
-			%108:i64 = get %107 @238:19
-			%109:i64 = get %101 @239:11
+		for ^7 #1 %103 %102 @243:3 (%104:i64) {
+			%105:**[2048]i64 = field #3 %0 @244:13
+			%106:*[2048]i64 = get %105 @244:13
+			%107:*i64 = index %106 %104 @244:19
+			%108:i64 = get %107 @244:19
+			%109:i64 = get %101 @245:11
 			%110:i64 = sub %108 %109
 			%111:i64 = const #24
 			%112:bool = lt %111 %110
-			if ^8 %112 @239:4 {
-				%113:*{[]$0 []$1} = field %0 @240:14
-				%114:{[]$0 []$1} = get %113 @240:14
-				%115:*i64 = field %4 @240:27
-				%116:i64 = get %115 @240:27
-				%117:i64 = get %101 @240:34
-				%118:*func($0)($2) = field #2 %0 @240:43
-				%119:func($0)($2) = get %118 @240:43
-				call "github.com/shoal/shoal/algo.insert" <$0 $1 $2> %114 %1 %116 %117 %119 @240:11
+			if ^8 %112 @245:4 {
+				%113:*{[]$0 []$1} = field %0 @246:14
+				%114:{[]$0 []$1} = get %113 @246:14
+				%115:*i64 = field %4 @246:27
+				%116:i64 = get %115 @246:27
+				%117:i64 = get %101 @246:34
+				%118:*func($0)($2) = field #2 %0 @246:43
+				%119:func($0)($2) = get %118 @246:43
+				call "github.com/shoal/shoal/algo.insert" <$0 $1 $2> %114 %1 %116 %117 %119 @246:11
 				%120:i64 = len %10
-				%121:i64 = get %101 @241:25
-				%122:*bool = field #4 %4 @241:55
-				%123:bool = get %122 @241:55
+				%121:i64 = get %101 @247:25
+				%122:*bool = field #4 %4 @247:55
+				%123:bool = get %122 @247:55
 				%124:bool = not %123
-				%125:{i64 i64 u64 u32 bool} = call "github.com/shoal/shoal/algo.cut.segment" %50 %104 %121 %108 %120 %124 @241:21
-				call "github.com/shoal/shoal/algo.sorting.push" <$0 $1 $2> %0 %125 @241:11
-				%126:*i64 = field %4 @242:7
-				set %126 %108 @242:5
+				%125:{i64 i64 u64 u32 bool} = call "github.com/shoal/shoal/algo.cut.segment" %50 %104 %121 %108 %120 %124 @247:21
+				call "github.com/shoal/shoal/algo.sorting.push" <$0 $1 $2> %0 %125 @247:11
+				%126:*i64 = field %4 @248:7
+				set %126 %108 @248:5
 				exit ^8
 			} {
 				exit ^8
 			}
-			set %101 %108 @244:4
+			set %101 %108 @250:4
 			continue ^7
 		}
 		exit ^6
 	} {
 		exit ^6
 	}
-	%127:*{[]$0 []$1} = field %0 @247:11
-	%128:{[]$0 []$1} = get %127 @247:11
-	%129:*i64 = field %4 @247:24
-	%130:i64 = get %129 @247:24
-	%131:*i64 = field #1 %4 @247:33
-	%132:i64 = get %131 @247:33
-	%133:*func($0)($2) = field #2 %0 @247:40
-	%134:func($0)($2) = get %133 @247:40
-	call "github.com/shoal/shoal/algo.insert" <$0 $1 $2> %128 %1 %130 %132 %134 @247:8
+	%127:*{[]$0 []$1} = field %0 @253:11
+	%128:{[]$0 []$1} = get %127 @253:11
+	%129:*i64 = field %4 @253:24
+	%130:i64 = get %129 @253:24
+	%131:*i64 = field #1 %4 @253:33
+	%132:i64 = get %131 @253:33
+	%133:*func($0)($2) = field #2 %0 @253:40
+	%134:func($0)($2) = get %133 @253:40
+	call "github.com/shoal/shoal/algo.insert" <$0 $1 $2> %128 %1 %130 %132 %134 @253:8
 	return
 }
 func "github.com/shoal/shoal/algo.spreadOf" <3> (%0:[]$0 %1:func($0)($2)) ({u64 u64 u64}) {
 	%2:i64 = const #0
-	%3:*$0 = index %0 %2 @"github.com/shoal/shoal/algo/sort_alone.go":83:27
-	%4:$0 = get %3 @83:27
-	%5:$2 = apply %1 %4 @83:23
-	%6:u64 = call "github.com/shoal/shoal/algo.orderOf" <$0 $1 $2> %5 @83:19
-	%7:*u64 = var @83:2
-	set %7 %6 @83:2
-	%8:u64 = get %7 @84:21
-	%9:u64 = get %7 @84:39
+	%3:*$0 = index %0 %2 @"github.com/shoal/shoal/algo/sort_alone.go":89:27
+	%4:$0 = get %3 @89:27
+	%5:$2 = apply %1 %4 @89:23
+	%6:u64 = call "github.com/shoal/shoal/algo.orderOf" <$0 $1 $2> %5 @89:19
+	%7:*u64 = var @89:2
+	set %7 %6 @89:2
+	%8:u64 = get %7 @90:21
+	%9:u64 = get %7 @90:39
 	%10:u64 = zero
 	%11:{u64 u64 u64} = make %8 %9 %10
-	%12:*{u64 u64 u64} = var @84:2
-	set %12 %11 @84:2
+	%12:*{u64 u64 u64} = var @90:2
+	set %12 %11 @90:2
 	%13:i64 = len %0
 	%14:i64 = zero
-	for ^0 #1 %14 %13 @85:2 (%15:i64) {
-		%16:*$0 = index %0 %15 @85:2
-		%17:$0 = get %16 @85:2
-		%18:$2 = apply %1 %17 @86:23
-		%19:u64 = call "github.com/shoal/shoal/algo.orderOf" <$0 $1 $2> %18 @86:19
-		%20:*u64 = field %12 @87:20
-		%21:u64 = get %20 @87:20
+	for ^0 #1 %14 %13 @91:2 (%15:i64) {
+		%16:*$0 = index %0 %15 @91:2
+		%17:$0 = get %16 @91:2
+		%18:$2 = apply %1 %17 @92:23
+		%19:u64 = call "github.com/shoal/shoal/algo.orderOf" <$0 $1 $2> %18 @92:19
+		%20:*u64 = field %12 @93:20
+		%21:u64 = get %20 @93:20
 		%22:u64 = min %21 %19
-		%23:*u64 = field #1 %12 @87:41
-		%24:u64 = get %23 @87:41
+		%23:*u64 = field #1 %12 @93:41
+		%24:u64 = get %23 @93:41
 		%25:u64 = max %24 %19
-		%26:u64 = get %7 @87:77
+		%26:u64 = get %7 @93:77
 		%27:u64 = max %26 %19
-		%28:*u64 = field #2 %12 @87:61
-		%29:u64 = get %28 @87:61
+		%28:*u64 = field #2 %12 @93:61
+		%29:u64 = get %28 @93:61
 		%30:u64 = xor %27 %19
 		%31:u64 = or %29 %30
 		%32:{u64 u64 u64} = make %22 %25 %31
-		set %12 %32 @87:3
-		set %7 %19 @88:3
+		set %12 %32 @93:3
+		set %7 %19 @94:3
 		continue ^0
 	}
-	%33:{u64 u64 u64} = get %12 @90:9
+	%33:{u64 u64 u64} = get %12 @96:9
 	return %33
 }
 func "github.com/shoal/shoal/algo.orderOf" <3> (%0:$2) (u64) {
@@ -4795,146 +4795,146 @@ func "github.com/shoal/shoal/algo.signOf" <3> () (u64) {
 }
 func "github.com/shoal/shoal/algo.insert" <3> (%0:{[]$0 []$1} %1:{[]$0 []$1} %2:i64 %3:i64 %4:func($0)($2)) () {
 	%5:u64 = zero
-	%6:*u64 = var @"github.com/shoal/shoal/algo/sort_alone.go":154:6
-	%7:*i64 = var @155:6
-	set %7 %2 @155:6
-	loop ^0 @155:2 {
-		%8:i64 = get %7 @155:18
+	%6:*u64 = var @"github.com/shoal/shoal/algo/sort_alone.go":160:6
+	%7:*i64 = var @161:6
+	set %7 %2 @161:6
+	loop ^0 @161:2 {
+		%8:i64 = get %7 @161:18
 		%9:bool = lt %8 %3
-		if ^1 %9 @155:2 {
+		if ^1 %9 @161:2 {
 			exit ^1
 		} {
 			exit ^0
 		}
 		%10:$1 = zero
-		%11:*$1 = var @156:7
+		%11:*$1 = var @162:7
 		%12:[]$1 = extract #1 %1
 		%13:i64 = len %12
 		%14:i64 = const #0
 		%15:bool = lt %14 %13
-		if ^2 %15 @157:3 {
+		if ^2 %15 @163:3 {
 			%16:[]$1 = extract #1 %1
-			%17:i64 = get %7 @158:23
-			%18:*$1 = index %16 %17 @158:22
-			%19:$1 = get %18 @158:22
-			set %11 %19 @158:4
+			%17:i64 = get %7 @164:23
+			%18:*$1 = index %16 %17 @164:22
+			%19:$1 = get %18 @164:22
+			set %11 %19 @164:4
 			exit ^2
 		} {
 			exit ^2
 		}
 		%20:[]$0 = extract %1
-		%21:i64 = get %7 @160:31
-		%22:*$0 = index %20 %21 @160:30
-		%23:$0 = get %22 @160:30
-		%24:i64 = get %7 @160:35
-		%25:*i64 = var @160:12
-		set %25 %24 @160:12
-		%26:$2 = apply %4 %23 @161:23
-		%27:u64 = call "github.com/shoal/shoal/algo.orderOf" <$0 $1 $2> %26 @161:19
-		%28:u64 = get %6 @162:17
-		%29:*u64 = var @162:7
-		set %29 %28 @162:7
-		loop ^3 @162:3 {
-			%30:u64 = get %29 @162:35
+		%21:i64 = get %7 @166:31
+		%22:*$0 = index %20 %21 @166:30
+		%23:$0 = get %22 @166:30
+		%24:i64 = get %7 @166:35
+		%25:*i64 = var @166:12
+		set %25 %24 @166:12
+		%26:$2 = apply %4 %23 @167:23
+		%27:u64 = call "github.com/shoal/shoal/algo.orderOf" <$0 $1 $2> %26 @167:19
+		%28:u64 = get %6 @168:17
+		%29:*u64 = var @168:7
+		set %29 %28 @168:7
+		loop ^3 @168:3 {
+			%30:u64 = get %29 @168:35
 			%31:bool = lt %27 %30
-			if ^4 %31 @162:3 {
+			if ^4 %31 @168:3 {
 				exit ^4
 			} {
 				exit ^3
 			}
 			%32:[]$0 = extract %0
-			%33:i64 = get %25 @163:39
+			%33:i64 = get %25 @169:39
 			%34:i64 = const #1
 			%35:i64 = sub %33 %34
-			%36:*$0 = index %32 %35 @163:38
-			%37:$0 = get %36 @163:38
+			%36:*$0 = index %32 %35 @169:38
+			%37:$0 = get %36 @169:38
 			%38:[]$0 = extract %0
-			%39:i64 = get %25 @163:20
-			%40:*$0 = index %38 %39 @163:19
-			set %40 %37 @163:7
+			%39:i64 = get %25 @169:20
+			%40:*$0 = index %38 %39 @169:19
+			set %40 %37 @169:7
 			%41:[]$1 = extract #1 %1
 			%42:i64 = len %41
 			%43:i64 = const #0
 			%44:bool = lt %43 %42
-			if ^5 %44 @163:4 {
+			if ^5 %44 @169:4 {
 				%45:[]$1 = extract #1 %0
-				%46:i64 = get %25 @164:33
+				%46:i64 = get %25 @170:33
 				%47:i64 = const #1
 				%48:i64 = sub %46 %47
-				%49:*$1 = index %45 %48 @164:32
-				%50:$1 = get %49 @164:32
+				%49:*$1 = index %45 %48 @170:32
+				%50:$1 = get %49 @170:32
 				%51:[]$1 = extract #1 %0
-				%52:i64 = get %25 @164:16
-				%53:*$1 = index %51 %52 @164:15
-				set %53 %50 @164:5
+				%52:i64 = get %25 @170:16
+				%53:*$1 = index %51 %52 @170:15
+				set %53 %50 @170:5
 				exit ^5
 			} {
 				exit ^5
 			}
-			%54:i64 = get %25 @166:7
+			%54:i64 = get %25 @172:7
 			%55:i64 = const #1
 			%56:i64 = sub %54 %55
-			set %25 %56 @166:7
-			%57:i64 = get %25 @166:13
-			%58:bool = eq %57 %2 @166:16
-			if ^6 %58 @166:4 {
+			set %25 %56 @172:7
+			%57:i64 = get %25 @172:13
+			%58:bool = eq %57 %2 @172:16
+			if ^6 %58 @172:4 {
 				exit ^3
 			} {
 				exit ^6
 			}
 			%59:[]$0 = extract %0
-			%60:i64 = get %25 @162:77
+			%60:i64 = get %25 @168:77
 			%61:i64 = const #1
 			%62:i64 = sub %60 %61
-			%63:*$0 = index %59 %62 @162:76
-			%64:$0 = get %63 @162:76
-			%65:$2 = apply %4 %64 @162:63
-			%66:u64 = call "github.com/shoal/shoal/algo.orderOf" <$0 $1 $2> %65 @162:59
-			set %29 %66 @162:43
+			%63:*$0 = index %59 %62 @168:76
+			%64:$0 = get %63 @168:76
+			%65:$2 = apply %4 %64 @168:63
+			%66:u64 = call "github.com/shoal/shoal/algo.orderOf" <$0 $1 $2> %65 @168:59
+			set %29 %66 @168:43
 			continue ^3
 		}
-		%67:u64 = get %6 @170:18
+		%67:u64 = get %6 @176:18
 		%68:u64 = max %67 %27
-		set %6 %68 @170:3
+		set %6 %68 @176:3
 		%69:[]$0 = extract %0
-		%70:i64 = get %25 @171:19
-		%71:*$0 = index %69 %70 @171:18
-		set %71 %23 @171:6
+		%70:i64 = get %25 @177:19
+		%71:*$0 = index %69 %70 @177:18
+		set %71 %23 @177:6
 		%72:[]$1 = extract #1 %1
 		%73:i64 = len %72
 		%74:i64 = const #0
 		%75:bool = lt %74 %73
-		if ^7 %75 @171:3 {
-			%76:$1 = get %11 @172:21
+		if ^7 %75 @177:3 {
+			%76:$1 = get %11 @178:21
 			%77:[]$1 = extract #1 %0
-			%78:i64 = get %25 @172:15
-			%79:*$1 = index %77 %78 @172:14
-			set %79 %76 @172:4
+			%78:i64 = get %25 @178:15
+			%79:*$1 = index %77 %78 @178:14
+			set %79 %76 @178:4
 			exit ^7
 		} {
 			exit ^7
 		}
-		%80:i64 = get %7 @155:27
+		%80:i64 = get %7 @161:27
 		%81:i64 = const #1
 		%82:i64 = add %80 %81
-		set %7 %82 @155:27
+		set %7 %82 @161:27
 		continue ^0
 	}
 	return
 }
 func "github.com/shoal/shoal/algo.cutOf" (%0:{u64 u64 u64} %1:i64) ({u64 u32 i64}) {
 	%2:u64 = conv %1
-	%3:i64 = call "math/bits.Len" %2 @"github.com/shoal/shoal/algo/sort_alone.go":111:18
-	%4:*i64 = var @111:2
-	set %4 %3 @111:2
-	%5:i64 = get %4 @112:5
+	%3:i64 = call "math/bits.Len" %2 @"github.com/shoal/shoal/algo/sort_alone.go":117:18
+	%4:*i64 = var @117:2
+	set %4 %3 @117:2
+	%5:i64 = get %4 @118:5
 	%6:i64 = const #12
 	%7:bool = lt %6 %5
-	if ^0 %7 @112:2 {
-		%8:i64 = get %4 @113:3
+	if ^0 %7 @118:2 {
+		%8:i64 = get %4 @119:3
 		%9:i64 = const #8
 		%10:i64 = sub %8 %9
-		set %4 %10 @113:8
+		set %4 %10 @119:8
 		exit ^0
 	} {
 		exit ^0
@@ -4942,8 +4942,8 @@ func "github.com/shoal/shoal/algo.cutOf" (%0:{u64 u64 u64} %1:i64) ({u64
 	%11:u64 = extract #1 %0
 	%12:u64 = extract %0
 	%13:u64 = sub %11 %12
-	%14:i64 = call "math/bits.Len64" %13 @115:32
-	%15:i64 = get %4 @115:57
+	%14:i64 = call "math/bits.Len64" %13 @121:32
+	%15:i64 = get %4 @121:57
 	%16:i64 = const #11
 	%17:i64 = min %15 %16
 	%18:i64 = sub %14 %17
@@ -4954,9 +4954,9 @@ func "github.com/shoal/shoal/algo.cutOf" (%0:{u64 u64 u64} %1:i64) ({u64
 	%23:u64 = extract #1 %0
 	%24:u64 = extract %0
 	%25:u64 = sub %23 %24
-	%26:u64 = rsh %25 %21 @116:53
+	%26:u64 = rsh %25 %21 @122:53
 	%27:u64 = const #2048
-	%28:u64 = mod %26 %27 @116:60
+	%28:u64 = mod %26 %27 @122:60
 	%29:i64 = conv %28
 	%30:i64 = const #1
 	%31:i64 = add %29 %30
@@ -4966,25 +4966,25 @@ func "github.com/shoal/shoal/algo.cutOf" (%0:{u64 u64 u64} %1:i64) ({u64
 func "github.com/shoal/shoal/algo.countBuckets" <3> (%0:*[2048]i64 %1:[]$0 %2:func($0)($2) %3:{u64 u32 i64}) () {
 	%4:i64 = extract #2 %3
 	%5:i64 = zero
-	for ^0 #1 %5 %4 @"github.com/shoal/shoal/algo/sort_alone.go":132:2 (%6:i64) {
+	for ^0 #1 %5 %4 @"github.com/shoal/shoal/algo/sort_alone.go":138:2 (%6:i64) {
 		%7:i64 = const #0
-		%8:*i64 = index %0 %6 @133:9
-		set %8 %7 @133:3
+		%8:*i64 = index %0 %6 @139:9
+		set %8 %7 @139:3
 		continue ^0
 	}
 	%9:i64 = len %1
 	%10:i64 = zero
-	for ^1 #1 %10 %9 @135:2 (%11:i64) {
-		%12:*$0 = index %1 %11 @135:2
-		%13:$0 = get %12 @135:2
-		%14:$2 = apply %2 %13 @136:30
-		%15:u64 = call "github.com/shoal/shoal/algo.orderOf" <$0 $1 $2> %14 @136:26
-		%16:u64 = call "github.com/shoal/shoal/algo.cut.bucket" %3 %15 @136:18
-		%17:*i64 = index %0 %16 @136:9
-		%18:i64 = get %17 @136:9
+	for ^1 #1 %10 %9 @141:2 (%11:i64) {
+		%12:*$0 = index %1 %11 @141:2
+		%13:$0 = get %12 @141:2
+		%14:$2 = apply %2 %13 @142:30
+		%15:u64 = call "github.com/shoal/shoal/algo.orderOf" <$0 $1 $2> %14 @142:26
+		%16:u64 = call "github.com/shoal/shoal/algo.cut.bucket" %3 %15 @142:18
+		%17:*i64 = index %0 %16 @142:9
+		%18:i64 = get %17 @142:9
 		%19:i64 = const #1
 		%20:i64 = add %18 %19
-		set %17 %20 @136:9
+		set %17 %20 @142:9
 		continue ^1
 	}
 	return
@@ -4994,60 +4994,60 @@ func "github.com/shoal/shoal/algo.cut.bucket" (%0:{u64 u32 i64} %1:u64) 
 	%3:u64 = sub %1 %2
 	%4:u32 = extract #1 %0
 	%5:u32 = const #64
-	%6:u32 = mod %4 %5 @"github.com/shoal/shoal/algo/sort_alone.go":129:81
-	%7:u64 = rsh %3 %6 @129:69
+	%6:u32 = mod %4 %5 @"github.com/shoal/shoal/algo/sort_alone.go":135:81
+	%7:u64 = rsh %3 %6 @135:69
 	%8:u64 = const #2048
-	%9:u64 = mod %7 %8 @129:87
+	%9:u64 = mod %7 %8 @135:87
 	return %9
 }
 func "github.com/shoal/shoal/algo.sorting.push" <3> (%0:*{{[]$0 []$1} {[]$0 []$1} func($0)($2) *[2048]i64 []{i64 i64 u64 u32 bool} i64} %1:{i64 i64 u64 u32 bool}) () {
-	%2:*[]{i64 i64 u64 u32 bool} = field #4 %0 @"github.com/shoal/shoal/algo/sort_alone.go":204:4
-	%3:[]{i64 i64 u64 u32 bool} = get %2 @204:4
-	%4:*i64 = field #5 %0 @204:14
-	%5:i64 = get %4 @204:14
-	%6:*{i64 i64 u64 u32 bool} = index %3 %5 @204:11
-	set %6 %1 @204:2
-	%7:*i64 = field #5 %0 @205:4
-	%8:i64 = get %7 @205:4
+	%2:*[]{i64 i64 u64 u32 bool} = field #4 %0 @"github.com/shoal/shoal/algo/sort_alone.go":210:4
+	%3:[]{i64 i64 u64 u32 bool} = get %2 @210:4
+	%4:*i64 = field #5 %0 @210:14
+	%5:i64 = get %4 @210:14
+	%6:*{i64 i64 u64 u32 bool} = index %3 %5 @210:11
+	set %6 %1 @210:2
+	%7:*i64 = field #5 %0 @211:4
+	%8:i64 = get %7 @211:4
 	%9:i64 = const #1
 	%10:i64 = add %8 %9
-	set %7 %10 @205:4
+	set %7 %10 @211:4
 	return
 }
 func "github.com/shoal/shoal/algo.moveToBuckets" <3> (%0:{[]$0 []$1} %1:{[]$0 []$1} %2:{i64 i64 u64 u32 bool} %3:*[2048]i64 %4:func($0)($2) %5:{u64 u32 i64}) () {
 	%6:i64 = extract %2
 	%7:i64 = extract #1 %2
 	%8:[]$0 = extract %1
-	%9:[]$0 = slice #3 %8 %6 %7 @"github.com/shoal/shoal/algo/sort_alone.go":142:38
+	%9:[]$0 = slice #3 %8 %6 %7 @"github.com/shoal/shoal/algo/sort_alone.go":148:38
 	%10:i64 = len %9
 	%11:i64 = zero
-	for ^0 #1 %11 %10 @142:2 (%12:i64) {
-		%13:*$0 = index %9 %12 @142:2
-		%14:$0 = get %13 @142:2
-		%15:$2 = apply %4 %14 @143:38
-		%16:u64 = call "github.com/shoal/shoal/algo.orderOf" <$0 $1 $2> %15 @143:34
-		%17:u64 = call "github.com/shoal/shoal/algo.cut.bucket" %5 %16 @143:26
-		%18:*i64 = index %3 %17 @143:17
-		%19:i64 = get %18 @144:9
+	for ^0 #1 %11 %10 @148:2 (%12:i64) {
+		%13:*$0 = index %9 %12 @148:2
+		%14:$0 = get %13 @148:2
+		%15:$2 = apply %4 %14 @149:38
+		%16:u64 = call "github.com/shoal/shoal/algo.orderOf" <$0 $1 $2> %15 @149:34
+		%17:u64 = call "github.com/shoal/shoal/algo.cut.bucket" %5 %16 @149:26
+		%18:*i64 = index %3 %17 @149:17
+		%19:i64 = get %18 @150:9
 		%20:i64 = const #1
 		%21:i64 = add %19 %20
-		set %18 %21 @145:3
+		set %18 %21 @151:3
 		%22:[]$0 = extract %0
-		%23:*$0 = index %22 %19 @146:18
-		set %23 %14 @146:6
+		%23:*$0 = index %22 %19 @152:18
+		set %23 %14 @152:6
 		%24:[]$1 = extract #1 %1
 		%25:i64 = len %24
 		%26:i64 = const #0
 		%27:bool = lt %26 %25
-		if ^1 %27 @146:3 {
+		if ^1 %27 @152:3 {
 			%28:[]$1 = extract #1 %1
 			%29:i64 = extract %2
 			%30:i64 = add %29 %12
-			%31:*$1 = index %28 %30 @147:31
-			%32:$1 = get %31 @147:31
+			%31:*$1 = index %28 %30 @153:31
+			%32:$1 = get %31 @153:31
 			%33:[]$1 = extract #1 %0
-			%34:*$1 = index %33 %19 @147:14
-			set %34 %32 @147:4
+			%34:*$1 = index %33 %19 @153:14
+			set %34 %32 @153:4
 			exit ^1
 		} {
 			exit ^1
@@ -5060,28 +5060,28 @@ func "github.com/shoal/shoal/algo.cut.segment" (%0:{u64 u32 i64} %1:i64 
 	%6:u64 = zero
 	%7:u32 = zero
 	%8:{i64 i64 u64 u32 bool} = make %2 %3 %6 %7 %5
-	%9:*{i64 i64 u64 u32 bool} = var @"github.com/shoal/shoal/algo/sort_alone.go":122:2
-	set %9 %8 @122:2
+	%9:*{i64 i64 u64 u32 bool} = var @"github.com/shoal/shoal/algo/sort_alone.go":128:2
+	set %9 %8 @128:2
 	%10:i64 = sub %3 %2
 	%11:i64 = const #2
-	%12:i64 = quo %4 %11 @123:19
+	%12:i64 = quo %4 %11 @129:19
 	%13:bool = le %10 %12
-	if ^0 %13 @123:2 {
+	if ^0 %13 @129:2 {
 		%14:u64 = extract %0
 		%15:u64 = conv %1
 		%16:u32 = extract #1 %0
-		%17:u64 = lsh %15 %16 @124:39
+		%17:u64 = lsh %15 %16 @130:39
 		%18:u64 = add %14 %17
 		%19:u32 = extract #1 %0
-		%20:*u64 = field #2 %9 @124:5
-		set %20 %18 @124:5
-		%21:*u32 = field #3 %9 @124:14
-		set %21 %19 @124:14
+		%20:*u64 = field #2 %9 @130:5
+		set %20 %18 @130:5
+		%21:*u32 = field #3 %9 @130:14
+		set %21 %19 @130:14
 		exit ^0
 	} {
 		exit ^0
 	}
-	%22:{i64 i64 u64 u32 bool} = get %9 @126:9
+	%22:{i64 i64 u64 u32 bool} = get %9 @132:9
 	return %22
 }
 func "spreadSpans" <2> group 1 1 1 (%0:[]$0 %1:func($0)($1) %2:i64) ({u64 u64 u64}) {
@@ -5107,59 +5107,59 @@ func "spreadSpans" <2> group 1 1 1 (%0:[]$0 %1:func($0)($1) %2:i64) ({u64 u64 u6
 	%22:{i64 i64 i64} = make %19 %20 %21
 	%23:{} = zero
 	%24:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %10 %14 %18 %22 %23
-	%25:{u64 u64 u64} = call "github.com/shoal/shoal/algo.spreadSpans" <$0 $1> %24 %0 %1 %2 @"github.com/shoal/shoal/algo/sort_alone.go":259:6
+	%25:{u64 u64 u64} = call "github.com/shoal/shoal/algo.spreadSpans" <$0 $1> %24 %0 %1 %2 @"github.com/shoal/shoal/algo/sort_alone.go":265:6
 	return %25
 }
 func "github.com/shoal/shoal/algo.spreadSpans" <2> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:func($0)($1) %3:i64) ({u64 u64 u64}) {
 	%4:i64 = len %1
-	%5:i64 %6:i64 = call "github.com/shoal/shoal/algo.spanOf" %0 %3 %4 @"github.com/shoal/shoal/algo/sort_alone.go":260:22
+	%5:i64 %6:i64 = call "github.com/shoal/shoal/algo.spanOf" %0 %3 %4 @"github.com/shoal/shoal/algo/sort_alone.go":266:22
 	%7:i64 = const #1
 	%8:i64 = sub %5 %7
 	%9:i64 = const #0
 	%10:i64 = max %8 %9
-	%11:[]$0 = slice #3 %1 %10 %6 @261:19
-	%12:{u64 u64 u64} = call "github.com/shoal/shoal/algo.spreadOf#2" <$0 $1> %11 %2 @261:17
+	%11:[]$0 = slice #3 %1 %10 %6 @267:19
+	%12:{u64 u64 u64} = call "github.com/shoal/shoal/algo.spreadOf#2" <$0 $1> %11 %2 @267:17
 	return %12
 }
 func "github.com/shoal/shoal/algo.spreadOf#2" <2> (%0:[]$0 %1:func($0)($1)) ({u64 u64 u64}) {
 	%2:i64 = const #0
-	%3:*$0 = index %0 %2 @"github.com/shoal/shoal/algo/sort_alone.go":83:27
-	%4:$0 = get %3 @83:27
-	%5:$1 = apply %1 %4 @83:23
-	%6:u64 = call "github.com/shoal/shoal/algo.orderOf#2" <$0 $1> %5 @83:19
-	%7:*u64 = var @83:2
-	set %7 %6 @83:2
-	%8:u64 = get %7 @84:21
-	%9:u64 = get %7 @84:39
+	%3:*$0 = index %0 %2 @"github.com/shoal/shoal/algo/sort_alone.go":89:27
+	%4:$0 = get %3 @89:27
+	%5:$1 = apply %1 %4 @89:23
+	%6:u64 = call "github.com/shoal/shoal/algo.orderOf#2" <$0 $1> %5 @89:19
+	%7:*u64 = var @89:2
+	set %7 %6 @89:2
+	%8:u64 = get %7 @90:21
+	%9:u64 = get %7 @90:39
 	%10:u64 = zero
 	%11:{u64 u64 u64} = make %8 %9 %10
-	%12:*{u64 u64 u64} = var @84:2
-	set %12 %11 @84:2
+	%12:*{u64 u64 u64} = var @90:2
+	set %12 %11 @90:2
 	%13:i64 = len %0
 	%14:i64 = zero
-	for ^0 #1 %14 %13 @85:2 (%15:i64) {
-		%16:*$0 = index %0 %15 @85:2
-		%17:$0 = get %16 @85:2
-		%18:$1 = apply %1 %17 @86:23
-		%19:u64 = call "github.com/shoal/shoal/algo.orderOf#2" <$0 $1> %18 @86:19
-		%20:*u64 = field %12 @87:20
-		%21:u64 = get %20 @87:20
+	for ^0 #1 %14 %13 @91:2 (%15:i64) {
+		%16:*$0 = index %0 %15 @91:2
+		%17:$0 = get %16 @91:2
+		%18:$1 = apply %1 %17 @92:23
+		%19:u64 = call "github.com/shoal/shoal/algo.orderOf#2" <$0 $1> %18 @92:19
+		%20:*u64 = field %12 @93:20
+		%21:u64 = get %20 @93:20
 		%22:u64 = min %21 %19
-		%23:*u64 = field #1 %12 @87:41
-		%24:u64 = get %23 @87:41
+		%23:*u64 = field #1 %12 @93:41
+		%24:u64 = get %23 @93:41
 		%25:u64 = max %24 %19
-		%26:u64 = get %7 @87:77
+		%26:u64 = get %7 @93:77
 		%27:u64 = max %26 %19
-		%28:*u64 = field #2 %12 @87:61
-		%29:u64 = get %28 @87:61
+		%28:*u64 = field #2 %12 @93:61
+		%29:u64 = get %28 @93:61
 		%30:u64 = xor %27 %19
 		%31:u64 = or %29 %30
 		%32:{u64 u64 u64} = make %22 %25 %31
-		set %12 %32 @87:3
-		set %7 %19 @88:3
+		set %12 %32 @93:3
+		set %7 %19 @94:3
 		continue ^0
 	}
-	%33:{u64 u64 u64} = get %12 @90:9
+	%33:{u64 u64 u64} = get %12 @96:9
 	return %33
 }
 func "github.com/shoal/shoal/algo.orderOf#2" <2> (%0:$1) (u64) {
@@ -5288,32 +5288,32 @@ func "countSpans" <2> group 1 1 1 (%0:[]i64 %1:[][2048]i64 %2:[]$0 %3:[]{u64 u64
 	%25:{i64 i64 i64} = make %22 %23 %24
 	%26:{} = zero
 	%27:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %13 %17 %21 %25 %26
-	call "github.com/shoal/shoal/algo.countSpans" <$0 $1> %27 %0 %1 %2 %3 %4 %5 @"github.com/shoal/shoal/algo/sort_alone.go":265:6
+	call "github.com/shoal/shoal/algo.countSpans" <$0 $1> %27 %0 %1 %2 %3 %4 %5 @"github.com/shoal/shoal/algo/sort_alone.go":271:6
 	return
 }
 func "github.com/shoal/shoal/algo.countSpans" <2> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]i64 %2:[][2048]i64 %3:[]$0 %4:[]{u64 u64 u64} %5:func($0)($1) %6:i64) () {
-	%7:{u64 u64 u64} = call "github.com/shoal/shoal/algo.merged" %4 @"github.com/shoal/shoal/algo/sort_alone.go":266:18
+	%7:{u64 u64 u64} = call "github.com/shoal/shoal/algo.merged" %4 @"github.com/shoal/shoal/algo/sort_alone.go":272:18
 	%8:u64 = extract #2 %7
 	%9:u64 = const #0
-	%10:bool = ne %8 %9 @266:42
-	if ^0 %10 @266:2 {
+	%10:bool = ne %8 %9 @272:42
+	if ^0 %10 @272:2 {
 		%11:i64 = len %3
-		%12:i64 %13:i64 = call "github.com/shoal/shoal/algo.spanOf" %0 %6 %11 @267:23
+		%12:i64 %13:i64 = call "github.com/shoal/shoal/algo.spanOf" %0 %6 %11 @273:23
 		%14:{i64 i64 i64 {i64 i64 i64}} = extract %0
 		%15:i64 = extract %14
-		%16:*[2048]i64 = index %2 %15 @268:17
-		%17:[]$0 = slice #3 %3 %12 %13 @269:22
+		%16:*[2048]i64 = index %2 %15 @274:17
+		%17:[]$0 = slice #3 %3 %12 %13 @275:22
 		%18:i64 = len %3
-		%19:{u64 u32 i64} = call "github.com/shoal/shoal/algo.cutOf" %7 %18 @269:45
-		call "github.com/shoal/shoal/algo.countBuckets#2" <$0 $1> %16 %17 %5 %19 @269:15
+		%19:{u64 u32 i64} = call "github.com/shoal/shoal/algo.cutOf" %7 %18 @275:45
+		call "github.com/shoal/shoal/algo.countBuckets#2" <$0 $1> %16 %17 %5 %19 @275:15
 		%20:i64 = const #2048
 		%21:i64 = zero
-		for ^1 #1 %21 %20 @270:3 (%22:i64) {
-			%23:i64 = call "github.com/shoal/shoal/algo.startOf" %0 %22 @271:18
-			%24:*i64 = index %16 %22 @271:31
-			%25:i64 = get %24 @271:31
-			%26:*i64 = index %1 %23 @271:10
-			set %26 %25 @271:4
+		for ^1 #1 %21 %20 @276:3 (%22:i64) {
+			%23:i64 = call "github.com/shoal/shoal/algo.startOf" %0 %22 @277:18
+			%24:*i64 = index %16 %22 @277:31
+			%25:i64 = get %24 @277:31
+			%26:*i64 = index %1 %23 @277:10
+			set %26 %25 @277:4
 			continue ^1
 		}
 		exit ^0
@@ -5324,56 +5324,56 @@ func "github.com/shoal/shoal/algo.countSpans" <2> (%0:{{i64 i64 i64 {i64
 }
 func "github.com/shoal/shoal/algo.merged" (%0:[]{u64 u64 u64}) ({u64 u64 u64}) {
 	%1:i64 = const #0
-	%2:*{u64 u64 u64} = index %0 %1 @"github.com/shoal/shoal/algo/sort_alone.go":94:16
-	%3:{u64 u64 u64} = get %2 @94:16
-	%4:*{u64 u64 u64} = var @94:2
-	set %4 %3 @94:2
+	%2:*{u64 u64 u64} = index %0 %1 @"github.com/shoal/shoal/algo/sort_alone.go":100:16
+	%3:{u64 u64 u64} = get %2 @100:16
+	%4:*{u64 u64 u64} = var @100:2
+	set %4 %3 @100:2
 	%5:i64 = len %0
 	%6:i64 = zero
-	for ^0 #1 %6 %5 @95:2 (%7:i64) {
-		%8:*{u64 u64 u64} = index %0 %7 @95:2
-		%9:{u64 u64 u64} = get %8 @95:2
-		%10:*u64 = field %4 @96:24
-		%11:u64 = get %10 @96:24
+	for ^0 #1 %6 %5 @101:2 (%7:i64) {
+		%8:*{u64 u64 u64} = index %0 %7 @101:2
+		%9:{u64 u64 u64} = get %8 @101:2
+		%10:*u64 = field %4 @102:24
+		%11:u64 = get %10 @102:24
 		%12:u64 = extract %9
 		%13:u64 = min %11 %12
-		%14:*u64 = field #1 %4 @96:49
-		%15:u64 = get %14 @96:49
+		%14:*u64 = field #1 %4 @102:49
+		%15:u64 = get %14 @102:49
 		%16:u64 = extract #1 %9
 		%17:u64 = max %15 %16
-		%18:*u64 = field #2 %4 @96:76
-		%19:u64 = get %18 @96:76
+		%18:*u64 = field #2 %4 @102:76
+		%19:u64 = get %18 @102:76
 		%20:u64 = extract #2 %9
 		%21:u64 = or %19 %20
 		%22:{u64 u64 u64} = make %13 %17 %21
-		set %4 %22 @96:3
+		set %4 %22 @102:3
 		continue ^0
 	}
-	%23:{u64 u64 u64} = get %4 @98:9
+	%23:{u64 u64 u64} = get %4 @104:9
 	return %23
 }
 func "github.com/shoal/shoal/algo.countBuckets#2" <2> (%0:*[2048]i64 %1:[]$0 %2:func($0)($1) %3:{u64 u32 i64}) () {
 	%4:i64 = extract #2 %3
 	%5:i64 = zero
-	for ^0 #1 %5 %4 @"github.com/shoal/shoal/algo/sort_alone.go":132:2 (%6:i64) {
+	for ^0 #1 %5 %4 @"github.com/shoal/shoal/algo/sort_alone.go":138:2 (%6:i64) {
 		%7:i64 = const #0
-		%8:*i64 = index %0 %6 @133:9
-		set %8 %7 @133:3
+		%8:*i64 = index %0 %6 @139:9
+		set %8 %7 @139:3
 		continue ^0
 	}
 	%9:i64 = len %1
 	%10:i64 = zero
-	for ^1 #1 %10 %9 @135:2 (%11:i64) {
-		%12:*$0 = index %1 %11 @135:2
-		%13:$0 = get %12 @135:2
-		%14:$1 = apply %2 %13 @136:30
-		%15:u64 = call "github.com/shoal/shoal/algo.orderOf#3" <$0 $1> %14 @136:26
-		%16:u64 = call "github.com/shoal/shoal/algo.cut.bucket" %3 %15 @136:18
-		%17:*i64 = index %0 %16 @136:9
-		%18:i64 = get %17 @136:9
+	for ^1 #1 %10 %9 @141:2 (%11:i64) {
+		%12:*$0 = index %1 %11 @141:2
+		%13:$0 = get %12 @141:2
+		%14:$1 = apply %2 %13 @142:30
+		%15:u64 = call "github.com/shoal/shoal/algo.orderOf#3" <$0 $1> %14 @142:26
+		%16:u64 = call "github.com/shoal/shoal/algo.cut.bucket" %3 %15 @142:18
+		%17:*i64 = index %0 %16 @142:9
+		%18:i64 = get %17 @142:9
 		%19:i64 = const #1
 		%20:i64 = add %18 %19
-		set %17 %20 @136:9
+		set %17 %20 @142:9
 		continue ^1
 	}
 	return
@@ -5517,39 +5517,39 @@ func "moveSpans" <3> group 1 1 1 (%0:[]$0 %1:[]$1 %2:[][2048]i64 %3:[]$0 %4:[]$1
 	%28:{i64 i64 i64} = make %25 %26 %27
 	%29:{} = zero
 	%30:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %16 %20 %24 %28 %29
-	call "github.com/shoal/shoal/algo.moveSpans" <$0 $1 $2> %30 %0 %1 %2 %3 %4 %5 %6 %7 %8 @"github.com/shoal/shoal/algo/sort_alone.go":277:6
+	call "github.com/shoal/shoal/algo.moveSpans" <$0 $1 $2> %30 %0 %1 %2 %3 %4 %5 %6 %7 %8 @"github.com/shoal/shoal/algo/sort_alone.go":283:6
 	return
 }
 func "github.com/shoal/shoal/algo.moveSpans" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]$1 %3:[][2048]i64 %4:[]$0 %5:[]$1 %6:[]i64 %7:[]{u64 u64 u64} %8:func($0)($2) %9:i64) () {
-	%10:{u64 u64 u64} = call "github.com/shoal/shoal/algo.merged" %7 @"github.com/shoal/shoal/algo/sort_alone.go":278:18
+	%10:{u64 u64 u64} = call "github.com/shoal/shoal/algo.merged" %7 @"github.com/shoal/shoal/algo/sort_alone.go":284:18
 	%11:u64 = extract #2 %10
 	%12:u64 = const #0
-	%13:bool = ne %11 %12 @278:42
-	if ^0 %13 @278:2 {
+	%13:bool = ne %11 %12 @284:42
+	if ^0 %13 @284:2 {
 		%14:i64 = len %4
-		%15:i64 %16:i64 = call "github.com/shoal/shoal/algo.spanOf" %0 %9 %14 @279:23
+		%15:i64 %16:i64 = call "github.com/shoal/shoal/algo.spanOf" %0 %9 %14 @285:23
 		%17:{i64 i64 i64 {i64 i64 i64}} = extract %0
 		%18:i64 = extract %17
-		%19:*[2048]i64 = index %3 %18 @280:18
+		%19:*[2048]i64 = index %3 %18 @286:18
 		%20:i64 = const #2048
 		%21:i64 = zero
-		for ^1 #1 %21 %20 @281:3 (%22:i64) {
-			%23:i64 = call "github.com/shoal/shoal/algo.startOf" %0 %22 @282:28
-			%24:*i64 = index %6 %23 @282:20
-			%25:i64 = get %24 @282:20
-			%26:*i64 = index %19 %22 @282:8
-			set %26 %25 @282:4
+		for ^1 #1 %21 %20 @287:3 (%22:i64) {
+			%23:i64 = call "github.com/shoal/shoal/algo.startOf" %0 %22 @288:28
+			%24:*i64 = index %6 %23 @288:20
+			%25:i64 = get %24 @288:20
+			%26:*i64 = index %19 %22 @288:8
+			set %26 %25 @288:4
 			continue ^1
 		}
 		%27:i64 = len %4
-		%28:{u64 u32 i64} = call "github.com/shoal/shoal/algo.cutOf" %10 %27 @284:123
+		%28:{u64 u32 i64} = call "github.com/shoal/shoal/algo.cutOf" %10 %27 @290:123
 		%29:{[]$0 []$1} = make %1 %2
 		%30:{[]$0 []$1} = make %4 %5
 		%31:u64 = zero
 		%32:u32 = zero
 		%33:bool = zero
 		%34:{i64 i64 u64 u32 bool} = make %15 %16 %31 %32 %33
-		call "github.com/shoal/shoal/algo.moveToBuckets#2" <$0 $1 $2> %29 %30 %34 %19 %8 %28 @284:16
+		call "github.com/shoal/shoal/algo.moveToBuckets#2" <$0 $1 $2> %29 %30 %34 %19 %8 %28 @290:16
 		exit ^0
 	} {
 		exit ^0
@@ -5560,36 +5560,36 @@ func "github.com/shoal/shoal/algo.moveToBuckets#2" <3> (%0:{[]$0 []$1} %
 	%6:i64 = extract %2
 	%7:i64 = extract #1 %2
 	%8:[]$0 = extract %1
-	%9:[]$0 = slice #3 %8 %6 %7 @"github.com/shoal/shoal/algo/sort_alone.go":142:38
+	%9:[]$0 = slice #3 %8 %6 %7 @"github.com/shoal/shoal/algo/sort_alone.go":148:38
 	%10:i64 = len %9
 	%11:i64 = zero
-	for ^0 #1 %11 %10 @142:2 (%12:i64) {
-		%13:*$0 = index %9 %12 @142:2
-		%14:$0 = get %13 @142:2
-		%15:$2 = apply %4 %14 @143:38
-		%16:u64 = call "github.com/shoal/shoal/algo.orderOf#4" <$0 $1 $2> %15 @143:34
-		%17:u64 = call "github.com/shoal/shoal/algo.cut.bucket" %5 %16 @143:26
-		%18:*i64 = index %3 %17 @143:17
-		%19:i64 = get %18 @144:9
+	for ^0 #1 %11 %10 @148:2 (%12:i64) {
+		%13:*$0 = index %9 %12 @148:2
+		%14:$0 = get %13 @148:2
+		%15:$2 = apply %4 %14 @149:38
+		%16:u64 = call "github.com/shoal/shoal/algo.orderOf#4" <$0 $1 $2> %15 @149:34
+		%17:u64 = call "github.com/shoal/shoal/algo.cut.bucket" %5 %16 @149:26
+		%18:*i64 = index %3 %17 @149:17
+		%19:i64 = get %18 @150:9
 		%20:i64 = const #1
 		%21:i64 = add %19 %20
-		set %18 %21 @145:3
+		set %18 %21 @151:3
 		%22:[]$0 = extract %0
-		%23:*$0 = index %22 %19 @146:18
-		set %23 %14 @146:6
+		%23:*$0 = index %22 %19 @152:18
+		set %23 %14 @152:6
 		%24:[]$1 = extract #1 %1
 		%25:i64 = len %24
 		%26:i64 = const #0
 		%27:bool = lt %26 %25
-		if ^1 %27 @146:3 {
+		if ^1 %27 @152:3 {
 			%28:[]$1 = extract #1 %1
 			%29:i64 = extract %2
 			%30:i64 = add %29 %12
-			%31:*$1 = index %28 %30 @147:31
-			%32:$1 = get %31 @147:31
+			%31:*$1 = index %28 %30 @153:31
+			%32:$1 = get %31 @153:31
 			%33:[]$1 = extract #1 %0
-			%34:*$1 = index %33 %19 @147:14
-			set %34 %32 @147:4
+			%34:*$1 = index %33 %19 @153:14
+			set %34 %32 @153:4
 			exit ^1
 		} {
 			exit ^1
@@ -5724,15 +5724,15 @@ func "sortBuckets" <3> group 1 1 1 (%0:[]$0 %1:[]$1 %2:[]$0 %3:[]$1 %4:[]{i64 i6
 	%28:{i64 i64 i64} = make %25 %26 %27
 	%29:{} = zero
 	%30:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %16 %20 %24 %28 %29
-	call "github.com/shoal/shoal/algo.sortBuckets" <$0 $1 $2> %30 %0 %1 %2 %3 %4 %5 %6 %7 %8 @"github.com/shoal/shoal/algo/sort_alone.go":291:6
+	call "github.com/shoal/shoal/algo.sortBuckets" <$0 $1 $2> %30 %0 %1 %2 %3 %4 %5 %6 %7 %8 @"github.com/shoal/shoal/algo/sort_alone.go":297:6
 	return
 }
 func "github.com/shoal/shoal/algo.sortBuckets" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]$1 %3:[]$0 %4:[]$1 %5:[]{i64 i64 u64 u32 bool} %6:[][2048]i64 %7:[]i64 %8:[]{u64 u64 u64} %9:func($0)($2)) () {
-	%10:{u64 u64 u64} = call "github.com/shoal/shoal/algo.merged" %8 @"github.com/shoal/shoal/algo/sort_alone.go":292:15
+	%10:{u64 u64 u64} = call "github.com/shoal/shoal/algo.merged" %8 @"github.com/shoal/shoal/algo/sort_alone.go":298:15
 	%11:u64 = extract #2 %10
 	%12:u64 = const #0
-	%13:bool = eq %11 %12 @293:18
-	if ^0 %13 @293:2 {
+	%13:bool = eq %11 %12 @299:18
+	if ^0 %13 @299:2 {
 		return
 	} {
 		exit ^0
@@ -5741,248 +5741,248 @@ func "github.com/shoal/shoal/algo.sortBuckets" <3> (%0:{{i64 i64 i64 {i6
 	%15:{[]$0 []$1} = make %3 %4
 	%16:{i64 i64 i64 {i64 i64 i64}} = extract %0
 	%17:i64 = extract %16
-	%18:*[2048]i64 = index %6 %17 @296:118
+	%18:*[2048]i64 = index %6 %17 @302:118
 	%19:i64 = zero
 	%20:{{[]$0 []$1} {[]$0 []$1} func($0)($2) *[2048]i64 []{i64 i64 u64 u32 bool} i64} = make %14 %15 %9 %18 %5 %19
-	%21:*{{[]$0 []$1} {[]$0 []$1} func($0)($2) *[2048]i64 []{i64 i64 u64 u32 bool} i64} = var @296:2
-	set %21 %20 @296:2
+	%21:*{{[]$0 []$1} {[]$0 []$1} func($0)($2) *[2048]i64 []{i64 i64 u64 u32 bool} i64} = var @302:2
+	set %21 %20 @302:2
 	%22:{i64 i64 i64 {i64 i64 i64}} = extract %0
 	%23:i64 = extract %22
-	%24:*i64 = var @297:6
-	set %24 %23 @297:6
-	loop ^1 @297:2 {
-		%25:i64 = get %24 @297:16
+	%24:*i64 = var @303:6
+	set %24 %23 @303:6
+	loop ^1 @303:2 {
+		%25:i64 = get %24 @303:16
 		%26:i64 = const #2048
 		%27:bool = lt %25 %26
-		if ^2 %27 @297:2 {
+		if ^2 %27 @303:2 {
 			exit ^2
 		} {
 			exit ^1
 		}
 		%28:i64 = len %1
-		%29:*i64 = var @298:3
-		set %29 %28 @298:3
-		%30:i64 = get %24 @299:6
+		%29:*i64 = var @304:3
+		set %29 %28 @304:3
+		%30:i64 = get %24 @305:6
 		%31:i64 = const #1
 		%32:i64 = add %30 %31
 		%33:i64 = const #2048
 		%34:bool = lt %32 %33
-		if ^3 %34 @299:3 {
+		if ^3 %34 @305:3 {
 			%35:i64 = len %8
-			%36:i64 = get %24 @300:18
+			%36:i64 = get %24 @306:18
 			%37:i64 = const #1
 			%38:i64 = add %36 %37
 			%39:i64 = mul %38 %35
-			%40:*i64 = index %7 %39 @300:16
-			%41:i64 = get %40 @300:16
-			set %29 %41 @300:4
+			%40:*i64 = index %7 %39 @306:16
+			%41:i64 = get %40 @306:16
+			set %29 %41 @306:4
 			exit ^3
 		} {
 			exit ^3
 		}
 		%42:i64 = len %1
-		%43:{u64 u32 i64} = call "github.com/shoal/shoal/algo.cutOf" %10 %42 @302:15
+		%43:{u64 u32 i64} = call "github.com/shoal/shoal/algo.cutOf" %10 %42 @308:15
 		%44:i64 = len %8
 		%45:i64 = len %1
-		%46:i64 = get %24 @302:37
-		%47:i64 = get %24 @302:47
+		%46:i64 = get %24 @308:37
+		%47:i64 = get %24 @308:47
 		%48:i64 = mul %47 %44
-		%49:*i64 = index %7 %48 @302:46
-		%50:i64 = get %49 @302:46
-		%51:i64 = get %29 @302:64
+		%49:*i64 = index %7 %48 @308:46
+		%50:i64 = get %49 @308:46
+		%51:i64 = get %29 @308:64
 		%52:bool = const #1
-		%53:{i64 i64 u64 u32 bool} = call "github.com/shoal/shoal/algo.cut.segment" %43 %46 %50 %51 %45 %52 @302:36
-		call "github.com/shoal/shoal/algo.sorting.sort#2" <$0 $1 $2> %21 %53 @302:9
-		%54:i64 = get %24 @297:29
+		%53:{i64 i64 u64 u32 bool} = call "github.com/shoal/shoal/algo.cut.segment" %43 %46 %50 %51 %45 %52 @308:36
+		call "github.com/shoal/shoal/algo.sorting.sort#2" <$0 $1 $2> %21 %53 @308:9
+		%54:i64 = get %24 @303:29
 		%55:{i64 i64 i64 {i64 i64 i64}} = extract %0
 		%56:{i64 i64 i64} = extract #3 %55
 		%57:i64 = extract %56
 		%58:i64 = add %54 %57
-		set %24 %58 @297:31
+		set %24 %58 @303:31
 		continue ^1
 	}
 	return
 }
 func "github.com/shoal/shoal/algo.sorting.sort#2" <3> (%0:*{{[]$0 []$1} {[]$0 []$1} func($0)($2) *[2048]i64 []{i64 i64 u64 u32 bool} i64} %1:{i64 i64 u64 u32 bool}) () {
-	%2:*{i64 i64 u64 u32 bool} = var @"github.com/shoal/shoal/algo/sort_alone.go":188:33
-	set %2 %1 @188:33
-	%3:*i64 = field %2 @189:14
-	%4:i64 = get %3 @189:14
+	%2:*{i64 i64 u64 u32 bool} = var @"github.com/shoal/shoal/algo/sort_alone.go":194:33
+	set %2 %1 @194:33
+	%3:*i64 = field %2 @195:14
+	%4:i64 = get %3 @195:14
 	%5:i64 = const #24
-	%6:i64 = quo %4 %5 @189:20
-	%7:*i64 = field #5 %0 @190:8
-	set %7 %6 @190:6
-	loop ^0 @190:2 {
-		%8:*bool = field #4 %2 @191:8
-		%9:bool = get %8 @191:8
-		if ^1 %9 @191:3 {
-			%10:*{[]$0 []$1} = field %0 @192:15
-			%11:{[]$0 []$1} = get %10 @192:15
-			%12:*{[]$0 []$1} = field #1 %0 @192:23
-			%13:{[]$0 []$1} = get %12 @192:23
-			%14:{i64 i64 u64 u32 bool} = get %2 @192:29
-			call "github.com/shoal/shoal/algo.sorting.divide#2" <$0 $1 $2> %0 %11 %13 %14 @192:12
+	%6:i64 = quo %4 %5 @195:20
+	%7:*i64 = field #5 %0 @196:8
+	set %7 %6 @196:6
+	loop ^0 @196:2 {
+		%8:*bool = field #4 %2 @197:8
+		%9:bool = get %8 @197:8
+		if ^1 %9 @197:3 {
+			%10:*{[]$0 []$1} = field %0 @198:15
+			%11:{[]$0 []$1} = get %10 @198:15
+			%12:*{[]$0 []$1} = field #1 %0 @198:23
+			%13:{[]$0 []$1} = get %12 @198:23
+			%14:{i64 i64 u64 u32 bool} = get %2 @198:29
+			call "github.com/shoal/shoal/algo.sorting.divide#2" <$0 $1 $2> %0 %11 %13 %14 @198:12
 			exit ^1
 		} {
-			%15:*{[]$0 []$1} = field #1 %0 @194:15
-			%16:{[]$0 []$1} = get %15 @194:15
-			%17:*{[]$0 []$1} = field %0 @194:23
-			%18:{[]$0 []$1} = get %17 @194:23
-			%19:{i64 i64 u64 u32 bool} = get %2 @194:29
-			call "github.com/shoal/shoal/algo.sorting.divide#2" <$0 $1 $2> %0 %16 %18 %19 @194:12
+			%15:*{[]$0 []$1} = field #1 %0 @200:15
+			%16:{[]$0 []$1} = get %15 @200:15
+			%17:*{[]$0 []$1} = field %0 @200:23
+			%18:{[]$0 []$1} = get %17 @200:23
+			%19:{i64 i64 u64 u32 bool} = get %2 @200:29
+			call "github.com/shoal/shoal/algo.sorting.divide#2" <$0 $1 $2> %0 %16 %18 %19 @200:12
 			exit ^1
 		}
-		%20:*i64 = field #5 %0 @196:8
-		%21:i64 = get %20 @196:8
-		%22:bool = eq %21 %6 @196:12
-		if ^2 %22 @196:3 {
+		%20:*i64 = field #5 %0 @202:8
+		%21:i64 = get %20 @202:8
+		%22:bool = eq %21 %6 @202:12
+		if ^2 %22 @202:3 {
 			return
 		} {
 			exit ^2
 		}
-		%23:*i64 = field #5 %0 @199:5
-		%24:i64 = get %23 @199:5
+		%23:*i64 = field #5 %0 @205:5
+		%24:i64 = get %23 @205:5
 		%25:i64 = const #1
 		%26:i64 = sub %24 %25
-		set %23 %26 @199:5
-		%27:*[]{i64 i64 u64 u32 bool} = field #4 %0 @190:30
-		%28:[]{i64 i64 u64 u32 bool} = get %27 @190:30
-		%29:*i64 = field #5 %0 @190:40
-		%30:i64 = get %29 @190:40
-		%31:*{i64 i64 u64 u32 bool} = index %28 %30 @190:37
-		%32:{i64 i64 u64 u32 bool} = get %31 @190:37
-		set %2 %32 @190:24
+		set %23 %26 @205:5
+		%27:*[]{i64 i64 u64 u32 bool} = field #4 %0 @196:30
+		%28:[]{i64 i64 u64 u32 bool} = get %27 @196:30
+		%29:*i64 = field #5 %0 @196:40
+		%30:i64 = get %29 @196:40
+		%31:*{i64 i64 u64 u32 bool} = index %28 %30 @196:37
+		%32:{i64 i64 u64 u32 bool} = get %31 @196:37
+		set %2 %32 @196:24
 		continue ^0
 	}
 	return
 }
 func "github.com/shoal/shoal/algo.sorting.divide#2" <3> (%0:*{{[]$0 []$1} {[]$0 []$1} func($0)($2) *[2048]i64 []{i64 i64 u64 u32 bool} i64} %1:{[]$0 []$1} %2:{[]$0 []$1} %3:{i64 i64 u64 u32 bool}) () {
-	%4:*{i64 i64 u64 u32 bool} = var @"github.com/shoal/shoal/algo/sort_alone.go":209:57
-	set %4 %3 @209:57
-	%5:*i64 = field %4 @210:29
-	%6:i64 = get %5 @210:29
-	%7:*i64 = field #1 %4 @210:37
-	%8:i64 = get %7 @210:37
+	%4:*{i64 i64 u64 u32 bool} = var @"github.com/shoal/shoal/algo/sort_alone.go":215:57
+	set %4 %3 @215:57
+	%5:*i64 = field %4 @216:29
+	%6:i64 = get %5 @216:29
+	%7:*i64 = field #1 %4 @216:37
+	%8:i64 = get %7 @216:37
 	%9:[]$0 = extract %2
-	%10:[]$0 = slice #3 %9 %6 %8 @210:26
+	%10:[]$0 = slice #3 %9 %6 %8 @216:26
 	%11:{u64 u64 u64} = zero
-	%12:*{u64 u64 u64} = var @211:6
+	%12:*{u64 u64 u64} = var @217:6
 	%13:i64 = len %10
 	%14:i64 = const #24
 	%15:bool = le %13 %14
-	if ^0 %15 @213:21 {
+	if ^0 %15 @219:21 {
 		exit ^0
 	} {
-		%16:*u32 = field #3 %4 @214:9
-		%17:u32 = get %16 @214:9
+		%16:*u32 = field #3 %4 @220:9
+		%17:u32 = get %16 @220:9
 		%18:u32 = const #0
-		%19:bool = eq %17 %18 @214:15
-		if ^1 %19 @214:15 {
-			%20:*func($0)($2) = field #2 %0 @215:30
-			%21:func($0)($2) = get %20 @215:30
-			%22:{u64 u64 u64} = call "github.com/shoal/shoal/algo.spreadOf#3" <$0 $1 $2> %10 %21 @215:17
-			set %12 %22 @215:3
+		%19:bool = eq %17 %18 @220:15
+		if ^1 %19 @220:15 {
+			%20:*func($0)($2) = field #2 %0 @221:30
+			%21:func($0)($2) = get %20 @221:30
+			%22:{u64 u64 u64} = call "github.com/shoal/shoal/algo.spreadOf#3" <$0 $1 $2> %10 %21 @221:17
+			set %12 %22 @221:3
 			exit ^1
 		} {
-			%23:*u64 = field #2 %4 @217:18
-			%24:u64 = get %23 @217:18
-			%25:*u64 = field #2 %4 @217:27
-			%26:u64 = get %25 @217:27
+			%23:*u64 = field #2 %4 @223:18
+			%24:u64 = get %23 @223:18
+			%25:*u64 = field #2 %4 @223:27
+			%26:u64 = get %25 @223:27
 			%27:u64 = const #1
-			%28:*u32 = field #3 %4 @217:41
-			%29:u32 = get %28 @217:41
-			%30:u64 = lsh %27 %29 @217:37
+			%28:*u32 = field #3 %4 @223:41
+			%29:u32 = get %28 @223:41
+			%30:u64 = lsh %27 %29 @223:37
 			%31:u64 = const #1
 			%32:u64 = sub %30 %31
 			%33:u64 = add %26 %32
 			%34:u64 = const #1
 			%35:{u64 u64 u64} = make %24 %33 %34
-			set %12 %35 @217:3
+			set %12 %35 @223:3
 			exit ^1
 		}
 		exit ^0
 	}
-	%36:*u64 = field #2 %12 @219:9
-	%37:u64 = get %36 @219:9
+	%36:*u64 = field #2 %12 @225:9
+	%37:u64 = get %36 @225:9
 	%38:u64 = const #0
-	%39:bool = eq %37 %38 @219:18
-	if ^2 %39 @219:2 {
-		%40:*{[]$0 []$1} = field %0 @220:12
-		%41:{[]$0 []$1} = get %40 @220:12
-		%42:*i64 = field %4 @220:25
-		%43:i64 = get %42 @220:25
-		%44:*i64 = field #1 %4 @220:34
-		%45:i64 = get %44 @220:34
-		%46:*func($0)($2) = field #2 %0 @220:41
-		%47:func($0)($2) = get %46 @220:41
-		call "github.com/shoal/shoal/algo.insert#2" <$0 $1 $2> %41 %2 %43 %45 %47 @220:9
+	%39:bool = eq %37 %38 @225:18
+	if ^2 %39 @225:2 {
+		%40:*{[]$0 []$1} = field %0 @226:12
+		%41:{[]$0 []$1} = get %40 @226:12
+		%42:*i64 = field %4 @226:25
+		%43:i64 = get %42 @226:25
+		%44:*i64 = field #1 %4 @226:34
+		%45:i64 = get %44 @226:34
+		%46:*func($0)($2) = field #2 %0 @226:41
+		%47:func($0)($2) = get %46 @226:41
+		call "github.com/shoal/shoal/algo.insert#2" <$0 $1 $2> %41 %2 %43 %45 %47 @226:9
 		return
 	} {
 		exit ^2
 	}
 	%48:i64 = len %10
-	%49:{u64 u64 u64} = get %12 @223:13
-	%50:{u64 u32 i64} = call "github.com/shoal/shoal/algo.cutOf" %49 %48 @223:12
-	%51:**[2048]i64 = field #3 %0 @224:17
-	%52:*[2048]i64 = get %51 @224:17
-	%53:*func($0)($2) = field #2 %0 @224:37
-	%54:func($0)($2) = get %53 @224:37
-	call "github.com/shoal/shoal/algo.countBuckets#3" <$0 $1 $2> %52 %10 %54 %50 @224:14
-	%55:*i64 = field %4 @225:19
-	%56:i64 = get %55 @225:19
+	%49:{u64 u64 u64} = get %12 @229:13
+	%50:{u64 u32 i64} = call "github.com/shoal/shoal/algo.cutOf" %49 %48 @229:12
+	%51:**[2048]i64 = field #3 %0 @230:17
+	%52:*[2048]i64 = get %51 @230:17
+	%53:*func($0)($2) = field #2 %0 @230:37
+	%54:func($0)($2) = get %53 @230:37
+	call "github.com/shoal/shoal/algo.countBuckets#3" <$0 $1 $2> %52 %10 %54 %50 @230:14
+	%55:*i64 = field %4 @231:19
+	%56:i64 = get %55 @231:19
 	%57:i64 = const #0
-	%58:*i64 = var @225:2
-	set %58 %56 @225:2
-	%59:*i64 = var @225:6
-	set %59 %57 @225:6
+	%58:*i64 = var @231:2
+	set %58 %56 @231:2
+	%59:*i64 = var @231:6
+	set %59 %57 @231:6
 	%60:i64 = extract #2 %50
 	%61:i64 = zero
-	for ^3 #1 %61 %60 @226:2 (%62:i64) {
-		%63:**[2048]i64 = field #3 %0 @227:14
-		%64:*[2048]i64 = get %63 @227:14
-		%65:*i64 = index %64 %62 @227:20
-		%66:i64 = get %65 @227:20
-		%67:i64 = get %59 @228:48
+	for ^3 #1 %61 %60 @232:2 (%62:i64) {
+		%63:**[2048]i64 = field #3 %0 @233:14
+		%64:*[2048]i64 = get %63 @233:14
+		%65:*i64 = index %64 %62 @233:20
+		%66:i64 = get %65 @233:20
+		%67:i64 = get %59 @234:48
 		%68:i64 = max %67 %66
-		%69:**[2048]i64 = field #3 %0 @228:5
-		%70:*[2048]i64 = get %69 @228:5
-		%71:i64 = get %58 @228:30
-		%72:i64 = get %58 @228:34
+		%69:**[2048]i64 = field #3 %0 @234:5
+		%70:*[2048]i64 = get %69 @234:5
+		%71:i64 = get %58 @234:30
+		%72:i64 = get %58 @234:34
 		%73:i64 = add %72 %66
-		%74:*i64 = index %70 %62 @228:11
-		set %74 %71 @228:11
-		set %58 %73 @228:16
-		set %59 %68 @228:20
+		%74:*i64 = index %70 %62 @234:11
+		set %74 %71 @234:11
+		set %58 %73 @234:16
+		set %59 %68 @234:20
 		continue ^3
 	}
 	%75:i64 = len %10
-	%76:i64 = get %59 @230:5
-	%77:bool = eq %76 %75 @230:13
-	if ^4 %77 @230:2 {
-		%78:*i64 = field %4 @231:27
-		%79:i64 = get %78 @231:27
-		%80:*i64 = field #1 %4 @231:41
-		%81:i64 = get %80 @231:41
-		%82:*bool = field #4 %4 @231:54
-		%83:bool = get %82 @231:54
+	%76:i64 = get %59 @236:5
+	%77:bool = eq %76 %75 @236:13
+	if ^4 %77 @236:2 {
+		%78:*i64 = field %4 @237:27
+		%79:i64 = get %78 @237:27
+		%80:*i64 = field #1 %4 @237:41
+		%81:i64 = get %80 @237:41
+		%82:*bool = field #4 %4 @237:54
+		%83:bool = get %82 @237:54
 		%84:u64 = zero
 		%85:u32 = zero
 		%86:{i64 i64 u64 u32 bool} = make %79 %81 %84 %85 %83
-		call "github.com/shoal/shoal/algo.sorting.push#2" <$0 $1 $2> %0 %86 @231:9
+		call "github.com/shoal/shoal/algo.sorting.push#2" <$0 $1 $2> %0 %86 @237:9
 		return
 	} {
 		exit ^4
 	}
-	%87:{i64 i64 u64 u32 bool} = get %4 @234:26
-	%88:**[2048]i64 = field #3 %0 @234:31
-	%89:*[2048]i64 = get %88 @234:31
-	%90:*func($0)($2) = field #2 %0 @234:41
-	%91:func($0)($2) = get %90 @234:41
-	call "github.com/shoal/shoal/algo.moveToBuckets#3" <$0 $1 $2> %1 %2 %87 %89 %91 %50 @234:15
-	%92:i64 = get %59 @235:5
+	%87:{i64 i64 u64 u32 bool} = get %4 @240:26
+	%88:**[2048]i64 = field #3 %0 @240:31
+	%89:*[2048]i64 = get %88 @240:31
+	%90:*func($0)($2) = field #2 %0 @240:41
+	%91:func($0)($2) = get %90 @240:41
+	call "github.com/shoal/shoal/algo.moveToBuckets#3" <$0 $1 $2> %1 %2 %87 %89 %91 %50 @240:15
+	%92:i64 = get %59 @241:5
 	%93:i64 = const #24
 	%94:bool = lt %93 %92
-	%95:bool = if ^5 %94 @235:27 {
+	%95:bool = if ^5 %94 @241:27 {
 		%96:u32 = extract #1 %50
 		%97:u32 = const #0
 		%98:bool = lt %97 %96
@@ -5990,101 +5990,101 @@ func "github.com/shoal/shoal/algo.sorting.divide#2" <3> (%0:*{{[]$0 []$1
 	} {
 		exit ^5 %94
 	}
-	if ^6 %95 @235:2 {
-		%99:*i64 = field %4 @236:14
-		%100:i64 = get %99 @236:14
-		%101:*i64 = var @236:3
-		set %101 %100 @236:3
+	if ^6 %95 @241:2 {
+		%99:*i64 = field %4 @242:14
+		%100:i64 = get %99 @242:14
+		%101:*i64 = var @242:3
+		set %101 %100 @242:3
 		%102:i64 = extract #2 %50
 		%103:i64 = zero
-		for ^7 #1 %103 %102 @237:3 (%104:i64) {
-			%105:**[2048]i64 = field #3 %0 @238:13
-			%106:*[2048]i64 = get %105 @238:13
-			%107:*i64 = index %106 %104 @238:19
-			%108:i64 = get %107 @238:19
-			%109:i64 = get %101 @239:11
+		for ^7 #1 %103 %102 @243:3 (%104:i64) {
+			%105:**[2048]i64 = field #3 %0 @244:13
+			%106:*[2048]i64 = get %105 @244:13
+			%107:*i64 = index %106 %104 @244:19
+			%108:i64 = get %107 @244:19
+			%109:i64 = get %101 @245:11
 			%110:i64 = sub %108 %109
 			%111:i64 = const #24
 			%112:bool = lt %111 %110
-			if ^8 %112 @239:4 {
-				%113:*{[]$0 []$1} = field %0 @240:14
-				%114:{[]$0 []$1} = get %113 @240:14
-				%115:*i64 = field %4 @240:27
-				%116:i64 = get %115 @240:27
-				%117:i64 = get %101 @240:34
-				%118:*func($0)($2) = field #2 %0 @240:43
-				%119:func($0)($2) = get %118 @240:43
-				call "github.com/shoal/shoal/algo.insert#2" <$0 $1 $2> %114 %1 %116 %117 %119 @240:11
+			if ^8 %112 @245:4 {
+				%113:*{[]$0 []$1} = field %0 @246:14
+				%114:{[]$0 []$1} = get %113 @246:14
+				%115:*i64 = field %4 @246:27
+				%116:i64 = get %115 @246:27
+				%117:i64 = get %101 @246:34
+				%118:*func($0)($2) = field #2 %0 @246:43
+				%119:func($0)($2) = get %118 @246:43
+				call "github.com/shoal/shoal/algo.insert#2" <$0 $1 $2> %114 %1 %116 %117 %119 @246:11
 				%120:i64 = len %10
-				%121:i64 = get %101 @241:25
-				%122:*bool = field #4 %4 @241:55
-				%123:bool = get %122 @241:55
+				%121:i64 = get %101 @247:25
+				%122:*bool = field #4 %4 @247:55
+				%123:bool = get %122 @247:55
 				%124:bool = not %123
-				%125:{i64 i64 u64 u32 bool} = call "github.com/shoal/shoal/algo.cut.segment" %50 %104 %121 %108 %120 %124 @241:21
-				call "github.com/shoal/shoal/algo.sorting.push#2" <$0 $1 $2> %0 %125 @241:11
-				%126:*i64 = field %4 @242:7
-				set %126 %108 @242:5
+				%125:{i64 i64 u64 u32 bool} = call "github.com/shoal/shoal/algo.cut.segment" %50 %104 %121 %108 %120 %124 @247:21
+				call "github.com/shoal/shoal/algo.sorting.push#2" <$0 $1 $2> %0 %125 @247:11
+				%126:*i64 = field %4 @248:7
+				set %126 %108 @248:5
 				exit ^8
 			} {
 				exit ^8
 			}
-			set %101 %108 @244:4
+			set %101 %108 @250:4
 			continue ^7
 		}
 		exit ^6
 	} {
 		exit ^6
 	}
-	%127:*{[]$0 []$1} = field %0 @247:11
-	%128:{[]$0 []$1} = get %127 @247:11
-	%129:*i64 = field %4 @247:24
-	%130:i64 = get %129 @247:24
-	%131:*i64 = field #1 %4 @247:33
-	%132:i64 = get %131 @247:33
-	%133:*func($0)($2) = field #2 %0 @247:40
-	%134:func($0)($2) = get %133 @247:40
-	call "github.com/shoal/shoal/algo.insert#2" <$0 $1 $2> %128 %1 %130 %132 %134 @247:8
+	%127:*{[]$0 []$1} = field %0 @253:11
+	%128:{[]$0 []$1} = get %127 @253:11
+	%129:*i64 = field %4 @253:24
+	%130:i64 = get %129 @253:24
+	%131:*i64 = field #1 %4 @253:33
+	%132:i64 = get %131 @253:33
+	%133:*func($0)($2) = field #2 %0 @253:40
+	%134:func($0)($2) = get %133 @253:40
+	call "github.com/shoal/shoal/algo.insert#2" <$0 $1 $2> %128 %1 %130 %132 %134 @253:8
 	return
 }
 func "github.com/shoal/shoal/algo.spreadOf#3" <3> (%0:[]$0 %1:func($0)($2)) ({u64 u64 u64}) {
 	%2:i64 = const #0
-	%3:*$0 = index %0 %2 @"github.com/shoal/shoal/algo/sort_alone.go":83:27
-	%4:$0 = get %3 @83:27
-	%5:$2 = apply %1 %4 @83:23
-	%6:u64 = call "github.com/shoal/shoal/algo.orderOf#5" <$0 $1 $2> %5 @83:19
-	%7:*u64 = var @83:2
-	set %7 %6 @83:2
-	%8:u64 = get %7 @84:21
-	%9:u64 = get %7 @84:39
+	%3:*$0 = index %0 %2 @"github.com/shoal/shoal/algo/sort_alone.go":89:27
+	%4:$0 = get %3 @89:27
+	%5:$2 = apply %1 %4 @89:23
+	%6:u64 = call "github.com/shoal/shoal/algo.orderOf#5" <$0 $1 $2> %5 @89:19
+	%7:*u64 = var @89:2
+	set %7 %6 @89:2
+	%8:u64 = get %7 @90:21
+	%9:u64 = get %7 @90:39
 	%10:u64 = zero
 	%11:{u64 u64 u64} = make %8 %9 %10
-	%12:*{u64 u64 u64} = var @84:2
-	set %12 %11 @84:2
+	%12:*{u64 u64 u64} = var @90:2
+	set %12 %11 @90:2
 	%13:i64 = len %0
 	%14:i64 = zero
-	for ^0 #1 %14 %13 @85:2 (%15:i64) {
-		%16:*$0 = index %0 %15 @85:2
-		%17:$0 = get %16 @85:2
-		%18:$2 = apply %1 %17 @86:23
-		%19:u64 = call "github.com/shoal/shoal/algo.orderOf#5" <$0 $1 $2> %18 @86:19
-		%20:*u64 = field %12 @87:20
-		%21:u64 = get %20 @87:20
+	for ^0 #1 %14 %13 @91:2 (%15:i64) {
+		%16:*$0 = index %0 %15 @91:2
+		%17:$0 = get %16 @91:2
+		%18:$2 = apply %1 %17 @92:23
+		%19:u64 = call "github.com/shoal/shoal/algo.orderOf#5" <$0 $1 $2> %18 @92:19
+		%20:*u64 = field %12 @93:20
+		%21:u64 = get %20 @93:20
 		%22:u64 = min %21 %19
-		%23:*u64 = field #1 %12 @87:41
-		%24:u64 = get %23 @87:41
+		%23:*u64 = field #1 %12 @93:41
+		%24:u64 = get %23 @93:41
 		%25:u64 = max %24 %19
-		%26:u64 = get %7 @87:77
+		%26:u64 = get %7 @93:77
 		%27:u64 = max %26 %19
-		%28:*u64 = field #2 %12 @87:61
-		%29:u64 = get %28 @87:61
+		%28:*u64 = field #2 %12 @93:61
+		%29:u64 = get %28 @93:61
 		%30:u64 = xor %27 %19
 		%31:u64 = or %29 %30
 		%32:{u64 u64 u64} = make %22 %25 %31
-		set %12 %32 @87:3
-		set %7 %19 @88:3
+		set %12 %32 @93:3
+		set %7 %19 @94:3
 		continue ^0
 	}
-	%33:{u64 u64 u64} = get %12 @90:9
+	%33:{u64 u64 u64} = get %12 @96:9
 	return %33
 }
 func "github.com/shoal/shoal/algo.orderOf#5" <3> (%0:$2) (u64) {
@@ -6192,129 +6192,129 @@ func "github.com/shoal/shoal/algo.signOf#5" <3> () (u64) {
 }
 func "github.com/shoal/shoal/algo.insert#2" <3> (%0:{[]$0 []$1} %1:{[]$0 []$1} %2:i64 %3:i64 %4:func($0)($2)) () {
 	%5:u64 = zero
-	%6:*u64 = var @"github.com/shoal/shoal/algo/sort_alone.go":154:6
-	%7:*i64 = var @155:6
-	set %7 %2 @155:6
-	loop ^0 @155:2 {
-		%8:i64 = get %7 @155:18
+	%6:*u64 = var @"github.com/shoal/shoal/algo/sort_alone.go":160:6
+	%7:*i64 = var @161:6
+	set %7 %2 @161:6
+	loop ^0 @161:2 {
+		%8:i64 = get %7 @161:18
 		%9:bool = lt %8 %3
-		if ^1 %9 @155:2 {
+		if ^1 %9 @161:2 {
 			exit ^1
 		} {
 			exit ^0
 		}
 		%10:$1 = zero
-		%11:*$1 = var @156:7
+		%11:*$1 = var @162:7
 		%12:[]$1 = extract #1 %1
 		%13:i64 = len %12
 		%14:i64 = const #0
 		%15:bool = lt %14 %13
-		if ^2 %15 @157:3 {
+		if ^2 %15 @163:3 {
 			%16:[]$1 = extract #1 %1
-			%17:i64 = get %7 @158:23
-			%18:*$1 = index %16 %17 @158:22
-			%19:$1 = get %18 @158:22
-			set %11 %19 @158:4
+			%17:i64 = get %7 @164:23
+			%18:*$1 = index %16 %17 @164:22
+			%19:$1 = get %18 @164:22
+			set %11 %19 @164:4
 			exit ^2
 		} {
 			exit ^2
 		}
 		%20:[]$0 = extract %1
-		%21:i64 = get %7 @160:31
-		%22:*$0 = index %20 %21 @160:30
-		%23:$0 = get %22 @160:30
-		%24:i64 = get %7 @160:35
-		%25:*i64 = var @160:12
-		set %25 %24 @160:12
-		%26:$2 = apply %4 %23 @161:23
-		%27:u64 = call "github.com/shoal/shoal/algo.orderOf#5" <$0 $1 $2> %26 @161:19
-		%28:u64 = get %6 @162:17
-		%29:*u64 = var @162:7
-		set %29 %28 @162:7
-		loop ^3 @162:3 {
-			%30:u64 = get %29 @162:35
+		%21:i64 = get %7 @166:31
+		%22:*$0 = index %20 %21 @166:30
+		%23:$0 = get %22 @166:30
+		%24:i64 = get %7 @166:35
+		%25:*i64 = var @166:12
+		set %25 %24 @166:12
+		%26:$2 = apply %4 %23 @167:23
+		%27:u64 = call "github.com/shoal/shoal/algo.orderOf#5" <$0 $1 $2> %26 @167:19
+		%28:u64 = get %6 @168:17
+		%29:*u64 = var @168:7
+		set %29 %28 @168:7
+		loop ^3 @168:3 {
+			%30:u64 = get %29 @168:35
 			%31:bool = lt %27 %30
-			if ^4 %31 @162:3 {
+			if ^4 %31 @168:3 {
 				exit ^4
 			} {
 				exit ^3
 			}
 			%32:[]$0 = extract %0
-			%33:i64 = get %25 @163:39
+			%33:i64 = get %25 @169:39
 			%34:i64 = const #1
 			%35:i64 = sub %33 %34
-			%36:*$0 = index %32 %35 @163:38
-			%37:$0 = get %36 @163:38
+			%36:*$0 = index %32 %35 @169:38
+			%37:$0 = get %36 @169:38
 			%38:[]$0 = extract %0
-			%39:i64 = get %25 @163:20
-			%40:*$0 = index %38 %39 @163:19
-			set %40 %37 @163:7
+			%39:i64 = get %25 @169:20
+			%40:*$0 = index %38 %39 @169:19
+			set %40 %37 @169:7
 			%41:[]$1 = extract #1 %1
 			%42:i64 = len %41
 			%43:i64 = const #0
 			%44:bool = lt %43 %42
-			if ^5 %44 @163:4 {
+			if ^5 %44 @169:4 {
 				%45:[]$1 = extract #1 %0
-				%46:i64 = get %25 @164:33
+				%46:i64 = get %25 @170:33
 				%47:i64 = const #1
 				%48:i64 = sub %46 %47
-				%49:*$1 = index %45 %48 @164:32
-				%50:$1 = get %49 @164:32
+				%49:*$1 = index %45 %48 @170:32
+				%50:$1 = get %49 @170:32
 				%51:[]$1 = extract #1 %0
-				%52:i64 = get %25 @164:16
-				%53:*$1 = index %51 %52 @164:15
-				set %53 %50 @164:5
+				%52:i64 = get %25 @170:16
+				%53:*$1 = index %51 %52 @170:15
+				set %53 %50 @170:5
 				exit ^5
 			} {
 				exit ^5
 			}
-			%54:i64 = get %25 @166:7
+			%54:i64 = get %25 @172:7
 			%55:i64 = const #1
 			%56:i64 = sub %54 %55
-			set %25 %56 @166:7
-			%57:i64 = get %25 @166:13
-			%58:bool = eq %57 %2 @166:16
-			if ^6 %58 @166:4 {
+			set %25 %56 @172:7
+			%57:i64 = get %25 @172:13
+			%58:bool = eq %57 %2 @172:16
+			if ^6 %58 @172:4 {
 				exit ^3
 			} {
 				exit ^6
 			}
 			%59:[]$0 = extract %0
-			%60:i64 = get %25 @162:77
+			%60:i64 = get %25 @168:77
 			%61:i64 = const #1
 			%62:i64 = sub %60 %61
-			%63:*$0 = index %59 %62 @162:76
-			%64:$0 = get %63 @162:76
-			%65:$2 = apply %4 %64 @162:63
-			%66:u64 = call "github.com/shoal/shoal/algo.orderOf#5" <$0 $1 $2> %65 @162:59
-			set %29 %66 @162:43
+			%63:*$0 = index %59 %62 @168:76
+			%64:$0 = get %63 @168:76
+			%65:$2 = apply %4 %64 @168:63
+			%66:u64 = call "github.com/shoal/shoal/algo.orderOf#5" <$0 $1 $2> %65 @168:59
+			set %29 %66 @168:43
 			continue ^3
 		}
-		%67:u64 = get %6 @170:18
+		%67:u64 = get %6 @176:18
 		%68:u64 = max %67 %27
-		set %6 %68 @170:3
+		set %6 %68 @176:3
 		%69:[]$0 = extract %0
-		%70:i64 = get %25 @171:19
-		%71:*$0 = index %69 %70 @171:18
-		set %71 %23 @171:6
+		%70:i64 = get %25 @177:19
+		%71:*$0 = index %69 %70 @177:18
+		set %71 %23 @177:6
 		%72:[]$1 = extract #1 %1
 		%73:i64 = len %72
 		%74:i64 = const #0
 		%75:bool = lt %74 %73
-		if ^7 %75 @171:3 {
-			%76:$1 = get %11 @172:21
+		if ^7 %75 @177:3 {
+			%76:$1 = get %11 @178:21
 			%77:[]$1 = extract #1 %0
-			%78:i64 = get %25 @172:15
-			%79:*$1 = index %77 %78 @172:14
-			set %79 %76 @172:4
+			%78:i64 = get %25 @178:15
+			%79:*$1 = index %77 %78 @178:14
+			set %79 %76 @178:4
 			exit ^7
 		} {
 			exit ^7
 		}
-		%80:i64 = get %7 @155:27
+		%80:i64 = get %7 @161:27
 		%81:i64 = const #1
 		%82:i64 = add %80 %81
-		set %7 %82 @155:27
+		set %7 %82 @161:27
 		continue ^0
 	}
 	return
@@ -6322,77 +6322,77 @@ func "github.com/shoal/shoal/algo.insert#2" <3> (%0:{[]$0 []$1} %1:{[]$0
 func "github.com/shoal/shoal/algo.countBuckets#3" <3> (%0:*[2048]i64 %1:[]$0 %2:func($0)($2) %3:{u64 u32 i64}) () {
 	%4:i64 = extract #2 %3
 	%5:i64 = zero
-	for ^0 #1 %5 %4 @"github.com/shoal/shoal/algo/sort_alone.go":132:2 (%6:i64) {
+	for ^0 #1 %5 %4 @"github.com/shoal/shoal/algo/sort_alone.go":138:2 (%6:i64) {
 		%7:i64 = const #0
-		%8:*i64 = index %0 %6 @133:9
-		set %8 %7 @133:3
+		%8:*i64 = index %0 %6 @139:9
+		set %8 %7 @139:3
 		continue ^0
 	}
 	%9:i64 = len %1
 	%10:i64 = zero
-	for ^1 #1 %10 %9 @135:2 (%11:i64) {
-		%12:*$0 = index %1 %11 @135:2
-		%13:$0 = get %12 @135:2
-		%14:$2 = apply %2 %13 @136:30
-		%15:u64 = call "github.com/shoal/shoal/algo.orderOf#5" <$0 $1 $2> %14 @136:26
-		%16:u64 = call "github.com/shoal/shoal/algo.cut.bucket" %3 %15 @136:18
-		%17:*i64 = index %0 %16 @136:9
-		%18:i64 = get %17 @136:9
+	for ^1 #1 %10 %9 @141:2 (%11:i64) {
+		%12:*$0 = index %1 %11 @141:2
+		%13:$0 = get %12 @141:2
+		%14:$2 = apply %2 %13 @142:30
+		%15:u64 = call "github.com/shoal/shoal/algo.orderOf#5" <$0 $1 $2> %14 @142:26
+		%16:u64 = call "github.com/shoal/shoal/algo.cut.bucket" %3 %15 @142:18
+		%17:*i64 = index %0 %16 @142:9
+		%18:i64 = get %17 @142:9
 		%19:i64 = const #1
 		%20:i64 = add %18 %19
-		set %17 %20 @136:9
+		set %17 %20 @142:9
 		continue ^1
 	}
 	return
 }
 func "github.com/shoal/shoal/algo.sorting.push#2" <3> (%0:*{{[]$0 []$1} {[]$0 []$1} func($0)($2) *[2048]i64 []{i64 i64 u64 u32 bool} i64} %1:{i64 i64 u64 u32 bool}) () {
-	%2:*[]{i64 i64 u64 u32 bool} = field #4 %0 @"github.com/shoal/shoal/algo/sort_alone.go":204:4
-	%3:[]{i64 i64 u64 u32 bool} = get %2 @204:4
-	%4:*i64 = field #5 %0 @204:14
-	%5:i64 = get %4 @204:14
-	%6:*{i64 i64 u64 u32 bool} = index %3 %5 @204:11
-	set %6 %1 @204:2
-	%7:*i64 = field #5 %0 @205:4
-	%8:i64 = get %7 @205:4
+	%2:*[]{i64 i64 u64 u32 bool} = field #4 %0 @"github.com/shoal/shoal/algo/sort_alone.go":210:4
+	%3:[]{i64 i64 u64 u32 bool} = get %2 @210:4
+	%4:*i64 = field #5 %0 @210:14
+	%5:i64 = get %4 @210:14
+	%6:*{i64 i64 u64 u32 bool} = index %3 %5 @210:11
+	set %6 %1 @210:2
+	%7:*i64 = field #5 %0 @211:4
+	%8:i64 = get %7 @211:4
 	%9:i64 = const #1
 	%10:i64 = add %8 %9
-	set %7 %10 @205:4
+	set %7 %10 @211:4
 	return
 }
 func "github.com/shoal/shoal/algo.moveToBuckets#3" <3> (%0:{[]$0 []$1} %1:{[]$0 []$1} %2:{i64 i64 u64 u32 bool} %3:*[2048]i64 %4:func($0)($2) %5:{u64 u32 i64}) () {
 	%6:i64 = extract %2
 	%7:i64 = extract #1 %2
 	%8:[]$0 = extract %1
-	%9:[]$0 = slice #3 %8 %6 %7 @"github.com/shoal/shoal/algo/sort_alone.go":142:38
+	%9:[]$0 = slice #3 %8 %6 %7 @"github.com/shoal/shoal/algo/sort_alone.go":148:38
 	%10:i64 = len %9
 	%11:i64 = zero
-	for ^0 #1 %11 %10 @142:2 (%12:i64) {
-		%13:*$0 = index %9 %12 @142:2
-		%14:$0 = get %13 @142:2
-		%15:$2 = apply %4 %14 @143:38
-		%16:u64 = call "github.com/shoal/shoal/algo.orderOf#5" <$0 $1 $2> %15 @143:34
-		%17:u64 = call "github.com/shoal/shoal/algo.cut.bucket" %5 %16 @143:26
-		%18:*i64 = index %3 %17 @143:17
-		%19:i64 = get %18 @144:9
+	for ^0 #1 %11 %10 @148:2 (%12:i64) {
+		%13:*$0 = index %9 %12 @148:2
+		%14:$0 = get %13 @148:2
+		%15:$2 = apply %4 %14 @149:38
+		%16:u64 = call "github.com/shoal/shoal/algo.orderOf#5" <$0 $1 $2> %15 @149:34
+		%17:u64 = call "github.com/shoal/shoal/algo.cut.bucket" %5 %16 @149:26
+		%18:*i64 = index %3 %17 @149:17
+		%19:i64 = get %18 @150:9
 		%20:i64 = const #1
 		%21:i64 = add %19 %20
-		set %18 %21 @145:3
+		set %18 %21 @151:3
 		%22:[]$0 = extract %0
-		%23:*$0 = index %22 %19 @146:18
-		set %23 %14 @146:6
+		%23:*$0 = index %22 %19 @152:18
+		set %23 %14 @152:6
 		%24:[]$1 = extract #1 %1
 		%25:i64 = len %24
 		%26:i64 = const #0
 		%27:bool = lt %26 %25
-		if ^1 %27 @146:3 {
+		if ^1 %27 @152:3 {
 			%28:[]$1 = extract #1 %1
 			%29:i64 = extract %2
 			%30:i64 = add %29 %12
-			%31:*$1 = index %28 %30 @147:31
-			%32:$1 = get %31 @147:31
+			%31:*$1 = index %28 %30 @153:31
+			%32:$1 = get %31 @153:31
 			%33:[]$1 = extract #1 %0
-			%34:*$1 = index %33 %19 @147:14
-			set %34 %32 @147:4
+			%34:*$1 = index %33 %19 @153:14
+			set %34 %32 @153:4
 			exit ^1
 		} {
 			exit ^1
@@ -8330,7 +8330,7 @@ totalAlone 353db04f6d755365 185 1 35 6 8 28 2 11 1
 walk fce8705158260659 163 37 6 25 4 19 13 8 17 9 2 3 3 8 9 3 21 2 3 2 3 1
 scanAlone dc1c2b0193a66e69 194 1 37 30 1
 file "github.com/shoal/shoal/algo/sort_alone.go" "sort_alone.go"
-sortWhole 8cd4a36062f4a364 250 1 55 56 15 1
+sortWhole 8cd4a36062f4a364 256 1 55 56 15 1
 segment abf43056962abe69 0
 bucketCounts ad917feafbf97fcf 0
 buckets 89080f9c090d8eab 0
@@ -8339,11 +8339,11 @@ sorting f3311bacc8b372a2 0
 file "github.com/shoal/shoal/algo/sort.go" "sort.go"
 table d0ebe0f44005dcf1 0
 file "github.com/shoal/shoal/algo/sort_alone.go" "sort_alone.go"
-sorting.sort 6beb7867f1f4249f 188 19 8 19 5 15 3 15 2 7 2 2 5 2 1
+sorting.sort 6beb7867f1f4249f 194 19 8 19 5 15 3 15 2 7 2 2 5 2 1
 shortBucket 7caee64bae357ba9 0
-sorting.divide 1127f4bf6d7c88e7 209 29 15 4 2 8 7 11 2 25 2 7 21 2 2 12 15 10 8 9 24 2 8 26 2 2 19 11 6 8 9 7 19 26 6 2 4 2 2 21 1
+sorting.divide 1127f4bf6d7c88e7 215 29 15 4 2 8 7 11 2 25 2 7 21 2 2 12 15 10 8 9 24 2 8 26 2 2 19 11 6 8 9 7 19 26 6 2 4 2 2 21 1
 spread e930d236447464f2 0
-spreadOf ba6bbeca60946609 82 24 13 13 8 10 38 4 2 3 1
+spreadOf ba6bbeca60946609 88 24 13 13 8 10 38 4 2 3 1
 file "github.com/shoal/shoal/algo/sort.go" "sort.go"
 orderOf 1a1b283eb75dbee9 102 12 2 15 22 8 25 8 13 2 19 1
 file "github.com/shoal/shoal/algo/types.go" "types.go"
@@ -8352,22 +8352,22 @@ file "github.com/shoal/shoal/algo/sort.go" "sort.go"
 floatOrder 59e65c1a04b8a8df 115 18 5 5 6 2 7 4 2 3 1
 signOf bd60fb696090f95e 127 13 28 8 4 2 2 3 1
 file "github.com/shoal/shoal/algo/sort_alone.go" "sort_alone.go"
-insert 8034fe0da21b798c 153 35 4 12 4 10 9 2 13 10 26 26 16 2 8 2 2 2 9 19 9 2 2 1
-cutOf 6ccf9b3ffe4764cd 110 11 12 7 4 2 30 29 1
+insert 8034fe0da21b798c 159 35 4 12 4 10 9 2 13 10 26 26 16 2 8 2 2 2 9 19 9 2 2 1
+cutOf 6ccf9b3ffe4764cd 116 11 12 7 4 2 30 29 1
 cut 1d40a662fa41e2fd 0
-countBuckets 7399c6b104d03ce9 131 30 8 7 2 8 17 2 1
-cut.bucket 52c6e63ed76a69f7 129 31
-sorting.push 9e7110bc27cdd795 203 19 11 5 1
-moveToBuckets a3ffda15728fed11 141 40 19 19 5 7 19 18 2 2 1
-cut.segment 40c67b5854cbf065 121 21 17 9 25 2 3 1
-spreadSpans 001e8bb430b3b4f0 258 1 32 16 20 1
-countSpans d6e3a0964b8715b6 264 1 46 14 16 10 24 6 15 2 2 1
-merged 346ad490754f556b 93 10 7 8 35 2 3 1
+countBuckets 7399c6b104d03ce9 137 30 8 7 2 8 17 2 1
+cut.bucket 52c6e63ed76a69f7 135 31
+sorting.push 9e7110bc27cdd795 209 19 11 5 1
+moveToBuckets a3ffda15728fed11 147 40 19 19 5 7 19 18 2 2 1
+cut.segment 40c67b5854cbf065 127 21 17 9 25 2 3 1
+spreadSpans 001e8bb430b3b4f0 264 1 32 16 20 1
+countSpans d6e3a0964b8715b6 270 1 46 14 16 10 24 6 15 2 2 1
+merged 346ad490754f556b 99 10 7 8 35 2 3 1
 file "github.com/shoal/shoal/algo/sort.go" "sort.go"
 startOf 9fd8256760f3b737 99 36
 file "github.com/shoal/shoal/algo/sort_alone.go" "sort_alone.go"
-moveSpans f24eb70c59da0a9c 276 1 63 14 16 10 6 15 2 52 2 1
-sortBuckets 9b6dbfdf432b0ab0 290 1 65 7 7 2 2 58 19 7 7 16 2 39 2 1
+moveSpans f24eb70c59da0a9c 282 1 63 14 16 10 6 15 2 52 2 1
+sortBuckets 9b6dbfdf432b0ab0 296 1 65 7 7 2 2 58 19 7 7 16 2 39 2 1
 file "github.com/shoal/shoal/algo/sort_tile.go" "sort_tile.go"
 moveThroughShared 4116b1e33818a456 148 1 47 40 12 2 2 16 17 38 34 3 1
 file "github.com/shoal/shoal/algo/sort_together.go" "sort_together.go"
