@@ -242,3 +242,31 @@ func TestImages(t *testing.T) {
 	}
 	onEveryDevice(t, func(t *testing.T, dev *shoal.Device) { equal(t, results[color.RGBA](t, dev, k, 4, src), want) })
 }
+
+// Large launches are tiled, staged and tuned, on the interpreter too.
+func TestLargeLaunchesWithoutMachineCode(t *testing.T) {
+	const n = 100
+	k := must(dynamic.Compile(marked + `func f(t shoal.Thread, a, counts []int32) (sum int32) {
+		for k := range t.Size.X {
+			sum += a[t.Y*t.Size.X+k] * a[k*t.Size.X+t.X]
+		}
+		shoal.AtomicAdd(&counts[sum&3], 1)
+		return sum
+	}`))
+	a, want, wantCounts := make([]int32, n*n), make([]int32, n*n), make([]int32, 4)
+	for i := range a {
+		a[i] = int32(i * i % 1009)
+	}
+	for i := range want {
+		for k := range n {
+			want[i] += a[i/n*n+k] * a[k*n+i%n]
+		}
+		wantCounts[want[i]&3]++
+	}
+	dev := open(t, shoal.Use("go"))
+	for range 6 {
+		got, counts := make([]int32, n*n), make([]int32, 4)
+		ok(t, dev.Run(ctx, shoal.Grid(n, n), must(k.Call(got, a, counts))))
+		equal(t, append(counts, got...), append(wantCounts, want...))
+	}
+}

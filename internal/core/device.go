@@ -81,12 +81,11 @@ func newDevice(info Info, native driver.Device, c Config) *Device {
 	if d.Target.RoughFloats = d.LooseFloats && !c.Exact; c.Exact && d.LooseFloats {
 		d.Target.Name, d.Target.SoftFloats = d.Target.Name+" exact", true
 	}
+	target := d.Target
 	if d.RunsGo {
-		// The last candidate is the plainest, and an interpreter gains nothing from the others.
-		d.tuner = tune.New(host.Interpreter, d.load, tune.Options{NoTuning: true, Logger: c.Logger, Force: func(n int) int { return n - 1 }})
-	} else {
-		d.tuner = tune.New(d.Target, d.load, c.Tuning)
+		target = host.Interpreter
 	}
+	d.tuner = tune.New(target, d.load, c.Tuning)
 	d.tuner.Unload = d.unload
 	d.Default = d.NewQueue()
 	return d

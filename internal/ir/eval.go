@@ -36,6 +36,9 @@ func FloatValue(t *Type, n int64) float64 {
 
 // Decode reads a scalar of type t from the start of data.
 func Decode(t *Type, data []byte) int64 {
+	if t.Size == 4 { // the commonest, without a call to copy
+		return Canonical(t, int64(binary.LittleEndian.Uint32(data)))
+	}
 	var word [8]byte
 	copy(word[:], data[:t.Size])
 	return Canonical(t, int64(binary.LittleEndian.Uint64(word[:])))
@@ -43,6 +46,10 @@ func Decode(t *Type, data []byte) int64 {
 
 // Encode writes a scalar of type t at the start of data.
 func Encode(t *Type, data []byte, n int64) {
+	if t.Size == 4 {
+		binary.LittleEndian.PutUint32(data, uint32(n))
+		return
+	}
 	var word [8]byte
 	binary.LittleEndian.PutUint64(word[:], uint64(n))
 	copy(data[:t.Size], word[:])

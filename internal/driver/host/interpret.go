@@ -10,7 +10,7 @@ import (
 )
 
 // Interpreter is the target of kernels that have no Go function.
-var Interpreter = plan.Target{Name: "interpreter", Units: 1, SharedBytes: 1 << 20, MaxGroupSize: 1024, MaxParams: 1 << 16}
+var Interpreter = plan.Target{Name: "interpreter", Units: runtime.NumCPU(), SharedBytes: 1 << 20, MaxGroupSize: 1024, MaxParams: 1 << 16}
 
 // Load implements driver.Device. A variant is interpreted as it is.
 func (Device) Load(v *plan.Variant) (driver.Code, error) { return v, nil }

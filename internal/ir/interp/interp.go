@@ -192,6 +192,20 @@ func (m *machine) resume(t *thread) error {
 		switch s.kind {
 		case stepEval:
 			r[s.dst] = ir.Eval(s.in, r[s.x], r[s.y], r[s.z])
+		case stepAdd:
+			r[s.dst] = s.wrap(r[s.x] + r[s.y])
+		case stepSub:
+			r[s.dst] = s.wrap(r[s.x] - r[s.y])
+		case stepMul:
+			r[s.dst] = s.wrap(r[s.x] * r[s.y])
+		case stepResize:
+			r[s.dst] = s.wrap(r[s.x])
+		case stepLess:
+			less := int64(0)
+			if r[s.x] < r[s.y] {
+				less = 1
+			}
+			r[s.dst] = less
 		case stepJump:
 			m.moved = m.moved[:0]
 			for _, mv := range s.moves {
@@ -221,6 +235,16 @@ func (m *machine) resume(t *thread) error {
 			if r[s.x] = next; less(counter, next, r[s.y]) {
 				pc = *s.next
 			}
+		case stepLoad, stepStore:
+			if data := m.quickly(s, r[s.y]); data != nil && r[s.z] != 0 {
+				if s.kind == stepLoad {
+					r[s.dst] = ir.Decode(s.scalar, data)
+				} else {
+					ir.Encode(s.scalar, data, r[s.dst])
+				}
+				continue
+			}
+			fallthrough
 		case stepEffect:
 			goOn, err := m.effect(t, s)
 			if err != nil {

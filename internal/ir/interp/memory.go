@@ -76,6 +76,17 @@ func update(in *ir.Instr, old, first, last int64) int64 {
 	}
 }
 
+// quickly is locate for one scalar of an argument that has been accessed before. It
+// returns nil where locate has more to do or to say.
+func (m *machine) quickly(s *step, index int64) []byte {
+	data, size := m.common[s.mem], s.scalar.Size
+	index += s.offset
+	if uint64(index) >= uint64(len(data)) || (index+1)*size > int64(len(data)) || int64(m.Params[m.mems[s.mem].Param])&(size-1) != 0 {
+		return nil
+	}
+	return data[index*size:]
+}
+
 // locate returns the bytes that an access touches, if it may touch them.
 func (m *machine) locate(t *thread, s *step) ([]byte, error) {
 	mem, in := m.mems[s.mem], s.in

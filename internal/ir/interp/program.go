@@ -22,20 +22,46 @@ type step struct {
 	dst     int
 	x, y, z int
 	moves   []move
-	next    *int // where a branch leads
-	mem     int  // an access's place in program.mems
+	next    *int  // where a branch leads
+	mem     int   // an access's place in program.mems
+	spare   uint8 // of a quick step: the bits of a register above its result's
+	signed  bool
+	scalar  *ir.Type // of a quick access
+	offset  int64
 }
 
 type stepKind uint8
 
 const (
-	stepEval     stepKind = iota
-	stepEffect            // whatever else in.Op says
-	stepJump              // make the moves, all at once, and go to next
-	stepUnless            // go to next unless x
-	stepEnterFor          // go to next unless the counter x is below y
-	stepNextTurn          // advance the counter x, and go to next if it is below y
+	stepEval     stepKind = iota // which quickSteps gives for any other op
+	stepEffect                   // whatever else in.Op says
+	stepJump                     // make the moves, all at once, and go to next
+	stepUnless                   // go to next unless x
+	stepEnterFor                 // go to next unless the counter x is below y
+	stepNextTurn                 // advance the counter x, and go to next if it is below y
+
+	// Quick forms of the commonest integer ops, with ir.Eval's meaning.
+	stepAdd
+	stepSub
+	stepMul
+	stepResize
+	stepLess // of signed integers
+
+	// Accesses of one scalar of an argument, which take the long way unless all is in order.
+	stepLoad
+	stepStore // of dst
 )
+
+var quickSteps = map[ir.Op]stepKind{ir.OpAdd: stepAdd, ir.OpSub: stepSub, ir.OpMul: stepMul, ir.OpConv: stepResize, ir.OpLt: stepLess}
+
+// wrap is ir.Canonical for a quick step's result.
+func (s *step) wrap(n int64) int64 {
+	spare := s.spare & 63
+	if s.signed {
+		return n << spare >> spare
+	}
+	return int64(uint64(n) << spare >> spare)
+}
 
 type move struct{ dst, src int }
 
@@ -146,6 +172,10 @@ func (b *flattener) simple(in *ir.Instr) {
 	s := step{kind: stepEffect, in: in}
 	if in.Op.IsPure() && len(in.Args) > 0 && in.Op != ir.OpAligned {
 		s.kind = stepEval
+		from, to := in.Args[0].Type, in.Result().Type
+		if from.IsInteger() && to.IsInteger() || from.IsSigned() && in.Op == ir.OpLt {
+			s.kind, s.spare, s.signed = quickSteps[in.Op], uint8(64-to.Bits()), to.IsSigned()
+		}
 	}
 	if len(in.Results) > 0 {
 		s.dst = in.Result().ID
@@ -155,6 +185,12 @@ func (b *flattener) simple(in *ir.Instr) {
 	}
 	if in.Op.IsAccess() {
 		s.mem = b.refs[in.Args[0].Def.Mem]
+		if scalar, count := in.Accessed(); count == 1 && in.Op != ir.OpAtomic && !(in.Op == ir.OpStore && b.mems[s.mem].ReadOnly) && b.mems[s.mem].Space == ir.SpaceGlobal {
+			s.kind, s.scalar, s.offset = stepLoad, scalar, in.Int
+			if in.Op == ir.OpStore {
+				s.kind, s.dst = stepStore, in.Args[3].ID
+			}
+		}
 	}
 	b.collective = b.collective || in.Op.IsCollective()
 	b.steps = append(b.steps, s)
