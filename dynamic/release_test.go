@@ -74,6 +74,22 @@ func TestCloseReleasesCodeAfterItsLaunches(t *testing.T) {
 	is(t, err, shoal.ErrClosed, "the kernel f")
 }
 
+func TestPipelinesLetGoOfClosedKernels(t *testing.T) {
+	c := &counter{Driver: interp.Driver{}}
+	dev, k := open(t, c.use), must(dynamic.Compile(marked+"func f(t shoal.Thread) int { return 7 }"))
+	out := make([]int, 1)
+	call := must(k.Call(out))
+	p := must(dev.Record(func(r *shoal.Recorder) { r.Launch(shoal.Grid(1), call) }))
+	_, err := dev.Record(func(r *shoal.Recorder) { r.Launch(shoal.Grid(2), call) })
+	is(t, err, shoal.ErrRange, "")
+	ok(t, k.Close())
+	ok(t, p.Run(ctx))
+	equal(t, []int{out[0], int(c.loaded.Load())}, []int{7, 1})
+	ok(t, p.Close())
+	c.awaitNone(t, func() {})
+	runtime.KeepAlive(k)
+}
+
 // numbered compiles and runs a kernel whose code and types are like no other's.
 func numbered(t *testing.T, dev *shoal.Device, i int) *dynamic.Kernel {
 	k := must(dynamic.Compile(fmt.Sprintf(marked+"func f(t shoal.Thread) int { var p *[%d]struct{ a [%[1]d]int }; return len(p) + t.X }", i)))

@@ -103,8 +103,8 @@ func (d *Decl) forget(devices []*Device) {
 }
 
 // A lifetime releases a kernel's code once the kernel is closed and no op that is
-// bound to it is left. A pipeline never gives its ops up, so the code that it
-// runs is released only when the kernel is collected.
+// bound to it is left. A pipeline gives its ops up as it closes. If it is forgotten
+// instead, the code is released only when the kernel is collected.
 type lifetime struct {
 	release func(devices []*Device)
 
@@ -151,6 +151,15 @@ func (l *lifetime) unclaim() {
 	defer l.mu.Unlock()
 	if l.ops--; l.ops == 0 && l.closed {
 		go l.end()
+	}
+}
+
+// claims are those of a pipeline's ops.
+type claims []*lifetime
+
+func (c claims) end() {
+	for _, l := range c {
+		l.unclaim()
 	}
 }
 

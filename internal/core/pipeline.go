@@ -20,6 +20,7 @@ type Pipeline struct {
 	after   []*Event
 	shadows shadows
 	anchors []anchor
+	claims  claims
 
 	// Only the goroutine with the queue's turn uses these.
 	flights  []flight
@@ -46,7 +47,7 @@ func newPipeline(r *Recorder) (_ *Pipeline, err error) {
 		return nil, err
 	}
 	defer d.calls.Done()
-	p := &Pipeline{queue: r.queue, steps: r.steps, after: r.outside, batches: &driverBatches{device: d}}
+	p := &Pipeline{queue: r.queue, steps: r.steps, after: r.outside, claims: r.claims, batches: &driverBatches{device: d}}
 	defer func() {
 		if err != nil {
 			p.closeHandles()
@@ -174,6 +175,7 @@ func (p *Pipeline) Close() error {
 // release may have nobody to tell of an error. If the device was lost, the next op says so.
 func (p *Pipeline) release() error {
 	p.forgotten.Stop()
+	defer p.claims.end() // after the batches that run their code
 	p.steps, p.parts, p.uses, p.shadows, p.flights = nil, nil, nil, shadows{}, nil
 	return p.batches.release()
 }

@@ -22,6 +22,7 @@ type Recorder struct {
 	retained map[*block]*Buffer
 	events   map[*Event]*step // that it has returned
 	outside  []*Event         // preconditions that it has not
+	claims   claims
 }
 
 var recordings atomic.Uint64
@@ -34,6 +35,7 @@ func (q *Queue) Record(record func(*Recorder)) (p *Pipeline, err error) {
 			for _, b := range r.retained {
 				b.Close()
 			}
+			r.claims.end()
 		}
 	}()
 	record(r)
@@ -104,7 +106,11 @@ func (r *Recorder) retain(handles []*Buffer) error {
 func (r *Recorder) Launch(grid [3]int, c Call, after []*Event) *Event {
 	return r.add(after, func() ([]*step, error) {
 		o := new(op)
-		if err := r.Device().bind(o, grid, c); err != nil {
+		err := r.Device().bind(o, grid, c)
+		if o.claimed != nil {
+			r.claims = append(r.claims, o.claimed)
+		}
+		if err != nil {
 			return nil, err
 		}
 		s := &step{op: o, uses: o.uses, isGo: r.Device().runsGo(o.launch.program)}
