@@ -2,6 +2,11 @@ package shoal_test
 
 import (
 	"context"
+	"errors"
+	"io"
+	"runtime"
+	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/shoal/shoal"
@@ -96,4 +101,52 @@ func TestPipelineKeepsEmptyApartFromNil(t *testing.T) {
 		}).Run(ctx))
 		equal(t, got, [2]bool{false, false}, [2]bool{true, true})
 	})
+}
+
+func TestPipelineEndsUnderItsRuns(t *testing.T) {
+	for round := range 12 {
+		dev := open(t, shoal.Use([]string{"interp", "cpu"}[round%2]))
+		q, total := dev.NewQueue(), must(shoal.Make[int32](dev, 1))
+		p := must(q.Record(func(r *shoal.Recorder) {
+			one := shoal.Temp[int32](r, 1)
+			r.Launch(shoal.Grid(1), plusCall(one, total, 1))
+			r.Repeat(3, func() { r.Launch(shoal.Grid(1), bumpCall(one, 0)) })
+			shoal.LaunchCopy[int32](r, total, one)
+		}))
+		var done atomic.Int32
+		var all sync.WaitGroup
+		for i := range 4 {
+			all.Go(func() {
+				var err error
+				for err == nil {
+					if i%2 == 0 {
+						err = p.Run(ctx)
+					} else {
+						err = p.Launch().Wait(ctx)
+					}
+					if err == nil {
+						done.Add(1)
+					}
+				}
+				if !errors.Is(err, shoal.ErrClosed) {
+					t.Error(err)
+				}
+			})
+		}
+		for int(done.Load()) < round && !t.Failed() {
+			runtime.Gosched()
+		}
+		closers := []io.Closer{p, q, dev}[:1+round%3]
+		for _, c := range closers {
+			all.Go(func() {
+				if err := c.Close(); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		if all.Wait(); len(closers) < 3 {
+			eventually(t, "the pipeline's memory", func() bool { return dev.Stats().LiveBuffers == 1 })
+			holds(t, total, done.Load())
+		}
+	}
 }
