@@ -76,12 +76,12 @@ func (r *runner) cpuPeers() (peers []cpuPeer, closeAll func(), err error) {
 
 func (t trial) inGo(benchmark) (time.Duration, string, error) {
 	if t.plain == nil {
-		d, err := t.candidate(unforced, timer.median)
+		d, err := t.candidate(unforced, t.summary())
 		return d, "", err
 	}
-	d, err := timer(func() (time.Duration, error) {
+	d, err := t.summary()(func() (time.Duration, error) {
 		return t.clock(func() error { t.plain(); return nil })
-	}).median()
+	})
 	return d, "one thread", err
 }
 
@@ -106,7 +106,7 @@ func (t trial) bestISPC(name string, libraries []ispcLibrary) (best time.Duratio
 		}
 		var d time.Duration
 		if err == nil {
-			d, err = timer(func() (time.Duration, error) { return t.clock(run) }).median()
+			d, err = t.summary()(func() (time.Duration, error) { return t.clock(run) })
 		}
 		if err != nil {
 			return 0, "", fmt.Errorf("ISPC %s: %w", l.target, err)

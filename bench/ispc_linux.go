@@ -86,17 +86,20 @@ func (l ispcLibrary) bind(name string, j job, threads int) (func() error, error)
 	return func() error {
 		var wg sync.WaitGroup
 		var claimed atomic.Int64
-		for range threads {
-			wg.Go(func() {
-				for {
-					to := int(claimed.Add(int64(share)))
-					if to-share >= units {
-						return
-					}
-					f.Elem().Call(append([]reflect.Value{reflect.ValueOf(to - share), reflect.ValueOf(min(to, units))}, args[2:]...))
+		work := func() {
+			for {
+				to := int(claimed.Add(int64(share)))
+				if to-share >= units {
+					return
 				}
-			})
+				f.Elem().Call(append([]reflect.Value{reflect.ValueOf(to - share), reflect.ValueOf(min(to, units))}, args[2:]...))
+			}
 		}
+		for range threads - 1 {
+			wg.Go(work)
+		}
+		wg.Go(func() {}) // or the scheduler would hold the last helper back
+		work()
 		wg.Wait()
 		return nil
 	}, nil

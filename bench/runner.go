@@ -174,7 +174,7 @@ func (t trial) tuned() (time.Duration, error) {
 			break
 		}
 	}
-	return t.candidate(unforced, timer.median)
+	return t.candidate(unforced, t.summary())
 }
 
 // candidate checks the results of one variant, and times it by a method of timer.

@@ -8,6 +8,9 @@ import (
 // runs is how many launches stand behind each reported time.
 const runs = 7
 
+// steadyTime is the least that they take together on a CPU.
+const steadyTime = 200 * time.Millisecond
+
 // A timer does something once and says how long it took.
 type timer func() (time.Duration, error)
 
@@ -20,6 +23,27 @@ func (t timer) median() (time.Duration, error) {
 		}
 	}
 	return median(times), nil
+}
+
+// steady is median over enough launches that another program's turn on a core cannot sway it.
+func (t timer) steady() (time.Duration, error) {
+	var times []time.Duration
+	for start := time.Now(); len(times) < runs || time.Since(start) < steadyTime; {
+		d, err := t()
+		if err != nil {
+			return 0, err
+		}
+		times = append(times, d)
+	}
+	return median(times), nil
+}
+
+// summary returns how to make the time that is reported.
+func (o options) summary() func(timer) (time.Duration, error) {
+	if o.cpu && !o.small {
+		return timer.steady
+	}
+	return timer.median
 }
 
 // quick returns a time good enough to rank candidates: the best of a few runs,
