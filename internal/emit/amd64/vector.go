@@ -74,6 +74,18 @@ func (m *machine) Literal(t *ir.Type, lane func(int) int64) (v vec) {
 	return v
 }
 
+// Fetch loads it once for them all, if the code has more literals than can keep a register.
+func (m *machine) Fetch(t *ir.Type, v vec) vec {
+	if len(m.literals) < m.isa.Registers()/2 {
+		return v
+	}
+	return halves(t, []vec{v}, func(r ...reg) reg {
+		fetched := m.Copy(r[0])
+		m.known[fetched] = m.known[r[0]]
+		return fetched
+	})
+}
+
 func (m *machine) same(t *ir.Type, bits int64) vec {
 	return m.Literal(t, func(int) int64 { return bits })
 }
@@ -185,3 +197,12 @@ func (m *machine) Fraction(x vec) vec {
 }
 
 func (m *machine) Scale(x, n vec) vec { return vec{m.vector(x86.Scale, x[0], n[0])} }
+
+var estimates = map[ir.Approximation]*x86.Op{ir.ApproxRecip: x86.Recip14, ir.ApproxRsqrt: x86.Rsqrt14}
+
+func (m *machine) Estimate(f ir.Approximation, x vec) vec {
+	if m.isa != AVX512 {
+		return vec{}
+	}
+	return vec{m.vector(estimates[f], x[0])}
+}

@@ -6,8 +6,7 @@ import (
 	"github.com/shoal/shoal/internal/ir"
 )
 
-// approximate uses only ops that round correctly, so that its bits do not depend
-// on the maker of the processor.
+// approximate is at least as accurate as a GPU's instruction.
 func (l *lowerer) approximate(f ir.Approximation, x *value) *value {
 	number := func(x float64) *value { return l.float(ir.F32, x) }
 	flush := func(x *value) *value {
@@ -22,7 +21,7 @@ func (l *lowerer) approximate(f ir.Approximation, x *value) *value {
 	}
 	switch f {
 	case ir.ApproxRsqrt:
-		return l.op(ir.OpDiv, number(1), l.op(ir.OpSqrt, flush(x)))
+		return l.reciprocalRoot(flush(x))
 	case ir.ApproxRecip:
 		return flush(l.op(ir.OpDiv, number(1), flush(x)))
 	case ir.ApproxExp2:
@@ -49,6 +48,35 @@ func (l *lowerer) approximate(f ir.Approximation, x *value) *value {
 	s := l.op(ir.OpDiv, l.op(ir.OpSub, m, number(1)), l.op(ir.OpAdd, m, number(1)))
 	y := l.op(ir.OpFMA, s, polynomial(l.op(ir.OpMul, s, s), c/9, c/7, c/5, c/3, c), l.conv(ir.F32, e))
 	return l.logOfSpecials(x, y)
+}
+
+func (l *lowerer) estimate(f ir.Approximation, x *value) *value {
+	return l.mapParts(x, x, func(x, _ Vec) Vec { return l.m.Estimate(f, x) })
+}
+
+// shortfall returns 1 - x×y.
+func (l *lowerer) shortfall(x, y *value) *value {
+	one := l.vecsOf(l.float(ir.F32, 1))[0]
+	return l.mapParts(x, y, func(x, y Vec) Vec { return l.m.Fused(ir.F32, x, y, one, true, false) })
+}
+
+// reciprocal is for an x far from zero and infinity. One step of Newton's method
+// is quicker than the divider.
+func (l *lowerer) reciprocal(x *value) *value {
+	y := l.estimate(ir.ApproxRecip, x)
+	if y == nil {
+		return l.op(ir.OpDiv, l.float(ir.F32, 1), x)
+	}
+	return l.op(ir.OpFMA, y, l.shortfall(x, y), y)
+}
+
+func (l *lowerer) reciprocalRoot(x *value) *value {
+	y := l.estimate(ir.ApproxRsqrt, x)
+	if y == nil {
+		return l.op(ir.OpDiv, l.float(ir.F32, 1), l.op(ir.OpSqrt, x))
+	}
+	refined := l.op(ir.OpFMA, l.op(ir.OpMul, y, l.float(ir.F32, 0.5)), l.shortfall(l.op(ir.OpMul, x, y), y), y)
+	return l.choose(l.op(ir.OpEq, refined, refined), refined, y) // zero and infinity make a NaN
 }
 
 // roughLog2 is log2 to within a tenth, and nearest to the same integer.

@@ -19,6 +19,10 @@ func (l *lowerer) idiom(in *ir.Instr) *value {
 				return l.op(ir.OpAdd, l.roughLog2(l.get(x.Arg(0))), l.get(n))
 			}
 		}
+	case ir.OpMul:
+		if x, y := in.Args[0], in.Args[1]; x.Op() == ir.OpNeg && x.Type.IsFloat() && y.Op() == ir.OpConst {
+			return l.op(ir.OpMul, l.get(x.Arg(0)), l.op(ir.OpNeg, l.get(y)))
+		}
 	case ir.OpMin, ir.OpMax:
 		if in.Result().Type.IsFloat() && in.Args[1].Op() != ir.OpConst && !l.allUniform(in.Args...) {
 			return l.op(in.Op, l.byMultiplier(in.Args[0]), l.byMultiplier(in.Args[1]))
@@ -29,7 +33,7 @@ func (l *lowerer) idiom(in *ir.Instr) *value {
 		}
 	case ir.OpApprox:
 		if lo, hi := rangeOf(in.Args[0], 4); ir.Approximation(in.Int) == ir.ApproxRecip && lo > 0x1p-100 && hi < 0x1p100 {
-			return l.op(ir.OpDiv, l.float(ir.F32, 1), l.get(in.Args[0])) // nothing is subnormal
+			return l.reciprocal(l.get(in.Args[0]))
 		}
 	case ir.OpSelect:
 		switch c, x, y := in.Args[0], l.get(in.Args[1]), l.get(in.Args[2]); {
@@ -43,7 +47,7 @@ func (l *lowerer) idiom(in *ir.Instr) *value {
 			return l.choose(l.op(ir.OpEq, l.all(c.Def.Args)...), y, x)
 		}
 		if x := rsqrtOperand(in.Result()); x != nil {
-			return l.op(ir.OpDiv, l.float(ir.F32, 1), l.op(ir.OpSqrt, l.get(x)))
+			return l.reciprocalRoot(l.get(x))
 		}
 	}
 	return nil
@@ -109,7 +113,7 @@ func scaledIf(v *ir.Value, scale float64) (c, x *ir.Value) {
 }
 
 // rsqrtOperand returns x if v is an estimate of 1/√x with subnormals scaled into
-// range and back. The scaling is exact, and a true square root does not need it.
+// range and back. The scaling is exact, and reciprocalRoot does not need it.
 func rsqrtOperand(v *ir.Value) *ir.Value {
 	c, estimate := scaledIf(v, 0x1p12)
 	if c == nil || estimate.Op() != ir.OpApprox || ir.Approximation(estimate.Def.Int) != ir.ApproxRsqrt {

@@ -59,6 +59,8 @@ type Machine interface {
 	// Without returns the lanes of the mask x that are not in y.
 	Without(x, y Vec) Vec
 
+	// Estimate returns 1/x or 1/√x to 14 bits, even for a subnormal x.
+	Estimate(f ir.Approximation, x Vec) Vec
 	// Fraction returns how far float32s are from the nearest integer, and zero for
 	// an infinity. A machine that has it has Scale too.
 	Fraction(x Vec) Vec
@@ -76,6 +78,8 @@ type Machine interface {
 	NewVec(t *ir.Type) Vec
 	// Literal returns constants.
 	Literal(t *ir.Type, lane func(int) int64) Vec
+	// Fetch returns a literal, for several instructions that follow closely.
+	Fetch(t *ir.Type, literal Vec) Vec
 	// Splat returns x in every lane.
 	Splat(t *ir.Type, x Reg) Vec
 	// First returns lane 0.

@@ -115,6 +115,8 @@ var (
 	DotBytes  = define("vpmaddubsw", "RVM", "66: 0F38 04")
 	DotWords  = define("vpmaddwd", "RVM", "66: 0F F5")
 	Reduce    = define("vreduceps", "RM", "evex 66: 0F3A 56 ib")
+	Recip14   = define("vrcp14ps", "RM", "evex 66: 0F38 4C")
+	Rsqrt14   = define("vrsqrt14ps", "RM", "evex 66: 0F38 4E")
 	Scale     = define("vscalefps", "RVM", "evex 66: 0F38 2C")
 )
 
