@@ -47,6 +47,15 @@ func forGPU(run func(*ir.Func) *ir.Func) func(*ir.Func, *path) *ir.Func {
 	}
 }
 
+func forCPU(run func(*ir.Func) *ir.Func) func(*ir.Func, *path) *ir.Func {
+	return func(f *ir.Func, p *path) *ir.Func {
+		if p.shape.Lanes == 0 {
+			return f
+		}
+		return run(f)
+	}
+}
+
 // passes run in this order. Each also folds, shares and removes dead code.
 var passes = []pass{
 	{"simplify", linking, always(simplify)},
@@ -84,12 +93,7 @@ var passes = []pass{
 		}
 		return flattenBranches(f, toGuards)
 	}},
-	{"remainders", specializing, func(f *ir.Func, p *path) *ir.Func {
-		if p.shape.Lanes == 0 {
-			return f
-		}
-		return shareQuotients(f)
-	}},
+	{"remainders", specializing, forCPU(shareQuotients)},
 	{"hoist", specializing, always(hoist)},
 	{"tabulate", specializing, func(f *ir.Func, p *path) *ir.Func {
 		if !p.shape.Tables {
@@ -128,6 +132,7 @@ var passes = []pass{
 	{"addresses", lowering, always(canonicalAddresses)},
 	{"hoist", lowering, always(hoist)},
 	{"vectorize", lowering, vectorize},
+	{"overlap divisions", lowering, forCPU(overlapDivisions)},
 	{"sink checks", lowering, forGPU(sinkChecks)},
 	{"rotate", lowering, forGPU(rotateLoops)},
 	{"poll", lowering, forGPU(insertPolls)},

@@ -11,6 +11,9 @@ import (
 func (l *lowerer) idiom(in *ir.Instr) *value {
 	switch in.Op {
 	case ir.OpFMA:
+		if v := l.newtonStep(in); v != nil {
+			return v
+		}
 		return l.fused(in)
 	case ir.OpAdd:
 		// This sum keeps only the integer nearest to the logarithm.
@@ -32,7 +35,7 @@ func (l *lowerer) idiom(in *ir.Instr) *value {
 			return l.trailingZeros(l.get(x.Arg(0)))
 		}
 	case ir.OpApprox:
-		if lo, hi := rangeOf(in.Args[0], 4); ir.Approximation(in.Int) == ir.ApproxRecip && lo > 0x1p-100 && hi < 0x1p100 {
+		if isTameReciprocal(in.Result()) {
 			return l.reciprocal(l.get(in.Args[0]))
 		}
 	case ir.OpSelect:
@@ -51,6 +54,38 @@ func (l *lowerer) idiom(in *ir.Instr) *value {
 		}
 	}
 	return nil
+}
+
+// newtonStep computes t + t×(1 - c×t - a×t), where t estimates 1/(a+c), from a
+// rougher t. The step doubles the correct bits, so that is as good.
+func (l *lowerer) newtonStep(in *ir.Instr) *value {
+	t, outer := in.Args[0], in.Args[1]
+	if t != in.Args[2] || !isTameReciprocal(t) || outer.Op() != ir.OpFMA || outer.Arg(1) != t || outer.Arg(0).Op() != ir.OpNeg {
+		return nil
+	}
+	a, sum, inner := outer.Arg(0).Arg(0), t.Arg(0), outer.Arg(2)
+	if inner.Op() != ir.OpFMA || inner.Arg(1) != t || !inner.Arg(2).Is(ir.FloatBits(ir.F32, 1)) || sum.Op() != ir.OpAdd || sum.Arg(0) != a {
+		return nil
+	}
+	c, ok := sum.Arg(1).Const()
+	if !ok || !inner.Arg(0).Is(c^1<<31) {
+		return nil
+	}
+	rough := l.estimate(ir.ApproxRecip, l.get(sum))
+	if rough == nil {
+		return nil
+	}
+	rest := l.op(ir.OpFMA, rough, l.get(inner.Arg(0)), l.get(inner.Arg(2)))
+	return l.op(ir.OpFMA, rough, l.op(ir.OpFMA, l.get(outer.Arg(0)), rough, rest), rough)
+}
+
+// isTameReciprocal reports whether v estimates the reciprocal of a number far from zero and infinity.
+func isTameReciprocal(v *ir.Value) bool {
+	if v.Op() != ir.OpApprox || ir.Approximation(v.Def.Int) != ir.ApproxRecip {
+		return false
+	}
+	lo, hi := rangeOf(v.Arg(0), 4)
+	return lo > 0x1p-100 && hi < 0x1p100
 }
 
 // byMultiplier returns v, computed as x×1 + y if it is a sum with no other use.
