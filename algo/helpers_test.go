@@ -1,6 +1,7 @@
 package algo_test
 
 import (
+	"bytes"
 	"flag"
 	"fmt"
 	"math"
@@ -144,6 +145,12 @@ func identical[T any](r rig, what string, got, want []T) {
 	what = fmt.Sprintf("%s of %d %T", what, len(want), *new(T))
 	if len(got) != len(want) {
 		r.Fatalf("%s: got %d elements", what, len(got))
+	}
+	whole := func(x []T) []byte {
+		return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(x))), len(x)*len(bytesOf(new(T))))
+	}
+	if bytes.Equal(whole(got), whole(want)) {
+		return
 	}
 	for i := range got {
 		if !slices.Equal(bytesOf(&got[i]), bytesOf(&want[i])) {

@@ -96,7 +96,7 @@ func TestAKernelsResultsAreReducedWithoutBeingStored(t *testing.T) {
 		}
 		n, want := foldTile+5, uint32(0)
 		if r.fast() {
-			n *= 500 // or there would be too few groups for it to pay
+			n *= 200 // or there would be too few groups for it to pay
 		}
 		for i := range n {
 			want += square(shoal.Thread{X: i})

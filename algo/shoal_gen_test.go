@@ -236,7 +236,7 @@ func "github.com/shoal/shoal/algo_test.farthestFirst" (%0:{i32 f32}) (f3
 	return %2
 }
 func "then" (%0:{u32 u32} %1:{u32 u32}) ({u32 u32}) {
-	%2:{u32 u32} = call "github.com/shoal/shoal/algo_test.then" %0 %1 @"github.com/shoal/shoal/algo_test/helpers_test.go":159:6
+	%2:{u32 u32} = call "github.com/shoal/shoal/algo_test.then" %0 %1 @"github.com/shoal/shoal/algo_test/helpers_test.go":166:6
 	return %2
 }
 func "github.com/shoal/shoal/algo_test.then" (%0:{u32 u32} %1:{u32 u32}) ({u32 u32}) {
@@ -252,13 +252,13 @@ func "github.com/shoal/shoal/algo_test.then" (%0:{u32 u32} %1:{u32 u32})
 	return %10
 }
 func "thenBulky" (%0:{{u32 u32} [14]u32} %1:{{u32 u32} [14]u32}) ({{u32 u32} [14]u32}) {
-	%2:{{u32 u32} [14]u32} = call "github.com/shoal/shoal/algo_test.thenBulky" %0 %1 @"github.com/shoal/shoal/algo_test/helpers_test.go":172:6
+	%2:{{u32 u32} [14]u32} = call "github.com/shoal/shoal/algo_test.thenBulky" %0 %1 @"github.com/shoal/shoal/algo_test/helpers_test.go":179:6
 	return %2
 }
 func "github.com/shoal/shoal/algo_test.thenBulky" (%0:{{u32 u32} [14]u32} %1:{{u32 u32} [14]u32}) ({{u32 u32} [14]u32}) {
 	%2:{u32 u32} = extract %0
 	%3:{u32 u32} = extract %1
-	%4:{u32 u32} = call "github.com/shoal/shoal/algo_test.then" %2 %3 @"github.com/shoal/shoal/algo_test/helpers_test.go":172:53
+	%4:{u32 u32} = call "github.com/shoal/shoal/algo_test.then" %2 %3 @"github.com/shoal/shoal/algo_test/helpers_test.go":179:53
 	%5:[14]u32 = extract #1 %1
 	%6:{{u32 u32} [14]u32} = make %4 %5
 	return %6
@@ -406,13 +406,13 @@ func "github.com/shoal/shoal/algo_test.topOfShift" (%0:{u32 u32}) (i64) 
 	return %5
 }
 func "descendingByTop" (%0:{u32 u32}) (i16) {
-	%1:i16 = call "github.com/shoal/shoal/algo_test.descendingByTop" %0 @"github.com/shoal/shoal/algo_test/sort_test.go":96:6
+	%1:i16 = call "github.com/shoal/shoal/algo_test.descendingByTop" %0 @"github.com/shoal/shoal/algo_test/sort_test.go":99:6
 	return %1
 }
 func "github.com/shoal/shoal/algo_test.descendingByTop" (%0:{u32 u32}) (i16) {
 	%1:u32 = extract #1 %0
 	%2:i64 = const #20
-	%3:u32 = rsh %1 %2 @"github.com/shoal/shoal/algo_test/sort_test.go":96:62
+	%3:u32 = rsh %1 %2 @"github.com/shoal/shoal/algo_test/sort_test.go":99:62
 	%4:i16 = conv %3
 	%5:i16 = not %4
 	return %5
@@ -427,9 +427,9 @@ gcd ba68857c6347a087 61 1 10 5 10 2 3 1
 farthestFirst 9f6cd427ba3ba11d 108 1 14
 particle 9c9518af13ba48cf 0
 file "github.com/shoal/shoal/algo_test/helpers_test.go" "helpers_test.go"
-then 48a2c538e3528d2a 158 1 34
+then 48a2c538e3528d2a 165 1 34
 affine 4b33c42be977c050 0
-thenBulky adf950e8c869d4e7 171 1 29
+thenBulky adf950e8c869d4e7 178 1 29
 bulky 6a6be18d7028c90e 0
 file "github.com/shoal/shoal/algo_test/huge_test.go" "huge_test.go"
 sawtooth abe26d8a8c4550a7 15 1 20
@@ -448,5 +448,5 @@ file "github.com/shoal/shoal/algo_test/select_test.go" "select_test.go"
 isOdd 1a6096dff6902c89 13 1 15
 topOfShift 7e9a4c664dc1d90a 69 1 21
 file "github.com/shoal/shoal/algo_test/sort_test.go" "sort_test.go"
-descendingByTop fcf3e6c4061400e3 95 1 19
+descendingByTop fcf3e6c4061400e3 98 1 19
 `)

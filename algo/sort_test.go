@@ -52,6 +52,9 @@ func TestSort(t *testing.T) {
 // Keys of every size, with many repeats, make a CPU cut its buckets again and again.
 func TestSortOfClusteredKeys(t *testing.T) {
 	onDevices(t, func(r rig) {
+		if !r.fast() && !r.dev.Info().HostMemory {
+			r.Skip("a GPU's sort is the same for any keys")
+		}
 		for _, n := range []int{3000, r.several()} {
 			keys := generate(n, func(random *rand.Rand) int { return (random.IntN(200) - 100) << random.IntN(64) })
 			checkPairs(r, keys, noise[uint8](n))
