@@ -105,6 +105,11 @@ var fusions = map[string]struct {
 		c.Launch(square, flipAndScaleCall(a, view(c.in).Transpose()))
 		c.Launch(shoal.Grid(30, 20), fromViewCall(must(c.out.Slice(0, 600)), a.Sub(3, 5, 20, 30).Transpose()))
 	}},
+	"one half into the other": {3, false, func(c chain) {
+		a, half := c.plus(c.in, 1), side*side/2
+		c.Launch(shoal.Grid(side, side/2), fromViewCall(must(a.Slice(0, half)), view(a).Sub(0, side/2, side, side/2)))
+		c.Launch(line, plusCall(c.out, a, 1))
+	}},
 	"a view's fault": {1, true, func(c chain) {
 		c.Launch(shoal.Grid(5), fromViewCall(must(c.out.Slice(0, 5)), view(c.plus(c.in, 1)).Sub(side-4, side-1, 4, 1)))
 	}},

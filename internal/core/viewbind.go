@@ -113,8 +113,8 @@ func (f *Frame) cut(r reach) {
 	case b == nil:
 		*v = View{sliceHeader{unsafe.Add(v.data.data, r.lo*r.elemSize), n, n}, v.offset - r.lo}
 	default:
-		// Fusion looks for whole temporaries. If b is closed, the launch will say so.
-		if n < b.length && !r.block.isTemp() {
+		// If b is closed, the launch will say so.
+		if n < b.length {
 			if part, err := b.Slice(r.lo, r.hi, int64(r.elemSize)); err == nil {
 				b, v.offset = part, v.offset-r.lo
 			}
