@@ -72,8 +72,10 @@ func (b *bench) verifySum(n int, term func(int) float64, results ...float32) {
 	}
 }
 
-// kept stops the compiler from dropping a peer's loop.
-var kept float32
+// keep stops the compiler from dropping a peer's loop.
+//
+//go:noinline
+func keep(float32) {}
 
 func sum(b *bench) {
 	x, got := random[float32](b.n, 1), float32(0)
@@ -86,7 +88,7 @@ func sum(b *bench) {
 		for _, v := range x {
 			total += v
 		}
-		kept = total
+		keep(total)
 	})
 }
 
@@ -96,7 +98,7 @@ func dot(b *bench) {
 	b.time(onBuffers, nil, func() { algo.LaunchDot[float32](b.dev, out, left, right) })
 	b.time(onSlices, nil, func() { got = must(algo.Dot(ctx, b.dev, x, y)) })
 	b.verifySum(b.n, func(i int) float64 { return float64(x[i]) * float64(y[i]) }, got, only(out))
-	b.hostPeer("gonum", nil, func() { kept = gonum.Implementation{}.Sdot(b.n, x, 1, y, 1) })
+	b.hostPeer("gonum", nil, func() { keep(gonum.Implementation{}.Sdot(b.n, x, 1, y, 1)) })
 }
 
 func argMax(b *bench) {
@@ -105,7 +107,7 @@ func argMax(b *bench) {
 	b.time(onBuffers, nil, func() { algo.LaunchArgMax[float32](b.dev, out, in) })
 	b.time(onSlices, nil, func() { got = must(algo.ArgMax(ctx, b.dev, x)) })
 	b.verify(got == slices.Index(x, slices.Max(x)) && got == only(out))
-	b.hostPeer("gonum", nil, func() { kept = x[gonum.Implementation{}.Isamax(b.n, x, 1)] })
+	b.hostPeer("gonum", nil, func() { keep(x[gonum.Implementation{}.Isamax(b.n, x, 1)]) })
 }
 
 //shoal:kernel
@@ -136,7 +138,7 @@ func fusedSum(b *bench) {
 		for i, v := range x {
 			total += math32.Sqrt(v*v+y[i]*y[i])/2 + 1
 		}
-		kept = total
+		keep(total)
 	})
 }
 

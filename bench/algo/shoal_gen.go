@@ -49,33 +49,33 @@ func "term" (%0:[]f32 %1:[]f32) (f32) {
 	%7:i64 = size #2
 	%8:{i64 i64 i64} = make %5 %6 %7
 	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
-	%10:f32 = call "github.com/shoal/shoal/bench/algo.term" %9 %0 %1 @"main/algorithms.go":112:6
+	%10:f32 = call "github.com/shoal/shoal/bench/algo.term" %9 %0 %1 @"main/algorithms.go":114:6
 	return %10
 }
 func "github.com/shoal/shoal/bench/algo.term" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]f32 %2:[]f32) (f32) {
 	%3:i64 = extract %0
-	%4:*f32 = index %1 %3 @"main/algorithms.go":113:22
-	%5:f32 = get %4 @113:22
+	%4:*f32 = index %1 %3 @"main/algorithms.go":115:22
+	%5:f32 = get %4 @115:22
 	%6:i64 = extract %0
-	%7:*f32 = index %1 %6 @113:29
-	%8:f32 = get %7 @113:29
+	%7:*f32 = index %1 %6 @115:29
+	%8:f32 = get %7 @115:29
 	%9:i64 = extract %0
-	%10:*f32 = index %2 %9 @113:36
-	%11:f32 = get %10 @113:36
+	%10:*f32 = index %2 %9 @115:36
+	%11:f32 = get %10 @115:36
 	%12:i64 = extract %0
-	%13:*f32 = index %2 %12 @113:43
-	%14:f32 = get %13 @113:43
+	%13:*f32 = index %2 %12 @115:43
+	%14:f32 = get %13 @115:43
 	%15:f32 = mul %11 %14
 	%16:f32 = muladd %5 %8 %15
-	%17:f32 = call "github.com/shoal/shoal/math32.Sqrt" %16 @113:20
+	%17:f32 = call "github.com/shoal/shoal/math32.Sqrt" %16 @115:20
 	%18:f32 = const #1073741824
-	%19:f32 = quo %17 %18 @113:49
+	%19:f32 = quo %17 %18 @115:49
 	%20:f32 = const #1065353216
 	%21:f32 = add %19 %20
 	return %21
 }
 func "isUpper" (%0:f32) (bool) {
-	%1:bool = call "github.com/shoal/shoal/bench/algo.isUpper" %0 @"main/algorithms.go":164:6
+	%1:bool = call "github.com/shoal/shoal/bench/algo.isUpper" %0 @"main/algorithms.go":166:6
 	return %1
 }
 func "github.com/shoal/shoal/bench/algo.isUpper" (%0:f32) (bool) {
@@ -84,6 +84,6 @@ func "github.com/shoal/shoal/bench/algo.isUpper" (%0:f32) (bool) {
 	return %2
 }
 `, `file "main/algorithms.go" "algorithms.go"
-term 01c230cc89751a45 111 1 17 38 1
-isUpper d7505e685162db44 163 1 13
+term 01c230cc89751a45 113 1 17 38 1
+isUpper d7505e685162db44 165 1 13
 `)
