@@ -32,7 +32,7 @@ each() {
 	failed=0
 	for test in "$1"/*.test; do
 		printf '%s: ' "$test"
-		"$test" || failed=1
+		"$test" -test.skip SameCode || failed=1 # that test reads the sources
 	done
 	return $failed
 }
@@ -40,7 +40,7 @@ each() {
 tests() { each tests; }
 libraries() { each libraries; }
 examples() { each examples; }
-bench() { ./bench && ./bench-host && ./bench-algo; }
+bench() { ./bench && ./bench-host && ./bench-algo -sweep; }
 
 if [ $# -eq 0 ]; then
 	for part in suite tests libraries examples fuzz bench; do

@@ -139,7 +139,7 @@ func (ps polynomials) element(load *ir.Instr, elem *ir.Type) (whole polynomial, 
 		return polynomial{load.Int, []term{{1, load.Args[1:2]}}}, 0, true
 	}
 	for _, x := range index.terms {
-		if x.scale%scalars != 0 {
+		if x.scale%scalars != 0 || x.scale != int64(int32(x.scale)) { // a large scale may have wrapped
 			return whole, 0, false
 		}
 		whole.terms = append(whole.terms, term{x.scale / scalars, x.factors})
