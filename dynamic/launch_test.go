@@ -243,6 +243,29 @@ func TestImages(t *testing.T) {
 	onEveryDevice(t, func(t *testing.T, dev *shoal.Device) { equal(t, results[color.RGBA](t, dev, k, 4, src), want) })
 }
 
+func testColours[C color.Color](t *testing.T, dev *shoal.Device, name string, colours ...C) {
+	k := must(dynamic.Compile(marked + "func widen(t shoal.Thread, in []color." + name + ") [4]uint32 {" +
+		"r, g, b, a := in[t.X].RGBA(); return [4]uint32{r, g, b, a} }"))
+	defer k.Close()
+	var want [][4]uint32
+	for _, c := range colours {
+		r, g, b, a := c.RGBA()
+		want = append(want, [4]uint32{r, g, b, a})
+	}
+	equal(t, results[[4]uint32](t, dev, k, len(colours), colours), want)
+}
+
+func TestColoursAreGos(t *testing.T) {
+	onEveryDevice(t, func(t *testing.T, dev *shoal.Device) {
+		testColours(t, dev, "RGBA", color.RGBA{1, 77, 200, 255})
+		testColours(t, dev, "NRGBA", color.NRGBA{1, 77, 255, 254}, color.NRGBA{3, 200, 255, 7})
+		testColours(t, dev, "RGBA64", color.RGBA64{1, 777, 60000, 65535})
+		testColours(t, dev, "NRGBA64", color.NRGBA64{1, 777, 65535, 65534}, color.NRGBA64{3, 60000, 65535, 7})
+		testColours(t, dev, "Gray", color.Gray{201})
+		testColours(t, dev, "Gray16", color.Gray16{60001})
+	})
+}
+
 // Large launches are tiled, staged and tuned, on the interpreter too.
 func TestLargeLaunchesWithoutMachineCode(t *testing.T) {
 	const n = 100

@@ -2,8 +2,7 @@
 // import at run time, when their sources may be nowhere: the declarations that a
 // kernel can use, without the bodies of those that are linked or are instructions.
 //
-// The files named for standard packages are cut from Go's own source, and are under
-// the licence in ../library/LICENSE.go.txt.
+// The files named for standard packages hold their signatures and constants.
 package builtin
 
 //go:generate go run ./generate

@@ -61,6 +61,9 @@ func cut() (map[string][]byte, error) {
 	}
 	files := map[string][]byte{}
 	for _, pkg := range prog.Roots {
+		if pkg.Path == "image/color" {
+			continue // its file is written by hand
+		}
 		if files[builtin.FileName(pkg.Path)], err = text(prog, pkg, kept); err != nil {
 			return nil, err
 		}
@@ -69,6 +72,9 @@ func cut() (map[string][]byte, error) {
 }
 
 func isRoot(d *load.Decl) bool {
+	if _, isValue := d.Node.(*ast.ValueSpec); d.Pkg.Module == "" && !isValue && !front.Opaque(d) {
+		return false // of Go's own packages, only signatures and constants are kept
+	}
 	name := d.Receiver()
 	if name == "" {
 		name = d.Names()[0].Name
