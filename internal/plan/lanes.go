@@ -192,7 +192,7 @@ func (b *base) bytesOf(args *Args) (bytes int64) {
 // withBypass adds twins of the first shapes, for a launch that does little but move much memory.
 func withBypass(shapes []opt.Shape, bytes int64, work float64) []opt.Shape {
 	for _, s := range shapes[:min(len(shapes), 2)] {
-		if s.Bypass = true; bytes > cachedBytes && work < 10*float64(bytes) && s.Persistent == 0 {
+		if s.Bypass = true; bytes > cachedBytes && work < 16*float64(bytes) && s.Persistent == 0 {
 			shapes = append(shapes, s)
 		}
 	}

@@ -80,6 +80,23 @@ func (m *machine) Lookup(table []reg, index reg) reg {
 	return m.choose(ir.I32, upper, vec{m.Lookup(table[half:], index)}, vec{m.Lookup(table[:half], index)})[0]
 }
 
+// Pack works within each 128 bits, and then sorts the words.
+func (m *machine) Pack(t *ir.Type, vecs []vec) vec {
+	from32, from16 := x86.PackUnsigned32, x86.PackUnsigned16
+	if t.IsSigned() {
+		from32, from16 = x86.PackSigned32, x86.PackSigned16
+	}
+	r := m.vector(from32, vecs[0][0], vecs[1][0])
+	if t.Size == 1 {
+		r = m.vector(from16, r, m.vector(from32, vecs[2][0], vecs[3][0]))
+	}
+	size, words := int(t.Size), m.Lanes()/len(vecs)
+	return vec{m.Arrange([]reg{r}, func(word int) int {
+		source, at := word/words, word%words
+		return at/size*4 + source*size + at%size
+	})}
+}
+
 // eachQuarter visits the 128 bits of memory at each lane's row, in the order of
 // memory, with the register and the part of it that are transposed with them.
 func (m *machine) eachQuarter(row func(lane int) simd.Addr, starts []int64, visit func(a simd.Addr, register, quarter int)) {

@@ -70,6 +70,8 @@ type Machine interface {
 	// Arrange returns the 32-bit words that from names, counting through all the
 	// sources. A negative number is any word.
 	Arrange(sources []Reg, from func(lane int) int) Reg
+	// Pack returns as words the narrow elements of as many Vecs as fill a register.
+	Pack(t *ir.Type, vecs []Vec) Vec
 	// Lookup is Arrange for words that are chosen at run time, modulo the size of
 	// the table, which is a power of two.
 	Lookup(table []Reg, index Reg) Reg

@@ -284,8 +284,12 @@ func (l *lowerer) storeOne(a access, v *value) {
 	}
 	contiguous := func(a access) []*value {
 		addr, masks := l.at(a, a.index), l.maskParts(a.mask)
-		for i, vec := range l.vecsOf(v) {
-			l.m.StoreVector(a.t, l.partAt(addr, a.t, i), vec, masks[i])
+		t, vecs := a.t, l.vecsOf(v)
+		if a.mask == nil {
+			t, vecs = l.packed(t, v)
+		}
+		for i, vec := range vecs {
+			l.m.StoreVector(t, l.partAt(addr, t, i), vec, masks[i])
 		}
 		return nil
 	}
@@ -305,6 +309,18 @@ func (l *lowerer) storeOne(a access, v *value) {
 	}
 }
 
+// packed returns v as it lies in memory: in words, if it is narrow and fills whole registers.
+func (l *lowerer) packed(t *ir.Type, v *value) (*ir.Type, []Vec) {
+	if t.Size >= 4 || l.parts%int(4/t.Size) != 0 {
+		return t, l.vecsOf(v)
+	}
+	var words []Vec
+	for vecs := range slices.Chunk(l.vecsOf(v), int(4/t.Size)) {
+		words = append(words, l.m.Pack(t, vecs))
+	}
+	return ir.U32, words
+}
+
 const lineBytes = 64
 
 // bypasses reports whether a contiguous store fills lines of a memory that the kernel only writes.
@@ -317,17 +333,7 @@ func (l *lowerer) bypasses(a access) bool {
 func (l *lowerer) storePast(a access, v *value, otherwise func()) {
 	addr, unaligned, done := l.at(a, a.index), l.NewLabel(), l.NewLabel()
 	l.branchAny(l.opN(ir.OpEq, l.opN(ir.OpAnd, l.ofScalar(ir.I64, l.m.Address(addr)), lineBytes-1), 0), false, unaligned)
-	t, vecs := a.t, l.vecsOf(v)
-	for bits := int64(t.Bits()); bits < 32; bits *= 2 { // join neighbours
-		var joined []Vec
-		for pair := range slices.Chunk(vecs, 2) {
-			half := func(odd int) *value {
-				return l.ofVec(ir.U32, l.arrange(ir.U32, pair, func(lane int) int { return 2*lane + odd }))
-			}
-			joined = append(joined, l.op(ir.OpOr, l.opN(ir.OpAnd, half(0), 1<<bits-1), l.shift(ir.OpShl, half(1), bits)).vecs[0])
-		}
-		t, vecs = ir.U32, joined
-	}
+	t, vecs := l.packed(a.t, v)
 	for i, vec := range vecs {
 		l.m.StorePast(t, l.partAt(addr, t, i), vec)
 	}
