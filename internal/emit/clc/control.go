@@ -17,8 +17,10 @@ func (e *emitter) region(r *ir.Region, next string) {
 			e.jump(e.label("end", in.Target), next, in.Target.Results, in.Args)
 		case ir.OpContinue:
 			e.jump(e.label("turn", in.Target), next, in.Target.Carried(), in.Args)
-		case ir.OpReturn, ir.OpUnreachable:
+		case ir.OpReturn:
 			e.line("return;")
+		case ir.OpUnreachable:
+			// A return would look to the compiler like a way past the barriers that follow.
 		case ir.OpBarrier:
 			if e.globalBarriers[in] {
 				e.line("barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);")
