@@ -35,7 +35,7 @@ strip='-ldflags=-s -w'
 for part; do
 	case $part in
 	suite) go test -c "$strip" -o "$out/suite" ./internal/conformance ;;
-	tests) go test -c "$strip" -o "$out/tests/" . ./math32 ./half ;;
+	tests) go test -c "$strip" -o "$out/tests/" . ./math32 ./half ./internal/soak ;;
 	libraries) go test -c "$strip" -o "$out/libraries/" ./algo ./rand ./gfx ./native ./dynamic ./shoaltest ;;
 	examples) go test -c "$strip" -o "$out/examples/" ./examples/... ;;
 	fuzz) go run ./internal/fuzz/cmd/fuzz -from "$seed" -n "$programs" -o "$out/fuzz" ;;
