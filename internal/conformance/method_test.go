@@ -13,7 +13,7 @@ import (
 type (
 	oblong    struct{ w, h int32 }
 	wedge     struct{ w, h int32 }
-	unwritten struct{ w, h int32 }
+	unwritten struct{ _, _ int32 }
 )
 
 type measured interface{ measure(by int32) int32 }
