@@ -28,8 +28,9 @@ func (l *lowerer) approximate(f ir.Approximation, x *value) *value {
 		powerOf := func(fraction *value) *value {
 			return polynomial(fraction, 0.00015326461, 0.0013390806, 0.009618506, 0.0555036, 0.24022648, 0.6931472, 1)
 		}
+		orZero := func(power *value) *value { return l.choose(l.op(ir.OpLt, x, number(-126)), number(0), power) }
 		if fraction := l.mapParts(x, x, func(x, _ Vec) Vec { return l.m.Fraction(x) }); fraction != nil {
-			return l.mapParts(powerOf(fraction), l.op(ir.OpSub, x, fraction), l.m.Scale)
+			return orZero(l.mapParts(powerOf(fraction), l.op(ir.OpSub, x, fraction), l.m.Scale))
 		}
 		// Adding this leaves the nearest integer in the low bits.
 		const rounder = 0x1.8p23
@@ -38,7 +39,7 @@ func (l *lowerer) approximate(f ir.Approximation, x *value) *value {
 		power := powerOf(l.op(ir.OpSub, x, l.op(ir.OpSub, rounded, number(rounder))))
 		scaled := l.as(ir.F32, l.op(ir.OpAdd, l.as(ir.U32, power), l.shift(ir.OpShl, l.as(ir.U32, rounded), 23)))
 		scaled = l.op(ir.OpFMA, x, number(0), scaled) // for a NaN
-		return l.choose(l.op(ir.OpLt, x, number(-126)), number(0), scaled)
+		return orZero(scaled)
 	}
 	// x is m×2^e with m within √2 of 1, and log m is 2 atanh((m-1)/(m+1)).
 	const sqrtHalfBits, c = 0x3f3504f3, 2 * math.Log2E
