@@ -104,7 +104,9 @@ func (t *Tuner[Code]) pick(l *launch[Code]) (int, func(time.Duration)) {
 			continue
 		}
 		finished = false
-		if e.asked < c.wanted(i, l.Work) && (next == undecided || e.asked < c.entries[next].asked) {
+		// Taking turns evens out a GPU's changing clock. On a CPU each would be timed with
+		// what another had left in the caches, so there a candidate's launches come together.
+		if e.asked < c.wanted(i, l.Work) && (next == undecided || t.target.Lanes == 0 && e.asked < c.entries[next].asked) {
 			next = i
 		}
 	}
