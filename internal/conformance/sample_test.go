@@ -144,3 +144,14 @@ func TestShortProducts(t *testing.T) {
 		}})
 	}
 }
+
+//shoal:kernel
+func steppedBits(t shoal.Thread) (float32, float64) {
+	return math.Float32frombits(uint32(0x3f800000 + 5*t.X)), math.Float64frombits(uint64(0x3ff<<52 + 3*t.X))
+}
+
+func TestFloatsFromBitsThatStep(t *testing.T) {
+	start(t).agree(Case{Grid: shoal.Grid(100), Go: steppedBits, Call: func(a *Args) shoal.Call {
+		return steppedBitsCall(Dest[float32](a), Dest[float64](a))
+	}})
+}

@@ -2122,6 +2122,27 @@ func (args *shoalArgs_pairwise) Run(work *shoalimpl.Work) {
 	}
 }
 
+// steppedBitsCall binds the kernel steppedBits to its arguments, ready to launch.
+func steppedBitsCall[O shoal.Mem[float32], O2 shoal.Mem[float64]](out0 O, out1 O2) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_steppedBits](shoalDecl_steppedBits)
+	shoalimpl.SetMem(c2, &c2.Args.out0, out0)
+	shoalimpl.SetMem(c2, &c2.Args.out1, out1)
+	return c2.Call()
+}
+
+var shoalDecl_steppedBits = shoalFile_scan.Decl("steppedBits", "steppedBits", "175 1 2")
+
+type shoalArgs_steppedBits struct {
+	out0 []float32
+	out1 []float64
+}
+
+func (args *shoalArgs_steppedBits) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out0[work.Cell(x2)], args.out1[work.Cell(x2)] = steppedBits(work.Thread(x2))
+	}
+}
+
 // spacedCall binds the kernel spaced to its arguments, ready to launch.
 func spacedCall[T integer, R shoal.Mem[[7]T], I shoal.Mem[T]](r R, in I) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_spaced[T]](shoalDecl_spaced)
@@ -2130,7 +2151,7 @@ func spacedCall[T integer, R shoal.Mem[[7]T], I shoal.Mem[T]](r R, in I) shoal.C
 	return c2.Call()
 }
 
-var shoalDecl_spaced = shoalFile_scan.Decl("spaced", "spaced", "175 7 8 9 1 2")
+var shoalDecl_spaced = shoalFile_scan.Decl("spaced", "spaced", "176 7 8 9 1 2")
 
 type shoalArgs_spaced[T integer] struct {
 	_  [0]*T
@@ -2153,7 +2174,7 @@ func spacedOutCall[T integer, N, B2, F shoal.Mem[T]](near N, back B2, far F) sho
 	return c2.Call()
 }
 
-var shoalDecl_spacedOut = shoalFile_scan.Decl("spacedOut", "spacedOut", "176 7 8 9 1 2")
+var shoalDecl_spacedOut = shoalFile_scan.Decl("spacedOut", "spacedOut", "177 7 8 9 1 2")
 
 type shoalArgs_spacedOut[T integer] struct {
 	_    [0]*T
@@ -2176,7 +2197,7 @@ func statementPitfallsCall[O shoal.Mem[[2]statementResults], I shoal.Mem[int]](o
 	return c2.Call()
 }
 
-var shoalDecl_statementPitfalls = shoalFile_scan.Decl("statementPitfalls", "statementPitfalls", "177 1 2 178 179 180 181 182 183 184 185 186 187 188")
+var shoalDecl_statementPitfalls = shoalFile_scan.Decl("statementPitfalls", "statementPitfalls", "178 1 2 179 180 181 182 183 184 185 186 187 188 189")
 
 type shoalArgs_statementPitfalls struct {
 	out [][2]statementResults
@@ -2197,7 +2218,7 @@ func collatzStepsCall[O shoal.Mem[[2]int], I shoal.Mem[int]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_collatzSteps = shoalFile_scan.Decl("collatzSteps", "collatzSteps", "189 1 2 190")
+var shoalDecl_collatzSteps = shoalFile_scan.Decl("collatzSteps", "collatzSteps", "190 1 2 191")
 
 type shoalArgs_collatzSteps struct {
 	out [][2]int
@@ -2218,7 +2239,7 @@ func countToCall[N, I shoal.Mem[int32]](n N, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_countTo = shoalFile_scan.Decl("countTo", "countTo", "191 1 2")
+var shoalDecl_countTo = shoalFile_scan.Decl("countTo", "countTo", "192 1 2")
 
 type shoalArgs_countTo struct {
 	n  []int32
@@ -2239,7 +2260,7 @@ func branchesCall[R shoal.Mem[[6]int], I shoal.Mem[int]](r R, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_branches = shoalFile_scan.Decl("branches", "branches", "192 1 2 184")
+var shoalDecl_branches = shoalFile_scan.Decl("branches", "branches", "193 1 2 185")
 
 type shoalArgs_branches struct {
 	r  [][6]int
@@ -2260,7 +2281,7 @@ func shortCircuitCall[O shoal.Mem[[4]int], I shoal.Mem[int]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_shortCircuit = shoalFile_scan.Decl("shortCircuit", "shortCircuit", "193 1 2 184 23")
+var shoalDecl_shortCircuit = shoalFile_scan.Decl("shortCircuit", "shortCircuit", "194 1 2 185 23")
 
 type shoalArgs_shortCircuit struct {
 	out [][4]int
@@ -2281,7 +2302,7 @@ func loopsFromBuffersCall[O shoal.Mem[loopResults], I shoal.Mem[int]](out O, in 
 	return c2.Call()
 }
 
-var shoalDecl_loopsFromBuffers = shoalFile_scan.Decl("loopsFromBuffers", "loopsFromBuffers", "194 1 2 195 196 10 7 8 9 197")
+var shoalDecl_loopsFromBuffers = shoalFile_scan.Decl("loopsFromBuffers", "loopsFromBuffers", "195 1 2 196 197 10 7 8 9 198")
 
 type shoalArgs_loopsFromBuffers struct {
 	out []loopResults
@@ -2302,7 +2323,7 @@ func loopsByScalarCall[O shoal.Mem[[2]loopResults]](out O, n int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_loopsByScalar = shoalFile_scan.Decl("loopsByScalar", "loopsByScalar", "198 1 2 195 196 10 7 8 9 197")
+var shoalDecl_loopsByScalar = shoalFile_scan.Decl("loopsByScalar", "loopsByScalar", "199 1 2 196 197 10 7 8 9 198")
 
 type shoalArgs_loopsByScalar struct {
 	out [][2]loopResults
@@ -2323,7 +2344,7 @@ func rangeOverFuncsCall[H shoal.Mem[uint64], I shoal.Mem[int]](h H, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_rangeOverFuncs = shoalFile_scan.Decl("rangeOverFuncs", "rangeOverFuncs", "199 1 2 200 201 202 10 7 8 9")
+var shoalDecl_rangeOverFuncs = shoalFile_scan.Decl("rangeOverFuncs", "rangeOverFuncs", "200 1 2 201 202 203 10 7 8 9")
 
 type shoalArgs_rangeOverFuncs struct {
 	h  []uint64
@@ -2344,7 +2365,7 @@ func assignmentsCall[O shoal.Mem[[12]int], I shoal.Mem[int]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_assignments = shoalFile_scan.Decl("assignments", "assignments", "203 1 2 184")
+var shoalDecl_assignments = shoalFile_scan.Decl("assignments", "assignments", "204 1 2 185")
 
 type shoalArgs_assignments struct {
 	out [][12]int
@@ -2367,7 +2388,7 @@ func convolveCall[S, I, W shoal.Mem[float32]](sum S, image I, weights W, radius 
 	return c2.Call()
 }
 
-var shoalDecl_convolve = shoalFile_scan.Decl("convolve", "convolve", "204 1 2 205")
+var shoalDecl_convolve = shoalFile_scan.Decl("convolve", "convolve", "205 1 2 206")
 
 type shoalArgs_convolve struct {
 	sum     []float32
@@ -2390,7 +2411,7 @@ func lifeCall[O, B2 shoal.Mem[uint8]](out O, board B2) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_life = shoalFile_scan.Decl("life", "life", "206 1 2 23")
+var shoalDecl_life = shoalFile_scan.Decl("life", "life", "207 1 2 23")
 
 type shoalArgs_life struct {
 	out   []uint8
@@ -2412,7 +2433,7 @@ func heatCall[O, U shoal.Mem[float64]](out O, u U, rate float64) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_heat = shoalFile_scan.Decl("heat", "heat", "207 1 2 84")
+var shoalDecl_heat = shoalFile_scan.Decl("heat", "heat", "208 1 2 84")
 
 type shoalArgs_heat struct {
 	out  []float64
@@ -2434,7 +2455,7 @@ func neighboursCall[S, V shoal.Mem[int16]](sum S, v V) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_neighbours = shoalFile_scan.Decl("neighbours", "neighbours", "208 1 2 209")
+var shoalDecl_neighbours = shoalFile_scan.Decl("neighbours", "neighbours", "209 1 2 210")
 
 type shoalArgs_neighbours struct {
 	sum []int16
@@ -2456,7 +2477,7 @@ func windowCall[S, I shoal.Mem[int32]](sum S, in I, radius int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_window = shoalFile_scan.Decl("window", "window", "210 1 2")
+var shoalDecl_window = shoalFile_scan.Decl("window", "window", "211 1 2")
 
 type shoalArgs_window struct {
 	sum    []int32
@@ -2479,7 +2500,7 @@ func saxpyCall[X, Y shoal.Mem[float32]](alpha float32, x X, y Y) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_saxpy = shoalFile_scan.Decl("saxpy", "saxpy", "211 1 2 12")
+var shoalDecl_saxpy = shoalFile_scan.Decl("saxpy", "saxpy", "212 1 2 12")
 
 type shoalArgs_saxpy struct {
 	alpha float32
@@ -2502,7 +2523,7 @@ func brightenCall[T integer, O, I shoal.Mem[T]](out O, in I, by int) shoal.Call 
 	return c2.Call()
 }
 
-var shoalDecl_brighten = shoalFile_scan.Decl("brighten", "brighten", "212 7 8 9 1 2")
+var shoalDecl_brighten = shoalFile_scan.Decl("brighten", "brighten", "213 7 8 9 1 2")
 
 type shoalArgs_brighten[T integer] struct {
 	_   [0]*T
@@ -2529,7 +2550,7 @@ func mixedWidthsCall[O shoal.Mem[rgb], O2 shoal.Mem[bool], O3 shoal.Mem[float64]
 	return c2.Call()
 }
 
-var shoalDecl_mixedWidths = shoalFile_scan.Decl("mixedWidths", "mixedWidths", "213 1 2 214")
+var shoalDecl_mixedWidths = shoalFile_scan.Decl("mixedWidths", "mixedWidths", "214 1 2 215")
 
 type shoalArgs_mixedWidths struct {
 	out0   []rgb
@@ -2554,7 +2575,7 @@ func sparseStoresCall[O, I shoal.Mem[uint8]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_sparseStores = shoalFile_scan.Decl("sparseStores", "sparseStores", "215 1 2")
+var shoalDecl_sparseStores = shoalFile_scan.Decl("sparseStores", "sparseStores", "216 1 2")
 
 type shoalArgs_sparseStores struct {
 	out []uint8
@@ -2576,7 +2597,7 @@ func fillBelowCall[O shoal.Mem[int32]](out O, limit int, turns int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_fillBelow = shoalFile_scan.Decl("fillBelow", "fillBelow", "216 1 2")
+var shoalDecl_fillBelow = shoalFile_scan.Decl("fillBelow", "fillBelow", "217 1 2")
 
 type shoalArgs_fillBelow struct {
 	out   []int32
@@ -2598,7 +2619,7 @@ func transposeCall[T any, O, I shoal.Mem[T]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_transpose = shoalFile_scan.Decl("transpose", "transpose", "217 1 2")
+var shoalDecl_transpose = shoalFile_scan.Decl("transpose", "transpose", "218 1 2")
 
 type shoalArgs_transpose[T any] struct {
 	_   [0]*T
@@ -2623,7 +2644,7 @@ func broadcastCall[O, X, Y, Z, A2 shoal.Mem[int32]](out O, xs X, ys Y, zs Z, all
 	return c2.Call()
 }
 
-var shoalDecl_broadcast = shoalFile_scan.Decl("broadcast", "broadcast", "218 1 2")
+var shoalDecl_broadcast = shoalFile_scan.Decl("broadcast", "broadcast", "219 1 2")
 
 type shoalArgs_broadcast struct {
 	out []int32
@@ -2648,7 +2669,7 @@ func flatTransposeCall[O, I shoal.Mem[int32]](out O, in I, width int) shoal.Call
 	return c2.Call()
 }
 
-var shoalDecl_flatTranspose = shoalFile_scan.Decl("flatTranspose", "flatTranspose", "219 1 2")
+var shoalDecl_flatTranspose = shoalFile_scan.Decl("flatTranspose", "flatTranspose", "220 1 2")
 
 type shoalArgs_flatTranspose struct {
 	out   []int32
@@ -2670,7 +2691,7 @@ func escapeTimeCall[O shoal.Mem[int32]](out O, limit int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_escapeTime = shoalFile_scan.Decl("escapeTime", "escapeTime", "220 1 2")
+var shoalDecl_escapeTime = shoalFile_scan.Decl("escapeTime", "escapeTime", "221 1 2")
 
 type shoalArgs_escapeTime struct {
 	out   []int32
@@ -2690,7 +2711,7 @@ func flipFieldCall[P2 shoal.Mem[padded]](p P2) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_flipField = shoalFile_scan.Decl("flipField", "flipField", "221 1 2 222")
+var shoalDecl_flipField = shoalFile_scan.Decl("flipField", "flipField", "222 1 2 223")
 
 type shoalArgs_flipField struct {
 	p []padded
@@ -2712,7 +2733,7 @@ func copyStructsCall[O shoal.Mem[padded], O2 shoal.Mem[bool], I shoal.Mem[padded
 	return c2.Call()
 }
 
-var shoalDecl_copyStructs = shoalFile_scan.Decl("copyStructs", "copyStructs", "223 1 2 222")
+var shoalDecl_copyStructs = shoalFile_scan.Decl("copyStructs", "copyStructs", "224 1 2 223")
 
 type shoalArgs_copyStructs struct {
 	out0  []padded
@@ -2735,7 +2756,7 @@ func elementStoresCall[O shoal.Mem[int32], P2 shoal.Mem[point]](out O, p P2) sho
 	return c2.Call()
 }
 
-var shoalDecl_elementStores = shoalFile_scan.Decl("elementStores", "elementStores", "224 1 2 15")
+var shoalDecl_elementStores = shoalFile_scan.Decl("elementStores", "elementStores", "225 1 2 15")
 
 type shoalArgs_elementStores struct {
 	out []int32
@@ -2756,7 +2777,7 @@ func nestedValuesCall[S shoal.Mem[scene], I shoal.Mem[int]](s S, in I) shoal.Cal
 	return c2.Call()
 }
 
-var shoalDecl_nestedValues = shoalFile_scan.Decl("nestedValues", "nestedValues", "225 1 2 226 227 15 51 50 23")
+var shoalDecl_nestedValues = shoalFile_scan.Decl("nestedValues", "nestedValues", "226 1 2 227 228 15 51 50 23")
 
 type shoalArgs_nestedValues struct {
 	s  []scene
@@ -2777,7 +2798,7 @@ func localArraysCall[S shoal.Mem[[9]uint8], I shoal.Mem[uint32]](sorted S, in I)
 	return c2.Call()
 }
 
-var shoalDecl_localArrays = shoalFile_scan.Decl("localArrays", "localArrays", "228 1 2")
+var shoalDecl_localArrays = shoalFile_scan.Decl("localArrays", "localArrays", "229 1 2")
 
 type shoalArgs_localArrays struct {
 	sorted [][9]uint8
@@ -2798,7 +2819,7 @@ func pointersCall[O shoal.Mem[[8]int32], I shoal.Mem[int32]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_pointers = shoalFile_scan.Decl("pointers", "pointers", "229 1 2 15 51 23")
+var shoalDecl_pointers = shoalFile_scan.Decl("pointers", "pointers", "230 1 2 15 51 23")
 
 type shoalArgs_pointers struct {
 	out [][8]int32
@@ -2820,7 +2841,7 @@ func largeValuesCall[O shoal.Mem[ledger], O2 shoal.Mem[[4]int16], I shoal.Mem[le
 	return c2.Call()
 }
 
-var shoalDecl_largeValues = shoalFile_scan.Decl("largeValues", "largeValues", "230 1 2 231 232 23")
+var shoalDecl_largeValues = shoalFile_scan.Decl("largeValues", "largeValues", "231 1 2 232 233 23")
 
 type shoalArgs_largeValues struct {
 	out0 []ledger
@@ -2842,7 +2863,7 @@ func pointerTablesCall[O shoal.Mem[[6]int32], I shoal.Mem[int32]](out O, in I) s
 	return c2.Call()
 }
 
-var shoalDecl_pointerTables = shoalFile_scan.Decl("pointerTables", "pointerTables", "233 1 2 234 33 7 8 9 26 23")
+var shoalDecl_pointerTables = shoalFile_scan.Decl("pointerTables", "pointerTables", "234 1 2 235 33 7 8 9 26 23")
 
 type shoalArgs_pointerTables struct {
 	out [][6]int32
@@ -2863,7 +2884,7 @@ func slicingCall[O shoal.Mem[[14]int], I shoal.Mem[int]](out O, in I) shoal.Call
 	return c2.Call()
 }
 
-var shoalDecl_slicing = shoalFile_scan.Decl("slicing", "slicing", "235 1 2 234 33 7 8 9 26 23")
+var shoalDecl_slicing = shoalFile_scan.Decl("slicing", "slicing", "236 1 2 235 33 7 8 9 26 23")
 
 type shoalArgs_slicing struct {
 	out [][14]int
@@ -2884,7 +2905,7 @@ func copyAndClearCall[L shoal.Mem[[8]int16], R shoal.Mem[int16]](local L, rows R
 	return c2.Call()
 }
 
-var shoalDecl_copyAndClear = shoalFile_scan.Decl("copyAndClear", "copyAndClear", "236 1 2")
+var shoalDecl_copyAndClear = shoalFile_scan.Decl("copyAndClear", "copyAndClear", "237 1 2")
 
 type shoalArgs_copyAndClear struct {
 	local [][8]int16
@@ -2905,7 +2926,7 @@ func constantsCall[R shoal.Mem[[12]int], I shoal.Mem[uint8]](r R, in I) shoal.Ca
 	return c2.Call()
 }
 
-var shoalDecl_constants = shoalFile_scan.Decl("constants", "constants", "237 1 2 17 16 238 239 240 241 15 242 243 244")
+var shoalDecl_constants = shoalFile_scan.Decl("constants", "constants", "238 1 2 17 16 239 240 241 242 15 243 244 245")
 
 type shoalArgs_constants struct {
 	r  [][12]int
@@ -2935,7 +2956,7 @@ func echoScalarsCall[O shoal.Mem[scalars], O2 shoal.Mem[int64]](out0 O, out1 O2,
 	return c2.Call()
 }
 
-var shoalDecl_echoScalars = shoalFile_scan.Decl("echoScalars", "echoScalars", "245 1 2 240 15 246")
+var shoalDecl_echoScalars = shoalFile_scan.Decl("echoScalars", "echoScalars", "246 1 2 241 15 247")
 
 type shoalArgs_echoScalars struct {
 	out0 []scalars
@@ -2965,7 +2986,7 @@ func bigArrayCall[O shoal.Mem[float32]](out O, table [10000]float32) shoal.Call 
 	return c2.Call()
 }
 
-var shoalDecl_bigArray = shoalFile_scan.Decl("bigArray", "bigArray", "247 1 2")
+var shoalDecl_bigArray = shoalFile_scan.Decl("bigArray", "bigArray", "248 1 2")
 
 type shoalArgs_bigArray struct {
 	out   []float32
@@ -2997,7 +3018,7 @@ func twelveSlicesCall[O, A2, B2, C, D, E, F, G, H, I, J, K, L shoal.Mem[int32]](
 	return c2.Call()
 }
 
-var shoalDecl_twelveSlices = shoalFile_scan.Decl("twelveSlices", "twelveSlices", "248 1 2")
+var shoalDecl_twelveSlices = shoalFile_scan.Decl("twelveSlices", "twelveSlices", "249 1 2")
 
 type shoalArgs_twelveSlices struct {
 	out []int32
@@ -3031,7 +3052,7 @@ func transposeMatrixCall(to matrix, from matrix, offset *point, total *int32) sh
 	return c2.Call()
 }
 
-var shoalDecl_transposeMatrix = shoalFile_scan.Decl("transposeMatrix", "transposeMatrix", "249 1 2 250 15 251")
+var shoalDecl_transposeMatrix = shoalFile_scan.Decl("transposeMatrix", "transposeMatrix", "250 1 2 251 15 252")
 
 type shoalArgs_transposeMatrix struct {
 	to     matrix
@@ -3055,7 +3076,7 @@ func viewProductCall[S shoal.Mem[int32]](sum S, a shoal.View2D[int32], b shoal.V
 	return c2.Call()
 }
 
-var shoalDecl_viewProduct = shoalFile_scan.Decl("viewProduct", "viewProduct", "252 1 2 253 254 255 256 257")
+var shoalDecl_viewProduct = shoalFile_scan.Decl("viewProduct", "viewProduct", "253 1 2 254 255 256 257 258")
 
 type shoalArgs_viewProduct struct {
 	sum []int32
@@ -3079,7 +3100,7 @@ func viewWindowCall[O shoal.Mem[int16], S shoal.Mem[[8]int64]](out O, v shoal.Vi
 	return c2.Call()
 }
 
-var shoalDecl_viewWindow = shoalFile_scan.Decl("viewWindow", "viewWindow", "258 1 2 259 254 260 261 262 263 253 264 265 266 256 257")
+var shoalDecl_viewWindow = shoalFile_scan.Decl("viewWindow", "viewWindow", "259 1 2 260 255 261 262 263 264 254 265 266 267 257 258")
 
 type shoalArgs_viewWindow struct {
 	out   []int16
@@ -10348,6 +10369,35 @@ func "github.com/shoal/shoal/internal/conformance.pairwise" (%0:{i64 i64
 	%30:i32 = get %4 @134:2
 	return %30
 }
+func "steppedBits" () (f32 f64) {
+	%0:i64 = cell
+	%1:i64 = cell #1
+	%2:i64 = cell #2
+	%3:i64 = size
+	%4:i64 = size #1
+	%5:i64 = size #2
+	%6:{i64 i64 i64} = make %3 %4 %5
+	%7:{i64 i64 i64 {i64 i64 i64}} = make %0 %1 %2 %6
+	%8:f32 %9:f64 = call "github.com/shoal/shoal/internal/conformance.steppedBits" %7 @"github.com/shoal/shoal/internal/conformance/sample_test.go":149:6
+	return %8 %9
+}
+func "github.com/shoal/shoal/internal/conformance.steppedBits" (%0:{i64 i64 i64 {i64 i64 i64}}) (f32 f64) {
+	%1:i64 = const #1065353216
+	%2:i64 = const #5
+	%3:i64 = extract %0
+	%4:i64 = mul %2 %3
+	%5:i64 = add %1 %4
+	%6:u32 = conv %5
+	%7:f32 = call "math.Float32frombits" %6 @"github.com/shoal/shoal/internal/conformance/sample_test.go":150:29
+	%8:i64 = const #4607182418800017408
+	%9:i64 = const #3
+	%10:i64 = extract %0
+	%11:i64 = mul %9 %10
+	%12:i64 = add %8 %11
+	%13:u64 = conv %12
+	%14:f64 = call "math.Float64frombits" %13 @150:79
+	return %7 %14
+}
 func "spaced" <1> (%0:[]$0) ([7]$0) {
 	%1:i64 = cell
 	%2:i64 = cell #1
@@ -15107,6 +15157,7 @@ guarded 0e369fa22ed84b0a 80 1 26 17 1
 guardedWith 43a2b8715784d96e 52 25 7 12 18 2 15 18 2 16 12 2 28 46 23 26 0 24 15 2 22 7 2 14 7 2 3 1
 nestedSums 21fd60d2d0491e32 100 1 25 6 4 4 6 6 21 2 2 11 2 3 1
 pairwise 118b3c55d4a3eb80 125 1 23 6 30 5 5 2 4 2 3 1
+steppedBits 407cd861125626fa 148 1 14 35 1
 file "github.com/shoal/shoal/internal/conformance/spacing_test.go" "spacing_test.go"
 spaced f8b8a49f6165dc89 11 1 25 15 30 30 25 18 14 2 20 31 21 2 41 3 1
 spacedOut f8b6bf766b205a77 30 1 22 6 28 40 11 6 16 2 2 1

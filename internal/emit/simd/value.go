@@ -84,6 +84,9 @@ func (l *lowerer) as(t *ir.Type, v *value) *value {
 		return v
 	case v.constant:
 		return l.constant(t, v.bits)
+	case t.IsFloat() && v.stride != 0: // the lanes' bits have the stride, and their floats do not
+		vecs := l.vecsOf(v)
+		return l.ofParts(t, func(i int) Vec { return vecs[i] })
 	}
 	w := *v
 	w.t, w.index = t, 0
