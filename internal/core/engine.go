@@ -122,14 +122,8 @@ func (e *engine) start(o *op) error {
 		e.unmarked = 0
 	}
 	e.dispatch = l.dispatch(choice, append(e.dispatch.Memories[:0], e.stop, e.records, e.log))
-	e.dispatch.Context = o.ctx
-	err = e.stream.Dispatch(&e.dispatch)
-	clear(e.dispatch.Memories)
-	if e.dispatch.Context = nil; err != nil {
-		if err == o.ctx.Err() {
-			return err
-		}
-		return d.fromDriver(err)
+	if err := e.send(o.ctx); err != nil {
+		return err
 	}
 	l.variant = choice.Variant
 	if e.unmarked++; timed {
@@ -139,6 +133,17 @@ func (e *engine) start(o *op) error {
 		e.unmarked = 0
 	}
 	return nil
+}
+
+// send gives e.dispatch to the stream, and then lets go of the caller's memory and context.
+func (e *engine) send(ctx context.Context) error {
+	e.dispatch.Context = ctx
+	err := e.stream.Dispatch(&e.dispatch)
+	clear(e.dispatch.Memories)
+	if e.dispatch.Context = nil; err == nil || err == ctx.Err() {
+		return err
+	}
+	return e.device.fromDriver(err)
 }
 
 // dispatch describes l to the driver, given the memory of its status.

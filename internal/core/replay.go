@@ -194,14 +194,11 @@ func (r *replay) dispatchStep(b *batch, i int) error {
 	if b.settled = b.settled && settled; err == nil && f.report != nil {
 		err = r.mark(&f.start, true)
 	}
-	if err == nil {
-		dispatch.Context = r.ctx
-		if err = r.stream.Dispatch(dispatch); err != nil && err != r.ctx.Err() {
-			err = r.device.fromDriver(err)
-		}
+	if err != nil {
+		clear(dispatch.Memories)
+		return err
 	}
-	clear(dispatch.Memories)
-	if dispatch.Context = nil; err == nil && f.report != nil {
+	if err = r.send(r.ctx); err == nil && f.report != nil {
 		err = r.mark(&f.end, true)
 	}
 	return err
