@@ -843,7 +843,7 @@ func flipAndScaleCall(dst shoal.View2D[int32], src shoal.View2D[int32]) shoal.Ca
 	return c2.Call()
 }
 
-var shoalDecl_flipAndScale = shoalFile_plus.Decl("flipAndScale", "flipAndScale", "48 1 2 49 50 51 52 53 54")
+var shoalDecl_flipAndScale = shoalFile_plus.Decl("flipAndScale", "flipAndScale", "48 1 2 49 50 51 52 53")
 
 type shoalArgs_flipAndScale struct {
 	dst shoal.View2D[int32]
@@ -864,7 +864,7 @@ func fromViewCall[O shoal.Mem[int32]](out O, src shoal.View2D[int32]) shoal.Call
 	return c2.Call()
 }
 
-var shoalDecl_fromView = shoalFile_plus.Decl("fromView", "fromView", "55 1 2 49 50 53 52")
+var shoalDecl_fromView = shoalFile_plus.Decl("fromView", "fromView", "54 1 2 49 50 52")
 
 type shoalArgs_fromView struct {
 	out []int32
@@ -885,7 +885,7 @@ func spreadCall[B shoal.Mem[[64]uint8], I shoal.Mem[int32]](bytes B, in I) shoal
 	return c2.Call()
 }
 
-var shoalDecl_spread = shoalFile_plus.Decl("spread", "spread", "56 1 2")
+var shoalDecl_spread = shoalFile_plus.Decl("spread", "spread", "55 1 2")
 
 type shoalArgs_spread struct {
 	bytes [][64]uint8
@@ -906,7 +906,7 @@ func someBytesCall[O shoal.Mem[int32], I shoal.Mem[[64]uint8]](out O, in I) shoa
 	return c2.Call()
 }
 
-var shoalDecl_someBytes = shoalFile_plus.Decl("someBytes", "someBytes", "57 1 2")
+var shoalDecl_someBytes = shoalFile_plus.Decl("someBytes", "someBytes", "56 1 2")
 
 type shoalArgs_someBytes struct {
 	out []int32
@@ -927,7 +927,7 @@ func addIntoCall[T shoal.Number](dst shoal.View2D[T], src shoal.View2D[T]) shoal
 	return c2.Call()
 }
 
-var shoalDecl_addInto = shoalFile_plus.Decl("addInto", "addInto", "58 15 1 2 49 50 52 53")
+var shoalDecl_addInto = shoalFile_plus.Decl("addInto", "addInto", "57 15 1 2 49 50 58 52")
 
 type shoalArgs_addInto[T shoal.Number] struct {
 	_   [0]*T
@@ -949,7 +949,7 @@ func flattenLayersCall[O shoal.Mem[int32]](out O, l layers) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_flattenLayers = shoalFile_plus.Decl("flattenLayers", "flattenLayers", "59 1 2 60 61 49 50 62 53 52 63 64")
+var shoalDecl_flattenLayers = shoalFile_plus.Decl("flattenLayers", "flattenLayers", "59 1 2 60 61 49 50 62 52 63")
 
 type shoalArgs_flattenLayers struct {
 	out []int32
@@ -970,7 +970,7 @@ func tileCall[O shoal.Mem[int32]](out O, v shoal.View2D[int32]) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_tile = shoalFile_plus.Decl("tile", "tile", "65 1 2 49 50 53 52 54")
+var shoalDecl_tile = shoalFile_plus.Decl("tile", "tile", "64 1 2 49 50 52 53")
 
 type shoalArgs_tile struct {
 	out []int32
@@ -2230,37 +2230,51 @@ func "github.com/shoal/shoal.View2D.Width" (%0:{[]i32 i64 {i64 i64} {i64
 	return %2
 }
 func "github.com/shoal/shoal.View2D.At" (%0:{[]i32 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) (i32) {
-	%3:*i32 = call "github.com/shoal/shoal.View2D.Ptr" %0 %1 %2 @"github.com/shoal/shoal/view.go":37:50
-	%4:i32 = get %3 @37:44
-	return %4
-}
-func "github.com/shoal/shoal.View2D.Ptr" (%0:{[]i32 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) (*i32) {
-	%3:[]i32 = extract %0
-	%4:i64 = const #0
-	%5:{i64 i64} = extract #2 %0
-	%6:i64 = extract %5
-	call "github.com/shoal/shoal.viewIndex" %3 %4 %1 %6 @"github.com/shoal/shoal/view.go":44:11
-	%7:[]i32 = extract %0
-	%8:i64 = const #1
-	%9:{i64 i64} = extract #3 %0
-	%10:i64 = extract %9
-	call "github.com/shoal/shoal.viewIndex" %7 %8 %2 %10 @45:11
-	%11:[]i32 = extract %0
-	%12:i64 = extract #1 %0
-	%13:{i64 i64} = extract #3 %0
-	%14:i64 = extract #1 %13
+	%3:*{[]i32 i64 {i64 i64} {i64 i64}} = var @"github.com/shoal/shoal/view.go":37:7
+	set %3 %0 @37:7
+	%4:{[]i32 i64 {i64 i64} {i64 i64}} = get %3 @37:54
+	%5:[]i32 = extract %4
+	%6:i64 = extract #1 %4
+	%7:{i64 i64} = extract #2 %4
+	%8:i64 = const #0
+	%9:i64 = extract %7
+	call "github.com/shoal/shoal.viewIndex" %5 %8 %1 %9 @37:54
+	%10:i64 = extract #1 %7
+	%11:{i64 i64} = extract #3 %4
+	%12:i64 = const #1
+	%13:i64 = extract %11
+	call "github.com/shoal/shoal.viewIndex" %5 %12 %2 %13 @37:54
+	%14:i64 = extract #1 %11
 	%15:i64 = mul %2 %14
-	%16:i64 = add %12 %15
-	%17:{i64 i64} = extract #2 %0
-	%18:i64 = extract #1 %17
-	%19:i64 = mul %1 %18
-	%20:i64 = add %16 %19
-	%21:*i32 = call "github.com/shoal/shoal.viewElement" %11 %20 @46:20
-	return %21
+	%16:i64 = add %6 %15
+	%17:i64 = mul %1 %10
+	%18:i64 = add %16 %17
+	%19:*i32 = call "github.com/shoal/shoal.viewElement" %5 %18 @37:54
+	%20:i32 = get %19 @37:44
+	return %20
 }
 func "github.com/shoal/shoal.View2D.Set" (%0:{[]i32 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64 %3:i32) () {
-	%4:*i32 = call "github.com/shoal/shoal.View2D.Ptr" %0 %1 %2 @"github.com/shoal/shoal/view.go":40:51
-	set %4 %3 @40:45
+	%4:*{[]i32 i64 {i64 i64} {i64 i64}} = var @"github.com/shoal/shoal/view.go":40:7
+	set %4 %0 @40:7
+	%5:{[]i32 i64 {i64 i64} {i64 i64}} = get %4 @40:55
+	%6:[]i32 = extract %5
+	%7:i64 = extract #1 %5
+	%8:{i64 i64} = extract #2 %5
+	%9:i64 = const #0
+	%10:i64 = extract %8
+	call "github.com/shoal/shoal.viewIndex" %6 %9 %1 %10 @40:55
+	%11:i64 = extract #1 %8
+	%12:{i64 i64} = extract #3 %5
+	%13:i64 = const #1
+	%14:i64 = extract %12
+	call "github.com/shoal/shoal.viewIndex" %6 %13 %2 %14 @40:55
+	%15:i64 = extract #1 %12
+	%16:i64 = mul %2 %15
+	%17:i64 = add %7 %16
+	%18:i64 = mul %1 %11
+	%19:i64 = add %17 %18
+	%20:*i32 = call "github.com/shoal/shoal.viewElement" %6 %19 @40:55
+	set %20 %3 @40:45
 	return
 }
 func "fromView" (%0:{[]i32 i64 {i64 i64} {i64 i64}}) (i32) {
@@ -2361,7 +2375,7 @@ func "addInto" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:{[]$0 i64 {i64 i64} {i6
 func "github.com/shoal/shoal_test.addInto" <1> (%0:{i64 i64 i64 {i64 i64 i64}} %1:{[]$0 i64 {i64 i64} {i64 i64}} %2:{[]$0 i64 {i64 i64} {i64 i64}}) () {
 	%3:i64 = extract %0
 	%4:i64 = extract #1 %0
-	%5:*$0 = call "github.com/shoal/shoal.View2D.Ptr#2" <$0> %1 %3 %4 @"github.com/shoal/shoal_test/view_test.go":19:10
+	%5:*$0 = call "github.com/shoal/shoal.View2D.Ptr" <$0> %1 %3 %4 @"github.com/shoal/shoal_test/view_test.go":19:10
 	%6:i64 = extract %0
 	%7:i64 = extract #1 %0
 	%8:$0 = call "github.com/shoal/shoal.View2D.At#2" <$0> %2 %6 %7 @19:30
@@ -2370,34 +2384,52 @@ func "github.com/shoal/shoal_test.addInto" <1> (%0:{i64 i64 i64 {i64 i64
 	set %5 %10 @19:21
 	return
 }
-func "github.com/shoal/shoal.View2D.Ptr#2" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) (*$0) {
-	%3:[]$0 = extract %0
-	%4:i64 = const #0
-	%5:{i64 i64} = extract #2 %0
-	%6:i64 = extract %5
-	call "github.com/shoal/shoal.viewIndex" %3 %4 %1 %6 @"github.com/shoal/shoal/view.go":44:11
-	%7:[]$0 = extract %0
-	%8:i64 = const #1
-	%9:{i64 i64} = extract #3 %0
-	%10:i64 = extract %9
-	call "github.com/shoal/shoal.viewIndex" %7 %8 %2 %10 @45:11
-	%11:[]$0 = extract %0
-	%12:i64 = extract #1 %0
-	%13:{i64 i64} = extract #3 %0
-	%14:i64 = extract #1 %13
+func "github.com/shoal/shoal.View2D.Ptr" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) (*$0) {
+	%3:*{[]$0 i64 {i64 i64} {i64 i64}} = var @"github.com/shoal/shoal/view.go":43:7
+	set %3 %0 @43:7
+	%4:{[]$0 i64 {i64 i64} {i64 i64}} = get %3 @43:55
+	%5:[]$0 = extract %4
+	%6:i64 = extract #1 %4
+	%7:{i64 i64} = extract #2 %4
+	%8:i64 = const #0
+	%9:i64 = extract %7
+	call "github.com/shoal/shoal.viewIndex" %5 %8 %1 %9 @43:55
+	%10:i64 = extract #1 %7
+	%11:{i64 i64} = extract #3 %4
+	%12:i64 = const #1
+	%13:i64 = extract %11
+	call "github.com/shoal/shoal.viewIndex" %5 %12 %2 %13 @43:55
+	%14:i64 = extract #1 %11
 	%15:i64 = mul %2 %14
-	%16:i64 = add %12 %15
-	%17:{i64 i64} = extract #2 %0
-	%18:i64 = extract #1 %17
-	%19:i64 = mul %1 %18
-	%20:i64 = add %16 %19
-	%21:*$0 = call "github.com/shoal/shoal.viewElement" %11 %20 @46:20
-	return %21
+	%16:i64 = add %6 %15
+	%17:i64 = mul %1 %10
+	%18:i64 = add %16 %17
+	%19:*$0 = call "github.com/shoal/shoal.viewElement" %5 %18 @43:55
+	return %19
 }
 func "github.com/shoal/shoal.View2D.At#2" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) ($0) {
-	%3:*$0 = call "github.com/shoal/shoal.View2D.Ptr#2" <$0> %0 %1 %2 @"github.com/shoal/shoal/view.go":37:50
-	%4:$0 = get %3 @37:44
-	return %4
+	%3:*{[]$0 i64 {i64 i64} {i64 i64}} = var @"github.com/shoal/shoal/view.go":37:7
+	set %3 %0 @37:7
+	%4:{[]$0 i64 {i64 i64} {i64 i64}} = get %3 @37:54
+	%5:[]$0 = extract %4
+	%6:i64 = extract #1 %4
+	%7:{i64 i64} = extract #2 %4
+	%8:i64 = const #0
+	%9:i64 = extract %7
+	call "github.com/shoal/shoal.viewIndex" %5 %8 %1 %9 @37:54
+	%10:i64 = extract #1 %7
+	%11:{i64 i64} = extract #3 %4
+	%12:i64 = const #1
+	%13:i64 = extract %11
+	call "github.com/shoal/shoal.viewIndex" %5 %12 %2 %13 @37:54
+	%14:i64 = extract #1 %11
+	%15:i64 = mul %2 %14
+	%16:i64 = add %6 %15
+	%17:i64 = mul %1 %10
+	%18:i64 = add %16 %17
+	%19:*$0 = call "github.com/shoal/shoal.viewElement" %5 %18 @37:54
+	%20:$0 = get %19 @37:44
+	return %20
 }
 func "flattenLayers" (%0:{i32 {[]i32 i64 {i64 i64} {i64 i64}} [2]{[]i32 i64 {i64 i64} {i64 i64} {i64 i64}}}) (i32) {
 	%1:i64 = cell
@@ -2431,42 +2463,35 @@ func "github.com/shoal/shoal_test.flattenLayers" (%0:{i64 i64 i64 {i64 i
 	return %17
 }
 func "github.com/shoal/shoal.View3D.At" (%0:{[]i32 i64 {i64 i64} {i64 i64} {i64 i64}} %1:i64 %2:i64 %3:i64) (i32) {
-	%4:*i32 = call "github.com/shoal/shoal.View3D.Ptr" %0 %1 %2 %3 @"github.com/shoal/shoal/view.go":72:53
-	%5:i32 = get %4 @72:47
-	return %5
-}
-func "github.com/shoal/shoal.View3D.Ptr" (%0:{[]i32 i64 {i64 i64} {i64 i64} {i64 i64}} %1:i64 %2:i64 %3:i64) (*i32) {
-	%4:[]i32 = extract %0
-	%5:i64 = const #0
-	%6:{i64 i64} = extract #2 %0
-	%7:i64 = extract %6
-	call "github.com/shoal/shoal.viewIndex" %4 %5 %1 %7 @"github.com/shoal/shoal/view.go":79:11
-	%8:[]i32 = extract %0
-	%9:i64 = const #1
-	%10:{i64 i64} = extract #3 %0
-	%11:i64 = extract %10
-	call "github.com/shoal/shoal.viewIndex" %8 %9 %2 %11 @80:11
-	%12:[]i32 = extract %0
-	%13:i64 = const #2
-	%14:{i64 i64} = extract #4 %0
-	%15:i64 = extract %14
-	call "github.com/shoal/shoal.viewIndex" %12 %13 %3 %15 @81:11
-	%16:[]i32 = extract %0
-	%17:i64 = extract #1 %0
-	%18:{i64 i64} = extract #4 %0
-	%19:i64 = extract #1 %18
+	%4:*{[]i32 i64 {i64 i64} {i64 i64} {i64 i64}} = var @"github.com/shoal/shoal/view.go":79:7
+	set %4 %0 @79:7
+	%5:{[]i32 i64 {i64 i64} {i64 i64} {i64 i64}} = get %4 @79:57
+	%6:[]i32 = extract %5
+	%7:i64 = extract #1 %5
+	%8:{i64 i64} = extract #2 %5
+	%9:i64 = const #0
+	%10:i64 = extract %8
+	call "github.com/shoal/shoal.viewIndex" %6 %9 %1 %10 @79:57
+	%11:i64 = extract #1 %8
+	%12:{i64 i64} = extract #3 %5
+	%13:i64 = const #1
+	%14:i64 = extract %12
+	call "github.com/shoal/shoal.viewIndex" %6 %13 %2 %14 @79:57
+	%15:i64 = extract #1 %12
+	%16:{i64 i64} = extract #4 %5
+	%17:i64 = const #2
+	%18:i64 = extract %16
+	call "github.com/shoal/shoal.viewIndex" %6 %17 %3 %18 @79:57
+	%19:i64 = extract #1 %16
 	%20:i64 = mul %3 %19
-	%21:i64 = add %17 %20
-	%22:{i64 i64} = extract #3 %0
-	%23:i64 = extract #1 %22
-	%24:i64 = mul %2 %23
-	%25:i64 = add %21 %24
-	%26:{i64 i64} = extract #2 %0
-	%27:i64 = extract #1 %26
-	%28:i64 = mul %1 %27
-	%29:i64 = add %25 %28
-	%30:*i32 = call "github.com/shoal/shoal.viewElement" %16 %29 @82:20
-	return %30
+	%21:i64 = add %7 %20
+	%22:i64 = mul %2 %15
+	%23:i64 = add %21 %22
+	%24:i64 = mul %1 %11
+	%25:i64 = add %23 %24
+	%26:*i32 = call "github.com/shoal/shoal.viewElement" %6 %25 @79:57
+	%27:i32 = get %26 @79:47
+	return %27
 }
 func "tile" (%0:{[]i32 i64 {i64 i64} {i64 i64}}) (i32) {
 	%1:i64 = cell
@@ -2550,9 +2575,8 @@ flipAndScale 930d66cf1486ffb6 113 1 19 36 1
 file "github.com/shoal/shoal/view.go" "view.go"
 View2D bddde9664be9b8a4 0
 axis 559aa9d76d7b1906 0
-View2D.Set d105cb2276fa8a27 40 31
-View2D.Ptr a28d9a1b48cc9921 43 18 17 17 28 1
-View2D.At 87c5ec7b31d27e35 37 28
+View2D.Set 9fff408f601dacb5 40 31
+View2D.At 2b52d431a9c56ecf 37 28
 View2D.Width 4804ccd7bca85588 28 20
 file "github.com/shoal/shoal_test/pipeline_kernels_test.go" "pipeline_kernels_test.go"
 fromView 10cd5813fb37a652 118 1 39
@@ -2560,13 +2584,15 @@ spread 008bf9970187738f 121 1 21 6 20 2 3 1
 someBytes 7385d82fd3ec0a38 129 1 18 29 1
 file "github.com/shoal/shoal_test/view_test.go" "view_test.go"
 addInto 750041604c5234bc 17 1 25 27 1
+file "github.com/shoal/shoal/view.go" "view.go"
+View2D.Ptr 41fd89ac07a38eca 43 28
+file "github.com/shoal/shoal_test/view_test.go" "view_test.go"
 flattenLayers 8fbcef2091f33e12 30 1 13 52 1
 layers 3becc6c7fbf8e095 0
 matrix 5e0c838df001b36a 0
 file "github.com/shoal/shoal/view.go" "view.go"
 View3D c08ea383f91bf919 0
-View3D.At 68717fa9ae1edde2 72 32
-View3D.Ptr 8a1ffad92dbb34d2 78 20 17 17 17 36 1
+View3D.At b071fc489dd96f20 79 32
 file "github.com/shoal/shoal_test/view_test.go" "view_test.go"
 tile 68c75715ebd768cb 117 1 36
 `)

@@ -34,17 +34,13 @@ func (v View2D[T]) Height() int { return v.y.size }
 func (v View2D[T]) Size() Dim { return Dim{v.x.size, v.y.size, 1} }
 
 // At returns the element in column x of row y.
-func (v View2D[T]) At(x, y int) T { return *v.Ptr(x, y) }
+func (v View2D[T]) At(x, y int) T { return *v.element(x, y) }
 
 // Set stores the element in column x of row y.
-func (v View2D[T]) Set(x, y int, value T) { *v.Ptr(x, y) = value }
+func (v View2D[T]) Set(x, y int, value T) { *v.element(x, y) = value }
 
 // Ptr returns the address of an element, to update it or one of its fields.
-func (v View2D[T]) Ptr(x, y int) *T {
-	viewIndex(v.data, 0, x, v.x.size)
-	viewIndex(v.data, 1, y, v.y.size)
-	return viewElement(v.data, v.offset+y*v.y.stride+x*v.x.stride)
-}
+func (v View2D[T]) Ptr(x, y int) *T { return v.element(x, y) }
 
 // Sub returns the part of v that starts at (x, y) and has the given size.
 func (v View2D[T]) Sub(x, y, width, height int) View2D[T] {
@@ -55,6 +51,17 @@ func (v View2D[T]) Sub(x, y, width, height int) View2D[T] {
 
 // Transpose returns the same elements with x and y exchanged.
 func (v View2D[T]) Transpose() View2D[T] { return View2D[T]{v.data, v.offset, v.y, v.x} }
+
+// Reshape returns the first width*height elements of v's first row, as height rows
+// of width. It lets one view hold grids of different sizes, one after another. Each
+// size is below 2³¹.
+func (v View2D[T]) Reshape(width, height int) View2D[T] {
+	const limit = 1<<31 - 1 // so that the product is exact
+	viewRange(v.data, 0, 0, width, limit)
+	viewRange(v.data, 1, 0, height, limit)
+	v = v.Sub(0, 0, width*height, 1)
+	return View2D[T]{v.data, v.offset, axis{width, v.x.stride}, axis{height, width * v.x.stride}}
+}
 
 // Width returns the size along x.
 func (v View3D[T]) Width() int { return v.x.size }
@@ -69,18 +76,13 @@ func (v View3D[T]) Depth() int { return v.z.size }
 func (v View3D[T]) Size() Dim { return Dim{v.x.size, v.y.size, v.z.size} }
 
 // At returns the element in column x of row y of plane z.
-func (v View3D[T]) At(x, y, z int) T { return *v.Ptr(x, y, z) }
+func (v View3D[T]) At(x, y, z int) T { return *v.element(x, y, z) }
 
 // Set stores the element in column x of row y of plane z.
-func (v View3D[T]) Set(x, y, z int, value T) { *v.Ptr(x, y, z) = value }
+func (v View3D[T]) Set(x, y, z int, value T) { *v.element(x, y, z) = value }
 
 // Ptr returns the address of an element, to update it or one of its fields.
-func (v View3D[T]) Ptr(x, y, z int) *T {
-	viewIndex(v.data, 0, x, v.x.size)
-	viewIndex(v.data, 1, y, v.y.size)
-	viewIndex(v.data, 2, z, v.z.size)
-	return viewElement(v.data, v.offset+z*v.z.stride+y*v.y.stride+x*v.x.stride)
-}
+func (v View3D[T]) Ptr(x, y, z int) *T { return v.element(x, y, z) }
 
 // Sub returns the part of v that starts at (x, y, z) and has the given size.
 func (v View3D[T]) Sub(x, y, z, width, height, depth int) View3D[T] {
@@ -117,10 +119,26 @@ func (v View3D[T]) axis(i int) axis {
 	return v.z
 }
 
-// The compiler knows the next three functions by name. They take the data so that
-// it can tell which memory a check protects.
+// The compiler knows the next four functions by name, and these bodies are for gc.
 
-// viewIndex checks that 0 <= i < size.
+// element returns the address of an element. gc copies a view for each call that takes
+// it by value, even one that it inlines, and has no budget to inline more than this.
+func (v *View2D[T]) element(x, y int) *T {
+	if uint(x) >= uint(v.x.size) || uint(y) >= uint(v.y.size) || len(v.data) == 0 {
+		panic(elementError{x, y, 0, v.x, v.y, axis{size: 1}})
+	}
+	return &v.data[v.offset+y*v.y.stride+x*v.x.stride]
+}
+
+func (v *View3D[T]) element(x, y, z int) *T {
+	if uint(x) >= uint(v.x.size) || uint(y) >= uint(v.y.size) || uint(z) >= uint(v.z.size) || len(v.data) == 0 {
+		panic(elementError{x, y, z, v.x, v.y, v.z})
+	}
+	return &v.data[v.offset+z*v.z.stride+y*v.y.stride+x*v.x.stride]
+}
+
+// viewIndex checks that 0 <= i < size. It takes the data so that the compiler can
+// tell which memory the check protects.
 func viewIndex[T any](_ []T, axis, i, size int) {
 	if uint(i) >= uint(size) {
 		panic(indexError{axis, i, size})
@@ -134,21 +152,26 @@ func viewRange[T any](_ []T, axis, lo, hi, size int) {
 	}
 }
 
-// viewElement returns &data[i]. Devices do not check i, since every element of a
-// view lies within its data.
-func viewElement[T any](data []T, i int) *T {
-	if uint(i) >= uint(len(data)) {
-		panic("shoal: the elements of a view of a buffer are on its device: use Rows, or the buffer's Read and Write")
-	}
-	return &data[i]
-}
-
 var axisNames = [...]string{"width", "height", "depth"}
 
 type indexError struct{ axis, i, size int }
 
 func (e indexError) Error() string {
 	return fmt.Sprintf("index out of range [%d] with %s %d", e.i, axisNames[e.axis], e.size)
+}
+
+type elementError struct {
+	x, y, z              int
+	width, height, depth axis
+}
+
+func (e elementError) Error() string {
+	for _, index := range [...]indexError{{0, e.x, e.width.size}, {1, e.y, e.height.size}, {2, e.z, e.depth.size}} {
+		if uint(index.i) >= uint(index.size) {
+			return index.Error()
+		}
+	}
+	return "shoal: the elements of a view of a buffer are on its device: use Rows, or the buffer's Read and Write"
 }
 
 type rangeError struct{ axis, lo, hi, size int }

@@ -363,7 +363,7 @@ func multiplyCall[T Number](c shoal.View2D[T], a shoal.View2D[T], b shoal.View2D
 	return c2.Call()
 }
 
-var shoalDecl_multiply = shoalFile.Decl("multiply", "multiply", "55 32 33 34 35 50 51 56 57 58 59 60 61")
+var shoalDecl_multiply = shoalFile.Decl("multiply", "multiply", "55 32 33 34 35 50 51 56 57 58 59 60")
 
 type shoalArgs_multiply[T Number] struct {
 	_ [0]*T
@@ -386,7 +386,7 @@ func packCall[T any, O shoal.Mem[T]](out O, b shoal.View2D[T]) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_pack = shoalFile.Decl("pack", "pack", "62 50 51 56 57 59 60 63 58")
+var shoalDecl_pack = shoalFile.Decl("pack", "pack", "61 50 51 56 57 59 62 58")
 
 type shoalArgs_pack[T any] struct {
 	_   [0]*T
@@ -409,7 +409,7 @@ func multiplyPackedCall[T Number, P shoal.Mem[T]](c shoal.View2D[T], a shoal.Vie
 	return c2.Call()
 }
 
-var shoalDecl_multiplyPacked = shoalFile.Decl("multiplyPacked", "multiplyPacked", "64 32 33 34 35 50 51 56 57 58 59 60 63 61")
+var shoalDecl_multiplyPacked = shoalFile.Decl("multiplyPacked", "multiplyPacked", "63 32 33 34 35 50 51 56 57 58 59 62 60")
 
 type shoalArgs_multiplyPacked[T Number] struct {
 	_      [0]*T
@@ -432,7 +432,7 @@ func assignCall[T any](dst shoal.View2D[T], src shoal.View2D[T]) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_assign = shoalFile.Decl("assign", "assign", "65 50 51 56 57 61 60 59")
+var shoalDecl_assign = shoalFile.Decl("assign", "assign", "64 50 51 56 57 60 59")
 
 type shoalArgs_assign[T any] struct {
 	_   [0]*T
@@ -456,7 +456,7 @@ func totalTogetherCall[T any, D, S shoal.Mem[T]](dst D, src S, from start[T], op
 	return c2.Call()
 }
 
-var shoalDecl_totalTogether = shoalFile.Decl("totalTogether", "totalTogether", "66 67 1 68 69 70 71 72 73 74 75 7 76 77 5 78 79 80 81")
+var shoalDecl_totalTogether = shoalFile.Decl("totalTogether", "totalTogether", "65 66 1 67 68 69 70 71 72 73 74 7 75 76 5 77 78 79 80")
 
 type shoalArgs_totalTogether[T any] struct {
 	_    [0]*T
@@ -485,7 +485,7 @@ func scanTogetherCall[T any, D, S, C shoal.Mem[T]](dst D, src S, carries C, init
 	return c2.Call()
 }
 
-var shoalDecl_scanTogether = shoalFile.Decl("scanTogether", "scanTogether", "82 83 1 68 69 70 71 72 73 74 75 7 84 76 77 5 78 79 80 85 86 87")
+var shoalDecl_scanTogether = shoalFile.Decl("scanTogether", "scanTogether", "81 82 1 67 68 69 70 71 72 73 74 7 83 75 76 5 77 78 79 84 85 86")
 
 type shoalArgs_scanTogether[T any] struct {
 	_       [0]*T
@@ -514,7 +514,7 @@ func totalAloneCall[T any, D, S shoal.Mem[T]](dst D, src S, from start[T], op sh
 	return c2.Call()
 }
 
-var shoalDecl_totalAlone = shoalFile.Decl("totalAlone", "totalAlone", "88 67 81 89 83 69 71 72 73 74 70 75 7 80 79 85 86 87")
+var shoalDecl_totalAlone = shoalFile.Decl("totalAlone", "totalAlone", "87 66 80 88 82 68 70 71 72 73 69 74 7 79 78 84 85 86")
 
 type shoalArgs_totalAlone[T any] struct {
 	_    [0]*T
@@ -542,7 +542,7 @@ func scanAloneCall[T any, D, S, C shoal.Mem[T]](dst D, src S, carries C, initial
 	return c2.Call()
 }
 
-var shoalDecl_scanAlone = shoalFile.Decl("scanAlone", "scanAlone", "90 83 89 69 71 72 73 74 70 75 7 80 79 85 86 87 67 81 84")
+var shoalDecl_scanAlone = shoalFile.Decl("scanAlone", "scanAlone", "89 82 88 68 70 71 72 73 69 74 7 79 78 84 85 86 66 80 83")
 
 type shoalArgs_scanAlone[T any] struct {
 	_       [0]*T
@@ -573,7 +573,7 @@ func sortWholeCall[T any, V any, K Real, X shoal.Mem[T], V2 shoal.Mem[V], S shoa
 	return c2.Call()
 }
 
-var shoalDecl_sortWhole = shoalFile.Decl("sortWhole", "sortWhole", "91 33 34 35 92 93 94 95 96 97 98 99 100 101 102 103 44 104 105 106 107 108 109 110 111 112 113 114")
+var shoalDecl_sortWhole = shoalFile.Decl("sortWhole", "sortWhole", "90 33 34 35 91 92 93 94 95 96 97 98 99 100 101 102 44 103 104 105 106 107 108 109 110 111 112 113")
 
 type shoalArgs_sortWhole[T any, V any, K Real] struct {
 	_           [0]*T
@@ -604,7 +604,7 @@ func spreadSpansCall[T any, K Real, O shoal.Mem[spread], X shoal.Mem[T]](out O, 
 	return c2.Call()
 }
 
-var shoalDecl_spreadSpans = shoalFile.Decl("spreadSpans", "spreadSpans", "115 33 34 35 101 53 102 103 44 104 105 106")
+var shoalDecl_spreadSpans = shoalFile.Decl("spreadSpans", "spreadSpans", "114 33 34 35 100 53 101 102 44 103 104 105")
 
 type shoalArgs_spreadSpans[T any, K Real] struct {
 	_    [0]*T
@@ -636,7 +636,7 @@ func countSpansCall[T any, K Real, S shoal.Mem[int], C shoal.Mem[bucketCounts], 
 	return c2.Call()
 }
 
-var shoalDecl_countSpans = shoalFile.Decl("countSpans", "countSpans", "116 33 34 35 93 94 95 101 117 53 110 109 111 103 44 104 105 106 108 118")
+var shoalDecl_countSpans = shoalFile.Decl("countSpans", "countSpans", "115 33 34 35 92 93 94 100 116 53 109 108 110 102 44 103 104 105 107 117")
 
 type shoalArgs_countSpans[T any, K Real] struct {
 	_       [0]*T
@@ -670,7 +670,7 @@ func moveSpansCall[T any, V any, K Real, S shoal.Mem[T], S2 shoal.Mem[V], C shoa
 	return c2.Call()
 }
 
-var shoalDecl_moveSpans = shoalFile.Decl("moveSpans", "moveSpans", "119 33 34 35 93 94 95 101 117 53 118 113 97 92 109 111 103 44 104 105 106 108")
+var shoalDecl_moveSpans = shoalFile.Decl("moveSpans", "moveSpans", "118 33 34 35 92 93 94 100 116 53 117 112 96 91 108 110 102 44 103 104 105 107")
 
 type shoalArgs_moveSpans[T any, V any, K Real] struct {
 	_           [0]*T
@@ -708,7 +708,7 @@ func sortBucketsCall[T any, V any, K Real, X shoal.Mem[T], V2 shoal.Mem[V], S sh
 	return c2.Call()
 }
 
-var shoalDecl_sortBuckets = shoalFile.Decl("sortBuckets", "sortBuckets", "120 33 34 35 92 93 94 95 101 117 96 97 98 99 100 102 103 44 104 105 106 107 108 109 110 111 112 113 114")
+var shoalDecl_sortBuckets = shoalFile.Decl("sortBuckets", "sortBuckets", "119 33 34 35 91 92 93 94 100 116 95 96 97 98 99 101 102 44 103 104 105 106 107 108 109 110 111 112 113")
 
 type shoalArgs_sortBuckets[T any, V any, K Real] struct {
 	_           [0]*T
@@ -747,7 +747,7 @@ func moveThroughSharedCall[T any, V any, K Real, D shoal.Mem[T], D2 shoal.Mem[V]
 	return c2.Call()
 }
 
-var shoalDecl_moveThroughShared = shoalFile.Decl("moveThroughShared", "moveThroughShared", "121 33 34 35 122 123 1 124 11 5 9 125 126 127 4 128 118 129 53 130 97 131 6 13 132 104 103 44 105 106 133 134 15 14 135 136 37 32 16 137 138 139")
+var shoalDecl_moveThroughShared = shoalFile.Decl("moveThroughShared", "moveThroughShared", "120 33 34 35 121 122 1 123 11 5 9 124 125 126 4 127 117 128 53 129 96 130 6 13 131 103 102 44 104 105 132 133 15 14 134 135 37 32 16 136 137 138")
 
 type shoalArgs_moveThroughShared[T any, V any, K Real] struct {
 	_         [0]*T
@@ -789,7 +789,7 @@ func moveByOriginCall[T any, V any, K Real, D shoal.Mem[T], D2 shoal.Mem[V], S s
 	return c2.Call()
 }
 
-var shoalDecl_moveByOrigin = shoalFile.Decl("moveByOrigin", "moveByOrigin", "140 33 34 35 122 123 1 124 11 5 9 125 128 118 129 53 127 4 131 6 13 132 104 103 44 105 106 133 134 15 14 135 136 37 32 16 141 137 138 97")
+var shoalDecl_moveByOrigin = shoalFile.Decl("moveByOrigin", "moveByOrigin", "139 33 34 35 121 122 1 123 11 5 9 124 127 117 128 53 126 4 130 6 13 131 103 102 44 104 105 132 133 15 14 134 135 37 32 16 140 136 137 96")
 
 type shoalArgs_moveByOrigin[T any, V any, K Real] struct {
 	_         [0]*T
@@ -825,7 +825,7 @@ func sortInSharedCall[T any, V any, K Real, X shoal.Mem[T], V2 shoal.Mem[V]](x X
 	return c2.Call()
 }
 
-var shoalDecl_sortInShared = shoalFile.Decl("sortInShared", "sortInShared", "142 33 34 35 123 1 124 11 5 9 125 126 127 4 130 97 131 6 13 132 104 103 44 105 106 133 134 15 14 135 136 37 32 16 137")
+var shoalDecl_sortInShared = shoalFile.Decl("sortInShared", "sortInShared", "141 33 34 35 122 1 123 11 5 9 124 125 126 4 129 96 130 6 13 131 103 102 44 104 105 132 133 15 14 134 135 37 32 16 136")
 
 type shoalArgs_sortInShared[T any, V any, K Real] struct {
 	_       [0]*T
@@ -858,7 +858,7 @@ func countDigitsCall[T any, K Real, S shoal.Mem[int], F2 shoal.Mem[survey], S2 s
 	return c2.Call()
 }
 
-var shoalDecl_countDigits = shoalFile.Decl("countDigits", "countDigits", "143 33 34 35 122 123 1 125 128 129 53 127 4 5 6 7 144 103 44 104 105 106 145 132 146 118")
+var shoalDecl_countDigits = shoalFile.Decl("countDigits", "countDigits", "142 33 34 35 121 122 1 124 127 128 53 126 4 5 6 7 143 102 44 103 104 105 144 131 145 117")
 
 type shoalArgs_countDigits[T any, K Real] struct {
 	_      [0]*T
@@ -891,21 +891,21 @@ func smallerFunc[T Real]() shoal.Func[func(T, T) T] {
 	return shoalimpl.NewFunc(shoalDecl_smaller, smaller[T], reflect.TypeFor[T]())
 }
 
-var shoalDecl_smaller = shoalFile.Decl("smaller", "smaller", "147 33 34 35")
+var shoalDecl_smaller = shoalFile.Decl("smaller", "smaller", "146 33 34 35")
 
 // largerFunc is larger as a device function, for a kernel's func parameter.
 func largerFunc[T Real]() shoal.Func[func(T, T) T] {
 	return shoalimpl.NewFunc(shoalDecl_larger, larger[T], reflect.TypeFor[T]())
 }
 
-var shoalDecl_larger = shoalFile.Decl("larger", "larger", "148 33 34 35")
+var shoalDecl_larger = shoalFile.Decl("larger", "larger", "147 33 34 35")
 
 // itselfFunc is itself as a device function, for a kernel's func parameter.
 func itselfFunc[T any]() shoal.Func[func(T) T] {
 	return shoalimpl.NewFunc(shoalDecl_itself, itself[T], reflect.TypeFor[T]())
 }
 
-var shoalDecl_itself = shoalFile.Decl("itself", "itself", "149")
+var shoalDecl_itself = shoalFile.Decl("itself", "itself", "148")
 
 // An index out of range below means that a type has changed: run go generate.
 func _() {
@@ -2881,37 +2881,51 @@ func "github.com/shoal/shoal.View2D.Width" <1> (%0:{[]$0 i64 {i64 i64} {
 	return %2
 }
 func "github.com/shoal/shoal.View2D.At" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) ($0) {
-	%3:*$0 = call "github.com/shoal/shoal.View2D.Ptr" <$0> %0 %1 %2 @"github.com/shoal/shoal/view.go":37:50
-	%4:$0 = get %3 @37:44
-	return %4
-}
-func "github.com/shoal/shoal.View2D.Ptr" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) (*$0) {
-	%3:[]$0 = extract %0
-	%4:i64 = const #0
-	%5:{i64 i64} = extract #2 %0
-	%6:i64 = extract %5
-	call "github.com/shoal/shoal.viewIndex" %3 %4 %1 %6 @"github.com/shoal/shoal/view.go":44:11
-	%7:[]$0 = extract %0
-	%8:i64 = const #1
-	%9:{i64 i64} = extract #3 %0
-	%10:i64 = extract %9
-	call "github.com/shoal/shoal.viewIndex" %7 %8 %2 %10 @45:11
-	%11:[]$0 = extract %0
-	%12:i64 = extract #1 %0
-	%13:{i64 i64} = extract #3 %0
-	%14:i64 = extract #1 %13
+	%3:*{[]$0 i64 {i64 i64} {i64 i64}} = var @"github.com/shoal/shoal/view.go":37:7
+	set %3 %0 @37:7
+	%4:{[]$0 i64 {i64 i64} {i64 i64}} = get %3 @37:54
+	%5:[]$0 = extract %4
+	%6:i64 = extract #1 %4
+	%7:{i64 i64} = extract #2 %4
+	%8:i64 = const #0
+	%9:i64 = extract %7
+	call "github.com/shoal/shoal.viewIndex" %5 %8 %1 %9 @37:54
+	%10:i64 = extract #1 %7
+	%11:{i64 i64} = extract #3 %4
+	%12:i64 = const #1
+	%13:i64 = extract %11
+	call "github.com/shoal/shoal.viewIndex" %5 %12 %2 %13 @37:54
+	%14:i64 = extract #1 %11
 	%15:i64 = mul %2 %14
-	%16:i64 = add %12 %15
-	%17:{i64 i64} = extract #2 %0
-	%18:i64 = extract #1 %17
-	%19:i64 = mul %1 %18
-	%20:i64 = add %16 %19
-	%21:*$0 = call "github.com/shoal/shoal.viewElement" %11 %20 @46:20
-	return %21
+	%16:i64 = add %6 %15
+	%17:i64 = mul %1 %10
+	%18:i64 = add %16 %17
+	%19:*$0 = call "github.com/shoal/shoal.viewElement" %5 %18 @37:54
+	%20:$0 = get %19 @37:44
+	return %20
 }
 func "github.com/shoal/shoal.View2D.Set" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64 %3:$0) () {
-	%4:*$0 = call "github.com/shoal/shoal.View2D.Ptr" <$0> %0 %1 %2 @"github.com/shoal/shoal/view.go":40:51
-	set %4 %3 @40:45
+	%4:*{[]$0 i64 {i64 i64} {i64 i64}} = var @"github.com/shoal/shoal/view.go":40:7
+	set %4 %0 @40:7
+	%5:{[]$0 i64 {i64 i64} {i64 i64}} = get %4 @40:55
+	%6:[]$0 = extract %5
+	%7:i64 = extract #1 %5
+	%8:{i64 i64} = extract #2 %5
+	%9:i64 = const #0
+	%10:i64 = extract %8
+	call "github.com/shoal/shoal.viewIndex" %6 %9 %1 %10 @40:55
+	%11:i64 = extract #1 %8
+	%12:{i64 i64} = extract #3 %5
+	%13:i64 = const #1
+	%14:i64 = extract %12
+	call "github.com/shoal/shoal.viewIndex" %6 %13 %2 %14 @40:55
+	%15:i64 = extract #1 %12
+	%16:i64 = mul %2 %15
+	%17:i64 = add %7 %16
+	%18:i64 = mul %1 %11
+	%19:i64 = add %17 %18
+	%20:*$0 = call "github.com/shoal/shoal.viewElement" %6 %19 @40:55
+	set %20 %3 @40:45
 	return
 }
 func "pack" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}}) ($0) {
@@ -2946,33 +2960,28 @@ func "github.com/shoal/shoal.View2D.Width#2" <1> (%0:{[]$0 i64 {i64 i64}
 	return %2
 }
 func "github.com/shoal/shoal.View2D.At#2" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) ($0) {
-	%3:*$0 = call "github.com/shoal/shoal.View2D.Ptr#2" <$0> %0 %1 %2 @"github.com/shoal/shoal/view.go":37:50
-	%4:$0 = get %3 @37:44
-	return %4
-}
-func "github.com/shoal/shoal.View2D.Ptr#2" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) (*$0) {
-	%3:[]$0 = extract %0
-	%4:i64 = const #0
-	%5:{i64 i64} = extract #2 %0
-	%6:i64 = extract %5
-	call "github.com/shoal/shoal.viewIndex" %3 %4 %1 %6 @"github.com/shoal/shoal/view.go":44:11
-	%7:[]$0 = extract %0
-	%8:i64 = const #1
-	%9:{i64 i64} = extract #3 %0
-	%10:i64 = extract %9
-	call "github.com/shoal/shoal.viewIndex" %7 %8 %2 %10 @45:11
-	%11:[]$0 = extract %0
-	%12:i64 = extract #1 %0
-	%13:{i64 i64} = extract #3 %0
-	%14:i64 = extract #1 %13
+	%3:*{[]$0 i64 {i64 i64} {i64 i64}} = var @"github.com/shoal/shoal/view.go":37:7
+	set %3 %0 @37:7
+	%4:{[]$0 i64 {i64 i64} {i64 i64}} = get %3 @37:54
+	%5:[]$0 = extract %4
+	%6:i64 = extract #1 %4
+	%7:{i64 i64} = extract #2 %4
+	%8:i64 = const #0
+	%9:i64 = extract %7
+	call "github.com/shoal/shoal.viewIndex" %5 %8 %1 %9 @37:54
+	%10:i64 = extract #1 %7
+	%11:{i64 i64} = extract #3 %4
+	%12:i64 = const #1
+	%13:i64 = extract %11
+	call "github.com/shoal/shoal.viewIndex" %5 %12 %2 %13 @37:54
+	%14:i64 = extract #1 %11
 	%15:i64 = mul %2 %14
-	%16:i64 = add %12 %15
-	%17:{i64 i64} = extract #2 %0
-	%18:i64 = extract #1 %17
-	%19:i64 = mul %1 %18
-	%20:i64 = add %16 %19
-	%21:*$0 = call "github.com/shoal/shoal.viewElement" %11 %20 @46:20
-	return %21
+	%16:i64 = add %6 %15
+	%17:i64 = mul %1 %10
+	%18:i64 = add %16 %17
+	%19:*$0 = call "github.com/shoal/shoal.viewElement" %5 %18 @37:54
+	%20:$0 = get %19 @37:44
+	return %20
 }
 func "multiplyPacked" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:{[]$0 i64 {i64 i64} {i64 i64}} %2:[]$0) () {
 	%3:i64 = cell
@@ -3025,37 +3034,51 @@ func "github.com/shoal/shoal.View2D.Width#3" <1> (%0:{[]$0 i64 {i64 i64}
 	return %2
 }
 func "github.com/shoal/shoal.View2D.At#3" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) ($0) {
-	%3:*$0 = call "github.com/shoal/shoal.View2D.Ptr#3" <$0> %0 %1 %2 @"github.com/shoal/shoal/view.go":37:50
-	%4:$0 = get %3 @37:44
-	return %4
-}
-func "github.com/shoal/shoal.View2D.Ptr#3" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) (*$0) {
-	%3:[]$0 = extract %0
-	%4:i64 = const #0
-	%5:{i64 i64} = extract #2 %0
-	%6:i64 = extract %5
-	call "github.com/shoal/shoal.viewIndex" %3 %4 %1 %6 @"github.com/shoal/shoal/view.go":44:11
-	%7:[]$0 = extract %0
-	%8:i64 = const #1
-	%9:{i64 i64} = extract #3 %0
-	%10:i64 = extract %9
-	call "github.com/shoal/shoal.viewIndex" %7 %8 %2 %10 @45:11
-	%11:[]$0 = extract %0
-	%12:i64 = extract #1 %0
-	%13:{i64 i64} = extract #3 %0
-	%14:i64 = extract #1 %13
+	%3:*{[]$0 i64 {i64 i64} {i64 i64}} = var @"github.com/shoal/shoal/view.go":37:7
+	set %3 %0 @37:7
+	%4:{[]$0 i64 {i64 i64} {i64 i64}} = get %3 @37:54
+	%5:[]$0 = extract %4
+	%6:i64 = extract #1 %4
+	%7:{i64 i64} = extract #2 %4
+	%8:i64 = const #0
+	%9:i64 = extract %7
+	call "github.com/shoal/shoal.viewIndex" %5 %8 %1 %9 @37:54
+	%10:i64 = extract #1 %7
+	%11:{i64 i64} = extract #3 %4
+	%12:i64 = const #1
+	%13:i64 = extract %11
+	call "github.com/shoal/shoal.viewIndex" %5 %12 %2 %13 @37:54
+	%14:i64 = extract #1 %11
 	%15:i64 = mul %2 %14
-	%16:i64 = add %12 %15
-	%17:{i64 i64} = extract #2 %0
-	%18:i64 = extract #1 %17
-	%19:i64 = mul %1 %18
-	%20:i64 = add %16 %19
-	%21:*$0 = call "github.com/shoal/shoal.viewElement" %11 %20 @46:20
-	return %21
+	%16:i64 = add %6 %15
+	%17:i64 = mul %1 %10
+	%18:i64 = add %16 %17
+	%19:*$0 = call "github.com/shoal/shoal.viewElement" %5 %18 @37:54
+	%20:$0 = get %19 @37:44
+	return %20
 }
 func "github.com/shoal/shoal.View2D.Set#2" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64 %3:$0) () {
-	%4:*$0 = call "github.com/shoal/shoal.View2D.Ptr#3" <$0> %0 %1 %2 @"github.com/shoal/shoal/view.go":40:51
-	set %4 %3 @40:45
+	%4:*{[]$0 i64 {i64 i64} {i64 i64}} = var @"github.com/shoal/shoal/view.go":40:7
+	set %4 %0 @40:7
+	%5:{[]$0 i64 {i64 i64} {i64 i64}} = get %4 @40:55
+	%6:[]$0 = extract %5
+	%7:i64 = extract #1 %5
+	%8:{i64 i64} = extract #2 %5
+	%9:i64 = const #0
+	%10:i64 = extract %8
+	call "github.com/shoal/shoal.viewIndex" %6 %9 %1 %10 @40:55
+	%11:i64 = extract #1 %8
+	%12:{i64 i64} = extract #3 %5
+	%13:i64 = const #1
+	%14:i64 = extract %12
+	call "github.com/shoal/shoal.viewIndex" %6 %13 %2 %14 @40:55
+	%15:i64 = extract #1 %12
+	%16:i64 = mul %2 %15
+	%17:i64 = add %7 %16
+	%18:i64 = mul %1 %11
+	%19:i64 = add %17 %18
+	%20:*$0 = call "github.com/shoal/shoal.viewElement" %6 %19 @40:55
+	set %20 %3 @40:45
 	return
 }
 func "assign" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:{[]$0 i64 {i64 i64} {i64 i64}}) () {
@@ -3080,37 +3103,51 @@ func "github.com/shoal/shoal/algo.assign" <1> (%0:{i64 i64 i64 {i64 i64 
 	return
 }
 func "github.com/shoal/shoal.View2D.At#4" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) ($0) {
-	%3:*$0 = call "github.com/shoal/shoal.View2D.Ptr#4" <$0> %0 %1 %2 @"github.com/shoal/shoal/view.go":37:50
-	%4:$0 = get %3 @37:44
-	return %4
-}
-func "github.com/shoal/shoal.View2D.Ptr#4" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) (*$0) {
-	%3:[]$0 = extract %0
-	%4:i64 = const #0
-	%5:{i64 i64} = extract #2 %0
-	%6:i64 = extract %5
-	call "github.com/shoal/shoal.viewIndex" %3 %4 %1 %6 @"github.com/shoal/shoal/view.go":44:11
-	%7:[]$0 = extract %0
-	%8:i64 = const #1
-	%9:{i64 i64} = extract #3 %0
-	%10:i64 = extract %9
-	call "github.com/shoal/shoal.viewIndex" %7 %8 %2 %10 @45:11
-	%11:[]$0 = extract %0
-	%12:i64 = extract #1 %0
-	%13:{i64 i64} = extract #3 %0
-	%14:i64 = extract #1 %13
+	%3:*{[]$0 i64 {i64 i64} {i64 i64}} = var @"github.com/shoal/shoal/view.go":37:7
+	set %3 %0 @37:7
+	%4:{[]$0 i64 {i64 i64} {i64 i64}} = get %3 @37:54
+	%5:[]$0 = extract %4
+	%6:i64 = extract #1 %4
+	%7:{i64 i64} = extract #2 %4
+	%8:i64 = const #0
+	%9:i64 = extract %7
+	call "github.com/shoal/shoal.viewIndex" %5 %8 %1 %9 @37:54
+	%10:i64 = extract #1 %7
+	%11:{i64 i64} = extract #3 %4
+	%12:i64 = const #1
+	%13:i64 = extract %11
+	call "github.com/shoal/shoal.viewIndex" %5 %12 %2 %13 @37:54
+	%14:i64 = extract #1 %11
 	%15:i64 = mul %2 %14
-	%16:i64 = add %12 %15
-	%17:{i64 i64} = extract #2 %0
-	%18:i64 = extract #1 %17
-	%19:i64 = mul %1 %18
-	%20:i64 = add %16 %19
-	%21:*$0 = call "github.com/shoal/shoal.viewElement" %11 %20 @46:20
-	return %21
+	%16:i64 = add %6 %15
+	%17:i64 = mul %1 %10
+	%18:i64 = add %16 %17
+	%19:*$0 = call "github.com/shoal/shoal.viewElement" %5 %18 @37:54
+	%20:$0 = get %19 @37:44
+	return %20
 }
 func "github.com/shoal/shoal.View2D.Set#3" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64 %3:$0) () {
-	%4:*$0 = call "github.com/shoal/shoal.View2D.Ptr#4" <$0> %0 %1 %2 @"github.com/shoal/shoal/view.go":40:51
-	set %4 %3 @40:45
+	%4:*{[]$0 i64 {i64 i64} {i64 i64}} = var @"github.com/shoal/shoal/view.go":40:7
+	set %4 %0 @40:7
+	%5:{[]$0 i64 {i64 i64} {i64 i64}} = get %4 @40:55
+	%6:[]$0 = extract %5
+	%7:i64 = extract #1 %5
+	%8:{i64 i64} = extract #2 %5
+	%9:i64 = const #0
+	%10:i64 = extract %8
+	call "github.com/shoal/shoal.viewIndex" %6 %9 %1 %10 @40:55
+	%11:i64 = extract #1 %8
+	%12:{i64 i64} = extract #3 %5
+	%13:i64 = const #1
+	%14:i64 = extract %12
+	call "github.com/shoal/shoal.viewIndex" %6 %13 %2 %14 @40:55
+	%15:i64 = extract #1 %12
+	%16:i64 = mul %2 %15
+	%17:i64 = add %7 %16
+	%18:i64 = mul %1 %11
+	%19:i64 = add %17 %18
+	%20:*$0 = call "github.com/shoal/shoal.viewElement" %6 %19 @40:55
+	set %20 %3 @40:45
 	return
 }
 func "totalTogether" <1> group 256 1 1 (%0:[]$0 %1:[]$0 %2:{$0 bool} %3:func($0 $0)($0)) () {
@@ -8295,9 +8332,8 @@ file "github.com/shoal/shoal/view.go" "../view.go"
 View2D bddde9664be9b8a4 0
 axis 559aa9d76d7b1906 0
 View2D.Width 4804ccd7bca85588 28 20
-View2D.At 87c5ec7b31d27e35 37 28
-View2D.Ptr a28d9a1b48cc9921 43 18 17 17 28 1
-View2D.Set d105cb2276fa8a27 40 31
+View2D.At 2b52d431a9c56ecf 37 28
+View2D.Set 9fff408f601dacb5 40 31
 file "github.com/shoal/shoal/algo/matmul.go" "matmul.go"
 pack 10446816076936e3 92 1 22 31 1
 panelWidth 3290c4a5a5f8890f 0

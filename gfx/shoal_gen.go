@@ -18,7 +18,7 @@ func unpremultiplyCall[O shoal.Mem[color.NRGBA]](out O, src Image[color.RGBA]) s
 	return c.Call()
 }
 
-var shoalDecl_unpremultiply = shoalFile.Decl("unpremultiply", "unpremultiply", "0 1 2 3 4 5 6 7 8 9")
+var shoalDecl_unpremultiply = shoalFile.Decl("unpremultiply", "unpremultiply", "0 1 2 3 4 5 6 7 8")
 
 type shoalArgs_unpremultiply struct {
 	out []color.NRGBA
@@ -39,7 +39,7 @@ func gatherCall[P any, O shoal.Mem[P]](out O, src shoal.View2D[P]) shoal.Call {
 	return c.Call()
 }
 
-var shoalDecl_gather = shoalFile.Decl("gather", "gather", "10 1 2 6 7 8 9")
+var shoalDecl_gather = shoalFile.Decl("gather", "gather", "9 1 2 6 7 8")
 
 type shoalArgs_gather[P any] struct {
 	_   [0]*P
@@ -61,7 +61,7 @@ func scatterCall[P any](dst shoal.View2D[P], src shoal.View2D[P]) shoal.Call {
 	return c.Call()
 }
 
-var shoalDecl_scatter = shoalFile.Decl("scatter", "scatter", "11 1 2 6 7 12 9 8")
+var shoalDecl_scatter = shoalFile.Decl("scatter", "scatter", "10 1 2 6 7 11 8")
 
 type shoalArgs_scatter[P any] struct {
 	_   [0]*P
@@ -87,7 +87,7 @@ func fromYCbCrCall[O shoal.Mem[color.RGBA]](out O, luma shoal.View2D[uint8], cb 
 	return c.Call()
 }
 
-var shoalDecl_fromYCbCr = shoalFile.Decl("fromYCbCr", "fromYCbCr", "13 1 2 6 7 14 15 8 9")
+var shoalDecl_fromYCbCr = shoalFile.Decl("fromYCbCr", "fromYCbCr", "12 1 2 6 7 13 14 8")
 
 type shoalArgs_fromYCbCr struct {
 	out    []color.RGBA
@@ -196,33 +196,28 @@ func "github.com/shoal/shoal/gfx.unpremultiply" (%0:{i64 i64 i64 {i64 i6
 	return %23
 }
 func "github.com/shoal/shoal.View2D.At" (%0:{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) ({u8 u8 u8 u8}) {
-	%3:*{u8 u8 u8 u8} = call "github.com/shoal/shoal.View2D.Ptr" %0 %1 %2 @"github.com/shoal/shoal/view.go":37:50
-	%4:{u8 u8 u8 u8} = get %3 @37:44
-	return %4
-}
-func "github.com/shoal/shoal.View2D.Ptr" (%0:{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) (*{u8 u8 u8 u8}) {
-	%3:[]{u8 u8 u8 u8} = extract %0
-	%4:i64 = const #0
-	%5:{i64 i64} = extract #2 %0
-	%6:i64 = extract %5
-	call "github.com/shoal/shoal.viewIndex" %3 %4 %1 %6 @"github.com/shoal/shoal/view.go":44:11
-	%7:[]{u8 u8 u8 u8} = extract %0
-	%8:i64 = const #1
-	%9:{i64 i64} = extract #3 %0
-	%10:i64 = extract %9
-	call "github.com/shoal/shoal.viewIndex" %7 %8 %2 %10 @45:11
-	%11:[]{u8 u8 u8 u8} = extract %0
-	%12:i64 = extract #1 %0
-	%13:{i64 i64} = extract #3 %0
-	%14:i64 = extract #1 %13
+	%3:*{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} = var @"github.com/shoal/shoal/view.go":37:7
+	set %3 %0 @37:7
+	%4:{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} = get %3 @37:54
+	%5:[]{u8 u8 u8 u8} = extract %4
+	%6:i64 = extract #1 %4
+	%7:{i64 i64} = extract #2 %4
+	%8:i64 = const #0
+	%9:i64 = extract %7
+	call "github.com/shoal/shoal.viewIndex" %5 %8 %1 %9 @37:54
+	%10:i64 = extract #1 %7
+	%11:{i64 i64} = extract #3 %4
+	%12:i64 = const #1
+	%13:i64 = extract %11
+	call "github.com/shoal/shoal.viewIndex" %5 %12 %2 %13 @37:54
+	%14:i64 = extract #1 %11
 	%15:i64 = mul %2 %14
-	%16:i64 = add %12 %15
-	%17:{i64 i64} = extract #2 %0
-	%18:i64 = extract #1 %17
-	%19:i64 = mul %1 %18
-	%20:i64 = add %16 %19
-	%21:*{u8 u8 u8 u8} = call "github.com/shoal/shoal.viewElement" %11 %20 @46:20
-	return %21
+	%16:i64 = add %6 %15
+	%17:i64 = mul %1 %10
+	%18:i64 = add %16 %17
+	%19:*{u8 u8 u8 u8} = call "github.com/shoal/shoal.viewElement" %5 %18 @37:54
+	%20:{u8 u8 u8 u8} = get %19 @37:44
+	return %20
 }
 func "github.com/shoal/shoal/gfx.unpremultiply.func" (%0:u32 %1:u8) (u8) {
 	%2:u32 = conv %1
@@ -256,33 +251,28 @@ func "github.com/shoal/shoal/gfx.gather" <1> (%0:{i64 i64 i64 {i64 i64 i
 	return %4
 }
 func "github.com/shoal/shoal.View2D.At#2" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) ($0) {
-	%3:*$0 = call "github.com/shoal/shoal.View2D.Ptr#2" <$0> %0 %1 %2 @"github.com/shoal/shoal/view.go":37:50
-	%4:$0 = get %3 @37:44
-	return %4
-}
-func "github.com/shoal/shoal.View2D.Ptr#2" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) (*$0) {
-	%3:[]$0 = extract %0
-	%4:i64 = const #0
-	%5:{i64 i64} = extract #2 %0
-	%6:i64 = extract %5
-	call "github.com/shoal/shoal.viewIndex" %3 %4 %1 %6 @"github.com/shoal/shoal/view.go":44:11
-	%7:[]$0 = extract %0
-	%8:i64 = const #1
-	%9:{i64 i64} = extract #3 %0
-	%10:i64 = extract %9
-	call "github.com/shoal/shoal.viewIndex" %7 %8 %2 %10 @45:11
-	%11:[]$0 = extract %0
-	%12:i64 = extract #1 %0
-	%13:{i64 i64} = extract #3 %0
-	%14:i64 = extract #1 %13
+	%3:*{[]$0 i64 {i64 i64} {i64 i64}} = var @"github.com/shoal/shoal/view.go":37:7
+	set %3 %0 @37:7
+	%4:{[]$0 i64 {i64 i64} {i64 i64}} = get %3 @37:54
+	%5:[]$0 = extract %4
+	%6:i64 = extract #1 %4
+	%7:{i64 i64} = extract #2 %4
+	%8:i64 = const #0
+	%9:i64 = extract %7
+	call "github.com/shoal/shoal.viewIndex" %5 %8 %1 %9 @37:54
+	%10:i64 = extract #1 %7
+	%11:{i64 i64} = extract #3 %4
+	%12:i64 = const #1
+	%13:i64 = extract %11
+	call "github.com/shoal/shoal.viewIndex" %5 %12 %2 %13 @37:54
+	%14:i64 = extract #1 %11
 	%15:i64 = mul %2 %14
-	%16:i64 = add %12 %15
-	%17:{i64 i64} = extract #2 %0
-	%18:i64 = extract #1 %17
-	%19:i64 = mul %1 %18
-	%20:i64 = add %16 %19
-	%21:*$0 = call "github.com/shoal/shoal.viewElement" %11 %20 @46:20
-	return %21
+	%16:i64 = add %6 %15
+	%17:i64 = mul %1 %10
+	%18:i64 = add %16 %17
+	%19:*$0 = call "github.com/shoal/shoal.viewElement" %5 %18 @37:54
+	%20:$0 = get %19 @37:44
+	return %20
 }
 func "scatter" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:{[]$0 i64 {i64 i64} {i64 i64}}) () {
 	%2:i64 = cell
@@ -306,37 +296,51 @@ func "github.com/shoal/shoal/gfx.scatter" <1> (%0:{i64 i64 i64 {i64 i64 
 	return
 }
 func "github.com/shoal/shoal.View2D.At#3" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) ($0) {
-	%3:*$0 = call "github.com/shoal/shoal.View2D.Ptr#3" <$0> %0 %1 %2 @"github.com/shoal/shoal/view.go":37:50
-	%4:$0 = get %3 @37:44
-	return %4
-}
-func "github.com/shoal/shoal.View2D.Ptr#3" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) (*$0) {
-	%3:[]$0 = extract %0
-	%4:i64 = const #0
-	%5:{i64 i64} = extract #2 %0
-	%6:i64 = extract %5
-	call "github.com/shoal/shoal.viewIndex" %3 %4 %1 %6 @"github.com/shoal/shoal/view.go":44:11
-	%7:[]$0 = extract %0
-	%8:i64 = const #1
-	%9:{i64 i64} = extract #3 %0
-	%10:i64 = extract %9
-	call "github.com/shoal/shoal.viewIndex" %7 %8 %2 %10 @45:11
-	%11:[]$0 = extract %0
-	%12:i64 = extract #1 %0
-	%13:{i64 i64} = extract #3 %0
-	%14:i64 = extract #1 %13
+	%3:*{[]$0 i64 {i64 i64} {i64 i64}} = var @"github.com/shoal/shoal/view.go":37:7
+	set %3 %0 @37:7
+	%4:{[]$0 i64 {i64 i64} {i64 i64}} = get %3 @37:54
+	%5:[]$0 = extract %4
+	%6:i64 = extract #1 %4
+	%7:{i64 i64} = extract #2 %4
+	%8:i64 = const #0
+	%9:i64 = extract %7
+	call "github.com/shoal/shoal.viewIndex" %5 %8 %1 %9 @37:54
+	%10:i64 = extract #1 %7
+	%11:{i64 i64} = extract #3 %4
+	%12:i64 = const #1
+	%13:i64 = extract %11
+	call "github.com/shoal/shoal.viewIndex" %5 %12 %2 %13 @37:54
+	%14:i64 = extract #1 %11
 	%15:i64 = mul %2 %14
-	%16:i64 = add %12 %15
-	%17:{i64 i64} = extract #2 %0
-	%18:i64 = extract #1 %17
-	%19:i64 = mul %1 %18
-	%20:i64 = add %16 %19
-	%21:*$0 = call "github.com/shoal/shoal.viewElement" %11 %20 @46:20
-	return %21
+	%16:i64 = add %6 %15
+	%17:i64 = mul %1 %10
+	%18:i64 = add %16 %17
+	%19:*$0 = call "github.com/shoal/shoal.viewElement" %5 %18 @37:54
+	%20:$0 = get %19 @37:44
+	return %20
 }
 func "github.com/shoal/shoal.View2D.Set" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64 %3:$0) () {
-	%4:*$0 = call "github.com/shoal/shoal.View2D.Ptr#3" <$0> %0 %1 %2 @"github.com/shoal/shoal/view.go":40:51
-	set %4 %3 @40:45
+	%4:*{[]$0 i64 {i64 i64} {i64 i64}} = var @"github.com/shoal/shoal/view.go":40:7
+	set %4 %0 @40:7
+	%5:{[]$0 i64 {i64 i64} {i64 i64}} = get %4 @40:55
+	%6:[]$0 = extract %5
+	%7:i64 = extract #1 %5
+	%8:{i64 i64} = extract #2 %5
+	%9:i64 = const #0
+	%10:i64 = extract %8
+	call "github.com/shoal/shoal.viewIndex" %6 %9 %1 %10 @40:55
+	%11:i64 = extract #1 %8
+	%12:{i64 i64} = extract #3 %5
+	%13:i64 = const #1
+	%14:i64 = extract %12
+	call "github.com/shoal/shoal.viewIndex" %6 %13 %2 %14 @40:55
+	%15:i64 = extract #1 %12
+	%16:i64 = mul %2 %15
+	%17:i64 = add %7 %16
+	%18:i64 = mul %1 %11
+	%19:i64 = add %17 %18
+	%20:*$0 = call "github.com/shoal/shoal.viewElement" %6 %19 @40:55
+	set %20 %3 @40:45
 	return
 }
 func "fromYCbCr" (%0:{[]u8 i64 {i64 i64} {i64 i64}} %1:{[]u8 i64 {i64 i64} {i64 i64}} %2:{[]u8 i64 {i64 i64} {i64 i64}} %3:{u8 u8} %4:{u8 u8}) ({u8 u8 u8 u8}) {
@@ -377,33 +381,28 @@ func "github.com/shoal/shoal/gfx.subsampling.chroma" (%0:{u8 u8} %1:i64)
 	return %8
 }
 func "github.com/shoal/shoal.View2D.At#4" (%0:{[]u8 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) (u8) {
-	%3:*u8 = call "github.com/shoal/shoal.View2D.Ptr#4" %0 %1 %2 @"github.com/shoal/shoal/view.go":37:50
-	%4:u8 = get %3 @37:44
-	return %4
-}
-func "github.com/shoal/shoal.View2D.Ptr#4" (%0:{[]u8 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) (*u8) {
-	%3:[]u8 = extract %0
-	%4:i64 = const #0
-	%5:{i64 i64} = extract #2 %0
-	%6:i64 = extract %5
-	call "github.com/shoal/shoal.viewIndex" %3 %4 %1 %6 @"github.com/shoal/shoal/view.go":44:11
-	%7:[]u8 = extract %0
-	%8:i64 = const #1
-	%9:{i64 i64} = extract #3 %0
-	%10:i64 = extract %9
-	call "github.com/shoal/shoal.viewIndex" %7 %8 %2 %10 @45:11
-	%11:[]u8 = extract %0
-	%12:i64 = extract #1 %0
-	%13:{i64 i64} = extract #3 %0
-	%14:i64 = extract #1 %13
+	%3:*{[]u8 i64 {i64 i64} {i64 i64}} = var @"github.com/shoal/shoal/view.go":37:7
+	set %3 %0 @37:7
+	%4:{[]u8 i64 {i64 i64} {i64 i64}} = get %3 @37:54
+	%5:[]u8 = extract %4
+	%6:i64 = extract #1 %4
+	%7:{i64 i64} = extract #2 %4
+	%8:i64 = const #0
+	%9:i64 = extract %7
+	call "github.com/shoal/shoal.viewIndex" %5 %8 %1 %9 @37:54
+	%10:i64 = extract #1 %7
+	%11:{i64 i64} = extract #3 %4
+	%12:i64 = const #1
+	%13:i64 = extract %11
+	call "github.com/shoal/shoal.viewIndex" %5 %12 %2 %13 @37:54
+	%14:i64 = extract #1 %11
 	%15:i64 = mul %2 %14
-	%16:i64 = add %12 %15
-	%17:{i64 i64} = extract #2 %0
-	%18:i64 = extract #1 %17
-	%19:i64 = mul %1 %18
-	%20:i64 = add %16 %19
-	%21:*u8 = call "github.com/shoal/shoal.viewElement" %11 %20 @46:20
-	return %21
+	%16:i64 = add %6 %15
+	%17:i64 = mul %1 %10
+	%18:i64 = add %16 %17
+	%19:*u8 = call "github.com/shoal/shoal.viewElement" %5 %18 @37:54
+	%20:u8 = get %19 @37:44
+	return %20
 }
 func "image/color.YCbCrToRGB" (%0:u8 %1:u8 %2:u8) (u8 u8 u8) {
 	%3:i32 = conv %0
@@ -514,13 +513,12 @@ Color 038203f51c59d688 0
 file "github.com/shoal/shoal/view.go" "../view.go"
 View2D bddde9664be9b8a4 0
 axis 559aa9d76d7b1906 0
-View2D.At 87c5ec7b31d27e35 37 28
-View2D.Ptr a28d9a1b48cc9921 43 18 17 17 28 1
+View2D.At 2b52d431a9c56ecf 37 28
 file "github.com/shoal/shoal/gfx/transfer.go" "transfer.go"
 gather b7a44475973c42d1 175 1 36
 scatter a010f8a71d54b90c 178 1 49
 file "github.com/shoal/shoal/view.go" "../view.go"
-View2D.Set d105cb2276fa8a27 40 31
+View2D.Set 9fff408f601dacb5 40 31
 file "github.com/shoal/shoal/gfx/ycbcr.go" "ycbcr.go"
 fromYCbCr 3a53f9bf833c3de7 25 1 29 22 42 14 1
 subsampling 792ca11ea91b1fca 0

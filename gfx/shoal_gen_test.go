@@ -19,7 +19,7 @@ func invertCall[O shoal.Mem[color.RGBA]](out O, src gfx.Image[color.RGBA]) shoal
 	return c2.Call()
 }
 
-var shoalDecl_invert = shoalFile_invert.Decl("invert", "invert", "0 1 2 3 4 5 6 7 8 9")
+var shoalDecl_invert = shoalFile_invert.Decl("invert", "invert", "0 1 2 3 4 5 6 7 8")
 
 type shoalArgs_invert struct {
 	out []color.RGBA
@@ -40,7 +40,7 @@ func blurCall[O shoal.Mem[color.RGBA]](out O, src gfx.Image[color.RGBA]) shoal.C
 	return c2.Call()
 }
 
-var shoalDecl_blur = shoalFile_invert.Decl("blur", "blur", "10 1 2 3 4 5 6 7 11 12 13 14 8 9 15 16 17 18 19")
+var shoalDecl_blur = shoalFile_invert.Decl("blur", "blur", "9 1 2 3 4 5 6 7 10 11 12 13 8 14 15 16 17 18")
 
 type shoalArgs_blur struct {
 	out []color.RGBA
@@ -61,7 +61,7 @@ func zoomCall[O shoal.Mem[color.RGBA]](out O, src gfx.Image[color.RGBA]) shoal.C
 	return c2.Call()
 }
 
-var shoalDecl_zoom = shoalFile_invert.Decl("zoom", "zoom", "20 1 2 3 4 5 6 7 21 22 23 19 15 16 12 13 8 9 24 17 18")
+var shoalDecl_zoom = shoalFile_invert.Decl("zoom", "zoom", "19 1 2 3 4 5 6 7 20 21 22 18 14 15 11 12 8 23 16 17")
 
 type shoalArgs_zoom struct {
 	out []color.RGBA
@@ -82,7 +82,7 @@ func overlayCall[O shoal.Mem[color.RGBA]](out O, list gfx.List[color.RGBA]) shoa
 	return c2.Call()
 }
 
-var shoalDecl_overlay = shoalFile_invert.Decl("overlay", "overlay", "25 1 2 26 4 5 6 7 27 28 15 11 12 13 29 3 8 9 30 31 17 18 19")
+var shoalDecl_overlay = shoalFile_invert.Decl("overlay", "overlay", "24 1 2 25 4 5 6 7 26 27 14 10 11 12 28 3 8 29 30 16 17 18")
 
 type shoalArgs_overlay struct {
 	out  []color.RGBA
@@ -103,7 +103,7 @@ func stretchCall[O shoal.Mem[color.RGBA]](out O, src gfx.Image[color.Gray]) shoa
 	return c2.Call()
 }
 
-var shoalDecl_stretch = shoalFile_invert.Decl("stretch", "stretch", "32 1 2 3 4 5 6 7 15 16 21 22 23 19 12 13 8 9 24 17 18")
+var shoalDecl_stretch = shoalFile_invert.Decl("stretch", "stretch", "31 1 2 3 4 5 6 7 14 15 20 21 22 18 11 12 8 23 16 17")
 
 type shoalArgs_stretch struct {
 	out []color.RGBA
@@ -124,7 +124,7 @@ func readCall[P gfx.Pixel, O shoal.Mem[P]](out O, src gfx.Image[P]) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_read = shoalFile_invert.Decl("read", "read", "33 4 5 1 2 3 6 7 8 9")
+var shoalDecl_read = shoalFile_invert.Decl("read", "read", "32 4 5 1 2 3 6 7 8")
 
 type shoalArgs_read[P gfx.Pixel] struct {
 	_   [0]*P
@@ -146,7 +146,7 @@ func mirrorCall[O shoal.Mem[color.RGBA]](out O, src gfx.Image[color.RGBA]) shoal
 	return c2.Call()
 }
 
-var shoalDecl_mirror = shoalFile_invert.Decl("mirror", "mirror", "34 1 2 3 4 5 6 7 8 9 15")
+var shoalDecl_mirror = shoalFile_invert.Decl("mirror", "mirror", "33 1 2 3 4 5 6 7 8 14")
 
 type shoalArgs_mirror struct {
 	out []color.RGBA
@@ -168,7 +168,7 @@ func padCall[O shoal.Mem[color.RGBA]](out O, src gfx.Image[color.RGBA], margin i
 	return c2.Call()
 }
 
-var shoalDecl_pad = shoalFile_invert.Decl("pad", "pad", "35 1 2 3 4 5 6 7 36 30 15 16 14 8 9")
+var shoalDecl_pad = shoalFile_invert.Decl("pad", "pad", "34 1 2 3 4 5 6 7 35 29 14 15 13 8")
 
 type shoalArgs_pad struct {
 	out    []color.RGBA
@@ -194,7 +194,7 @@ func sampleAllCall[O shoal.Mem[[4]gfx.Color], A shoal.Mem[point]](out O, at A, a
 	return c2.Call()
 }
 
-var shoalDecl_sampleAll = shoalFile_invert.Decl("sampleAll", "sampleAll", "37 1 2 38 3 4 5 6 7 21 22 23 19 15 16 12 13 8 9 24")
+var shoalDecl_sampleAll = shoalFile_invert.Decl("sampleAll", "sampleAll", "36 1 2 37 3 4 5 6 7 20 21 22 18 14 15 11 12 8 23")
 
 type shoalArgs_sampleAll struct {
 	out [][4]gfx.Color
@@ -221,7 +221,7 @@ func extremesCall[O shoal.Mem[gfx.Color], O2 shoal.Mem[color.RGBA], A shoal.Mem[
 	return c2.Call()
 }
 
-var shoalDecl_extremes = shoalFile_invert.Decl("extremes", "extremes", "39 1 2 3 4 5 6 7 38 21 22 23 19 15 16 12 13 8 9 24 17 18")
+var shoalDecl_extremes = shoalFile_invert.Decl("extremes", "extremes", "38 1 2 3 4 5 6 7 37 20 21 22 18 14 15 11 12 8 23 16 17")
 
 type shoalArgs_extremes struct {
 	out0 []gfx.Color
@@ -244,7 +244,7 @@ func contactSheetCall[O shoal.Mem[color.RGBA]](out O, list gfx.List[color.RGBA])
 	return c2.Call()
 }
 
-var shoalDecl_contactSheet = shoalFile_invert.Decl("contactSheet", "contactSheet", "40 1 2 26 4 5 6 7 27 29 3 8 9 30 31 15 16 28")
+var shoalDecl_contactSheet = shoalFile_invert.Decl("contactSheet", "contactSheet", "39 1 2 25 4 5 6 7 26 28 3 8 29 30 14 15 27")
 
 type shoalArgs_contactSheet struct {
 	out  []color.RGBA
@@ -265,7 +265,7 @@ func lastOfCall[O shoal.Mem[color.RGBA]](out O, list gfx.List[color.RGBA]) shoal
 	return c2.Call()
 }
 
-var shoalDecl_lastOf = shoalFile_invert.Decl("lastOf", "lastOf", "41 1 2 26 4 5 6 7 27 29 3 8 9 30 31 28 15")
+var shoalDecl_lastOf = shoalFile_invert.Decl("lastOf", "lastOf", "40 1 2 25 4 5 6 7 26 28 3 8 29 30 27 14")
 
 type shoalArgs_lastOf struct {
 	out  []color.RGBA
@@ -288,7 +288,7 @@ func reshapedCall[O shoal.Mem[int32]](out O, row shoal.View2D[int32], width int,
 	return c2.Call()
 }
 
-var shoalDecl_reshaped = shoalFile_invert.Decl("reshaped", "reshaped", "42 1 2 6 7 31 30 8 9")
+var shoalDecl_reshaped = shoalFile_invert.Decl("reshaped", "reshaped", "41 1 2 6 7 30 29 8")
 
 type shoalArgs_reshaped struct {
 	out    []int32
@@ -407,33 +407,28 @@ func "github.com/shoal/shoal/gfx_test.invert" (%0:{i64 i64 i64 {i64 i64 
 	return %16
 }
 func "github.com/shoal/shoal.View2D.At" (%0:{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) ({u8 u8 u8 u8}) {
-	%3:*{u8 u8 u8 u8} = call "github.com/shoal/shoal.View2D.Ptr" %0 %1 %2 @"github.com/shoal/shoal/view.go":37:50
-	%4:{u8 u8 u8 u8} = get %3 @37:44
-	return %4
-}
-func "github.com/shoal/shoal.View2D.Ptr" (%0:{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) (*{u8 u8 u8 u8}) {
-	%3:[]{u8 u8 u8 u8} = extract %0
-	%4:i64 = const #0
-	%5:{i64 i64} = extract #2 %0
-	%6:i64 = extract %5
-	call "github.com/shoal/shoal.viewIndex" %3 %4 %1 %6 @"github.com/shoal/shoal/view.go":44:11
-	%7:[]{u8 u8 u8 u8} = extract %0
-	%8:i64 = const #1
-	%9:{i64 i64} = extract #3 %0
-	%10:i64 = extract %9
-	call "github.com/shoal/shoal.viewIndex" %7 %8 %2 %10 @45:11
-	%11:[]{u8 u8 u8 u8} = extract %0
-	%12:i64 = extract #1 %0
-	%13:{i64 i64} = extract #3 %0
-	%14:i64 = extract #1 %13
+	%3:*{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} = var @"github.com/shoal/shoal/view.go":37:7
+	set %3 %0 @37:7
+	%4:{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} = get %3 @37:54
+	%5:[]{u8 u8 u8 u8} = extract %4
+	%6:i64 = extract #1 %4
+	%7:{i64 i64} = extract #2 %4
+	%8:i64 = const #0
+	%9:i64 = extract %7
+	call "github.com/shoal/shoal.viewIndex" %5 %8 %1 %9 @37:54
+	%10:i64 = extract #1 %7
+	%11:{i64 i64} = extract #3 %4
+	%12:i64 = const #1
+	%13:i64 = extract %11
+	call "github.com/shoal/shoal.viewIndex" %5 %12 %2 %13 @37:54
+	%14:i64 = extract #1 %11
 	%15:i64 = mul %2 %14
-	%16:i64 = add %12 %15
-	%17:{i64 i64} = extract #2 %0
-	%18:i64 = extract #1 %17
-	%19:i64 = mul %1 %18
-	%20:i64 = add %16 %19
-	%21:*{u8 u8 u8 u8} = call "github.com/shoal/shoal.viewElement" %11 %20 @46:20
-	return %21
+	%16:i64 = add %6 %15
+	%17:i64 = mul %1 %10
+	%18:i64 = add %16 %17
+	%19:*{u8 u8 u8 u8} = call "github.com/shoal/shoal.viewElement" %5 %18 @37:54
+	%20:{u8 u8 u8 u8} = get %19 @37:44
+	return %20
 }
 func "blur" (%0:{{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}}}) ({u8 u8 u8 u8}) {
 	%1:i64 = cell
@@ -832,33 +827,28 @@ func "github.com/shoal/shoal/gfx.List.Image" (%0:{{[]{u8 u8 u8 u8} i64 {
 	return %17
 }
 func "github.com/shoal/shoal.View2D.At#2" (%0:{[]{i32 i32 i32} i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) ({i32 i32 i32}) {
-	%3:*{i32 i32 i32} = call "github.com/shoal/shoal.View2D.Ptr#2" %0 %1 %2 @"github.com/shoal/shoal/view.go":37:50
-	%4:{i32 i32 i32} = get %3 @37:44
-	return %4
-}
-func "github.com/shoal/shoal.View2D.Ptr#2" (%0:{[]{i32 i32 i32} i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) (*{i32 i32 i32}) {
-	%3:[]{i32 i32 i32} = extract %0
-	%4:i64 = const #0
-	%5:{i64 i64} = extract #2 %0
-	%6:i64 = extract %5
-	call "github.com/shoal/shoal.viewIndex" %3 %4 %1 %6 @"github.com/shoal/shoal/view.go":44:11
-	%7:[]{i32 i32 i32} = extract %0
-	%8:i64 = const #1
-	%9:{i64 i64} = extract #3 %0
-	%10:i64 = extract %9
-	call "github.com/shoal/shoal.viewIndex" %7 %8 %2 %10 @45:11
-	%11:[]{i32 i32 i32} = extract %0
-	%12:i64 = extract #1 %0
-	%13:{i64 i64} = extract #3 %0
-	%14:i64 = extract #1 %13
+	%3:*{[]{i32 i32 i32} i64 {i64 i64} {i64 i64}} = var @"github.com/shoal/shoal/view.go":37:7
+	set %3 %0 @37:7
+	%4:{[]{i32 i32 i32} i64 {i64 i64} {i64 i64}} = get %3 @37:54
+	%5:[]{i32 i32 i32} = extract %4
+	%6:i64 = extract #1 %4
+	%7:{i64 i64} = extract #2 %4
+	%8:i64 = const #0
+	%9:i64 = extract %7
+	call "github.com/shoal/shoal.viewIndex" %5 %8 %1 %9 @37:54
+	%10:i64 = extract #1 %7
+	%11:{i64 i64} = extract #3 %4
+	%12:i64 = const #1
+	%13:i64 = extract %11
+	call "github.com/shoal/shoal.viewIndex" %5 %12 %2 %13 @37:54
+	%14:i64 = extract #1 %11
 	%15:i64 = mul %2 %14
-	%16:i64 = add %12 %15
-	%17:{i64 i64} = extract #2 %0
-	%18:i64 = extract #1 %17
-	%19:i64 = mul %1 %18
-	%20:i64 = add %16 %19
-	%21:*{i32 i32 i32} = call "github.com/shoal/shoal.viewElement" %11 %20 @46:20
-	return %21
+	%16:i64 = add %6 %15
+	%17:i64 = mul %1 %10
+	%18:i64 = add %16 %17
+	%19:*{i32 i32 i32} = call "github.com/shoal/shoal.viewElement" %5 %18 @37:54
+	%20:{i32 i32 i32} = get %19 @37:44
+	return %20
 }
 func "github.com/shoal/shoal.View2D.Sub" (%0:{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} %1:i64 %2:i64 %3:i64 %4:i64) ({[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}}) {
 	%5:[]{u8 u8 u8 u8} = extract %0
@@ -866,13 +856,13 @@ func "github.com/shoal/shoal.View2D.Sub" (%0:{[]{u8 u8 u8 u8} i64 {i64 i
 	%7:i64 = add %1 %3
 	%8:{i64 i64} = extract #2 %0
 	%9:i64 = extract %8
-	call "github.com/shoal/shoal.viewRange" %5 %6 %1 %7 %9 @"github.com/shoal/shoal/view.go":51:11
+	call "github.com/shoal/shoal.viewRange" %5 %6 %1 %7 %9 @"github.com/shoal/shoal/view.go":47:11
 	%10:[]{u8 u8 u8 u8} = extract %0
 	%11:i64 = const #1
 	%12:i64 = add %2 %4
 	%13:{i64 i64} = extract #3 %0
 	%14:i64 = extract %13
-	call "github.com/shoal/shoal.viewRange" %10 %11 %2 %12 %14 @52:11
+	call "github.com/shoal/shoal.viewRange" %10 %11 %2 %12 %14 @48:11
 	%15:[]{u8 u8 u8 u8} = extract %0
 	%16:i64 = extract #1 %0
 	%17:{i64 i64} = extract #3 %0
@@ -893,38 +883,38 @@ func "github.com/shoal/shoal.View2D.Sub" (%0:{[]{u8 u8 u8 u8} i64 {i64 i
 	return %31
 }
 func "github.com/shoal/shoal.View2D.Reshape" (%0:{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) ({[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}}) {
-	%3:*{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} = var @"github.com/shoal/shoal/view_reshape.go":6:7
-	set %3 %0 @6:7
-	%4:*[]{u8 u8 u8 u8} = field %3 @8:14
-	%5:[]{u8 u8 u8 u8} = get %4 @8:14
+	%3:*{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} = var @"github.com/shoal/shoal/view.go":58:7
+	set %3 %0 @58:7
+	%4:*[]{u8 u8 u8 u8} = field %3 @60:14
+	%5:[]{u8 u8 u8 u8} = get %4 @60:14
 	%6:i64 = const #0
 	%7:i64 = const #0
 	%8:i64 = const #2147483647
-	call "github.com/shoal/shoal.viewRange" %5 %6 %7 %1 %8 @8:11
-	%9:*[]{u8 u8 u8 u8} = field %3 @9:14
-	%10:[]{u8 u8 u8 u8} = get %9 @9:14
+	call "github.com/shoal/shoal.viewRange" %5 %6 %7 %1 %8 @60:11
+	%9:*[]{u8 u8 u8 u8} = field %3 @61:14
+	%10:[]{u8 u8 u8 u8} = get %9 @61:14
 	%11:i64 = const #1
 	%12:i64 = const #0
 	%13:i64 = const #2147483647
-	call "github.com/shoal/shoal.viewRange" %10 %11 %12 %2 %13 @9:11
-	%14:{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} = get %3 @10:8
+	call "github.com/shoal/shoal.viewRange" %10 %11 %12 %2 %13 @61:11
+	%14:{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} = get %3 @62:8
 	%15:i64 = const #0
 	%16:i64 = const #0
 	%17:i64 = mul %1 %2
 	%18:i64 = const #1
-	%19:{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} = call "github.com/shoal/shoal.View2D.Sub" %14 %15 %16 %17 %18 @10:11
-	set %3 %19 @10:2
-	%20:*[]{u8 u8 u8 u8} = field %3 @11:21
-	%21:[]{u8 u8 u8 u8} = get %20 @11:21
-	%22:*i64 = field #1 %3 @11:29
-	%23:i64 = get %22 @11:29
-	%24:*{i64 i64} = field #2 %3 @11:51
-	%25:*i64 = field #1 %24 @11:53
-	%26:i64 = get %25 @11:53
+	%19:{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} = call "github.com/shoal/shoal.View2D.Sub" %14 %15 %16 %17 %18 @62:11
+	set %3 %19 @62:2
+	%20:*[]{u8 u8 u8 u8} = field %3 @63:21
+	%21:[]{u8 u8 u8 u8} = get %20 @63:21
+	%22:*i64 = field #1 %3 @63:29
+	%23:i64 = get %22 @63:29
+	%24:*{i64 i64} = field #2 %3 @63:51
+	%25:*i64 = field #1 %24 @63:53
+	%26:i64 = get %25 @63:53
 	%27:{i64 i64} = make %1 %26
-	%28:*{i64 i64} = field #2 %3 @11:85
-	%29:*i64 = field #1 %28 @11:87
-	%30:i64 = get %29 @11:87
+	%28:*{i64 i64} = field #2 %3 @63:85
+	%29:*i64 = field #1 %28 @63:87
+	%30:i64 = get %29 @63:87
 	%31:i64 = mul %1 %30
 	%32:{i64 i64} = make %2 %31
 	%33:{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} = make %21 %23 %27 %32
@@ -1006,33 +996,28 @@ func "github.com/shoal/shoal/gfx.Image.Sample#2" (%0:{{[]{u8} i64 {i64 i
 	return %27
 }
 func "github.com/shoal/shoal.View2D.At#3" (%0:{[]{u8} i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) ({u8}) {
-	%3:*{u8} = call "github.com/shoal/shoal.View2D.Ptr#3" %0 %1 %2 @"github.com/shoal/shoal/view.go":37:50
-	%4:{u8} = get %3 @37:44
-	return %4
-}
-func "github.com/shoal/shoal.View2D.Ptr#3" (%0:{[]{u8} i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) (*{u8}) {
-	%3:[]{u8} = extract %0
-	%4:i64 = const #0
-	%5:{i64 i64} = extract #2 %0
-	%6:i64 = extract %5
-	call "github.com/shoal/shoal.viewIndex" %3 %4 %1 %6 @"github.com/shoal/shoal/view.go":44:11
-	%7:[]{u8} = extract %0
-	%8:i64 = const #1
-	%9:{i64 i64} = extract #3 %0
-	%10:i64 = extract %9
-	call "github.com/shoal/shoal.viewIndex" %7 %8 %2 %10 @45:11
-	%11:[]{u8} = extract %0
-	%12:i64 = extract #1 %0
-	%13:{i64 i64} = extract #3 %0
-	%14:i64 = extract #1 %13
+	%3:*{[]{u8} i64 {i64 i64} {i64 i64}} = var @"github.com/shoal/shoal/view.go":37:7
+	set %3 %0 @37:7
+	%4:{[]{u8} i64 {i64 i64} {i64 i64}} = get %3 @37:54
+	%5:[]{u8} = extract %4
+	%6:i64 = extract #1 %4
+	%7:{i64 i64} = extract #2 %4
+	%8:i64 = const #0
+	%9:i64 = extract %7
+	call "github.com/shoal/shoal.viewIndex" %5 %8 %1 %9 @37:54
+	%10:i64 = extract #1 %7
+	%11:{i64 i64} = extract #3 %4
+	%12:i64 = const #1
+	%13:i64 = extract %11
+	call "github.com/shoal/shoal.viewIndex" %5 %12 %2 %13 @37:54
+	%14:i64 = extract #1 %11
 	%15:i64 = mul %2 %14
-	%16:i64 = add %12 %15
-	%17:{i64 i64} = extract #2 %0
-	%18:i64 = extract #1 %17
-	%19:i64 = mul %1 %18
-	%20:i64 = add %16 %19
-	%21:*{u8} = call "github.com/shoal/shoal.viewElement" %11 %20 @46:20
-	return %21
+	%16:i64 = add %6 %15
+	%17:i64 = mul %1 %10
+	%18:i64 = add %16 %17
+	%19:*{u8} = call "github.com/shoal/shoal.viewElement" %5 %18 @37:54
+	%20:{u8} = get %19 @37:44
+	return %20
 }
 func "github.com/shoal/shoal/gfx.ColorOf#2" (%0:{u8}) ({f32 f32 f32 f32}) {
 	%1:{f32 f32 f32 f32} = zero
@@ -1102,33 +1087,28 @@ func "github.com/shoal/shoal/gfx_test.read" <1> (%0:{i64 i64 i64 {i64 i6
 	return %5
 }
 func "github.com/shoal/shoal.View2D.At#4" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) ($0) {
-	%3:*$0 = call "github.com/shoal/shoal.View2D.Ptr#4" <$0> %0 %1 %2 @"github.com/shoal/shoal/view.go":37:50
-	%4:$0 = get %3 @37:44
-	return %4
-}
-func "github.com/shoal/shoal.View2D.Ptr#4" <1> (%0:{[]$0 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) (*$0) {
-	%3:[]$0 = extract %0
-	%4:i64 = const #0
-	%5:{i64 i64} = extract #2 %0
-	%6:i64 = extract %5
-	call "github.com/shoal/shoal.viewIndex" %3 %4 %1 %6 @"github.com/shoal/shoal/view.go":44:11
-	%7:[]$0 = extract %0
-	%8:i64 = const #1
-	%9:{i64 i64} = extract #3 %0
-	%10:i64 = extract %9
-	call "github.com/shoal/shoal.viewIndex" %7 %8 %2 %10 @45:11
-	%11:[]$0 = extract %0
-	%12:i64 = extract #1 %0
-	%13:{i64 i64} = extract #3 %0
-	%14:i64 = extract #1 %13
+	%3:*{[]$0 i64 {i64 i64} {i64 i64}} = var @"github.com/shoal/shoal/view.go":37:7
+	set %3 %0 @37:7
+	%4:{[]$0 i64 {i64 i64} {i64 i64}} = get %3 @37:54
+	%5:[]$0 = extract %4
+	%6:i64 = extract #1 %4
+	%7:{i64 i64} = extract #2 %4
+	%8:i64 = const #0
+	%9:i64 = extract %7
+	call "github.com/shoal/shoal.viewIndex" %5 %8 %1 %9 @37:54
+	%10:i64 = extract #1 %7
+	%11:{i64 i64} = extract #3 %4
+	%12:i64 = const #1
+	%13:i64 = extract %11
+	call "github.com/shoal/shoal.viewIndex" %5 %12 %2 %13 @37:54
+	%14:i64 = extract #1 %11
 	%15:i64 = mul %2 %14
-	%16:i64 = add %12 %15
-	%17:{i64 i64} = extract #2 %0
-	%18:i64 = extract #1 %17
-	%19:i64 = mul %1 %18
-	%20:i64 = add %16 %19
-	%21:*$0 = call "github.com/shoal/shoal.viewElement" %11 %20 @46:20
-	return %21
+	%16:i64 = add %6 %15
+	%17:i64 = mul %1 %10
+	%18:i64 = add %16 %17
+	%19:*$0 = call "github.com/shoal/shoal.viewElement" %5 %18 @37:54
+	%20:$0 = get %19 @37:44
+	return %20
 }
 func "mirror" (%0:{{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}}}) ({u8 u8 u8 u8}) {
 	%1:i64 = cell
@@ -1257,33 +1237,28 @@ func "github.com/shoal/shoal.View2D.Height#3" (%0:{[]{u8 u8 u8 u8} i64 {
 	return %2
 }
 func "github.com/shoal/shoal.View2D.At#5" (%0:{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) ({u8 u8 u8 u8}) {
-	%3:*{u8 u8 u8 u8} = call "github.com/shoal/shoal.View2D.Ptr#5" %0 %1 %2 @"github.com/shoal/shoal/view.go":37:50
-	%4:{u8 u8 u8 u8} = get %3 @37:44
-	return %4
-}
-func "github.com/shoal/shoal.View2D.Ptr#5" (%0:{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) (*{u8 u8 u8 u8}) {
-	%3:[]{u8 u8 u8 u8} = extract %0
-	%4:i64 = const #0
-	%5:{i64 i64} = extract #2 %0
-	%6:i64 = extract %5
-	call "github.com/shoal/shoal.viewIndex" %3 %4 %1 %6 @"github.com/shoal/shoal/view.go":44:11
-	%7:[]{u8 u8 u8 u8} = extract %0
-	%8:i64 = const #1
-	%9:{i64 i64} = extract #3 %0
-	%10:i64 = extract %9
-	call "github.com/shoal/shoal.viewIndex" %7 %8 %2 %10 @45:11
-	%11:[]{u8 u8 u8 u8} = extract %0
-	%12:i64 = extract #1 %0
-	%13:{i64 i64} = extract #3 %0
-	%14:i64 = extract #1 %13
+	%3:*{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} = var @"github.com/shoal/shoal/view.go":37:7
+	set %3 %0 @37:7
+	%4:{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} = get %3 @37:54
+	%5:[]{u8 u8 u8 u8} = extract %4
+	%6:i64 = extract #1 %4
+	%7:{i64 i64} = extract #2 %4
+	%8:i64 = const #0
+	%9:i64 = extract %7
+	call "github.com/shoal/shoal.viewIndex" %5 %8 %1 %9 @37:54
+	%10:i64 = extract #1 %7
+	%11:{i64 i64} = extract #3 %4
+	%12:i64 = const #1
+	%13:i64 = extract %11
+	call "github.com/shoal/shoal.viewIndex" %5 %12 %2 %13 @37:54
+	%14:i64 = extract #1 %11
 	%15:i64 = mul %2 %14
-	%16:i64 = add %12 %15
-	%17:{i64 i64} = extract #2 %0
-	%18:i64 = extract #1 %17
-	%19:i64 = mul %1 %18
-	%20:i64 = add %16 %19
-	%21:*{u8 u8 u8 u8} = call "github.com/shoal/shoal.viewElement" %11 %20 @46:20
-	return %21
+	%16:i64 = add %6 %15
+	%17:i64 = mul %1 %10
+	%18:i64 = add %16 %17
+	%19:*{u8 u8 u8 u8} = call "github.com/shoal/shoal.viewElement" %5 %18 @37:54
+	%20:{u8 u8 u8 u8} = get %19 @37:44
+	return %20
 }
 func "github.com/shoal/shoal/gfx.ColorOf#3" (%0:{u8 u8 u8 u8}) ({f32 f32 f32 f32}) {
 	%1:{f32 f32 f32 f32} = zero
@@ -1413,33 +1388,28 @@ func "github.com/shoal/shoal.View2D.Height#4" (%0:{[]{u16} i64 {i64 i64}
 	return %2
 }
 func "github.com/shoal/shoal.View2D.At#6" (%0:{[]{u16} i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) ({u16}) {
-	%3:*{u16} = call "github.com/shoal/shoal.View2D.Ptr#6" %0 %1 %2 @"github.com/shoal/shoal/view.go":37:50
-	%4:{u16} = get %3 @37:44
-	return %4
-}
-func "github.com/shoal/shoal.View2D.Ptr#6" (%0:{[]{u16} i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) (*{u16}) {
-	%3:[]{u16} = extract %0
-	%4:i64 = const #0
-	%5:{i64 i64} = extract #2 %0
-	%6:i64 = extract %5
-	call "github.com/shoal/shoal.viewIndex" %3 %4 %1 %6 @"github.com/shoal/shoal/view.go":44:11
-	%7:[]{u16} = extract %0
-	%8:i64 = const #1
-	%9:{i64 i64} = extract #3 %0
-	%10:i64 = extract %9
-	call "github.com/shoal/shoal.viewIndex" %7 %8 %2 %10 @45:11
-	%11:[]{u16} = extract %0
-	%12:i64 = extract #1 %0
-	%13:{i64 i64} = extract #3 %0
-	%14:i64 = extract #1 %13
+	%3:*{[]{u16} i64 {i64 i64} {i64 i64}} = var @"github.com/shoal/shoal/view.go":37:7
+	set %3 %0 @37:7
+	%4:{[]{u16} i64 {i64 i64} {i64 i64}} = get %3 @37:54
+	%5:[]{u16} = extract %4
+	%6:i64 = extract #1 %4
+	%7:{i64 i64} = extract #2 %4
+	%8:i64 = const #0
+	%9:i64 = extract %7
+	call "github.com/shoal/shoal.viewIndex" %5 %8 %1 %9 @37:54
+	%10:i64 = extract #1 %7
+	%11:{i64 i64} = extract #3 %4
+	%12:i64 = const #1
+	%13:i64 = extract %11
+	call "github.com/shoal/shoal.viewIndex" %5 %12 %2 %13 @37:54
+	%14:i64 = extract #1 %11
 	%15:i64 = mul %2 %14
-	%16:i64 = add %12 %15
-	%17:{i64 i64} = extract #2 %0
-	%18:i64 = extract #1 %17
-	%19:i64 = mul %1 %18
-	%20:i64 = add %16 %19
-	%21:*{u16} = call "github.com/shoal/shoal.viewElement" %11 %20 @46:20
-	return %21
+	%16:i64 = add %6 %15
+	%17:i64 = mul %1 %10
+	%18:i64 = add %16 %17
+	%19:*{u16} = call "github.com/shoal/shoal.viewElement" %5 %18 @37:54
+	%20:{u16} = get %19 @37:44
+	return %20
 }
 func "github.com/shoal/shoal/gfx.ColorOf#4" (%0:{u16}) ({f32 f32 f32 f32}) {
 	%1:{f32 f32 f32 f32} = zero
@@ -1513,33 +1483,28 @@ func "github.com/shoal/shoal.View2D.Height#5" (%0:{[]{f32 f32 f32 f32} i
 	return %2
 }
 func "github.com/shoal/shoal.View2D.At#7" (%0:{[]{f32 f32 f32 f32} i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) ({f32 f32 f32 f32}) {
-	%3:*{f32 f32 f32 f32} = call "github.com/shoal/shoal.View2D.Ptr#7" %0 %1 %2 @"github.com/shoal/shoal/view.go":37:50
-	%4:{f32 f32 f32 f32} = get %3 @37:44
-	return %4
-}
-func "github.com/shoal/shoal.View2D.Ptr#7" (%0:{[]{f32 f32 f32 f32} i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) (*{f32 f32 f32 f32}) {
-	%3:[]{f32 f32 f32 f32} = extract %0
-	%4:i64 = const #0
-	%5:{i64 i64} = extract #2 %0
-	%6:i64 = extract %5
-	call "github.com/shoal/shoal.viewIndex" %3 %4 %1 %6 @"github.com/shoal/shoal/view.go":44:11
-	%7:[]{f32 f32 f32 f32} = extract %0
-	%8:i64 = const #1
-	%9:{i64 i64} = extract #3 %0
-	%10:i64 = extract %9
-	call "github.com/shoal/shoal.viewIndex" %7 %8 %2 %10 @45:11
-	%11:[]{f32 f32 f32 f32} = extract %0
-	%12:i64 = extract #1 %0
-	%13:{i64 i64} = extract #3 %0
-	%14:i64 = extract #1 %13
+	%3:*{[]{f32 f32 f32 f32} i64 {i64 i64} {i64 i64}} = var @"github.com/shoal/shoal/view.go":37:7
+	set %3 %0 @37:7
+	%4:{[]{f32 f32 f32 f32} i64 {i64 i64} {i64 i64}} = get %3 @37:54
+	%5:[]{f32 f32 f32 f32} = extract %4
+	%6:i64 = extract #1 %4
+	%7:{i64 i64} = extract #2 %4
+	%8:i64 = const #0
+	%9:i64 = extract %7
+	call "github.com/shoal/shoal.viewIndex" %5 %8 %1 %9 @37:54
+	%10:i64 = extract #1 %7
+	%11:{i64 i64} = extract #3 %4
+	%12:i64 = const #1
+	%13:i64 = extract %11
+	call "github.com/shoal/shoal.viewIndex" %5 %12 %2 %13 @37:54
+	%14:i64 = extract #1 %11
 	%15:i64 = mul %2 %14
-	%16:i64 = add %12 %15
-	%17:{i64 i64} = extract #2 %0
-	%18:i64 = extract #1 %17
-	%19:i64 = mul %1 %18
-	%20:i64 = add %16 %19
-	%21:*{f32 f32 f32 f32} = call "github.com/shoal/shoal.viewElement" %11 %20 @46:20
-	return %21
+	%16:i64 = add %6 %15
+	%17:i64 = mul %1 %10
+	%18:i64 = add %16 %17
+	%19:*{f32 f32 f32 f32} = call "github.com/shoal/shoal.viewElement" %5 %18 @37:54
+	%20:{f32 f32 f32 f32} = get %19 @37:44
+	return %20
 }
 func "github.com/shoal/shoal/gfx.ColorOf#5" (%0:{f32 f32 f32 f32}) ({f32 f32 f32 f32}) {
 	%1:bool = const #1
@@ -1660,38 +1625,38 @@ func "github.com/shoal/shoal/gfx_test.reshaped" (%0:{i64 i64 i64 {i64 i6
 	return %7
 }
 func "github.com/shoal/shoal.View2D.Reshape#2" (%0:{[]i32 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) ({[]i32 i64 {i64 i64} {i64 i64}}) {
-	%3:*{[]i32 i64 {i64 i64} {i64 i64}} = var @"github.com/shoal/shoal/view_reshape.go":6:7
-	set %3 %0 @6:7
-	%4:*[]i32 = field %3 @8:14
-	%5:[]i32 = get %4 @8:14
+	%3:*{[]i32 i64 {i64 i64} {i64 i64}} = var @"github.com/shoal/shoal/view.go":58:7
+	set %3 %0 @58:7
+	%4:*[]i32 = field %3 @60:14
+	%5:[]i32 = get %4 @60:14
 	%6:i64 = const #0
 	%7:i64 = const #0
 	%8:i64 = const #2147483647
-	call "github.com/shoal/shoal.viewRange" %5 %6 %7 %1 %8 @8:11
-	%9:*[]i32 = field %3 @9:14
-	%10:[]i32 = get %9 @9:14
+	call "github.com/shoal/shoal.viewRange" %5 %6 %7 %1 %8 @60:11
+	%9:*[]i32 = field %3 @61:14
+	%10:[]i32 = get %9 @61:14
 	%11:i64 = const #1
 	%12:i64 = const #0
 	%13:i64 = const #2147483647
-	call "github.com/shoal/shoal.viewRange" %10 %11 %12 %2 %13 @9:11
-	%14:{[]i32 i64 {i64 i64} {i64 i64}} = get %3 @10:8
+	call "github.com/shoal/shoal.viewRange" %10 %11 %12 %2 %13 @61:11
+	%14:{[]i32 i64 {i64 i64} {i64 i64}} = get %3 @62:8
 	%15:i64 = const #0
 	%16:i64 = const #0
 	%17:i64 = mul %1 %2
 	%18:i64 = const #1
-	%19:{[]i32 i64 {i64 i64} {i64 i64}} = call "github.com/shoal/shoal.View2D.Sub#2" %14 %15 %16 %17 %18 @10:11
-	set %3 %19 @10:2
-	%20:*[]i32 = field %3 @11:21
-	%21:[]i32 = get %20 @11:21
-	%22:*i64 = field #1 %3 @11:29
-	%23:i64 = get %22 @11:29
-	%24:*{i64 i64} = field #2 %3 @11:51
-	%25:*i64 = field #1 %24 @11:53
-	%26:i64 = get %25 @11:53
+	%19:{[]i32 i64 {i64 i64} {i64 i64}} = call "github.com/shoal/shoal.View2D.Sub#2" %14 %15 %16 %17 %18 @62:11
+	set %3 %19 @62:2
+	%20:*[]i32 = field %3 @63:21
+	%21:[]i32 = get %20 @63:21
+	%22:*i64 = field #1 %3 @63:29
+	%23:i64 = get %22 @63:29
+	%24:*{i64 i64} = field #2 %3 @63:51
+	%25:*i64 = field #1 %24 @63:53
+	%26:i64 = get %25 @63:53
 	%27:{i64 i64} = make %1 %26
-	%28:*{i64 i64} = field #2 %3 @11:85
-	%29:*i64 = field #1 %28 @11:87
-	%30:i64 = get %29 @11:87
+	%28:*{i64 i64} = field #2 %3 @63:85
+	%29:*i64 = field #1 %28 @63:87
+	%30:i64 = get %29 @63:87
 	%31:i64 = mul %1 %30
 	%32:{i64 i64} = make %2 %31
 	%33:{[]i32 i64 {i64 i64} {i64 i64}} = make %21 %23 %27 %32
@@ -1703,13 +1668,13 @@ func "github.com/shoal/shoal.View2D.Sub#2" (%0:{[]i32 i64 {i64 i64} {i64
 	%7:i64 = add %1 %3
 	%8:{i64 i64} = extract #2 %0
 	%9:i64 = extract %8
-	call "github.com/shoal/shoal.viewRange" %5 %6 %1 %7 %9 @"github.com/shoal/shoal/view.go":51:11
+	call "github.com/shoal/shoal.viewRange" %5 %6 %1 %7 %9 @"github.com/shoal/shoal/view.go":47:11
 	%10:[]i32 = extract %0
 	%11:i64 = const #1
 	%12:i64 = add %2 %4
 	%13:{i64 i64} = extract #3 %0
 	%14:i64 = extract %13
-	call "github.com/shoal/shoal.viewRange" %10 %11 %2 %12 %14 @52:11
+	call "github.com/shoal/shoal.viewRange" %10 %11 %2 %12 %14 @48:11
 	%15:[]i32 = extract %0
 	%16:i64 = extract #1 %0
 	%17:{i64 i64} = extract #3 %0
@@ -1730,33 +1695,28 @@ func "github.com/shoal/shoal.View2D.Sub#2" (%0:{[]i32 i64 {i64 i64} {i64
 	return %31
 }
 func "github.com/shoal/shoal.View2D.At#8" (%0:{[]i32 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) (i32) {
-	%3:*i32 = call "github.com/shoal/shoal.View2D.Ptr#8" %0 %1 %2 @"github.com/shoal/shoal/view.go":37:50
-	%4:i32 = get %3 @37:44
-	return %4
-}
-func "github.com/shoal/shoal.View2D.Ptr#8" (%0:{[]i32 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) (*i32) {
-	%3:[]i32 = extract %0
-	%4:i64 = const #0
-	%5:{i64 i64} = extract #2 %0
-	%6:i64 = extract %5
-	call "github.com/shoal/shoal.viewIndex" %3 %4 %1 %6 @"github.com/shoal/shoal/view.go":44:11
-	%7:[]i32 = extract %0
-	%8:i64 = const #1
-	%9:{i64 i64} = extract #3 %0
-	%10:i64 = extract %9
-	call "github.com/shoal/shoal.viewIndex" %7 %8 %2 %10 @45:11
-	%11:[]i32 = extract %0
-	%12:i64 = extract #1 %0
-	%13:{i64 i64} = extract #3 %0
-	%14:i64 = extract #1 %13
+	%3:*{[]i32 i64 {i64 i64} {i64 i64}} = var @"github.com/shoal/shoal/view.go":37:7
+	set %3 %0 @37:7
+	%4:{[]i32 i64 {i64 i64} {i64 i64}} = get %3 @37:54
+	%5:[]i32 = extract %4
+	%6:i64 = extract #1 %4
+	%7:{i64 i64} = extract #2 %4
+	%8:i64 = const #0
+	%9:i64 = extract %7
+	call "github.com/shoal/shoal.viewIndex" %5 %8 %1 %9 @37:54
+	%10:i64 = extract #1 %7
+	%11:{i64 i64} = extract #3 %4
+	%12:i64 = const #1
+	%13:i64 = extract %11
+	call "github.com/shoal/shoal.viewIndex" %5 %12 %2 %13 @37:54
+	%14:i64 = extract #1 %11
 	%15:i64 = mul %2 %14
-	%16:i64 = add %12 %15
-	%17:{i64 i64} = extract #2 %0
-	%18:i64 = extract #1 %17
-	%19:i64 = mul %1 %18
-	%20:i64 = add %16 %19
-	%21:*i32 = call "github.com/shoal/shoal.viewElement" %11 %20 @46:20
-	return %21
+	%16:i64 = add %6 %15
+	%17:i64 = mul %1 %10
+	%18:i64 = add %16 %17
+	%19:*i32 = call "github.com/shoal/shoal.viewElement" %5 %18 @37:54
+	%20:i32 = get %19 @37:44
+	return %20
 }
 `, `file "github.com/shoal/shoal/gfx_test/bench_test.go" "bench_test.go"
 invert b1ebc78eae88c5e7 13 1 22 15 34 1
@@ -1771,8 +1731,7 @@ Color 038203f51c59d688 0
 file "github.com/shoal/shoal/view.go" "../view.go"
 View2D bddde9664be9b8a4 0
 axis 559aa9d76d7b1906 0
-View2D.At 87c5ec7b31d27e35 37 28
-View2D.Ptr a28d9a1b48cc9921 43 18 17 17 28 1
+View2D.At 2b52d431a9c56ecf 37 28
 file "github.com/shoal/shoal/gfx_test/bench_test.go" "bench_test.go"
 blur 73ef9165dee49634 19 1 22 6 13 13 29 2 2 14 1
 file "github.com/shoal/shoal/gfx/color.go" "color.go"
@@ -1805,9 +1764,8 @@ place 5a73c69a9e8e2802 0
 List.Len 1c23b9993bd4cb96 64 22
 List.Image 72f4af94e688e820 68 18 13 18 36 1
 file "github.com/shoal/shoal/view.go" "../view.go"
-View2D.Sub acc1caac4b13c65e 50 24 21 21 53 1
-file "github.com/shoal/shoal/view_reshape.go" "../view_reshape.go"
-View2D.Reshape e2dc5e84a462ce99 6 20 9 15 15 17 39 1
+View2D.Sub acc1caac4b13c65e 46 24 21 21 53 1
+View2D.Reshape e2dc5e84a462ce99 58 20 9 15 15 17 39 1
 file "github.com/shoal/shoal/gfx_test/example_test.go" "example_test.go"
 stretch 1c02f879c46625f3 14 1 22 31 31 14 1
 file "github.com/shoal/shoal/gfx_test/helpers_test.go" "helpers_test.go"

@@ -61,7 +61,7 @@ func inViewCall[I shoal.Mem[float32]](in I, v shoal.View2D[uint8]) shoal.Call {
 	return c.Call()
 }
 
-var shoalDecl_inView = shoalFile_axpy.Decl("inView", "inView", "6 1 2 7 8 9 10 5")
+var shoalDecl_inView = shoalFile_axpy.Decl("inView", "inView", "6 1 2 7 8 9 5")
 
 type shoalArgs_inView struct {
 	in []float32
@@ -82,7 +82,7 @@ func inVariableCall[I shoal.Mem[float32]](in I, total *int32) shoal.Call {
 	return c.Call()
 }
 
-var shoalDecl_inVariable = shoalFile_axpy.Decl("inVariable", "inVariable", "11 1 2 5")
+var shoalDecl_inVariable = shoalFile_axpy.Decl("inVariable", "inVariable", "10 1 2 5")
 
 type shoalArgs_inVariable struct {
 	in    []float32
@@ -213,33 +213,28 @@ func "github.com/shoal/shoal/shoaltest_test.inView" (%0:{i64 i64 i64 {i6
 	return
 }
 func "github.com/shoal/shoal.View2D.Set" (%0:{[]u8 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64 %3:u8) () {
-	%4:*u8 = call "github.com/shoal/shoal.View2D.Ptr" %0 %1 %2 @"github.com/shoal/shoal/view.go":40:51
-	set %4 %3 @40:45
+	%4:*{[]u8 i64 {i64 i64} {i64 i64}} = var @"github.com/shoal/shoal/view.go":40:7
+	set %4 %0 @40:7
+	%5:{[]u8 i64 {i64 i64} {i64 i64}} = get %4 @40:55
+	%6:[]u8 = extract %5
+	%7:i64 = extract #1 %5
+	%8:{i64 i64} = extract #2 %5
+	%9:i64 = const #0
+	%10:i64 = extract %8
+	call "github.com/shoal/shoal.viewIndex" %6 %9 %1 %10 @40:55
+	%11:i64 = extract #1 %8
+	%12:{i64 i64} = extract #3 %5
+	%13:i64 = const #1
+	%14:i64 = extract %12
+	call "github.com/shoal/shoal.viewIndex" %6 %13 %2 %14 @40:55
+	%15:i64 = extract #1 %12
+	%16:i64 = mul %2 %15
+	%17:i64 = add %7 %16
+	%18:i64 = mul %1 %11
+	%19:i64 = add %17 %18
+	%20:*u8 = call "github.com/shoal/shoal.viewElement" %6 %19 @40:55
+	set %20 %3 @40:45
 	return
-}
-func "github.com/shoal/shoal.View2D.Ptr" (%0:{[]u8 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) (*u8) {
-	%3:[]u8 = extract %0
-	%4:i64 = const #0
-	%5:{i64 i64} = extract #2 %0
-	%6:i64 = extract %5
-	call "github.com/shoal/shoal.viewIndex" %3 %4 %1 %6 @"github.com/shoal/shoal/view.go":44:11
-	%7:[]u8 = extract %0
-	%8:i64 = const #1
-	%9:{i64 i64} = extract #3 %0
-	%10:i64 = extract %9
-	call "github.com/shoal/shoal.viewIndex" %7 %8 %2 %10 @45:11
-	%11:[]u8 = extract %0
-	%12:i64 = extract #1 %0
-	%13:{i64 i64} = extract #3 %0
-	%14:i64 = extract #1 %13
-	%15:i64 = mul %2 %14
-	%16:i64 = add %12 %15
-	%17:{i64 i64} = extract #2 %0
-	%18:i64 = extract #1 %17
-	%19:i64 = mul %1 %18
-	%20:i64 = add %16 %19
-	%21:*u8 = call "github.com/shoal/shoal.viewElement" %11 %20 @46:20
-	return %21
 }
 func "inVariable" (%0:[]f32 %1:*i32) () {
 	%2:i64 = cell
@@ -276,8 +271,7 @@ inView 0689bb3f9b4ecde5 47 1 22 24 1
 file "github.com/shoal/shoal/view.go" "../view.go"
 View2D bddde9664be9b8a4 0
 axis 559aa9d76d7b1906 0
-View2D.Set d105cb2276fa8a27 40 31
-View2D.Ptr a28d9a1b48cc9921 43 18 17 17 28 1
+View2D.Set 9fff408f601dacb5 40 31
 file "github.com/shoal/shoal/shoaltest_test/shoaltest_test.go" "shoaltest_test.go"
 inVariable ea42f4bbaaa30276 52 1 18 20 1
 `)

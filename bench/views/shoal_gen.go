@@ -43,7 +43,7 @@ func matmulCall[S shoal.Mem[float32]](sum S, a shoal.View2D[float32], b shoal.Vi
 	return c.Call()
 }
 
-var shoalDecl_matmul = shoalFile.Decl("matmul", "matmul", "3 1 2 4 5 6 7 8")
+var shoalDecl_matmul = shoalFile.Decl("matmul", "matmul", "3 1 2 4 5 6 7")
 
 type shoalArgs_matmul struct {
 	sum []float32
@@ -67,7 +67,7 @@ func stencilByHandCall[O, I shoal.Mem[float32]](out O, in I, w int, h int) shoal
 	return c.Call()
 }
 
-var shoalDecl_stencilByHand = shoalFile.Decl("stencilByHand", "stencilByHand", "9 1 2")
+var shoalDecl_stencilByHand = shoalFile.Decl("stencilByHand", "stencilByHand", "8 1 2")
 
 type shoalArgs_stencilByHand struct {
 	out []float32
@@ -90,7 +90,7 @@ func stencilCall[O shoal.Mem[float32]](out O, in shoal.View2D[float32]) shoal.Ca
 	return c.Call()
 }
 
-var shoalDecl_stencil = shoalFile.Decl("stencil", "stencil", "10 1 2 4 5 6 11 7 8")
+var shoalDecl_stencil = shoalFile.Decl("stencil", "stencil", "9 1 2 4 5 6 10 7")
 
 type shoalArgs_stencil struct {
 	out []float32
@@ -112,7 +112,7 @@ func transposeByHandCall[O, I shoal.Mem[float32]](out O, in I, w int) shoal.Call
 	return c.Call()
 }
 
-var shoalDecl_transposeByHand = shoalFile.Decl("transposeByHand", "transposeByHand", "12 1 2")
+var shoalDecl_transposeByHand = shoalFile.Decl("transposeByHand", "transposeByHand", "11 1 2")
 
 type shoalArgs_transposeByHand struct {
 	out []float32
@@ -134,7 +134,7 @@ func transposeCall[O shoal.Mem[float32]](out O, in shoal.View2D[float32]) shoal.
 	return c.Call()
 }
 
-var shoalDecl_transpose = shoalFile.Decl("transpose", "transpose", "13 1 2 4 5 7 8")
+var shoalDecl_transpose = shoalFile.Decl("transpose", "transpose", "12 1 2 4 5 7")
 
 type shoalArgs_transpose struct {
 	out []float32
@@ -155,7 +155,7 @@ func copyViewCall(dst shoal.View2D[float32], src shoal.View2D[float32]) shoal.Ca
 	return c.Call()
 }
 
-var shoalDecl_copyView = shoalFile.Decl("copyView", "copyView", "14 1 2 4 5 15 8 7")
+var shoalDecl_copyView = shoalFile.Decl("copyView", "copyView", "13 1 2 4 5 14 7")
 
 type shoalArgs_copyView struct {
 	dst shoal.View2D[float32]
@@ -178,7 +178,7 @@ func gatherByHandCall[O, I shoal.Mem[float32], A shoal.Mem[[2]int32]](out O, in 
 	return c.Call()
 }
 
-var shoalDecl_gatherByHand = shoalFile.Decl("gatherByHand", "gatherByHand", "16 1 2")
+var shoalDecl_gatherByHand = shoalFile.Decl("gatherByHand", "gatherByHand", "15 1 2")
 
 type shoalArgs_gatherByHand struct {
 	out []float32
@@ -202,7 +202,7 @@ func gatherCall[O shoal.Mem[float32], A shoal.Mem[[2]int32]](out O, in shoal.Vie
 	return c.Call()
 }
 
-var shoalDecl_gather = shoalFile.Decl("gather", "gather", "17 1 2 4 5 7 8")
+var shoalDecl_gather = shoalFile.Decl("gather", "gather", "16 1 2 4 5 7")
 
 type shoalArgs_gather struct {
 	out []float32
@@ -306,33 +306,28 @@ func "github.com/shoal/shoal.View2D.Width" (%0:{[]f32 i64 {i64 i64} {i64
 	return %2
 }
 func "github.com/shoal/shoal.View2D.At" (%0:{[]f32 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) (f32) {
-	%3:*f32 = call "github.com/shoal/shoal.View2D.Ptr" %0 %1 %2 @"github.com/shoal/shoal/view.go":37:50
-	%4:f32 = get %3 @37:44
-	return %4
-}
-func "github.com/shoal/shoal.View2D.Ptr" (%0:{[]f32 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) (*f32) {
-	%3:[]f32 = extract %0
-	%4:i64 = const #0
-	%5:{i64 i64} = extract #2 %0
-	%6:i64 = extract %5
-	call "github.com/shoal/shoal.viewIndex" %3 %4 %1 %6 @"github.com/shoal/shoal/view.go":44:11
-	%7:[]f32 = extract %0
-	%8:i64 = const #1
-	%9:{i64 i64} = extract #3 %0
-	%10:i64 = extract %9
-	call "github.com/shoal/shoal.viewIndex" %7 %8 %2 %10 @45:11
-	%11:[]f32 = extract %0
-	%12:i64 = extract #1 %0
-	%13:{i64 i64} = extract #3 %0
-	%14:i64 = extract #1 %13
+	%3:*{[]f32 i64 {i64 i64} {i64 i64}} = var @"github.com/shoal/shoal/view.go":37:7
+	set %3 %0 @37:7
+	%4:{[]f32 i64 {i64 i64} {i64 i64}} = get %3 @37:54
+	%5:[]f32 = extract %4
+	%6:i64 = extract #1 %4
+	%7:{i64 i64} = extract #2 %4
+	%8:i64 = const #0
+	%9:i64 = extract %7
+	call "github.com/shoal/shoal.viewIndex" %5 %8 %1 %9 @37:54
+	%10:i64 = extract #1 %7
+	%11:{i64 i64} = extract #3 %4
+	%12:i64 = const #1
+	%13:i64 = extract %11
+	call "github.com/shoal/shoal.viewIndex" %5 %12 %2 %13 @37:54
+	%14:i64 = extract #1 %11
 	%15:i64 = mul %2 %14
-	%16:i64 = add %12 %15
-	%17:{i64 i64} = extract #2 %0
-	%18:i64 = extract #1 %17
-	%19:i64 = mul %1 %18
-	%20:i64 = add %16 %19
-	%21:*f32 = call "github.com/shoal/shoal.viewElement" %11 %20 @46:20
-	return %21
+	%16:i64 = add %6 %15
+	%17:i64 = mul %1 %10
+	%18:i64 = add %16 %17
+	%19:*f32 = call "github.com/shoal/shoal.viewElement" %5 %18 @37:54
+	%20:f32 = get %19 @37:44
+	return %20
 }
 func "stencilByHand" (%0:[]f32 %1:i64 %2:i64) (f32) {
 	%3:i64 = cell
@@ -509,8 +504,27 @@ func "github.com/shoal/shoal/bench/views.copyView" (%0:{i64 i64 i64 {i64
 	return
 }
 func "github.com/shoal/shoal.View2D.Set" (%0:{[]f32 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64 %3:f32) () {
-	%4:*f32 = call "github.com/shoal/shoal.View2D.Ptr" %0 %1 %2 @"github.com/shoal/shoal/view.go":40:51
-	set %4 %3 @40:45
+	%4:*{[]f32 i64 {i64 i64} {i64 i64}} = var @"github.com/shoal/shoal/view.go":40:7
+	set %4 %0 @40:7
+	%5:{[]f32 i64 {i64 i64} {i64 i64}} = get %4 @40:55
+	%6:[]f32 = extract %5
+	%7:i64 = extract #1 %5
+	%8:{i64 i64} = extract #2 %5
+	%9:i64 = const #0
+	%10:i64 = extract %8
+	call "github.com/shoal/shoal.viewIndex" %6 %9 %1 %10 @40:55
+	%11:i64 = extract #1 %8
+	%12:{i64 i64} = extract #3 %5
+	%13:i64 = const #1
+	%14:i64 = extract %12
+	call "github.com/shoal/shoal.viewIndex" %6 %13 %2 %14 @40:55
+	%15:i64 = extract #1 %12
+	%16:i64 = mul %2 %15
+	%17:i64 = add %7 %16
+	%18:i64 = mul %1 %11
+	%19:i64 = add %17 %18
+	%20:*f32 = call "github.com/shoal/shoal.viewElement" %6 %19 @40:55
+	set %20 %3 @40:45
 	return
 }
 func "gatherByHand" (%0:[]f32 %1:i64 %2:[][2]i32) (f32) {
@@ -577,8 +591,7 @@ file "github.com/shoal/shoal/view.go" "../../view.go"
 View2D bddde9664be9b8a4 0
 axis 559aa9d76d7b1906 0
 View2D.Width 4804ccd7bca85588 28 20
-View2D.At 87c5ec7b31d27e35 37 28
-View2D.Ptr a28d9a1b48cc9921 43 18 17 17 28 1
+View2D.At 2b52d431a9c56ecf 37 28
 file "github.com/shoal/shoal/bench/views/kernels.go" "kernels.go"
 stencilByHand e60e77a23e573a56 24 1 20 12 80 1
 stencil 8b3463ddc7c7e850 30 1 18 28 80 1
@@ -589,7 +602,7 @@ transposeByHand b935bd8260b57431 36 1 32
 transpose 6f777ec10556acb9 39 1 32
 copyView 8bae9cc805df3123 42 1 45
 file "github.com/shoal/shoal/view.go" "../../view.go"
-View2D.Set d105cb2276fa8a27 40 31
+View2D.Set 9fff408f601dacb5 40 31
 file "github.com/shoal/shoal/bench/views/kernels.go" "kernels.go"
 gatherByHand 0ae51e45549bfd42 45 1 26 9 22 1
 gather 1dee316403d61b0e 51 1 26 9 22 1

@@ -19,7 +19,7 @@ func blurCall[O shoal.Mem[color.RGBA]](out O, src gfx.Image[color.RGBA]) shoal.C
 	return c.Call()
 }
 
-var shoalDecl_blur = shoalFile.Decl("blur", "blur", "0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19")
+var shoalDecl_blur = shoalFile.Decl("blur", "blur", "0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18")
 
 type shoalArgs_blur struct {
 	out []color.RGBA
@@ -40,7 +40,7 @@ func sharpenCall[O shoal.Mem[color.RGBA]](out O, src gfx.Image[color.RGBA]) shoa
 	return c.Call()
 }
 
-var shoalDecl_sharpen = shoalFile.Decl("sharpen", "sharpen", "20 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19")
+var shoalDecl_sharpen = shoalFile.Decl("sharpen", "sharpen", "19 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18")
 
 type shoalArgs_sharpen struct {
 	out []color.RGBA
@@ -61,7 +61,7 @@ func edgesCall[O shoal.Mem[color.RGBA]](out O, src gfx.Image[color.RGBA]) shoal.
 	return c.Call()
 }
 
-var shoalDecl_edges = shoalFile.Decl("edges", "edges", "21 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 22 17 18 19")
+var shoalDecl_edges = shoalFile.Decl("edges", "edges", "20 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 21 16 17 18")
 
 type shoalArgs_edges struct {
 	out []color.RGBA
@@ -82,7 +82,7 @@ func swirlCall[O shoal.Mem[color.RGBA]](out O, src gfx.Image[color.RGBA]) shoal.
 	return c.Call()
 }
 
-var shoalDecl_swirl = shoalFile.Decl("swirl", "swirl", "23 1 2 3 4 5 6 7 15 16 24 25 26 19 10 11 13 14 27 17 18")
+var shoalDecl_swirl = shoalFile.Decl("swirl", "swirl", "22 1 2 3 4 5 6 7 14 15 23 24 25 18 10 11 13 26 16 17")
 
 type shoalArgs_swirl struct {
 	out []color.RGBA
@@ -217,33 +217,28 @@ func "github.com/shoal/shoal.View2D.Height" (%0:{[]{u8 u8 u8 u8} i64 {i6
 	return %2
 }
 func "github.com/shoal/shoal.View2D.At" (%0:{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) ({u8 u8 u8 u8}) {
-	%3:*{u8 u8 u8 u8} = call "github.com/shoal/shoal.View2D.Ptr" %0 %1 %2 @"github.com/shoal/shoal/view.go":37:50
-	%4:{u8 u8 u8 u8} = get %3 @37:44
-	return %4
-}
-func "github.com/shoal/shoal.View2D.Ptr" (%0:{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) (*{u8 u8 u8 u8}) {
-	%3:[]{u8 u8 u8 u8} = extract %0
-	%4:i64 = const #0
-	%5:{i64 i64} = extract #2 %0
-	%6:i64 = extract %5
-	call "github.com/shoal/shoal.viewIndex" %3 %4 %1 %6 @"github.com/shoal/shoal/view.go":44:11
-	%7:[]{u8 u8 u8 u8} = extract %0
-	%8:i64 = const #1
-	%9:{i64 i64} = extract #3 %0
-	%10:i64 = extract %9
-	call "github.com/shoal/shoal.viewIndex" %7 %8 %2 %10 @45:11
-	%11:[]{u8 u8 u8 u8} = extract %0
-	%12:i64 = extract #1 %0
-	%13:{i64 i64} = extract #3 %0
-	%14:i64 = extract #1 %13
+	%3:*{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} = var @"github.com/shoal/shoal/view.go":37:7
+	set %3 %0 @37:7
+	%4:{[]{u8 u8 u8 u8} i64 {i64 i64} {i64 i64}} = get %3 @37:54
+	%5:[]{u8 u8 u8 u8} = extract %4
+	%6:i64 = extract #1 %4
+	%7:{i64 i64} = extract #2 %4
+	%8:i64 = const #0
+	%9:i64 = extract %7
+	call "github.com/shoal/shoal.viewIndex" %5 %8 %1 %9 @37:54
+	%10:i64 = extract #1 %7
+	%11:{i64 i64} = extract #3 %4
+	%12:i64 = const #1
+	%13:i64 = extract %11
+	call "github.com/shoal/shoal.viewIndex" %5 %12 %2 %13 @37:54
+	%14:i64 = extract #1 %11
 	%15:i64 = mul %2 %14
-	%16:i64 = add %12 %15
-	%17:{i64 i64} = extract #2 %0
-	%18:i64 = extract #1 %17
-	%19:i64 = mul %1 %18
-	%20:i64 = add %16 %19
-	%21:*{u8 u8 u8 u8} = call "github.com/shoal/shoal.viewElement" %11 %20 @46:20
-	return %21
+	%16:i64 = add %6 %15
+	%17:i64 = mul %1 %10
+	%18:i64 = add %16 %17
+	%19:*{u8 u8 u8 u8} = call "github.com/shoal/shoal.viewElement" %5 %18 @37:54
+	%20:{u8 u8 u8 u8} = get %19 @37:44
+	return %20
 }
 func "github.com/shoal/shoal/gfx.ColorOf" (%0:{u8 u8 u8 u8}) ({f32 f32 f32 f32}) {
 	%1:{f32 f32 f32 f32} = zero
@@ -624,8 +619,7 @@ Color.Scale c9bc491df31e8a6d 44 40
 file "github.com/shoal/shoal/gfx/image.go" "../../gfx/image.go"
 Image.Clamped 8180a68cde115a73 23 17 42 1
 file "github.com/shoal/shoal/view.go" "../../view.go"
-View2D.At 87c5ec7b31d27e35 37 28
-View2D.Ptr a28d9a1b48cc9921 43 18 17 17 28 1
+View2D.At 2b52d431a9c56ecf 37 28
 View2D.Width 4804ccd7bca85588 28 20
 View2D.Height f7820f6042bd43e0 31 20
 file "github.com/shoal/shoal/gfx/color.go" "../../gfx/color.go"

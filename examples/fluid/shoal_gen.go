@@ -19,7 +19,7 @@ func advectCall[O shoal.Mem[gfx.Color]](out O, carried field, flow field) shoal.
 	return c.Call()
 }
 
-var shoalDecl_advect = shoalFile.Decl("advect", "advect", "0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19")
+var shoalDecl_advect = shoalFile.Decl("advect", "advect", "0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18")
 
 type shoalArgs_advect struct {
 	out     []gfx.Color
@@ -44,7 +44,7 @@ func pourCall[N, N2 shoal.Mem[gfx.Color]](newFlow N, newInk N2, flow field, ink 
 	return c.Call()
 }
 
-var shoalDecl_pour = shoalFile.Decl("pour", "pour", "20 1 2 3 4 5 6 7 8 9 10 19 18")
+var shoalDecl_pour = shoalFile.Decl("pour", "pour", "19 1 2 3 4 5 6 7 8 9 18 17")
 
 type shoalArgs_pour struct {
 	newFlow []gfx.Color
@@ -68,7 +68,7 @@ func divergenceCall[O shoal.Mem[float32]](out O, flow field) shoal.Call {
 	return c.Call()
 }
 
-var shoalDecl_divergence = shoalFile.Decl("divergence", "divergence", "21 1 2 3 4 5 6 7 8 22 9 10 15 16")
+var shoalDecl_divergence = shoalFile.Decl("divergence", "divergence", "20 1 2 3 4 5 6 7 8 21 9 14 15")
 
 type shoalArgs_divergence struct {
 	out  []float32
@@ -90,7 +90,7 @@ func relaxCall[O, P, O2 shoal.Mem[float32]](out O, pressure P, outflow O2) shoal
 	return c.Call()
 }
 
-var shoalDecl_relax = shoalFile.Decl("relax", "relax", "23 1 2 24")
+var shoalDecl_relax = shoalFile.Decl("relax", "relax", "22 1 2 23")
 
 type shoalArgs_relax struct {
 	out      []float32
@@ -113,7 +113,7 @@ func pushCall[O shoal.Mem[gfx.Color], P shoal.Mem[float32]](out O, flow field, p
 	return c.Call()
 }
 
-var shoalDecl_push = shoalFile.Decl("push", "push", "25 1 2 3 4 5 6 7 8 24 9 10 26 18")
+var shoalDecl_push = shoalFile.Decl("push", "push", "24 1 2 3 4 5 6 7 8 23 9 25 17")
 
 type shoalArgs_push struct {
 	out      []gfx.Color
@@ -187,33 +187,28 @@ func "github.com/shoal/shoal/examples/fluid.advect" (%0:{i64 i64 i64 {i6
 	return %19
 }
 func "github.com/shoal/shoal.View2D.At" (%0:{[]{f32 f32 f32 f32} i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) ({f32 f32 f32 f32}) {
-	%3:*{f32 f32 f32 f32} = call "github.com/shoal/shoal.View2D.Ptr" %0 %1 %2 @"github.com/shoal/shoal/view.go":37:50
-	%4:{f32 f32 f32 f32} = get %3 @37:44
-	return %4
-}
-func "github.com/shoal/shoal.View2D.Ptr" (%0:{[]{f32 f32 f32 f32} i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) (*{f32 f32 f32 f32}) {
-	%3:[]{f32 f32 f32 f32} = extract %0
-	%4:i64 = const #0
-	%5:{i64 i64} = extract #2 %0
-	%6:i64 = extract %5
-	call "github.com/shoal/shoal.viewIndex" %3 %4 %1 %6 @"github.com/shoal/shoal/view.go":44:11
-	%7:[]{f32 f32 f32 f32} = extract %0
-	%8:i64 = const #1
-	%9:{i64 i64} = extract #3 %0
-	%10:i64 = extract %9
-	call "github.com/shoal/shoal.viewIndex" %7 %8 %2 %10 @45:11
-	%11:[]{f32 f32 f32 f32} = extract %0
-	%12:i64 = extract #1 %0
-	%13:{i64 i64} = extract #3 %0
-	%14:i64 = extract #1 %13
+	%3:*{[]{f32 f32 f32 f32} i64 {i64 i64} {i64 i64}} = var @"github.com/shoal/shoal/view.go":37:7
+	set %3 %0 @37:7
+	%4:{[]{f32 f32 f32 f32} i64 {i64 i64} {i64 i64}} = get %3 @37:54
+	%5:[]{f32 f32 f32 f32} = extract %4
+	%6:i64 = extract #1 %4
+	%7:{i64 i64} = extract #2 %4
+	%8:i64 = const #0
+	%9:i64 = extract %7
+	call "github.com/shoal/shoal.viewIndex" %5 %8 %1 %9 @37:54
+	%10:i64 = extract #1 %7
+	%11:{i64 i64} = extract #3 %4
+	%12:i64 = const #1
+	%13:i64 = extract %11
+	call "github.com/shoal/shoal.viewIndex" %5 %12 %2 %13 @37:54
+	%14:i64 = extract #1 %11
 	%15:i64 = mul %2 %14
-	%16:i64 = add %12 %15
-	%17:{i64 i64} = extract #2 %0
-	%18:i64 = extract #1 %17
-	%19:i64 = mul %1 %18
-	%20:i64 = add %16 %19
-	%21:*{f32 f32 f32 f32} = call "github.com/shoal/shoal.viewElement" %11 %20 @46:20
-	return %21
+	%16:i64 = add %6 %15
+	%17:i64 = mul %1 %10
+	%18:i64 = add %16 %17
+	%19:*{f32 f32 f32 f32} = call "github.com/shoal/shoal.viewElement" %5 %18 @37:54
+	%20:{f32 f32 f32 f32} = get %19 @37:44
+	return %20
 }
 func "github.com/shoal/shoal/gfx.Image.Sample" (%0:{{[]{f32 f32 f32 f32} i64 {i64 i64} {i64 i64}}} %1:f32 %2:f32) ({f32 f32 f32 f32}) {
 	%3:{[]{f32 f32 f32 f32} i64 {i64 i64} {i64 i64}} = extract %0
@@ -710,8 +705,7 @@ Color 038203f51c59d688 0
 file "github.com/shoal/shoal/view.go" "../../view.go"
 View2D bddde9664be9b8a4 0
 axis 559aa9d76d7b1906 0
-View2D.At 87c5ec7b31d27e35 37 28
-View2D.Ptr a28d9a1b48cc9921 43 18 17 17 28 1
+View2D.At 2b52d431a9c56ecf 37 28
 file "github.com/shoal/shoal/gfx/image.go" "../../gfx/image.go"
 Image.Sample b985bcb0e8c2973e 30 17 17 17 31 31 10 1
 between ef8717dc3a67ec6f 40 19 11 17 7 17 19 1

@@ -108,5 +108,6 @@ func try(fn reflect.Value, in []reflect.Value) (results []reflect.Value, f *faul
 
 // isViewCode reports whether a function is one of a view's, whose faults are its caller's.
 func isViewCode(function string) bool {
-	return strings.HasPrefix(strings.ToLower(function), "github.com/shoal/shoal.view")
+	name, ours := strings.CutPrefix(function, "github.com/shoal/shoal.")
+	return ours && strings.HasPrefix(strings.ToLower(strings.TrimPrefix(name, "(*")), "view")
 }

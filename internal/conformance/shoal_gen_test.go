@@ -3076,7 +3076,7 @@ func viewProductCall[S shoal.Mem[int32]](sum S, a shoal.View2D[int32], b shoal.V
 	return c2.Call()
 }
 
-var shoalDecl_viewProduct = shoalFile_scan.Decl("viewProduct", "viewProduct", "253 1 2 254 255 256 257 258")
+var shoalDecl_viewProduct = shoalFile_scan.Decl("viewProduct", "viewProduct", "253 1 2 254 255 256 257")
 
 type shoalArgs_viewProduct struct {
 	sum []int32
@@ -3100,7 +3100,7 @@ func viewWindowCall[O shoal.Mem[int16], S shoal.Mem[[8]int64]](out O, v shoal.Vi
 	return c2.Call()
 }
 
-var shoalDecl_viewWindow = shoalFile_scan.Decl("viewWindow", "viewWindow", "259 1 2 260 255 261 262 263 264 254 265 266 267 257 258")
+var shoalDecl_viewWindow = shoalFile_scan.Decl("viewWindow", "viewWindow", "258 1 2 259 255 260 261 262 263 254 264 265 266 257")
 
 type shoalArgs_viewWindow struct {
 	out   []int16
@@ -14608,33 +14608,28 @@ func "github.com/shoal/shoal.View2D.Width" (%0:{[]i32 i64 {i64 i64} {i64
 	return %2
 }
 func "github.com/shoal/shoal.View2D.At" (%0:{[]i32 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) (i32) {
-	%3:*i32 = call "github.com/shoal/shoal.View2D.Ptr" %0 %1 %2 @"github.com/shoal/shoal/view.go":37:50
-	%4:i32 = get %3 @37:44
-	return %4
-}
-func "github.com/shoal/shoal.View2D.Ptr" (%0:{[]i32 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) (*i32) {
-	%3:[]i32 = extract %0
-	%4:i64 = const #0
-	%5:{i64 i64} = extract #2 %0
-	%6:i64 = extract %5
-	call "github.com/shoal/shoal.viewIndex" %3 %4 %1 %6 @"github.com/shoal/shoal/view.go":44:11
-	%7:[]i32 = extract %0
-	%8:i64 = const #1
-	%9:{i64 i64} = extract #3 %0
-	%10:i64 = extract %9
-	call "github.com/shoal/shoal.viewIndex" %7 %8 %2 %10 @45:11
-	%11:[]i32 = extract %0
-	%12:i64 = extract #1 %0
-	%13:{i64 i64} = extract #3 %0
-	%14:i64 = extract #1 %13
+	%3:*{[]i32 i64 {i64 i64} {i64 i64}} = var @"github.com/shoal/shoal/view.go":37:7
+	set %3 %0 @37:7
+	%4:{[]i32 i64 {i64 i64} {i64 i64}} = get %3 @37:54
+	%5:[]i32 = extract %4
+	%6:i64 = extract #1 %4
+	%7:{i64 i64} = extract #2 %4
+	%8:i64 = const #0
+	%9:i64 = extract %7
+	call "github.com/shoal/shoal.viewIndex" %5 %8 %1 %9 @37:54
+	%10:i64 = extract #1 %7
+	%11:{i64 i64} = extract #3 %4
+	%12:i64 = const #1
+	%13:i64 = extract %11
+	call "github.com/shoal/shoal.viewIndex" %5 %12 %2 %13 @37:54
+	%14:i64 = extract #1 %11
 	%15:i64 = mul %2 %14
-	%16:i64 = add %12 %15
-	%17:{i64 i64} = extract #2 %0
-	%18:i64 = extract #1 %17
-	%19:i64 = mul %1 %18
-	%20:i64 = add %16 %19
-	%21:*i32 = call "github.com/shoal/shoal.viewElement" %11 %20 @46:20
-	return %21
+	%16:i64 = add %6 %15
+	%17:i64 = mul %1 %10
+	%18:i64 = add %16 %17
+	%19:*i32 = call "github.com/shoal/shoal.viewElement" %5 %18 @37:54
+	%20:i32 = get %19 @37:44
+	return %20
 }
 func "viewWindow" (%0:{[]i16 i64 {i64 i64} {i64 i64} {i64 i64}} %1:{[]i16 i64 {i64 i64} {i64 i64} {i64 i64}} %2:[][8]i64) (i16) {
 	%3:i64 = cell
@@ -14723,19 +14718,19 @@ func "github.com/shoal/shoal.View3D.Sub" (%0:{[]i16 i64 {i64 i64} {i64 i
 	%9:i64 = add %1 %4
 	%10:{i64 i64} = extract #2 %0
 	%11:i64 = extract %10
-	call "github.com/shoal/shoal.viewRange" %7 %8 %1 %9 %11 @"github.com/shoal/shoal/view.go":87:11
+	call "github.com/shoal/shoal.viewRange" %7 %8 %1 %9 %11 @"github.com/shoal/shoal/view.go":89:11
 	%12:[]i16 = extract %0
 	%13:i64 = const #1
 	%14:i64 = add %2 %5
 	%15:{i64 i64} = extract #3 %0
 	%16:i64 = extract %15
-	call "github.com/shoal/shoal.viewRange" %12 %13 %2 %14 %16 @88:11
+	call "github.com/shoal/shoal.viewRange" %12 %13 %2 %14 %16 @90:11
 	%17:[]i16 = extract %0
 	%18:i64 = const #2
 	%19:i64 = add %3 %6
 	%20:{i64 i64} = extract #4 %0
 	%21:i64 = extract %20
-	call "github.com/shoal/shoal.viewRange" %17 %18 %3 %19 %21 @89:11
+	call "github.com/shoal/shoal.viewRange" %17 %18 %3 %19 %21 @91:11
 	%22:[]i16 = extract %0
 	%23:i64 = extract #1 %0
 	%24:{i64 i64} = extract #4 %0
@@ -14766,35 +14761,35 @@ func "github.com/shoal/shoal.View3D.Permute" (%0:{[]i16 i64 {i64 i64} {i
 	%4:i64 = min %1 %2
 	%5:i64 = min %4 %3
 	%6:i64 = const #0
-	%7:bool = ne %5 %6 @"github.com/shoal/shoal/view.go":104:18
-	%8:bool = if ^0 %7 @104:23 {
+	%7:bool = ne %5 %6 @"github.com/shoal/shoal/view.go":106:18
+	%8:bool = if ^0 %7 @106:23 {
 		exit ^0 %7
 	} {
 		%9:i64 = max %1 %2
 		%10:i64 = max %9 %3
 		%11:i64 = const #2
-		%12:bool = ne %10 %11 @104:39
+		%12:bool = ne %10 %11 @106:39
 		exit ^0 %12
 	}
-	%13:bool = if ^1 %8 @104:44 {
+	%13:bool = if ^1 %8 @106:44 {
 		exit ^1 %8
 	} {
 		%14:i64 = add %1 %2
 		%15:i64 = add %14 %3
 		%16:i64 = const #3
-		%17:bool = ne %15 %16 @104:53
+		%17:bool = ne %15 %16 @106:53
 		exit ^1 %17
 	}
-	if ^2 %13 @104:2 {
+	if ^2 %13 @106:2 {
 		%18:string = const "the axes of Permute must be 0, 1 and 2 in some order"
-		panic %18 @105:8
+		panic %18 @107:8
 		unreachable
 	} {
 		exit ^2
 	}
-	%19:{i64 i64} = call "github.com/shoal/shoal.View3D.axis" %0 %1 @107:43
-	%20:{i64 i64} = call "github.com/shoal/shoal.View3D.axis" %0 %2 @107:54
-	%21:{i64 i64} = call "github.com/shoal/shoal.View3D.axis" %0 %3 @107:65
+	%19:{i64 i64} = call "github.com/shoal/shoal.View3D.axis" %0 %1 @109:43
+	%20:{i64 i64} = call "github.com/shoal/shoal.View3D.axis" %0 %2 @109:54
+	%21:{i64 i64} = call "github.com/shoal/shoal.View3D.axis" %0 %3 @109:65
 	%22:[]i16 = extract %0
 	%23:i64 = extract #1 %0
 	%24:{[]i16 i64 {i64 i64} {i64 i64} {i64 i64}} = make %22 %23 %19 %20 %21
@@ -14802,14 +14797,14 @@ func "github.com/shoal/shoal.View3D.Permute" (%0:{[]i16 i64 {i64 i64} {i
 }
 func "github.com/shoal/shoal.View3D.axis" (%0:{[]i16 i64 {i64 i64} {i64 i64} {i64 i64}} %1:i64) ({i64 i64}) {
 	%2:i64 = const #0
-	%3:bool = eq %1 %2 @"github.com/shoal/shoal/view.go":112:7
-	if ^0 %3 @112:7 {
+	%3:bool = eq %1 %2 @"github.com/shoal/shoal/view.go":114:7
+	if ^0 %3 @114:7 {
 		%4:{i64 i64} = extract #2 %0
 		return %4
 	} {
 		%5:i64 = const #1
-		%6:bool = eq %1 %5 @114:7
-		if ^1 %6 @114:7 {
+		%6:bool = eq %1 %5 @116:7
+		if ^1 %6 @116:7 {
 			%7:{i64 i64} = extract #3 %0
 			return %7
 		} {
@@ -14825,7 +14820,7 @@ func "github.com/shoal/shoal.View3D.Plane" (%0:{[]i16 i64 {i64 i64} {i64
 	%3:i64 = const #2
 	%4:{i64 i64} = extract #4 %0
 	%5:i64 = extract %4
-	call "github.com/shoal/shoal.viewIndex" %2 %3 %1 %5 @"github.com/shoal/shoal/view.go":96:11
+	call "github.com/shoal/shoal.viewIndex" %2 %3 %1 %5 @"github.com/shoal/shoal/view.go":98:11
 	%6:[]i16 = extract %0
 	%7:i64 = extract #1 %0
 	%8:{i64 i64} = extract #4 %0
@@ -14851,13 +14846,13 @@ func "github.com/shoal/shoal.View2D.Sub" (%0:{[]i16 i64 {i64 i64} {i64 i
 	%7:i64 = add %1 %3
 	%8:{i64 i64} = extract #2 %0
 	%9:i64 = extract %8
-	call "github.com/shoal/shoal.viewRange" %5 %6 %1 %7 %9 @"github.com/shoal/shoal/view.go":51:11
+	call "github.com/shoal/shoal.viewRange" %5 %6 %1 %7 %9 @"github.com/shoal/shoal/view.go":47:11
 	%10:[]i16 = extract %0
 	%11:i64 = const #1
 	%12:i64 = add %2 %4
 	%13:{i64 i64} = extract #3 %0
 	%14:i64 = extract %13
-	call "github.com/shoal/shoal.viewRange" %10 %11 %2 %12 %14 @52:11
+	call "github.com/shoal/shoal.viewRange" %10 %11 %2 %12 %14 @48:11
 	%15:[]i16 = extract %0
 	%16:i64 = extract #1 %0
 	%17:{i64 i64} = extract #3 %0
@@ -14878,66 +14873,58 @@ func "github.com/shoal/shoal.View2D.Sub" (%0:{[]i16 i64 {i64 i64} {i64 i
 	return %31
 }
 func "github.com/shoal/shoal.View3D.Ptr" (%0:{[]i16 i64 {i64 i64} {i64 i64} {i64 i64}} %1:i64 %2:i64 %3:i64) (*i16) {
-	%4:[]i16 = extract %0
-	%5:i64 = const #0
-	%6:{i64 i64} = extract #2 %0
-	%7:i64 = extract %6
-	call "github.com/shoal/shoal.viewIndex" %4 %5 %1 %7 @"github.com/shoal/shoal/view.go":79:11
-	%8:[]i16 = extract %0
-	%9:i64 = const #1
-	%10:{i64 i64} = extract #3 %0
-	%11:i64 = extract %10
-	call "github.com/shoal/shoal.viewIndex" %8 %9 %2 %11 @80:11
-	%12:[]i16 = extract %0
-	%13:i64 = const #2
-	%14:{i64 i64} = extract #4 %0
-	%15:i64 = extract %14
-	call "github.com/shoal/shoal.viewIndex" %12 %13 %3 %15 @81:11
-	%16:[]i16 = extract %0
-	%17:i64 = extract #1 %0
-	%18:{i64 i64} = extract #4 %0
-	%19:i64 = extract #1 %18
+	%4:*{[]i16 i64 {i64 i64} {i64 i64} {i64 i64}} = var @"github.com/shoal/shoal/view.go":85:7
+	set %4 %0 @85:7
+	%5:{[]i16 i64 {i64 i64} {i64 i64} {i64 i64}} = get %4 @85:58
+	%6:[]i16 = extract %5
+	%7:i64 = extract #1 %5
+	%8:{i64 i64} = extract #2 %5
+	%9:i64 = const #0
+	%10:i64 = extract %8
+	call "github.com/shoal/shoal.viewIndex" %6 %9 %1 %10 @85:58
+	%11:i64 = extract #1 %8
+	%12:{i64 i64} = extract #3 %5
+	%13:i64 = const #1
+	%14:i64 = extract %12
+	call "github.com/shoal/shoal.viewIndex" %6 %13 %2 %14 @85:58
+	%15:i64 = extract #1 %12
+	%16:{i64 i64} = extract #4 %5
+	%17:i64 = const #2
+	%18:i64 = extract %16
+	call "github.com/shoal/shoal.viewIndex" %6 %17 %3 %18 @85:58
+	%19:i64 = extract #1 %16
 	%20:i64 = mul %3 %19
-	%21:i64 = add %17 %20
-	%22:{i64 i64} = extract #3 %0
-	%23:i64 = extract #1 %22
-	%24:i64 = mul %2 %23
-	%25:i64 = add %21 %24
-	%26:{i64 i64} = extract #2 %0
-	%27:i64 = extract #1 %26
-	%28:i64 = mul %1 %27
-	%29:i64 = add %25 %28
-	%30:*i16 = call "github.com/shoal/shoal.viewElement" %16 %29 @82:20
-	return %30
+	%21:i64 = add %7 %20
+	%22:i64 = mul %2 %15
+	%23:i64 = add %21 %22
+	%24:i64 = mul %1 %11
+	%25:i64 = add %23 %24
+	%26:*i16 = call "github.com/shoal/shoal.viewElement" %6 %25 @85:58
+	return %26
 }
 func "github.com/shoal/shoal.View2D.At#2" (%0:{[]i16 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) (i16) {
-	%3:*i16 = call "github.com/shoal/shoal.View2D.Ptr#2" %0 %1 %2 @"github.com/shoal/shoal/view.go":37:50
-	%4:i16 = get %3 @37:44
-	return %4
-}
-func "github.com/shoal/shoal.View2D.Ptr#2" (%0:{[]i16 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) (*i16) {
-	%3:[]i16 = extract %0
-	%4:i64 = const #0
-	%5:{i64 i64} = extract #2 %0
-	%6:i64 = extract %5
-	call "github.com/shoal/shoal.viewIndex" %3 %4 %1 %6 @"github.com/shoal/shoal/view.go":44:11
-	%7:[]i16 = extract %0
-	%8:i64 = const #1
-	%9:{i64 i64} = extract #3 %0
-	%10:i64 = extract %9
-	call "github.com/shoal/shoal.viewIndex" %7 %8 %2 %10 @45:11
-	%11:[]i16 = extract %0
-	%12:i64 = extract #1 %0
-	%13:{i64 i64} = extract #3 %0
-	%14:i64 = extract #1 %13
+	%3:*{[]i16 i64 {i64 i64} {i64 i64}} = var @"github.com/shoal/shoal/view.go":37:7
+	set %3 %0 @37:7
+	%4:{[]i16 i64 {i64 i64} {i64 i64}} = get %3 @37:54
+	%5:[]i16 = extract %4
+	%6:i64 = extract #1 %4
+	%7:{i64 i64} = extract #2 %4
+	%8:i64 = const #0
+	%9:i64 = extract %7
+	call "github.com/shoal/shoal.viewIndex" %5 %8 %1 %9 @37:54
+	%10:i64 = extract #1 %7
+	%11:{i64 i64} = extract #3 %4
+	%12:i64 = const #1
+	%13:i64 = extract %11
+	call "github.com/shoal/shoal.viewIndex" %5 %12 %2 %13 @37:54
+	%14:i64 = extract #1 %11
 	%15:i64 = mul %2 %14
-	%16:i64 = add %12 %15
-	%17:{i64 i64} = extract #2 %0
-	%18:i64 = extract #1 %17
-	%19:i64 = mul %1 %18
-	%20:i64 = add %16 %19
-	%21:*i16 = call "github.com/shoal/shoal.viewElement" %11 %20 @46:20
-	return %21
+	%16:i64 = add %6 %15
+	%17:i64 = mul %1 %10
+	%18:i64 = add %16 %17
+	%19:*i16 = call "github.com/shoal/shoal.viewElement" %5 %18 @37:54
+	%20:i16 = get %19 @37:44
+	return %20
 }
 `, `file "github.com/shoal/shoal/internal/conformance/branch_test.go" "branch_test.go"
 scan 862896a5369496d8 12 1 28 4 6 10 7 2 5 4 5 5 2 9 9 7 3 9 7 5 4 2 5 2 2 3 2 3 1
@@ -15246,17 +15233,16 @@ file "github.com/shoal/shoal/view.go" "../../view.go"
 View2D bddde9664be9b8a4 0
 axis 559aa9d76d7b1906 0
 View2D.Width 4804ccd7bca85588 28 20
-View2D.At 87c5ec7b31d27e35 37 28
-View2D.Ptr a28d9a1b48cc9921 43 18 17 17 28 1
+View2D.At 2b52d431a9c56ecf 37 28
 file "github.com/shoal/shoal/internal/conformance/view_test.go" "view_test.go"
 viewWindow a76143c892eb2191 58 1 28 9 46 9 19 2 42 22 22 1
 file "github.com/shoal/shoal/view.go" "../../view.go"
 View3D c08ea383f91bf919 0
-View3D.Sub 39ab6caf2d434fae 86 28 21 21 21 38 34 1
-View3D.Permute 7d4c4c00a34ef3cd 103 22 31 5 2 36 1
-View3D.axis 45809969ee1736fc 110 15 3 3 5 3 5 2 5 1
-View3D.Plane b6ca2bca55743647 95 18 17 31 1
-View2D.Transpose 0fda631907f8f813 57 39
-View2D.Sub acc1caac4b13c65e 50 24 21 21 53 1
-View3D.Ptr 8a1ffad92dbb34d2 78 20 17 17 17 36 1
+View3D.Sub 39ab6caf2d434fae 88 28 21 21 21 38 34 1
+View3D.Permute 7d4c4c00a34ef3cd 105 22 31 5 2 36 1
+View3D.axis 45809969ee1736fc 112 15 3 3 5 3 5 2 5 1
+View3D.Plane b6ca2bca55743647 97 18 17 31 1
+View2D.Transpose 0fda631907f8f813 53 39
+View2D.Sub acc1caac4b13c65e 46 24 21 21 53 1
+View3D.Ptr 84b66533e27d9ec7 85 32
 `)

@@ -2,6 +2,7 @@ package front
 
 import (
 	"go/ast"
+	"slices"
 	"strings"
 
 	"github.com/shoal/shoal/internal/front/load"
@@ -25,22 +26,39 @@ var shoalIntrinsics = map[string]intrinsic{
 	"Shuffle": func(f *function, args []*ir.Value) *ir.Value {
 		return f.op(ir.OpShuffle, args[1].Type, args[1], args[2])
 	},
-	"viewIndex":   viewHelper("viewIndex"),
-	"viewRange":   viewHelper("viewRange"),
-	"viewElement": viewHelper("viewElement"),
+	"viewIndex":      viewCheck("viewIndex"),
+	"viewRange":      viewCheck("viewRange"),
+	"View2D.element": viewElement,
+	"View3D.element": viewElement,
 }
 
-// viewHelper lowers to a call that package opt expands.
-func viewHelper(name string) intrinsic {
+// viewCheck lowers to a call that package opt expands.
+func viewCheck(name string) intrinsic {
 	return func(f *function, args []*ir.Value) *ir.Value {
-		if name != "viewElement" {
-			f.emit(ir.OpCall, nil, args...).Str = ShoalPath + "." + name
-			return nil
-		}
-		p := f.op(ir.OpCall, ir.PointerTo(args[0].Type.Elem), args...)
-		p.Def.Str = ShoalPath + "." + name
-		return p
+		f.emit(ir.OpCall, nil, args...).Str = ShoalPath + "." + name
+		return nil
 	}
+}
+
+// viewElement lowers (*view).element(x, y, …) to
+//
+//	viewIndex(data, 0, x, view.x.size), and so on for each axis
+//	viewElement(data, offset + … + y*view.y.stride + x*view.x.stride)
+func viewElement(f *function, args []*ir.Value) *ir.Value {
+	view, coordinates := f.get(args[0]), args[1:]
+	data, index := f.extract(view, 0), f.extract(view, 1)
+	strides := make([]*ir.Value, len(coordinates))
+	for i, c := range coordinates {
+		axis := f.extract(view, 2+i)
+		viewCheck("viewIndex")(f, []*ir.Value{data, f.int(int64(i)), c, f.extract(axis, 0)})
+		strides[i] = f.extract(axis, 1)
+	}
+	for i, c := range slices.Backward(coordinates) {
+		index = f.op(ir.OpAdd, ir.I64, index, f.op(ir.OpMul, ir.I64, c, strides[i]))
+	}
+	p := f.op(ir.OpCall, ir.PointerTo(data.Type.Elem), data, index)
+	p.Def.Str = ShoalPath + ".viewElement"
+	return p
 }
 
 // atomicIntrinsics are sync/atomic's functions, less the type in their names.

@@ -89,37 +89,51 @@ func "github.com/shoal/shoal.View2D.Width" (%0:{[]f64 i64 {i64 i64} {i64
 	return %2
 }
 func "github.com/shoal/shoal.View2D.At" (%0:{[]f64 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) (f64) {
-	%3:*f64 = call "github.com/shoal/shoal.View2D.Ptr" %0 %1 %2 @"github.com/shoal/shoal/view.go":37:50
-	%4:f64 = get %3 @37:44
-	return %4
-}
-func "github.com/shoal/shoal.View2D.Ptr" (%0:{[]f64 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64) (*f64) {
-	%3:[]f64 = extract %0
-	%4:i64 = const #0
-	%5:{i64 i64} = extract #2 %0
-	%6:i64 = extract %5
-	call "github.com/shoal/shoal.viewIndex" %3 %4 %1 %6 @"github.com/shoal/shoal/view.go":44:11
-	%7:[]f64 = extract %0
-	%8:i64 = const #1
-	%9:{i64 i64} = extract #3 %0
-	%10:i64 = extract %9
-	call "github.com/shoal/shoal.viewIndex" %7 %8 %2 %10 @45:11
-	%11:[]f64 = extract %0
-	%12:i64 = extract #1 %0
-	%13:{i64 i64} = extract #3 %0
-	%14:i64 = extract #1 %13
+	%3:*{[]f64 i64 {i64 i64} {i64 i64}} = var @"github.com/shoal/shoal/view.go":37:7
+	set %3 %0 @37:7
+	%4:{[]f64 i64 {i64 i64} {i64 i64}} = get %3 @37:54
+	%5:[]f64 = extract %4
+	%6:i64 = extract #1 %4
+	%7:{i64 i64} = extract #2 %4
+	%8:i64 = const #0
+	%9:i64 = extract %7
+	call "github.com/shoal/shoal.viewIndex" %5 %8 %1 %9 @37:54
+	%10:i64 = extract #1 %7
+	%11:{i64 i64} = extract #3 %4
+	%12:i64 = const #1
+	%13:i64 = extract %11
+	call "github.com/shoal/shoal.viewIndex" %5 %12 %2 %13 @37:54
+	%14:i64 = extract #1 %11
 	%15:i64 = mul %2 %14
-	%16:i64 = add %12 %15
-	%17:{i64 i64} = extract #2 %0
-	%18:i64 = extract #1 %17
-	%19:i64 = mul %1 %18
-	%20:i64 = add %16 %19
-	%21:*f64 = call "github.com/shoal/shoal.viewElement" %11 %20 @46:20
-	return %21
+	%16:i64 = add %6 %15
+	%17:i64 = mul %1 %10
+	%18:i64 = add %16 %17
+	%19:*f64 = call "github.com/shoal/shoal.viewElement" %5 %18 @37:54
+	%20:f64 = get %19 @37:44
+	return %20
 }
 func "github.com/shoal/shoal.View2D.Set" (%0:{[]f64 i64 {i64 i64} {i64 i64}} %1:i64 %2:i64 %3:f64) () {
-	%4:*f64 = call "github.com/shoal/shoal.View2D.Ptr" %0 %1 %2 @"github.com/shoal/shoal/view.go":40:51
-	set %4 %3 @40:45
+	%4:*{[]f64 i64 {i64 i64} {i64 i64}} = var @"github.com/shoal/shoal/view.go":40:7
+	set %4 %0 @40:7
+	%5:{[]f64 i64 {i64 i64} {i64 i64}} = get %4 @40:55
+	%6:[]f64 = extract %5
+	%7:i64 = extract #1 %5
+	%8:{i64 i64} = extract #2 %5
+	%9:i64 = const #0
+	%10:i64 = extract %8
+	call "github.com/shoal/shoal.viewIndex" %6 %9 %1 %10 @40:55
+	%11:i64 = extract #1 %8
+	%12:{i64 i64} = extract #3 %5
+	%13:i64 = const #1
+	%14:i64 = extract %12
+	call "github.com/shoal/shoal.viewIndex" %6 %13 %2 %14 @40:55
+	%15:i64 = extract #1 %12
+	%16:i64 = mul %2 %15
+	%17:i64 = add %7 %16
+	%18:i64 = mul %1 %11
+	%19:i64 = add %17 %18
+	%20:*f64 = call "github.com/shoal/shoal.viewElement" %6 %19 @40:55
+	set %20 %3 @40:45
 	return
 }
 `, `file "main/main.go" "main.go"

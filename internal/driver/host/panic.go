@@ -22,6 +22,7 @@ var builtIn = []string{
 	"runtime.", "internal/", "sync/atomic.",
 	"github.com/shoal/shoal.Atomic", "github.com/shoal/shoal.atomic",
 	"github.com/shoal/shoal.View", "github.com/shoal/shoal.view",
+	"github.com/shoal/shoal.(*View",
 }
 
 // newPanic must be called while the panicking frames are on the stack.
