@@ -36,7 +36,7 @@ func (m *mixer) view(b ints) shoal.View2D[int32] {
 
 func (m *mixer) steps(depth int) {
 	for range 1 + m.IntN(7) {
-		if m.IntN(12) > 0 || depth == 2 || m.faulty {
+		if m.IntN(9) > 0 || depth == 2 {
 			m.step()
 			continue
 		}
@@ -122,7 +122,10 @@ func (m *mixer) step() {
 	case 19:
 		m.event = shoal.LaunchFill(m.Launcher, first(mixedCells/(1+m.IntN(2))), 0x01020304, after...)
 	default:
-		if at := count(0, mixedCells); m.faulty {
+		if at := count(0, mixedCells); m.faulty && m.IntN(2) == 0 {
+			launch(shoal.Grid(1), pickCall(first(1), count(5, 2), m.k)) // which faults in some turns
+			launch(shoal.Grid(1), cycleCall(m.k, 3))
+		} else if m.faulty {
 			at[5] = -1
 			launch(line, gatherCall(dst, a, at))
 		} else {

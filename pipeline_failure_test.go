@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -61,6 +62,42 @@ func TestTurnsBeforeAFailureAreKept(t *testing.T) {
 			wantFault(t, p.Run(ctx))
 			equal(t, []int32{at, turns}, run+10, 3-run)
 		})
+	})
+}
+
+// As with Scratch between separate launches, each turn has temporaries of its own.
+func TestTurnsAfterAFailureHaveNewTemps(t *testing.T) {
+	onEveryDevice(t, func(t *testing.T, dev *shoal.Device) {
+		var at int32
+		one, last := shoal.Grid(1), []int32{0}
+		p := record(t, dev, func(r *shoal.Recorder) {
+			var picked ints
+			r.Repeat(3, func() {
+				picked = shoal.Temp[int32](r, 3)
+				r.Launch(shoal.Grid(3), pickCall(picked, count(7, 2), &at))
+				shoal.LaunchCopy[int32](r, must(picked.Slice(0, 2)), must(picked.Slice(1, 3)))
+				r.Launch(one, advanceCall(&at))
+			})
+			shoal.LaunchCopy[int32](r, last, must(picked.Slice(0, 1)))
+		})
+		thrice(func(int32) {
+			at, last[0] = -1, 0
+			wantFault(t, p.Run(ctx))
+			equal(t, []int32{at, last[0]}, 2, 8)
+		})
+	})
+}
+
+func TestFailedRepeatEndsThoughItsTempsAreNew(t *testing.T) {
+	onEveryDevice(t, func(t *testing.T, dev *shoal.Device) {
+		at, one := int32(2), shoal.Grid(1)
+		wantFault(t, record(t, dev, func(r *shoal.Recorder) {
+			r.Repeat(math.MaxInt32, func() {
+				turns := shoal.Temp[int32](r, 1)
+				r.Repeat(2, func() { r.Launch(one, bumpCall(turns, 1)) })
+				r.Launch(one, pickCall([]int32{0}, turns, &at))
+			})
+		}).Run(ctx))
 	})
 }
 

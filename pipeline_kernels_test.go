@@ -9,6 +9,9 @@ func plusVariable(t shoal.Thread, in []int32, k *int32) int32 { return in[t.X] +
 func advance(t shoal.Thread, k *int32) { *k++ }
 
 //shoal:kernel
+func cycle(t shoal.Thread, k *int32, n int32) { *k = (*k + 1) % n }
+
+//shoal:kernel
 func pick(t shoal.Thread, in []int32, at *int32) int32 { return in[*at] }
 
 //shoal:kernel

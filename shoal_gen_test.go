@@ -416,6 +416,27 @@ func (args *shoalArgs_advance) Run(work *shoalimpl.Work) {
 	}
 }
 
+// cycleCall binds the kernel cycle to its arguments, ready to launch.
+func cycleCall(k *int32, n int32) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_cycle](shoalDecl_cycle)
+	c2.Args.k = k
+	c2.Args.n = n
+	return c2.Call()
+}
+
+var shoalDecl_cycle = shoalFile_plus.Decl("cycle", "cycle", "29 1 2")
+
+type shoalArgs_cycle struct {
+	k *int32
+	n int32
+}
+
+func (args *shoalArgs_cycle) Run(work *shoalimpl.Work) {
+	for x, end := work.Row(); x < end; x++ {
+		cycle(work.Thread(x), args.k, args.n)
+	}
+}
+
 // pickCall binds the kernel pick to its arguments, ready to launch.
 func pickCall[O, I shoal.Mem[int32]](out O, in I, at *int32) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_pick](shoalDecl_pick)
@@ -425,7 +446,7 @@ func pickCall[O, I shoal.Mem[int32]](out O, in I, at *int32) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_pick = shoalFile_plus.Decl("pick", "pick", "29 1 2")
+var shoalDecl_pick = shoalFile_plus.Decl("pick", "pick", "30 1 2")
 
 type shoalArgs_pick struct {
 	out []int32
@@ -447,7 +468,7 @@ func blurCall[O, I shoal.Mem[int32]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_blur = shoalFile_plus.Decl("blur", "blur", "30 1 2")
+var shoalDecl_blur = shoalFile_plus.Decl("blur", "blur", "31 1 2")
 
 type shoalArgs_blur struct {
 	out []int32
@@ -468,7 +489,7 @@ func tripleCall[D, S shoal.Mem[int32]](dst D, src S) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_triple = shoalFile_plus.Decl("triple", "triple", "31 1 2")
+var shoalDecl_triple = shoalFile_plus.Decl("triple", "triple", "32 1 2")
 
 type shoalArgs_triple struct {
 	dst []int32
@@ -490,7 +511,7 @@ func gatherCall[O, I, A shoal.Mem[int32]](out O, in I, at A) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_gather = shoalFile_plus.Decl("gather", "gather", "32 1 2")
+var shoalDecl_gather = shoalFile_plus.Decl("gather", "gather", "33 1 2")
 
 type shoalArgs_gather struct {
 	out []int32
@@ -513,7 +534,7 @@ func divideCall[O, I, B shoal.Mem[int32]](out O, in I, by B) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_divide = shoalFile_plus.Decl("divide", "divide", "33 1 2")
+var shoalDecl_divide = shoalFile_plus.Decl("divide", "divide", "34 1 2")
 
 type shoalArgs_divide struct {
 	out []int32
@@ -536,7 +557,7 @@ func splitCall[O shoal.Mem[pair], O2, I shoal.Mem[int32]](out0 O, out1 O2, in I)
 	return c2.Call()
 }
 
-var shoalDecl_split = shoalFile_plus.Decl("split", "split", "34 1 2 35")
+var shoalDecl_split = shoalFile_plus.Decl("split", "split", "35 1 2 36")
 
 type shoalArgs_split struct {
 	out0 []pair
@@ -560,7 +581,7 @@ func mergeCall[O shoal.Mem[int32], P shoal.Mem[pair], N shoal.Mem[int32]](out O,
 	return c2.Call()
 }
 
-var shoalDecl_merge = shoalFile_plus.Decl("merge", "merge", "36 1 2 35")
+var shoalDecl_merge = shoalFile_plus.Decl("merge", "merge", "37 1 2 36")
 
 type shoalArgs_merge struct {
 	out     []int32
@@ -584,7 +605,7 @@ func shadeCall[O, I shoal.Mem[int32]](out O, in I, width int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_shade = shoalFile_plus.Decl("shade", "shade", "37 1 2")
+var shoalDecl_shade = shoalFile_plus.Decl("shade", "shade", "38 1 2")
 
 type shoalArgs_shade struct {
 	out   []int32
@@ -606,7 +627,7 @@ func slopeCall[O, I shoal.Mem[int32]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_slope = shoalFile_plus.Decl("slope", "slope", "38 1 2")
+var shoalDecl_slope = shoalFile_plus.Decl("slope", "slope", "39 1 2")
 
 type shoalArgs_slope struct {
 	out []int32
@@ -628,7 +649,7 @@ func edgesCall[O, I shoal.Mem[int32]](out O, in I, width int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_edges = shoalFile_plus.Decl("edges", "edges", "39 1 2")
+var shoalDecl_edges = shoalFile_plus.Decl("edges", "edges", "40 1 2")
 
 type shoalArgs_edges struct {
 	out   []int32
@@ -652,7 +673,7 @@ func productCall[S, A, B shoal.Mem[int32]](sum S, a A, b B, n int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_product = shoalFile_plus.Decl("product", "product", "40 1 2")
+var shoalDecl_product = shoalFile_plus.Decl("product", "product", "41 1 2")
 
 type shoalArgs_product struct {
 	sum []int32
@@ -675,7 +696,7 @@ func digitsCall[O, I shoal.Mem[int32]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_digits = shoalFile_plus.Decl("digits", "digits", "41 1 2")
+var shoalDecl_digits = shoalFile_plus.Decl("digits", "digits", "42 1 2")
 
 type shoalArgs_digits struct {
 	out []int32
@@ -696,7 +717,7 @@ func groupTotalCall[I shoal.Mem[int32]](in I, total *int32) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_groupTotal = shoalFile_plus.Decl("groupTotal", "groupTotal", "42 24 15 21 22 23")
+var shoalDecl_groupTotal = shoalFile_plus.Decl("groupTotal", "groupTotal", "43 24 15 21 22 23")
 
 type shoalArgs_groupTotal struct {
 	in    []int32
@@ -717,7 +738,7 @@ func lastOfCall[O shoal.Mem[int32], I shoal.Mem[int]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_lastOf = shoalFile_plus.Decl("lastOf", "lastOf", "43 1 2")
+var shoalDecl_lastOf = shoalFile_plus.Decl("lastOf", "lastOf", "44 1 2")
 
 type shoalArgs_lastOf struct {
 	out []int32
@@ -741,7 +762,7 @@ func plusThreeCall[O, I shoal.Mem[int32]](out O, in I, a int32, b int32, c int32
 	return c2.Call()
 }
 
-var shoalDecl_plusThree = shoalFile_plus.Decl("plusThree", "plusThree", "44 1 2")
+var shoalDecl_plusThree = shoalFile_plus.Decl("plusThree", "plusThree", "45 1 2")
 
 type shoalArgs_plusThree struct {
 	out []int32
@@ -768,7 +789,7 @@ func productPlusCall[O, A, B shoal.Mem[int32]](out O, a A, b B, n int, k int32) 
 	return c2.Call()
 }
 
-var shoalDecl_productPlus = shoalFile_plus.Decl("productPlus", "productPlus", "45 1 2 40")
+var shoalDecl_productPlus = shoalFile_plus.Decl("productPlus", "productPlus", "46 1 2 41")
 
 type shoalArgs_productPlus struct {
 	out []int32
@@ -793,7 +814,7 @@ func shadedEdgesCall[O, I shoal.Mem[int32]](out O, in I, width int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_shadedEdges = shoalFile_plus.Decl("shadedEdges", "shadedEdges", "46 1 2")
+var shoalDecl_shadedEdges = shoalFile_plus.Decl("shadedEdges", "shadedEdges", "47 1 2")
 
 type shoalArgs_shadedEdges struct {
 	out   []int32
@@ -817,7 +838,7 @@ func maybeAddCall[O, I, E shoal.Mem[int32]](out O, in I, extra E, add bool) shoa
 	return c2.Call()
 }
 
-var shoalDecl_maybeAdd = shoalFile_plus.Decl("maybeAdd", "maybeAdd", "47")
+var shoalDecl_maybeAdd = shoalFile_plus.Decl("maybeAdd", "maybeAdd", "48")
 
 type shoalArgs_maybeAdd struct {
 	out   []int32
@@ -843,7 +864,7 @@ func flipAndScaleCall(dst shoal.View2D[int32], src shoal.View2D[int32]) shoal.Ca
 	return c2.Call()
 }
 
-var shoalDecl_flipAndScale = shoalFile_plus.Decl("flipAndScale", "flipAndScale", "48 1 2 49 50 51 52 53")
+var shoalDecl_flipAndScale = shoalFile_plus.Decl("flipAndScale", "flipAndScale", "49 1 2 50 51 52 53 54")
 
 type shoalArgs_flipAndScale struct {
 	dst shoal.View2D[int32]
@@ -864,7 +885,7 @@ func fromViewCall[O shoal.Mem[int32]](out O, src shoal.View2D[int32]) shoal.Call
 	return c2.Call()
 }
 
-var shoalDecl_fromView = shoalFile_plus.Decl("fromView", "fromView", "54 1 2 49 50 52")
+var shoalDecl_fromView = shoalFile_plus.Decl("fromView", "fromView", "55 1 2 50 51 53")
 
 type shoalArgs_fromView struct {
 	out []int32
@@ -885,7 +906,7 @@ func spreadCall[B shoal.Mem[[64]uint8], I shoal.Mem[int32]](bytes B, in I) shoal
 	return c2.Call()
 }
 
-var shoalDecl_spread = shoalFile_plus.Decl("spread", "spread", "55 1 2")
+var shoalDecl_spread = shoalFile_plus.Decl("spread", "spread", "56 1 2")
 
 type shoalArgs_spread struct {
 	bytes [][64]uint8
@@ -906,7 +927,7 @@ func someBytesCall[O shoal.Mem[int32], I shoal.Mem[[64]uint8]](out O, in I) shoa
 	return c2.Call()
 }
 
-var shoalDecl_someBytes = shoalFile_plus.Decl("someBytes", "someBytes", "56 1 2")
+var shoalDecl_someBytes = shoalFile_plus.Decl("someBytes", "someBytes", "57 1 2")
 
 type shoalArgs_someBytes struct {
 	out []int32
@@ -927,7 +948,7 @@ func addIntoCall[T shoal.Number](dst shoal.View2D[T], src shoal.View2D[T]) shoal
 	return c2.Call()
 }
 
-var shoalDecl_addInto = shoalFile_plus.Decl("addInto", "addInto", "57 15 1 2 49 50 58 52")
+var shoalDecl_addInto = shoalFile_plus.Decl("addInto", "addInto", "58 15 1 2 50 51 59 53")
 
 type shoalArgs_addInto[T shoal.Number] struct {
 	_   [0]*T
@@ -949,7 +970,7 @@ func flattenLayersCall[O shoal.Mem[int32]](out O, l layers) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_flattenLayers = shoalFile_plus.Decl("flattenLayers", "flattenLayers", "59 1 2 60 61 49 50 62 52 63")
+var shoalDecl_flattenLayers = shoalFile_plus.Decl("flattenLayers", "flattenLayers", "60 1 2 61 62 50 51 63 53 64")
 
 type shoalArgs_flattenLayers struct {
 	out []int32
@@ -970,7 +991,7 @@ func tileCall[O shoal.Mem[int32]](out O, v shoal.View2D[int32]) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_tile = shoalFile_plus.Decl("tile", "tile", "64 1 2 49 50 52 53")
+var shoalDecl_tile = shoalFile_plus.Decl("tile", "tile", "65 1 2 50 51 53 54")
 
 type shoalArgs_tile struct {
 	out []int32
@@ -1589,6 +1610,26 @@ func "github.com/shoal/shoal_test.advance" (%0:{i64 i64 i64 {i64 i64 i64
 	set %1 %4 @9:42
 	return
 }
+func "cycle" (%0:*i32 %1:i32) () {
+	%2:i64 = cell
+	%3:i64 = cell #1
+	%4:i64 = cell #2
+	%5:i64 = size
+	%6:i64 = size #1
+	%7:i64 = size #2
+	%8:{i64 i64 i64} = make %5 %6 %7
+	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
+	call "github.com/shoal/shoal_test.cycle" %9 %0 %1 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":12:6
+	return
+}
+func "github.com/shoal/shoal_test.cycle" (%0:{i64 i64 i64 {i64 i64 i64}} %1:*i32 %2:i32) () {
+	%3:i32 = get %1 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":12:55
+	%4:i32 = const #1
+	%5:i32 = add %3 %4
+	%6:i32 = mod %5 %2 @12:63
+	set %1 %6 @12:49
+	return
+}
 func "pick" (%0:[]i32 %1:*i32) (i32) {
 	%2:i64 = cell
 	%3:i64 = cell #1
@@ -1598,13 +1639,13 @@ func "pick" (%0:[]i32 %1:*i32) (i32) {
 	%7:i64 = size #2
 	%8:{i64 i64 i64} = make %5 %6 %7
 	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
-	%10:i32 = call "github.com/shoal/shoal_test.pick" %9 %0 %1 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":12:6
+	%10:i32 = call "github.com/shoal/shoal_test.pick" %9 %0 %1 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":15:6
 	return %10
 }
 func "github.com/shoal/shoal_test.pick" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:*i32) (i32) {
-	%3:i32 = get %2 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":12:68
-	%4:*i32 = index %1 %3 @12:67
-	%5:i32 = get %4 @12:67
+	%3:i32 = get %2 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":15:68
+	%4:*i32 = index %1 %3 @15:67
+	%5:i32 = get %4 @15:67
 	return %5
 }
 func "blur" (%0:[]i32) (i32) {
@@ -1616,7 +1657,7 @@ func "blur" (%0:[]i32) (i32) {
 	%6:i64 = size #2
 	%7:{i64 i64 i64} = make %4 %5 %6
 	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
-	%9:i32 = call "github.com/shoal/shoal_test.blur" %8 %0 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":15:6
+	%9:i32 = call "github.com/shoal/shoal_test.blur" %8 %0 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":18:6
 	return %9
 }
 func "github.com/shoal/shoal_test.blur" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32) (i32) {
@@ -1632,14 +1673,14 @@ func "github.com/shoal/shoal_test.blur" (%0:{i64 i64 i64 {i64 i64 i64}} 
 	%11:i64 = const #1
 	%12:i64 = sub %7 %11
 	%13:i64 = min %10 %12
-	%14:*i32 = index %1 %6 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":16:11
-	%15:i32 = get %14 @16:11
+	%14:*i32 = index %1 %6 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":19:11
+	%15:i32 = get %14 @19:11
 	%16:i64 = extract %0
-	%17:*i32 = index %1 %16 @16:31
-	%18:i32 = get %17 @16:31
+	%17:*i32 = index %1 %16 @19:31
+	%18:i32 = get %17 @19:31
 	%19:i32 = sub %15 %18
-	%20:*i32 = index %1 %13 @16:41
-	%21:i32 = get %20 @16:41
+	%20:*i32 = index %1 %13 @19:41
+	%21:i32 = get %20 @19:41
 	%22:i32 = add %19 %21
 	return %22
 }
@@ -1652,18 +1693,18 @@ func "triple" (%0:[]i32 %1:[]i32) () {
 	%7:i64 = size #2
 	%8:{i64 i64 i64} = make %5 %6 %7
 	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
-	call "github.com/shoal/shoal_test.triple" %9 %0 %1 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":20:6
+	call "github.com/shoal/shoal_test.triple" %9 %0 %1 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":23:6
 	return
 }
 func "github.com/shoal/shoal_test.triple" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:[]i32) () {
 	%3:i32 = const #3
 	%4:i64 = extract %0
-	%5:*i32 = index %2 %4 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":20:67
-	%6:i32 = get %5 @20:67
+	%5:*i32 = index %2 %4 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":23:67
+	%6:i32 = get %5 @23:67
 	%7:i32 = mul %3 %6
 	%8:i64 = extract %0
-	%9:*i32 = index %1 %8 @20:52
-	set %9 %7 @20:49
+	%9:*i32 = index %1 %8 @23:52
+	set %9 %7 @23:49
 	return
 }
 func "gather" (%0:[]i32 %1:[]i32) (i32) {
@@ -1675,15 +1716,15 @@ func "gather" (%0:[]i32 %1:[]i32) (i32) {
 	%7:i64 = size #2
 	%8:{i64 i64 i64} = make %5 %6 %7
 	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
-	%10:i32 = call "github.com/shoal/shoal_test.gather" %9 %0 %1 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":23:6
+	%10:i32 = call "github.com/shoal/shoal_test.gather" %9 %0 %1 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":26:6
 	return %10
 }
 func "github.com/shoal/shoal_test.gather" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:[]i32) (i32) {
 	%3:i64 = extract %0
-	%4:*i32 = index %2 %3 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":23:65
-	%5:i32 = get %4 @23:65
-	%6:*i32 = index %1 %5 @23:62
-	%7:i32 = get %6 @23:62
+	%4:*i32 = index %2 %3 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":26:65
+	%5:i32 = get %4 @26:65
+	%6:*i32 = index %1 %5 @26:62
+	%7:i32 = get %6 @26:62
 	return %7
 }
 func "divide" (%0:[]i32 %1:[]i32) (i32) {
@@ -1695,17 +1736,17 @@ func "divide" (%0:[]i32 %1:[]i32) (i32) {
 	%7:i64 = size #2
 	%8:{i64 i64 i64} = make %5 %6 %7
 	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
-	%10:i32 = call "github.com/shoal/shoal_test.divide" %9 %0 %1 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":26:6
+	%10:i32 = call "github.com/shoal/shoal_test.divide" %9 %0 %1 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":29:6
 	return %10
 }
 func "github.com/shoal/shoal_test.divide" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:[]i32) (i32) {
 	%3:i64 = extract %0
-	%4:*i32 = index %1 %3 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":26:70
-	%5:i32 = get %4 @26:70
+	%4:*i32 = index %1 %3 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":29:70
+	%5:i32 = get %4 @29:70
 	%6:i64 = extract %0
-	%7:*i32 = index %2 %6 @26:80
-	%8:i32 = get %7 @26:80
-	%9:i32 = quo %5 %8 @26:76
+	%7:*i32 = index %2 %6 @29:80
+	%8:i32 = get %7 @29:80
+	%9:i32 = quo %5 %8 @29:76
 	return %9
 }
 func "split" (%0:[]i32) ({i8 f32 i64} i32) {
@@ -1717,20 +1758,20 @@ func "split" (%0:[]i32) ({i8 f32 i64} i32) {
 	%6:i64 = size #2
 	%7:{i64 i64 i64} = make %4 %5 %6
 	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
-	%9:{i8 f32 i64} %10:i32 = call "github.com/shoal/shoal_test.split" %8 %0 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":35:6
+	%9:{i8 f32 i64} %10:i32 = call "github.com/shoal/shoal_test.split" %8 %0 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":38:6
 	return %9 %10
 }
 func "github.com/shoal/shoal_test.split" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32) ({i8 f32 i64} i32) {
 	%2:i64 = extract %0
-	%3:*i32 = index %1 %2 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":36:9
-	%4:i32 = get %3 @36:9
+	%3:*i32 = index %1 %2 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":39:9
+	%4:i32 = get %3 @39:9
 	%5:i8 = conv %4
 	%6:f32 = conv %4
 	%7:f32 = const #1036831949
 	%8:f32 = mul %6 %7
 	%9:i64 = conv %4
 	%10:i64 = const #33
-	%11:i64 = lsh %9 %10 @37:50
+	%11:i64 = lsh %9 %10 @40:50
 	%12:{i8 f32 i64} = make %5 %8 %11
 	%13:i32 = neg %4
 	return %12 %13
@@ -1744,16 +1785,16 @@ func "merge" (%0:[]{i8 f32 i64} %1:[]i32 %2:i64) (i32) {
 	%8:i64 = size #2
 	%9:{i64 i64 i64} = make %6 %7 %8
 	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
-	%11:i32 = call "github.com/shoal/shoal_test.merge" %10 %0 %1 %2 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":41:6
+	%11:i32 = call "github.com/shoal/shoal_test.merge" %10 %0 %1 %2 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":44:6
 	return %11
 }
 func "github.com/shoal/shoal_test.merge" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]{i8 f32 i64} %2:[]i32 %3:i64) (i32) {
 	%4:i64 = len %1
 	%5:i64 = extract %0
 	%6:i64 = add %5 %3
-	%7:i64 = mod %6 %4 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":42:24
-	%8:*{i8 f32 i64} = index %1 %7 @42:12
-	%9:{i8 f32 i64} = get %8 @42:12
+	%7:i64 = mod %6 %4 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":45:24
+	%8:*{i8 f32 i64} = index %1 %7 @45:12
+	%9:{i8 f32 i64} = get %8 @45:12
 	%10:i8 = extract %9
 	%11:i32 = conv %10
 	%12:f32 = extract #1 %9
@@ -1763,12 +1804,12 @@ func "github.com/shoal/shoal_test.merge" (%0:{i64 i64 i64 {i64 i64 i64}}
 	%16:i32 = add %11 %15
 	%17:i64 = extract #2 %9
 	%18:i64 = const #32
-	%19:i64 = rsh %17 %18 @43:56
+	%19:i64 = rsh %17 %18 @46:56
 	%20:i32 = conv %19
 	%21:i32 = add %16 %20
 	%22:i64 = extract %0
-	%23:*i32 = index %2 %22 @43:71
-	%24:i32 = get %23 @43:71
+	%23:*i32 = index %2 %22 @46:71
+	%24:i32 = get %23 @46:71
 	%25:i32 = add %21 %24
 	return %25
 }
@@ -1781,7 +1822,7 @@ func "shade" (%0:[]i32 %1:i64) (i32) {
 	%7:i64 = size #2
 	%8:{i64 i64 i64} = make %5 %6 %7
 	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
-	%10:i32 = call "github.com/shoal/shoal_test.shade" %9 %0 %1 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":47:6
+	%10:i32 = call "github.com/shoal/shoal_test.shade" %9 %0 %1 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":50:6
 	return %10
 }
 func "github.com/shoal/shoal_test.shade" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:i64) (i32) {
@@ -1790,8 +1831,8 @@ func "github.com/shoal/shoal_test.shade" (%0:{i64 i64 i64 {i64 i64 i64}}
 	%5:i64 = mul %4 %2
 	%6:i64 = extract %0
 	%7:i64 = add %5 %6
-	%8:*i32 = index %1 %7 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":47:72
-	%9:i32 = get %8 @47:72
+	%8:*i32 = index %1 %7 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":50:72
+	%9:i32 = get %8 @50:72
 	%10:i32 = mul %3 %9
 	return %10
 }
@@ -1804,7 +1845,7 @@ func "slope" (%0:[]i32) (i32) {
 	%6:i64 = size #2
 	%7:{i64 i64 i64} = make %4 %5 %6
 	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
-	%9:i32 = call "github.com/shoal/shoal_test.slope" %8 %0 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":50:6
+	%9:i32 = call "github.com/shoal/shoal_test.slope" %8 %0 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":53:6
 	return %9
 }
 func "github.com/shoal/shoal_test.slope" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32) (i32) {
@@ -1814,8 +1855,8 @@ func "github.com/shoal/shoal_test.slope" (%0:{i64 i64 i64 {i64 i64 i64}}
 	%5:i64 = mul %2 %4
 	%6:i64 = extract %0
 	%7:i64 = add %5 %6
-	%8:*i32 = index %1 %7 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":50:57
-	%9:i32 = get %8 @50:57
+	%8:*i32 = index %1 %7 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":53:57
+	%9:i32 = get %8 @53:57
 	%10:i64 = extract %0
 	%11:i64 = const #5
 	%12:i64 = extract #1 %0
@@ -1834,7 +1875,7 @@ func "edges" (%0:[]i32 %1:i64) (i32) {
 	%7:i64 = size #2
 	%8:{i64 i64 i64} = make %5 %6 %7
 	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
-	%10:i32 = call "github.com/shoal/shoal_test.edges" %9 %0 %1 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":53:6
+	%10:i32 = call "github.com/shoal/shoal_test.edges" %9 %0 %1 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":56:6
 	return %10
 }
 func "github.com/shoal/shoal_test.edges" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:i64) (i32) {
@@ -1852,13 +1893,13 @@ func "github.com/shoal/shoal_test.edges" (%0:{i64 i64 i64 {i64 i64 i64}}
 	%14:i64 = mul %7 %2
 	%15:i64 = extract %0
 	%16:i64 = add %14 %15
-	%17:*i32 = index %1 %16 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":54:11
-	%18:i32 = get %17 @54:11
+	%17:*i32 = index %1 %16 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":57:11
+	%18:i32 = get %17 @57:11
 	%19:i64 = extract #1 %0
 	%20:i64 = mul %19 %2
 	%21:i64 = add %20 %13
-	%22:*i32 = index %1 %21 @54:41
-	%23:i32 = get %22 @54:41
+	%22:*i32 = index %1 %21 @57:41
+	%23:i32 = get %22 @57:41
 	%24:i32 = sub %18 %23
 	return %24
 }
@@ -1871,32 +1912,32 @@ func "product" (%0:[]i32 %1:[]i32 %2:i64) (i32) {
 	%8:i64 = size #2
 	%9:{i64 i64 i64} = make %6 %7 %8
 	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
-	%11:i32 = call "github.com/shoal/shoal_test.product" %10 %0 %1 %2 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":58:6
+	%11:i32 = call "github.com/shoal/shoal_test.product" %10 %0 %1 %2 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":61:6
 	return %11
 }
 func "github.com/shoal/shoal_test.product" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:[]i32 %3:i64) (i32) {
-	%4:*i32 = var @"github.com/shoal/shoal_test/pipeline_kernels_test.go":58:52
+	%4:*i32 = var @"github.com/shoal/shoal_test/pipeline_kernels_test.go":61:52
 	%5:i64 = zero
-	for ^0 #1 %5 %3 @59:2 (%6:i64) {
-		%7:i32 = get %4 @60:3
+	for ^0 #1 %5 %3 @62:2 (%6:i64) {
+		%7:i32 = get %4 @63:3
 		%8:i64 = extract #1 %0
 		%9:i64 = mul %8 %3
 		%10:i64 = add %9 %6
-		%11:*i32 = index %1 %10 @60:11
-		%12:i32 = get %11 @60:11
+		%11:*i32 = index %1 %10 @63:11
+		%12:i32 = get %11 @63:11
 		%13:i64 = mul %6 %3
 		%14:i64 = extract %0
 		%15:i64 = add %13 %14
-		%16:*i32 = index %2 %15 @60:24
-		%17:i32 = get %16 @60:24
+		%16:*i32 = index %2 %15 @63:24
+		%17:i32 = get %16 @63:24
 		%18:i32 = mul %12 %17
 		%19:i32 = add %7 %18
-		set %4 %19 @60:7
+		set %4 %19 @63:7
 		continue ^0
 	}
-	%20:i32 = get %4 @62:9
-	set %4 %20 @62:2
-	%21:i32 = get %4 @62:2
+	%20:i32 = get %4 @65:9
+	set %4 %20 @65:2
+	%21:i32 = get %4 @65:2
 	return %21
 }
 func "digits" (%0:[]i32) (i32) {
@@ -1908,56 +1949,56 @@ func "digits" (%0:[]i32) (i32) {
 	%6:i64 = size #2
 	%7:{i64 i64 i64} = make %4 %5 %6
 	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
-	%9:i32 = call "github.com/shoal/shoal_test.digits" %8 %0 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":66:6
+	%9:i32 = call "github.com/shoal/shoal_test.digits" %8 %0 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":69:6
 	return %9
 }
 func "github.com/shoal/shoal_test.digits" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32) (i32) {
 	%2:i64 = extract %0
 	%3:i64 = const #0
 	%4:bool = lt %2 %3
-	if ^0 %4 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":67:2 {
+	if ^0 %4 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":70:2 {
 		%5:string = const "never"
-		panic %5 @68:8
+		panic %5 @71:8
 		unreachable
 	} {
 		exit ^0
 	}
 	%6:[8]i32 = zero
-	%7:*[8]i32 = var @70:6
+	%7:*[8]i32 = var @73:6
 	%8:i64 = extract %0
-	%9:*i32 = index %1 %8 @71:20
-	%10:i32 = get %9 @71:20
+	%9:*i32 = index %1 %8 @74:20
+	%10:i32 = get %9 @74:20
 	%11:u32 = conv %10
-	%12:*u32 = var @71:6
-	set %12 %11 @71:6
-	loop ^1 @71:2 {
-		%13:u32 = get %12 @71:28
+	%12:*u32 = var @74:6
+	set %12 %11 @74:6
+	loop ^1 @74:2 {
+		%13:u32 = get %12 @74:28
 		%14:u32 = const #0
 		%15:bool = lt %14 %13
-		if ^2 %15 @71:2 {
+		if ^2 %15 @74:2 {
 			exit ^2
 		} {
 			exit ^1
 		}
-		%16:u32 = get %12 @72:8
+		%16:u32 = get %12 @75:8
 		%17:u32 = const #8
-		%18:u32 = mod %16 %17 @72:9
-		%19:*i32 = index %7 %18 @72:7
-		%20:i32 = get %19 @72:7
+		%18:u32 = mod %16 %17 @75:9
+		%19:*i32 = index %7 %18 @75:7
+		%20:i32 = get %19 @75:7
 		%21:i32 = const #1
 		%22:i32 = add %20 %21
-		set %19 %22 @72:7
-		%23:u32 = get %12 @71:35
+		set %19 %22 @75:7
+		%23:u32 = get %12 @74:35
 		%24:u32 = const #8
-		%25:u32 = quo %23 %24 @71:37
-		set %12 %25 @71:37
+		%25:u32 = quo %23 %24 @74:37
+		set %12 %25 @74:37
 		continue ^1
 	}
 	%26:i64 = extract %0
 	%27:i64 = const #7
 	%28:i64 = and %26 %27
-	%29:*i32 = index %7 %28 @74:13
-	%30:i32 = get %29 @74:13
+	%29:*i32 = index %7 %28 @77:13
+	%30:i32 = get %29 @77:13
 	return %30
 }
 func "groupTotal" group 32 1 1 (%0:[]i32 %1:*i32) () {
@@ -1983,50 +2024,50 @@ func "groupTotal" group 32 1 1 (%0:[]i32 %1:*i32) () {
 	%21:{i64 i64 i64} = make %18 %19 %20
 	%22:{} = zero
 	%23:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %9 %13 %17 %21 %22
-	call "github.com/shoal/shoal_test.groupTotal" %23 %0 %1 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":78:6
+	call "github.com/shoal/shoal_test.groupTotal" %23 %0 %1 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":81:6
 	return
 }
 func "github.com/shoal/shoal_test.groupTotal" (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]i32 %2:*i32) () {
 	%3:i32 = zero
-	%4:*i32 = var @"github.com/shoal/shoal_test/pipeline_kernels_test.go":79:6
+	%4:*i32 = var @"github.com/shoal/shoal_test/pipeline_kernels_test.go":82:6
 	%5:{i64 i64 i64 {i64 i64 i64}} = extract %0
 	%6:i64 = extract %5
-	%7:*i64 = var @80:6
-	set %7 %6 @80:6
-	loop ^0 @80:2 {
+	%7:*i64 = var @83:6
+	set %7 %6 @83:6
+	loop ^0 @83:2 {
 		%8:i64 = len %1
-		%9:i64 = get %7 @80:16
+		%9:i64 = get %7 @83:16
 		%10:bool = lt %9 %8
-		if ^1 %10 @80:2 {
+		if ^1 %10 @83:2 {
 			exit ^1
 		} {
 			exit ^0
 		}
-		%11:i32 = get %4 @81:3
-		%12:i64 = get %7 @81:11
-		%13:*i32 = index %1 %12 @81:10
-		%14:i32 = get %13 @81:10
+		%11:i32 = get %4 @84:3
+		%12:i64 = get %7 @84:11
+		%13:*i32 = index %1 %12 @84:10
+		%14:i32 = get %13 @84:10
 		%15:i32 = add %11 %14
-		set %4 %15 @81:5
-		%16:i64 = get %7 @80:29
+		set %4 %15 @84:5
+		%16:i64 = get %7 @83:29
 		%17:{i64 i64 i64 {i64 i64 i64}} = extract %0
 		%18:{i64 i64 i64} = extract #3 %17
 		%19:i64 = extract %18
 		%20:i64 = add %16 %19
-		set %7 %20 @80:31
+		set %7 %20 @83:31
 		continue ^0
 	}
-	%21:i32 = get %4 @83:33
-	%22:func(i32 i32)(i32) = closure "github.com/shoal/shoal_test.groupTotal.func" @83:36
-	%23:i32 = call "github.com/shoal/shoal.SubgroupReduce" %0 %21 %22 @83:29
-	set %4 %23 @83:5
+	%21:i32 = get %4 @86:33
+	%22:func(i32 i32)(i32) = closure "github.com/shoal/shoal_test.groupTotal.func" @86:36
+	%23:i32 = call "github.com/shoal/shoal.SubgroupReduce" %0 %21 %22 @86:29
+	set %4 %23 @86:5
 	%24:{i64 i64 i64} = extract #1 %0
 	%25:i64 = extract %24
 	%26:i64 = const #0
-	%27:bool = eq %25 %26 @83:88
-	if ^2 %27 @83:2 {
-		%28:i32 = get %4 @84:26
-		%29:i32 = sync #3 %2 %28 @84:18
+	%27:bool = eq %25 %26 @86:88
+	if ^2 %27 @86:2 {
+		%28:i32 = get %4 @87:26
+		%29:i32 = sync #3 %2 %28 @87:18
 		%30:i32 = add %29 %28
 		exit ^2
 	} {
@@ -2047,15 +2088,15 @@ func "lastOf" (%0:[]i64) (i32) {
 	%6:i64 = size #2
 	%7:{i64 i64 i64} = make %4 %5 %6
 	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
-	%9:i32 = call "github.com/shoal/shoal_test.lastOf" %8 %0 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":89:6
+	%9:i32 = call "github.com/shoal/shoal_test.lastOf" %8 %0 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":92:6
 	return %9
 }
 func "github.com/shoal/shoal_test.lastOf" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i64) (i32) {
 	%2:i64 = len %1
 	%3:i64 = const #1
 	%4:i64 = sub %2 %3
-	%5:*i64 = index %1 %4 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":89:62
-	%6:i64 = get %5 @89:62
+	%5:*i64 = index %1 %4 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":92:62
+	%6:i64 = get %5 @92:62
 	%7:i32 = conv %6
 	return %7
 }
@@ -2068,13 +2109,13 @@ func "plusThree" (%0:[]i32 %1:i32 %2:i32 %3:i32) (i32) {
 	%9:i64 = size #2
 	%10:{i64 i64 i64} = make %7 %8 %9
 	%11:{i64 i64 i64 {i64 i64 i64}} = make %4 %5 %6 %10
-	%12:i32 = call "github.com/shoal/shoal_test.plusThree" %11 %0 %1 %2 %3 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":92:6
+	%12:i32 = call "github.com/shoal/shoal_test.plusThree" %11 %0 %1 %2 %3 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":95:6
 	return %12
 }
 func "github.com/shoal/shoal_test.plusThree" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:i32 %3:i32 %4:i32) (i32) {
 	%5:i64 = extract %0
-	%6:*i32 = index %1 %5 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":92:76
-	%7:i32 = get %6 @92:76
+	%6:*i32 = index %1 %5 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":95:76
+	%7:i32 = get %6 @95:76
 	%8:i32 = add %7 %2
 	%9:i32 = add %8 %3
 	%10:i32 = add %9 %4
@@ -2089,11 +2130,11 @@ func "productPlus" (%0:[]i32 %1:[]i32 %2:i64 %3:i32) (i32) {
 	%9:i64 = size #2
 	%10:{i64 i64 i64} = make %7 %8 %9
 	%11:{i64 i64 i64 {i64 i64 i64}} = make %4 %5 %6 %10
-	%12:i32 = call "github.com/shoal/shoal_test.productPlus" %11 %0 %1 %2 %3 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":95:6
+	%12:i32 = call "github.com/shoal/shoal_test.productPlus" %11 %0 %1 %2 %3 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":98:6
 	return %12
 }
 func "github.com/shoal/shoal_test.productPlus" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:[]i32 %3:i64 %4:i32) (i32) {
-	%5:i32 = call "github.com/shoal/shoal_test.product" %0 %1 %2 %3 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":95:86
+	%5:i32 = call "github.com/shoal/shoal_test.product" %0 %1 %2 %3 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":98:86
 	%6:i32 = add %5 %4
 	return %6
 }
@@ -2106,7 +2147,7 @@ func "shadedEdges" (%0:[]i32 %1:i64) (i32) {
 	%7:i64 = size #2
 	%8:{i64 i64 i64} = make %5 %6 %7
 	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
-	%10:i32 = call "github.com/shoal/shoal_test.shadedEdges" %9 %0 %1 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":98:6
+	%10:i32 = call "github.com/shoal/shoal_test.shadedEdges" %9 %0 %1 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":101:6
 	return %10
 }
 func "github.com/shoal/shoal_test.shadedEdges" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:i64) (i32) {
@@ -2125,15 +2166,15 @@ func "github.com/shoal/shoal_test.shadedEdges" (%0:{i64 i64 i64 {i64 i64
 	%15:i64 = mul %7 %2
 	%16:i64 = extract %0
 	%17:i64 = add %15 %16
-	%18:*i32 = index %1 %17 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":99:13
-	%19:i32 = get %18 @99:13
+	%18:*i32 = index %1 %17 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":102:13
+	%19:i32 = get %18 @102:13
 	%20:i32 = mul %14 %19
 	%21:i32 = const #2
 	%22:i64 = extract #1 %0
 	%23:i64 = mul %22 %2
 	%24:i64 = add %23 %13
-	%25:*i32 = index %1 %24 @99:45
-	%26:i32 = get %25 @99:45
+	%25:*i32 = index %1 %24 @102:45
+	%26:i32 = get %25 @102:45
 	%27:i32 = mul %21 %26
 	%28:i32 = sub %20 %27
 	return %28
@@ -2161,7 +2202,7 @@ func "maybeAdd" group 32 1 1 (%0:[]i32 %1:[]i32 %2:bool) (i32) {
 	%22:{i64 i64 i64} = make %19 %20 %21
 	%23:{} = zero
 	%24:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %10 %14 %18 %22 %23
-	%25:i32 = call "github.com/shoal/shoal_test.maybeAdd" %24 %0 %1 %2 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":103:6
+	%25:i32 = call "github.com/shoal/shoal_test.maybeAdd" %24 %0 %1 %2 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":106:6
 	return %25
 }
 func "github.com/shoal/shoal_test.maybeAdd" (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]i32 %2:[]i32 %3:bool) (i32) {
@@ -2171,21 +2212,21 @@ func "github.com/shoal/shoal_test.maybeAdd" (%0:{{i64 i64 i64 {i64 i64 i
 	%7:{i64 i64 i64} = extract #3 %6
 	%8:i64 = extract %7
 	%9:bool = le %8 %5
-	if ^0 %9 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":104:2 {
+	if ^0 %9 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":107:2 {
 		%10:i32 = const #0
 		return %10
 	} {
 		exit ^0
 	}
-	if ^1 %3 @107:2 {
+	if ^1 %3 @110:2 {
 		%11:{i64 i64 i64 {i64 i64 i64}} = extract %0
 		%12:i64 = extract %11
-		%13:*i32 = index %1 %12 @108:12
-		%14:i32 = get %13 @108:12
+		%13:*i32 = index %1 %12 @111:12
+		%14:i32 = get %13 @111:12
 		%15:{i64 i64 i64 {i64 i64 i64}} = extract %0
 		%16:i64 = extract %15
-		%17:*i32 = index %2 %16 @108:25
-		%18:i32 = get %17 @108:25
+		%17:*i32 = index %2 %16 @111:25
+		%18:i32 = get %17 @111:25
 		%19:i32 = add %14 %18
 		return %19
 	} {
@@ -2193,8 +2234,8 @@ func "github.com/shoal/shoal_test.maybeAdd" (%0:{{i64 i64 i64 {i64 i64 i
 	}
 	%20:{i64 i64 i64 {i64 i64 i64}} = extract %0
 	%21:i64 = extract %20
-	%22:*i32 = index %1 %21 @110:11
-	%23:i32 = get %22 @110:11
+	%22:*i32 = index %1 %21 @113:11
+	%23:i32 = get %22 @113:11
 	return %23
 }
 func "flipAndScale" (%0:{[]i32 i64 {i64 i64} {i64 i64}} %1:{[]i32 i64 {i64 i64} {i64 i64}}) () {
@@ -2206,22 +2247,22 @@ func "flipAndScale" (%0:{[]i32 i64 {i64 i64} {i64 i64}} %1:{[]i32 i64 {i64 i64} 
 	%7:i64 = size #2
 	%8:{i64 i64 i64} = make %5 %6 %7
 	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
-	call "github.com/shoal/shoal_test.flipAndScale" %9 %0 %1 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":114:6
+	call "github.com/shoal/shoal_test.flipAndScale" %9 %0 %1 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":117:6
 	return
 }
 func "github.com/shoal/shoal_test.flipAndScale" (%0:{i64 i64 i64 {i64 i64 i64}} %1:{[]i32 i64 {i64 i64} {i64 i64}} %2:{[]i32 i64 {i64 i64} {i64 i64}}) () {
-	%3:i64 = call "github.com/shoal/shoal.View2D.Width" %2 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":115:38
+	%3:i64 = call "github.com/shoal/shoal.View2D.Width" %2 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":118:38
 	%4:i64 = const #1
 	%5:i64 = sub %3 %4
 	%6:i64 = extract %0
 	%7:i64 = sub %5 %6
 	%8:i64 = extract #1 %0
-	%9:i32 = call "github.com/shoal/shoal.View2D.At" %2 %7 %8 @115:28
+	%9:i32 = call "github.com/shoal/shoal.View2D.At" %2 %7 %8 @118:28
 	%10:i64 = extract %0
 	%11:i64 = extract #1 %0
 	%12:i32 = const #3
 	%13:i32 = mul %12 %9
-	call "github.com/shoal/shoal.View2D.Set" %1 %10 %11 %13 @115:9
+	call "github.com/shoal/shoal.View2D.Set" %1 %10 %11 %13 @118:9
 	return
 }
 func "github.com/shoal/shoal.View2D.Width" (%0:{[]i32 i64 {i64 i64} {i64 i64}}) (i64) {
@@ -2286,13 +2327,13 @@ func "fromView" (%0:{[]i32 i64 {i64 i64} {i64 i64}}) (i32) {
 	%6:i64 = size #2
 	%7:{i64 i64 i64} = make %4 %5 %6
 	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
-	%9:i32 = call "github.com/shoal/shoal_test.fromView" %8 %0 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":119:6
+	%9:i32 = call "github.com/shoal/shoal_test.fromView" %8 %0 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":122:6
 	return %9
 }
 func "github.com/shoal/shoal_test.fromView" (%0:{i64 i64 i64 {i64 i64 i64}} %1:{[]i32 i64 {i64 i64} {i64 i64}}) (i32) {
 	%2:i64 = extract %0
 	%3:i64 = extract #1 %0
-	%4:i32 = call "github.com/shoal/shoal.View2D.At" %1 %2 %3 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":119:77
+	%4:i32 = call "github.com/shoal/shoal.View2D.At" %1 %2 %3 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":122:77
 	%5:i64 = extract #1 %0
 	%6:i32 = conv %5
 	%7:i32 = add %4 %6
@@ -2307,27 +2348,27 @@ func "spread" (%0:[]i32) ([64]u8) {
 	%6:i64 = size #2
 	%7:{i64 i64 i64} = make %4 %5 %6
 	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
-	%9:[64]u8 = call "github.com/shoal/shoal_test.spread" %8 %0 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":122:6
+	%9:[64]u8 = call "github.com/shoal/shoal_test.spread" %8 %0 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":125:6
 	return %9
 }
 func "github.com/shoal/shoal_test.spread" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32) ([64]u8) {
-	%2:*[64]u8 = var @"github.com/shoal/shoal_test/pipeline_kernels_test.go":122:42
+	%2:*[64]u8 = var @"github.com/shoal/shoal_test/pipeline_kernels_test.go":125:42
 	%3:i64 = const #64
 	%4:i64 = zero
-	for ^0 #1 %4 %3 @123:2 (%5:i64) {
+	for ^0 #1 %4 %3 @126:2 (%5:i64) {
 		%6:i64 = extract %0
-		%7:*i32 = index %1 %6 @124:22
-		%8:i32 = get %7 @124:22
+		%7:*i32 = index %1 %6 @127:22
+		%8:i32 = get %7 @127:22
 		%9:i32 = conv %5
 		%10:i32 = mul %8 %9
 		%11:u8 = conv %10
-		%12:*u8 = index %2 %5 @124:8
-		set %12 %11 @124:3
+		%12:*u8 = index %2 %5 @127:8
+		set %12 %11 @127:3
 		continue ^0
 	}
-	%13:[64]u8 = get %2 @126:9
-	set %2 %13 @126:2
-	%14:[64]u8 = get %2 @126:2
+	%13:[64]u8 = get %2 @129:9
+	set %2 %13 @129:2
+	%14:[64]u8 = get %2 @129:2
 	return %14
 }
 func "someBytes" (%0:[][64]u8) (i32) {
@@ -2339,23 +2380,23 @@ func "someBytes" (%0:[][64]u8) (i32) {
 	%6:i64 = size #2
 	%7:{i64 i64 i64} = make %4 %5 %6
 	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
-	%9:i32 = call "github.com/shoal/shoal_test.someBytes" %8 %0 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":130:6
+	%9:i32 = call "github.com/shoal/shoal_test.someBytes" %8 %0 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":133:6
 	return %9
 }
 func "github.com/shoal/shoal_test.someBytes" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[][64]u8) (i32) {
 	%2:i64 = extract %0
-	%3:*[64]u8 = index %1 %2 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":131:17
+	%3:*[64]u8 = index %1 %2 @"github.com/shoal/shoal_test/pipeline_kernels_test.go":134:17
 	%4:i64 = const #63
-	%5:*u8 = index %3 %4 @131:22
-	%6:u8 = get %5 @131:22
+	%5:*u8 = index %3 %4 @134:22
+	%6:u8 = get %5 @134:22
 	%7:i32 = conv %6
 	%8:i64 = const #8
-	%9:i32 = lsh %7 %8 @131:27
+	%9:i32 = lsh %7 %8 @134:27
 	%10:i64 = extract %0
-	%11:*[64]u8 = index %1 %10 @131:41
+	%11:*[64]u8 = index %1 %10 @134:41
 	%12:i64 = const #5
-	%13:*u8 = index %11 %12 @131:46
-	%14:u8 = get %13 @131:46
+	%13:*u8 = index %11 %12 @134:46
+	%14:u8 = get %13 @134:46
 	%15:i32 = conv %14
 	%16:i32 = or %9 %15
 	return %16
@@ -2552,26 +2593,27 @@ chatty f318933fad0b6f2a 97 1 30
 file "github.com/shoal/shoal_test/pipeline_kernels_test.go" "pipeline_kernels_test.go"
 plusVariable 547498f2a874acd8 5 1 30
 advance 7e460f20c5109e25 8 1 17
-pick f2f97ec5485a4708 11 1 26
-blur 176ad02e16489064 14 1 15 41 1
-triple 6cceac341676831d 19 1 32
-gather 346bb175ceaddd22 22 1 28
-divide dcc5d5551e5866af 25 1 35
-split 2896945e627b8f9b 34 1 19 9 26 1
+cycle 9d76611820210565 11 1 28
+pick f2f97ec5485a4708 14 1 26
+blur 176ad02e16489064 17 1 15 41 1
+triple 6cceac341676831d 22 1 32
+gather 346bb175ceaddd22 25 1 28
+divide dcc5d5551e5866af 28 1 35
+split 2896945e627b8f9b 37 1 19 9 26 1
 pair e6fdbff62a6f83de 0
-merge fd5e0bde0387be3c 40 1 23 18 33 1
-shade 444a50e714ebaa03 46 1 34
-slope d44412dd5a7cb312 49 1 46
-edges 85b091dfe17a032d 52 1 18 43 1
-product ee162f2cf911b955 57 1 23 6 24 2 3 1
-digits 040a25129f97cfdc 65 1 15 7 5 2 7 21 8 2 10 1
-groupTotal ac33a7d79f0d7e58 77 1 18 4 22 7 2 35 9 2 1
-lastOf 154dffa0691ba6e1 88 1 29
-plusThree 7f6a8bfa2f10c102 91 1 36
-productPlus 8528350715c1d3b2 94 1 37
-shadedEdges 380101fa23a38c10 97 1 18 47 1
-maybeAdd f1317a14833c9982 102 1 20 11 3 2 3 15 2 8 1
-flipAndScale 930d66cf1486ffb6 113 1 19 36 1
+merge fd5e0bde0387be3c 43 1 23 18 33 1
+shade 444a50e714ebaa03 49 1 34
+slope d44412dd5a7cb312 52 1 46
+edges 85b091dfe17a032d 55 1 18 43 1
+product ee162f2cf911b955 60 1 23 6 24 2 3 1
+digits 040a25129f97cfdc 68 1 15 7 5 2 7 21 8 2 10 1
+groupTotal ac33a7d79f0d7e58 80 1 18 4 22 7 2 35 9 2 1
+lastOf 154dffa0691ba6e1 91 1 29
+plusThree 7f6a8bfa2f10c102 94 1 36
+productPlus 8528350715c1d3b2 97 1 37
+shadedEdges 380101fa23a38c10 100 1 18 47 1
+maybeAdd f1317a14833c9982 105 1 20 11 3 2 3 15 2 8 1
+flipAndScale 930d66cf1486ffb6 116 1 19 36 1
 file "github.com/shoal/shoal/view.go" "view.go"
 View2D bddde9664be9b8a4 0
 axis 559aa9d76d7b1906 0
@@ -2579,9 +2621,9 @@ View2D.Set 9fff408f601dacb5 40 31
 View2D.At 2b52d431a9c56ecf 37 28
 View2D.Width 4804ccd7bca85588 28 20
 file "github.com/shoal/shoal_test/pipeline_kernels_test.go" "pipeline_kernels_test.go"
-fromView 10cd5813fb37a652 118 1 39
-spread 008bf9970187738f 121 1 21 6 20 2 3 1
-someBytes 7385d82fd3ec0a38 129 1 18 29 1
+fromView 10cd5813fb37a652 121 1 39
+spread 008bf9970187738f 124 1 21 6 20 2 3 1
+someBytes 7385d82fd3ec0a38 132 1 18 29 1
 file "github.com/shoal/shoal_test/view_test.go" "view_test.go"
 addInto 750041604c5234bc 17 1 25 27 1
 file "github.com/shoal/shoal/view.go" "view.go"

@@ -23,6 +23,7 @@ type block struct {
 
 	// recording is not 0 if the block is one of its temporaries, whose memory is made up.
 	recording uint64
+	ordinal   int // among those, from 1
 
 	// dirty memory still holds another buffer's data. The first op to use it
 	// zeroes it, unless it overwrites it all.

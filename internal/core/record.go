@@ -23,6 +23,7 @@ type Recorder struct {
 	events   map[*Event]*step // that it has returned
 	outside  []*Event         // preconditions that it has not
 	claims   claims
+	temps    int
 }
 
 var recordings atomic.Uint64
@@ -138,8 +139,9 @@ func (r *Recorder) Copy(dst, src Operand, after []*Event) *Event {
 		case to.Size == 0 || to.block == from.block && to.Addr == from.Addr:
 			return []*step{{kind: idleStep, uses: o.uses}}, nil
 		case to.block == from.block && to.Overlaps(from.Memory):
-			between := r.newTemp(to.Size).whole()
-			return []*step{copying(between, from), copying(to, between)}, nil
+			aside := copying(r.newTemp(to.Size).whole(), from)
+			aside.declares = true
+			return []*step{aside, copying(to, aside.dst)}, nil
 		}
 		return []*step{copying(to, from)}, nil
 	})
@@ -192,7 +194,8 @@ func (r *Recorder) Temp(n int, elem Elem) (temp *Buffer, err error) {
 
 // newTemp returns a block that stands for a pipeline's memory until that is placed.
 func (r *Recorder) newTemp(size int64) *block {
-	return &block{device: r.Device(), recording: r.id, memory: driver.Memory{Addr: unplaced}.Slice(0, size), options: BufferOptions{hidden: true}}
+	r.temps++
+	return &block{device: r.Device(), recording: r.id, ordinal: r.temps, memory: driver.Memory{Addr: unplaced}.Slice(0, size), options: BufferOptions{hidden: true}}
 }
 
 func (b *block) isTemp() bool { return b != nil && b.recording != 0 }
@@ -205,7 +208,7 @@ func (r *Recorder) Repeat(turns int, body func()) {
 		r.Fail(failf(driver.ErrRange, "a repeat of %d turns", turns))
 	}
 	r.mu.Lock()
-	outer := r.steps
+	outer, older := r.steps, r.temps
 	r.steps = nil
 	r.mu.Unlock()
 
@@ -215,12 +218,12 @@ func (r *Recorder) Repeat(turns int, body func()) {
 	defer r.mu.Unlock()
 	inner := r.steps
 	if r.steps = outer; turns > 0 && len(inner) > 0 {
-		r.steps = append(outer, &step{kind: repeatStep, body: inner, turns: turns})
+		r.steps = append(outer, &step{kind: repeatStep, body: inner, turns: turns, older: older})
 		return
 	}
 	// A Temp of the body's may be used after it, and must still be zero.
 	eachStep(inner, func(s *step) {
-		if s.declares {
+		if s.declares && s.kind == fillStep {
 			r.steps = append(r.steps, s)
 		}
 	})

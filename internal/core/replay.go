@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"math"
 	"runtime/trace"
 	"slices"
 	"sync/atomic"
@@ -23,7 +24,6 @@ type replay struct {
 	ctx    context.Context
 	fault  error // the first
 	failed failedSteps
-	ran    int // steps that were not doomed
 }
 
 // A flight is a launch of a batch, once its code is chosen.
@@ -31,6 +31,7 @@ type flight struct {
 	variant *plan.Variant
 	timing
 	stopped bool
+	fault   error // of a Go function, which leaves no record
 }
 
 // Each launch of a batch has a stop word and a record of its own, so all can have
@@ -89,7 +90,8 @@ func (e *engine) batchStop(i int) driver.Memory { return e.batchStops.Slice(4*in
 func (r *replay) run(parts []part) (err error) {
 	for _, p := range parts {
 		for range p.turns {
-			before := r.ran
+			hadFailed, changedBefore := r.fault != nil, r.failed.changed
+			r.failed.changed = math.MaxInt
 			if err = r.ctx.Err(); err == nil && p.batch != nil {
 				err = r.runBatch(p.batch)
 			} else if err == nil {
@@ -98,8 +100,9 @@ func (r *replay) run(parts []part) (err error) {
 			if err != nil {
 				return err
 			}
-			if r.ran == before {
-				break // nor would any later turn
+			changed := r.failed.changed
+			if r.failed.changed = min(changed, changedBefore); hadFailed && changed > p.older {
+				break // it changed only its own temporaries, and so would each later turn
 			}
 		}
 	}
@@ -145,10 +148,10 @@ func (r *replay) issue(b *batch) error {
 			continue
 		}
 		var err error
-		prints := s.kind == launchStep && s.op.launch.program.kernel.Prints
+		prints := s.prints()
 		switch {
 		case s.isGo && s.kind == launchStep:
-			err = r.runGo(s)
+			err = r.runGo(s, &r.flights[i])
 		case s.kind == launchStep:
 			err = r.dispatchStep(b, i)
 		case s.kind != idleStep:
@@ -167,24 +170,19 @@ func (r *replay) issue(b *batch) error {
 	return nil
 }
 
-func (r *replay) runGo(s *step) error {
+func (r *replay) runGo(s *step, f *flight) error {
 	s.op.ctx = r.ctx
 	err := r.device.runGo(s.op)
 	if err == nil || err == r.ctx.Err() {
 		return err
 	}
-	r.fail(s, err)
+	f.fault = err
 	return nil
-}
-
-func (r *replay) fail(s *step, err error) {
-	r.fault, r.stopsClear = cmp.Or(r.fault, err), false
-	r.failed.add(s)
 }
 
 func (r *replay) dispatchStep(b *batch, i int) error {
 	s, f, dispatch := b.steps[i], &r.flights[i], &r.dispatch
-	if s.op.launch.program.kernel.Prints {
+	if s.prints() {
 		if err := r.prepareLog(); err != nil {
 			return err
 		}
@@ -266,25 +264,23 @@ func (r *replay) land(steps []*step, flights []flight, from int, err error) erro
 	for i := from; i < len(steps); i++ {
 		s, f := steps[i], &flights[i]
 		doomed := r.failed.dooms(s)
-		if !doomed {
-			r.ran++
-		}
 		if s.kind != launchStep {
 			r.noteSuccess(s)
 			continue
 		}
 		launches++
-		outcome := err
-		if program := s.op.launch.program; f.variant != nil && err == nil {
-			if outcome = r.device.faultOf(program, f.variant, r.batchRecord(i).Bytes()); outcome != nil && !doomed {
-				r.fail(s, outcome)
-			}
-			if program.kernel.Prints && !doomed {
+		outcome, fault := err, f.fault
+		if f.variant != nil && err == nil {
+			fault = r.device.faultOf(s.op.launch.program, f.variant, r.batchRecord(i).Bytes())
+			if s.prints() && !doomed {
 				err = r.print(f.variant)
 			}
 		}
 		if doomed {
 			outcome = r.fault
+		} else if fault != nil {
+			outcome, r.fault, r.stopsClear = fault, cmp.Or(r.fault, fault), false
+			r.failed.add(s)
 		}
 		if _, timingErr := f.settle(r.device, outcome); outcome == nil {
 			err = cmp.Or(err, timingErr)
@@ -304,6 +300,7 @@ func (r *replay) land(steps []*step, flights []flight, from int, err error) erro
 func (r *replay) noteSuccess(s *step) {
 	if !r.failed.steps[s] {
 		s.succeeded = r.serial
+		r.failed.pass(s)
 	}
 }
 

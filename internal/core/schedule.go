@@ -30,6 +30,7 @@ type part struct {
 	batch *batch
 	parts []part
 	turns int
+	older int // as in the repeat that it comes from
 }
 
 // weigh compiles the launches among steps, and gives each step its weight.
@@ -104,7 +105,7 @@ func (sc *scheduler) repeat(s *step) {
 		for range together {
 			inner.add(s.body)
 		}
-		sc.parts, sc.open, left = append(sc.parts, part{parts: inner.parts, turns: left / together}), nil, left%together
+		sc.parts, sc.open, left = append(sc.parts, part{parts: inner.parts, turns: left / together, older: s.older}), nil, left%together
 	}
 	for range left {
 		sc.add(s.body)

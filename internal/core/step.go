@@ -18,9 +18,10 @@ type step struct {
 	isGo     bool   // it runs as its own Go function
 	dst, src use    // of a copy or a fill
 	pattern  []byte // of a fill
-	declares bool   // the fill is that of a new Temp
+	declares bool   // dst is a new temporary, which is another one in each turn
 	body     []*step
 	turns    int // of a repeat; at least 1
+	older    int // the temporaries that were made before the repeat
 
 	command  driver.Command // a copy or a fill, once memory is placed
 	weight   float64        // its share of a batch
@@ -92,8 +93,20 @@ func eachStep(steps []*step, f func(*step)) {
 
 // failedSteps notes what has failed in one run, and finds what depends on that.
 type failedSteps struct {
-	steps  map[*step]bool
+	steps  map[*step]bool // in their latest turn
 	taints map[*block][]driver.Memory
+
+	// changed is the age of the oldest memory that has been written or tainted
+	// since it was last set.
+	changed int
+}
+
+// age orders the temporaries of a recording from 1. Other memory is older than all.
+func (b *block) age() int {
+	if b == nil {
+		return 0
+	}
+	return b.ordinal
 }
 
 func (f *failedSteps) add(s *step) {
@@ -103,15 +116,18 @@ func (f *failedSteps) add(s *step) {
 	f.steps[s] = true
 	for _, u := range s.uses {
 		if u.write && !slices.ContainsFunc(f.taints[u.block], func(m driver.Memory) bool { return m.Contains(u.Memory) }) {
-			f.taints[u.block] = append(f.taints[u.block], u.Memory)
+			f.taints[u.block], f.changed = append(f.taints[u.block], u.Memory), min(f.changed, u.block.age())
 		}
 	}
 }
 
-// dooms reports whether s depends on a failure, and if so adds it.
+// dooms begins a turn of s. It reports whether that depends on a failure, and if so adds it.
 func (f *failedSteps) dooms(s *step) bool {
-	if f.steps == nil || f.steps[s] {
-		return f.steps != nil
+	if f.steps == nil {
+		return false
+	}
+	if delete(f.steps, s); s.declares {
+		delete(f.taints, s.dst.block)
 	}
 	doomed := slices.ContainsFunc(s.after, func(earlier *step) bool { return f.steps[earlier] }) ||
 		slices.ContainsFunc(s.uses, func(u use) bool { return slices.ContainsFunc(f.taints[u.block], u.Overlaps) })
@@ -120,3 +136,20 @@ func (f *failedSteps) dooms(s *step) bool {
 	}
 	return doomed
 }
+
+// pass notes that a turn of s has succeeded.
+func (f *failedSteps) pass(s *step) {
+	if f.steps == nil {
+		return
+	}
+	for _, u := range s.uses {
+		if u.write {
+			f.changed = min(f.changed, u.block.age())
+		}
+	}
+	if s.prints() {
+		f.changed = 0
+	}
+}
+
+func (s *step) prints() bool { return s.kind == launchStep && s.op.launch.program.kernel.Prints }
