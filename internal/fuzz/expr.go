@@ -215,7 +215,11 @@ func (g *generator) floatExpr(t *scalar, depth int, r risk) *node {
 	case 2:
 		return t.expr("@($ / $)", g.expr(t, depth-1, r.operand()), pick(g, g.divisor(t), g.expr(t, depth-1, r.operand())))
 	case 3:
-		return t.expr("@(math."+pick(g, "Sqrt", "Abs", "Floor", "Ceil", "Trunc", "RoundToEven")+"(float64($)))", g.expr(t, depth-1, r.argument()))
+		function := pick(g, "Sqrt", "Abs", "Floor", "Ceil", "Trunc", "RoundToEven")
+		if g.single {
+			return t.expr("math32."+function+"($)", g.expr(t, depth-1, r.argument()))
+		}
+		return t.expr("@(math."+function+"(float64($)))", g.expr(t, depth-1, r.argument()))
 	}
 	return g.binary(t, pick(g, "($ + $)", "($ - $)", "@($ * $)"), depth, r)
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/shoal/shoal/internal/fuzz/batch"
 )
@@ -136,12 +137,16 @@ func (g *generator) throughFloat(at ranged) ranged {
 	if g.chance(3) {
 		round, name = math.Floor, "math.Floor"
 	}
-	if g.chance(2) {
+	if g.chance(2) && !g.single {
 		return combine(fmt.Sprintf("int(%s(float64($)/float64($)+(%v)))", name, offset), at, by,
 			func(x, y int) int { return int(round(float64(x)/float64(y) + offset)) })
 	}
 	scale := pick[float32](g, 0.1, 0.5, 1.1, -0.7)
-	return combine(fmt.Sprintf("int(%s(float64(float32(float32($)*(%v))+float32($))))", name, scale), at, by,
+	wide := "float64"
+	if g.single {
+		name, wide = strings.Replace(name, "math", "math32", 1), ""
+	}
+	return combine(fmt.Sprintf("int(%s(%s(float32(float32($)*(%v))+float32($))))", name, wide, scale), at, by,
 		func(x, y int) int { return int(round(float64(float32(float32(x)*scale) + float32(y)))) })
 }
 

@@ -113,6 +113,9 @@ var (
 	float32Type = &scalar{"float32", floating, 32}
 	float64Type = &scalar{"float64", floating, 64}
 
+	complex64Type  = &scalar{"complex64", complexKind, 64}
+	complex128Type = &scalar{"complex128", complexKind, 128}
+
 	integerTypes = []*scalar{
 		int8Type, int16Type, int32Type, int64Type, intType,
 		{"uint8", unsigned, 8}, {"uint16", unsigned, 16}, uint32Type, uint64Type, {"uint", unsigned, 64}, {"uintptr", unsigned, 64},
@@ -120,8 +123,9 @@ var (
 	// otherTypes repeats those that should be common.
 	otherTypes = []*scalar{
 		float32Type, float32Type, float32Type, float32Type, float64Type, float64Type, boolType, boolType,
-		{"complex64", complexKind, 64}, {"complex128", complexKind, 128},
+		complex64Type, complex128Type,
 	}
+	singleTypes = map[*scalar]*scalar{float64Type: float32Type, complex128Type: complex64Type}
 )
 
 // part returns the type of a complex type's two parts.

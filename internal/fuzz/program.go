@@ -45,6 +45,7 @@ type generator struct {
 
 	types      []*scalar // the few that this program mostly uses
 	statements []func() *node
+	single     bool   // the program computes with no float64
 	hazards    bool   // the program may fault even when its inputs are long enough
 	bounded    bool   // the program computes on integers whose ranges a launch fixes, to try the proofs
 	ownCount   int    // how many elements of own each thread has
@@ -87,8 +88,13 @@ type exit struct {
 }
 
 // Generate returns the program that seed stands for.
-func Generate(seed int) *Program {
-	g := &generator{Rand: rand.New(rand.NewPCG(uint64(seed), 0)), Program: &Program{ID: seed}, helpers: list()}
+func Generate(seed int) *Program { return generate(seed, false) }
+
+// GenerateSingle is Generate for a device without float64, which refuses most of its programs.
+func GenerateSingle(seed int) *Program { return generate(seed, true) }
+
+func generate(seed int, single bool) *Program {
+	g := &generator{Rand: rand.New(rand.NewPCG(uint64(seed), 0)), Program: &Program{ID: seed}, helpers: list(), single: single}
 	g.bounded = g.chance(4)
 	g.chooseTypes()
 	g.chooseLaunches()
@@ -135,6 +141,9 @@ func (g *generator) chooseTypes() {
 		t := pick(g, pick(g, integerTypes, integerTypes, otherTypes)...)
 		if g.bounded {
 			t = pick(g, intType, pick(g, integerTypes...))
+		}
+		if narrow := singleTypes[t]; g.single && narrow != nil {
+			t = narrow
 		}
 		g.types = append(g.types, t)
 	}

@@ -39,12 +39,13 @@ func ToInt[T float32 | float64](x T) int32 {
 	return -1
 }
 
-// Bits identifies x, treating all NaNs as one.
+// Bits identifies x, treating all NaNs as one. It only converts, as a device without float64 can.
 func Bits[T float32 | float64](x T) uint64 {
-	if math.IsNaN(float64(x)) {
+	bits := math.Float64bits(float64(x))
+	if bits<<1 > 0x7ff<<53 {
 		return 1
 	}
-	return math.Float64bits(float64(x))
+	return bits
 }
 
 // ComplexBits is Bits for both parts of z.

@@ -29,20 +29,25 @@ func main() {
 	show := flag.Int("show", 0, "print the program with this `seed`")
 	shrink := flag.Int("shrink", 0, "shrink the failing program with this `seed`")
 	quick := flag.Bool("quick", false, "take a third of the time: one launch of each program, and no verifier")
+	single := flag.Bool("single", false, "make other programs, which compute with no float64")
 	flag.Parse()
+	program := fuzz.Generate
+	if *single {
+		program = fuzz.GenerateSingle
+	}
 
 	var failures fuzz.Failures
 	var err error
 	switch {
 	case *show != 0:
-		_, err = os.Stdout.Write(fuzz.Generate(*show).Source())
+		_, err = os.Stdout.Write(program(*show).Source())
 	case *shrink != 0:
-		failures, err = printShrunk(fuzz.Generate(*shrink))
+		failures, err = printShrunk(program(*shrink))
 	case *out != "":
-		failures, err = fuzz.Build(generate(*from, *n), *out)
+		failures, err = fuzz.Build(generate(program, *from, *n), *out)
 		report(failures)
 	default:
-		failures, err = campaign(generate(*from, *n), *quick)
+		failures, err = campaign(generate(program, *from, *n), *quick)
 	}
 	if err != nil {
 		log.Fatal(err)
@@ -52,9 +57,9 @@ func main() {
 	}
 }
 
-func generate(from, n int) (programs []*fuzz.Program) {
+func generate(program func(seed int) *fuzz.Program, from, n int) (programs []*fuzz.Program) {
 	for i := range n {
-		programs = append(programs, fuzz.Generate(from+i))
+		programs = append(programs, program(from+i))
 	}
 	return programs
 }
