@@ -1511,6 +1511,52 @@ func (args *shoalArgs_grown[T, P]) Run(work *shoalimpl.Work) {
 	}
 }
 
+// raiseThenLookCall binds the kernel raiseThenLook to its arguments, ready to launch.
+func raiseThenLookCall[O, F shoal.Mem[int32]](out O, flags F, apart int) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_raiseThenLook](shoalDecl_raiseThenLook)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	shoalimpl.SetMem(c2, &c2.Args.flags, flags)
+	c2.Args.apart = apart
+	return c2.Call()
+}
+
+var shoalDecl_raiseThenLook = shoalFile_scan.Decl("raiseThenLook", "raiseThenLook", "144 1 2")
+
+type shoalArgs_raiseThenLook struct {
+	out   []int32
+	flags []int32
+	apart int
+}
+
+func (args *shoalArgs_raiseThenLook) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = raiseThenLook(work.Thread(x2), args.flags, args.apart)
+	}
+}
+
+// lockedPairCall binds the kernel lockedPair to its arguments, ready to launch.
+func lockedPairCall[L shoal.Mem[int32], F, S shoal.Mem[int]](locks L, first F, second S) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_lockedPair](shoalDecl_lockedPair)
+	shoalimpl.SetMem(c2, &c2.Args.locks, locks)
+	shoalimpl.SetMem(c2, &c2.Args.first, first)
+	shoalimpl.SetMem(c2, &c2.Args.second, second)
+	return c2.Call()
+}
+
+var shoalDecl_lockedPair = shoalFile_scan.Decl("lockedPair", "lockedPair", "145 1 2")
+
+type shoalArgs_lockedPair struct {
+	locks  []int32
+	first  []int
+	second []int
+}
+
+func (args *shoalArgs_lockedPair) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		lockedPair(work.Thread(x2), args.locks, args.first, args.second)
+	}
+}
+
 // addPairsCall binds the kernel addPairs to its arguments, ready to launch.
 func addPairsCall[O, A2, B2 shoal.Mem[int32]](out O, a A2, b B2) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_addPairs](shoalDecl_addPairs)
@@ -1520,7 +1566,7 @@ func addPairsCall[O, A2, B2 shoal.Mem[int32]](out O, a A2, b B2) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_addPairs = shoalFile_scan.Decl("addPairs", "addPairs", "144 1 2")
+var shoalDecl_addPairs = shoalFile_scan.Decl("addPairs", "addPairs", "146 1 2")
 
 type shoalArgs_addPairs struct {
 	out []int32
@@ -1544,7 +1590,7 @@ func swapPairsCall[O, O2, A2, B2 shoal.Mem[int32]](out0 O, out1 O2, a A2, b B2) 
 	return c2.Call()
 }
 
-var shoalDecl_swapPairs = shoalFile_scan.Decl("swapPairs", "swapPairs", "145 1 2")
+var shoalDecl_swapPairs = shoalFile_scan.Decl("swapPairs", "swapPairs", "147 1 2")
 
 type shoalArgs_swapPairs struct {
 	out0 []int32
@@ -1567,7 +1613,7 @@ func nextDifferenceCall[O, I shoal.Mem[int32]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_nextDifference = shoalFile_scan.Decl("nextDifference", "nextDifference", "146 1 2")
+var shoalDecl_nextDifference = shoalFile_scan.Decl("nextDifference", "nextDifference", "148 1 2")
 
 type shoalArgs_nextDifference struct {
 	out []int32
@@ -1590,7 +1636,7 @@ func storeThenLoadCall[O, T2, F shoal.Mem[int32]](out O, to T2, from F, turns in
 	return c2.Call()
 }
 
-var shoalDecl_storeThenLoad = shoalFile_scan.Decl("storeThenLoad", "storeThenLoad", "147 1 2")
+var shoalDecl_storeThenLoad = shoalFile_scan.Decl("storeThenLoad", "storeThenLoad", "149 1 2")
 
 type shoalArgs_storeThenLoad struct {
 	out   []int32
@@ -1612,7 +1658,7 @@ func chatterCall[I shoal.Mem[float64]](in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_chatter = shoalFile_scan.Decl("chatter", "chatter", "148 1 2")
+var shoalDecl_chatter = shoalFile_scan.Decl("chatter", "chatter", "150 1 2")
 
 type shoalArgs_chatter struct {
 	in []float64
@@ -1632,7 +1678,7 @@ func wrappedStartCall[S, I shoal.Mem[uint64]](sum S, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_wrappedStart = shoalFile_scan.Decl("wrappedStart", "wrappedStart", "149 1 2")
+var shoalDecl_wrappedStart = shoalFile_scan.Decl("wrappedStart", "wrappedStart", "151 1 2")
 
 type shoalArgs_wrappedStart struct {
 	sum []uint64
@@ -1654,7 +1700,7 @@ func buriedBoundCall[S, I shoal.Mem[int32]](sum S, in I, n int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_buriedBound = shoalFile_scan.Decl("buriedBound", "buriedBound", "150 1 2")
+var shoalDecl_buriedBound = shoalFile_scan.Decl("buriedBound", "buriedBound", "152 1 2")
 
 type shoalArgs_buriedBound struct {
 	sum []int32
@@ -1678,7 +1724,7 @@ func assertedRowsCall[S, I shoal.Mem[int32]](sum S, in I, rows int, width int) s
 	return c2.Call()
 }
 
-var shoalDecl_assertedRows = shoalFile_scan.Decl("assertedRows", "assertedRows", "151 1 2")
+var shoalDecl_assertedRows = shoalFile_scan.Decl("assertedRows", "assertedRows", "153 1 2")
 
 type shoalArgs_assertedRows struct {
 	sum   []int32
@@ -1701,7 +1747,7 @@ func manyExitsCall[O, I shoal.Mem[int32]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_manyExits = shoalFile_scan.Decl("manyExits", "manyExits", "152 1 2")
+var shoalDecl_manyExits = shoalFile_scan.Decl("manyExits", "manyExits", "154 1 2")
 
 type shoalArgs_manyExits struct {
 	out []int32
@@ -1724,7 +1770,7 @@ func creepingCall[O shoal.Mem[[5]int], S shoal.Mem[int]](out O, seeds S, turns i
 	return c2.Call()
 }
 
-var shoalDecl_creeping = shoalFile_scan.Decl("creeping", "creeping", "153 1 2")
+var shoalDecl_creeping = shoalFile_scan.Decl("creeping", "creeping", "155 1 2")
 
 type shoalArgs_creeping struct {
 	out   [][5]int
@@ -1748,7 +1794,7 @@ func smallPartsCall[O shoal.Mem[[6]int]](out O, by int, n int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_smallParts = shoalFile_scan.Decl("smallParts", "smallParts", "154 1 2")
+var shoalDecl_smallParts = shoalFile_scan.Decl("smallParts", "smallParts", "156 1 2")
 
 type shoalArgs_smallParts struct {
 	out [][6]int
@@ -1770,7 +1816,7 @@ func clampsCall[T integer, O shoal.Mem[[6]uint8], I shoal.Mem[T]](out O, in I) s
 	return c2.Call()
 }
 
-var shoalDecl_clamps = shoalFile_scan.Decl("clamps", "clamps", "155 7 8 9 1 2 98")
+var shoalDecl_clamps = shoalFile_scan.Decl("clamps", "clamps", "157 7 8 9 1 2 98")
 
 type shoalArgs_clamps[T integer] struct {
 	_   [0]*T
@@ -1792,7 +1838,7 @@ func smallSumsCall[T integer, O shoal.Mem[[4]int], I shoal.Mem[T]](out O, in I) 
 	return c2.Call()
 }
 
-var shoalDecl_smallSums = shoalFile_scan.Decl("smallSums", "smallSums", "156 7 8 9 1 2")
+var shoalDecl_smallSums = shoalFile_scan.Decl("smallSums", "smallSums", "158 7 8 9 1 2")
 
 type shoalArgs_smallSums[T integer] struct {
 	_   [0]*T
@@ -1816,7 +1862,7 @@ func matmulCall[O, A2, B2 shoal.Mem[float32]](out O, a A2, b B2, depth int) shoa
 	return c2.Call()
 }
 
-var shoalDecl_matmul = shoalFile_scan.Decl("matmul", "matmul", "157 1 2")
+var shoalDecl_matmul = shoalFile_scan.Decl("matmul", "matmul", "159 1 2")
 
 type shoalArgs_matmul struct {
 	out   []float32
@@ -1840,7 +1886,7 @@ func minPlusCall[O, D shoal.Mem[float32]](out O, d D, n int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_minPlus = shoalFile_scan.Decl("minPlus", "minPlus", "158 1 2")
+var shoalDecl_minPlus = shoalFile_scan.Decl("minPlus", "minPlus", "160 1 2")
 
 type shoalArgs_minPlus struct {
 	out []float32
@@ -1864,7 +1910,7 @@ func batchedProductCall[S shoal.Mem[int32], A2 shoal.Mem[int8], B2 shoal.Mem[uin
 	return c2.Call()
 }
 
-var shoalDecl_batchedProduct = shoalFile_scan.Decl("batchedProduct", "batchedProduct", "159 1 2")
+var shoalDecl_batchedProduct = shoalFile_scan.Decl("batchedProduct", "batchedProduct", "161 1 2")
 
 type shoalArgs_batchedProduct struct {
 	sum   []int32
@@ -1888,7 +1934,7 @@ func matrixVectorCall[T number, S, M2, V shoal.Mem[T]](sum S, m M2, v V) shoal.C
 	return c2.Call()
 }
 
-var shoalDecl_matrixVector = shoalFile_scan.Decl("matrixVector", "matrixVector", "160 33 7 8 9 26 1 2")
+var shoalDecl_matrixVector = shoalFile_scan.Decl("matrixVector", "matrixVector", "162 33 7 8 9 26 1 2")
 
 type shoalArgs_matrixVector[T number] struct {
 	_   [0]*T
@@ -1913,7 +1959,7 @@ func rowStatisticsCall[W shoal.Mem[int], B2, M2 shoal.Mem[int32]](where W, befor
 	return c2.Call()
 }
 
-var shoalDecl_rowStatistics = shoalFile_scan.Decl("rowStatistics", "rowStatistics", "161 1 2")
+var shoalDecl_rowStatistics = shoalFile_scan.Decl("rowStatistics", "rowStatistics", "163 1 2")
 
 type shoalArgs_rowStatistics struct {
 	where  []int
@@ -1938,7 +1984,7 @@ func nearestCentreCall[N shoal.Mem[int32], P2, C shoal.Mem[float32]](nearest N, 
 	return c2.Call()
 }
 
-var shoalDecl_nearestCentre = shoalFile_scan.Decl("nearestCentre", "nearestCentre", "162 1 2")
+var shoalDecl_nearestCentre = shoalFile_scan.Decl("nearestCentre", "nearestCentre", "164 1 2")
 
 type shoalArgs_nearestCentre struct {
 	nearest []int32
@@ -1961,7 +2007,7 @@ func attractionCall[P2 shoal.Mem[[2]float32], B2 shoal.Mem[body]](pull P2, bodie
 	return c2.Call()
 }
 
-var shoalDecl_attraction = shoalFile_scan.Decl("attraction", "attraction", "163 1 2 164")
+var shoalDecl_attraction = shoalFile_scan.Decl("attraction", "attraction", "165 1 2 166")
 
 type shoalArgs_attraction struct {
 	pull   [][2]float32
@@ -1984,7 +2030,7 @@ func productInMemoryCall[C, A2, B2 shoal.Mem[int32]](c C, a A2, b B2, n int) sho
 	return c2.Call()
 }
 
-var shoalDecl_productInMemory = shoalFile_scan.Decl("productInMemory", "productInMemory", "165 1 2")
+var shoalDecl_productInMemory = shoalFile_scan.Decl("productInMemory", "productInMemory", "167 1 2")
 
 type shoalArgs_productInMemory struct {
 	c []int32
@@ -2007,7 +2053,7 @@ func runningSumsCall[M2 shoal.Mem[int32]](m M2, width int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_runningSums = shoalFile_scan.Decl("runningSums", "runningSums", "166 1 2")
+var shoalDecl_runningSums = shoalFile_scan.Decl("runningSums", "runningSums", "168 1 2")
 
 type shoalArgs_runningSums struct {
 	m     []int32
@@ -2030,7 +2076,7 @@ func resampleCall[O, I shoal.Mem[int32]](out O, in I, scale float32, shift float
 	return c2.Call()
 }
 
-var shoalDecl_resample = shoalFile_scan.Decl("resample", "resample", "167 1 2 168 169 170")
+var shoalDecl_resample = shoalFile_scan.Decl("resample", "resample", "169 1 2 170 171 172")
 
 type shoalArgs_resample struct {
 	out   []int32
@@ -2055,7 +2101,7 @@ func guardedCall[O shoal.Mem[[10]int], I shoal.Mem[float32], T2 shoal.Mem[int32]
 	return c2.Call()
 }
 
-var shoalDecl_guarded = shoalFile_scan.Decl("guarded", "guarded", "171 1 2 172 169 170")
+var shoalDecl_guarded = shoalFile_scan.Decl("guarded", "guarded", "173 1 2 174 171 172")
 
 type shoalArgs_guarded struct {
 	out   [][10]int
@@ -2081,7 +2127,7 @@ func nestedSumsCall[B2 shoal.Mem[int], I shoal.Mem[int32]](best B2, in I, rows i
 	return c2.Call()
 }
 
-var shoalDecl_nestedSums = shoalFile_scan.Decl("nestedSums", "nestedSums", "173 1 2")
+var shoalDecl_nestedSums = shoalFile_scan.Decl("nestedSums", "nestedSums", "175 1 2")
 
 type shoalArgs_nestedSums struct {
 	best    []int
@@ -2107,7 +2153,7 @@ func pairwiseCall[D shoal.Mem[int32], A2, B2 shoal.Mem[int16]](distance D, a A2,
 	return c2.Call()
 }
 
-var shoalDecl_pairwise = shoalFile_scan.Decl("pairwise", "pairwise", "174 1 2")
+var shoalDecl_pairwise = shoalFile_scan.Decl("pairwise", "pairwise", "176 1 2")
 
 type shoalArgs_pairwise struct {
 	distance []int32
@@ -2130,7 +2176,7 @@ func steppedBitsCall[O shoal.Mem[float32], O2 shoal.Mem[float64]](out0 O, out1 O
 	return c2.Call()
 }
 
-var shoalDecl_steppedBits = shoalFile_scan.Decl("steppedBits", "steppedBits", "175 1 2")
+var shoalDecl_steppedBits = shoalFile_scan.Decl("steppedBits", "steppedBits", "177 1 2")
 
 type shoalArgs_steppedBits struct {
 	out0 []float32
@@ -2151,7 +2197,7 @@ func spacedCall[T integer, R shoal.Mem[[7]T], I shoal.Mem[T]](r R, in I) shoal.C
 	return c2.Call()
 }
 
-var shoalDecl_spaced = shoalFile_scan.Decl("spaced", "spaced", "176 7 8 9 1 2")
+var shoalDecl_spaced = shoalFile_scan.Decl("spaced", "spaced", "178 7 8 9 1 2")
 
 type shoalArgs_spaced[T integer] struct {
 	_  [0]*T
@@ -2174,7 +2220,7 @@ func spacedOutCall[T integer, N, B2, F shoal.Mem[T]](near N, back B2, far F) sho
 	return c2.Call()
 }
 
-var shoalDecl_spacedOut = shoalFile_scan.Decl("spacedOut", "spacedOut", "177 7 8 9 1 2")
+var shoalDecl_spacedOut = shoalFile_scan.Decl("spacedOut", "spacedOut", "179 7 8 9 1 2")
 
 type shoalArgs_spacedOut[T integer] struct {
 	_    [0]*T
@@ -2197,7 +2243,7 @@ func statementPitfallsCall[O shoal.Mem[[2]statementResults], I shoal.Mem[int]](o
 	return c2.Call()
 }
 
-var shoalDecl_statementPitfalls = shoalFile_scan.Decl("statementPitfalls", "statementPitfalls", "178 1 2 179 180 181 182 183 184 185 186 187 188 189")
+var shoalDecl_statementPitfalls = shoalFile_scan.Decl("statementPitfalls", "statementPitfalls", "180 1 2 181 182 183 184 185 186 187 188 189 190 191")
 
 type shoalArgs_statementPitfalls struct {
 	out [][2]statementResults
@@ -2218,7 +2264,7 @@ func collatzStepsCall[O shoal.Mem[[2]int], I shoal.Mem[int]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_collatzSteps = shoalFile_scan.Decl("collatzSteps", "collatzSteps", "190 1 2 191")
+var shoalDecl_collatzSteps = shoalFile_scan.Decl("collatzSteps", "collatzSteps", "192 1 2 193")
 
 type shoalArgs_collatzSteps struct {
 	out [][2]int
@@ -2239,7 +2285,7 @@ func countToCall[N, I shoal.Mem[int32]](n N, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_countTo = shoalFile_scan.Decl("countTo", "countTo", "192 1 2")
+var shoalDecl_countTo = shoalFile_scan.Decl("countTo", "countTo", "194 1 2")
 
 type shoalArgs_countTo struct {
 	n  []int32
@@ -2260,7 +2306,7 @@ func branchesCall[R shoal.Mem[[6]int], I shoal.Mem[int]](r R, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_branches = shoalFile_scan.Decl("branches", "branches", "193 1 2 185")
+var shoalDecl_branches = shoalFile_scan.Decl("branches", "branches", "195 1 2 187")
 
 type shoalArgs_branches struct {
 	r  [][6]int
@@ -2281,7 +2327,7 @@ func shortCircuitCall[O shoal.Mem[[4]int], I shoal.Mem[int]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_shortCircuit = shoalFile_scan.Decl("shortCircuit", "shortCircuit", "194 1 2 185 23")
+var shoalDecl_shortCircuit = shoalFile_scan.Decl("shortCircuit", "shortCircuit", "196 1 2 187 23")
 
 type shoalArgs_shortCircuit struct {
 	out [][4]int
@@ -2302,7 +2348,7 @@ func loopsFromBuffersCall[O shoal.Mem[loopResults], I shoal.Mem[int]](out O, in 
 	return c2.Call()
 }
 
-var shoalDecl_loopsFromBuffers = shoalFile_scan.Decl("loopsFromBuffers", "loopsFromBuffers", "195 1 2 196 197 10 7 8 9 198")
+var shoalDecl_loopsFromBuffers = shoalFile_scan.Decl("loopsFromBuffers", "loopsFromBuffers", "197 1 2 198 199 10 7 8 9 200")
 
 type shoalArgs_loopsFromBuffers struct {
 	out []loopResults
@@ -2323,7 +2369,7 @@ func loopsByScalarCall[O shoal.Mem[[2]loopResults]](out O, n int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_loopsByScalar = shoalFile_scan.Decl("loopsByScalar", "loopsByScalar", "199 1 2 196 197 10 7 8 9 198")
+var shoalDecl_loopsByScalar = shoalFile_scan.Decl("loopsByScalar", "loopsByScalar", "201 1 2 198 199 10 7 8 9 200")
 
 type shoalArgs_loopsByScalar struct {
 	out [][2]loopResults
@@ -2344,7 +2390,7 @@ func rangeOverFuncsCall[H shoal.Mem[uint64], I shoal.Mem[int]](h H, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_rangeOverFuncs = shoalFile_scan.Decl("rangeOverFuncs", "rangeOverFuncs", "200 1 2 201 202 203 10 7 8 9")
+var shoalDecl_rangeOverFuncs = shoalFile_scan.Decl("rangeOverFuncs", "rangeOverFuncs", "202 1 2 203 204 205 10 7 8 9")
 
 type shoalArgs_rangeOverFuncs struct {
 	h  []uint64
@@ -2365,7 +2411,7 @@ func assignmentsCall[O shoal.Mem[[12]int], I shoal.Mem[int]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_assignments = shoalFile_scan.Decl("assignments", "assignments", "204 1 2 185")
+var shoalDecl_assignments = shoalFile_scan.Decl("assignments", "assignments", "206 1 2 187")
 
 type shoalArgs_assignments struct {
 	out [][12]int
@@ -2388,7 +2434,7 @@ func convolveCall[S, I, W shoal.Mem[float32]](sum S, image I, weights W, radius 
 	return c2.Call()
 }
 
-var shoalDecl_convolve = shoalFile_scan.Decl("convolve", "convolve", "205 1 2 206")
+var shoalDecl_convolve = shoalFile_scan.Decl("convolve", "convolve", "207 1 2 208")
 
 type shoalArgs_convolve struct {
 	sum     []float32
@@ -2411,7 +2457,7 @@ func lifeCall[O, B2 shoal.Mem[uint8]](out O, board B2) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_life = shoalFile_scan.Decl("life", "life", "207 1 2 23")
+var shoalDecl_life = shoalFile_scan.Decl("life", "life", "209 1 2 23")
 
 type shoalArgs_life struct {
 	out   []uint8
@@ -2433,7 +2479,7 @@ func heatCall[O, U shoal.Mem[float64]](out O, u U, rate float64) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_heat = shoalFile_scan.Decl("heat", "heat", "208 1 2 84")
+var shoalDecl_heat = shoalFile_scan.Decl("heat", "heat", "210 1 2 84")
 
 type shoalArgs_heat struct {
 	out  []float64
@@ -2455,7 +2501,7 @@ func neighboursCall[S, V shoal.Mem[int16]](sum S, v V) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_neighbours = shoalFile_scan.Decl("neighbours", "neighbours", "209 1 2 210")
+var shoalDecl_neighbours = shoalFile_scan.Decl("neighbours", "neighbours", "211 1 2 212")
 
 type shoalArgs_neighbours struct {
 	sum []int16
@@ -2477,7 +2523,7 @@ func windowCall[S, I shoal.Mem[int32]](sum S, in I, radius int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_window = shoalFile_scan.Decl("window", "window", "211 1 2")
+var shoalDecl_window = shoalFile_scan.Decl("window", "window", "213 1 2")
 
 type shoalArgs_window struct {
 	sum    []int32
@@ -2500,7 +2546,7 @@ func saxpyCall[X, Y shoal.Mem[float32]](alpha float32, x X, y Y) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_saxpy = shoalFile_scan.Decl("saxpy", "saxpy", "212 1 2 12")
+var shoalDecl_saxpy = shoalFile_scan.Decl("saxpy", "saxpy", "214 1 2 12")
 
 type shoalArgs_saxpy struct {
 	alpha float32
@@ -2523,7 +2569,7 @@ func brightenCall[T integer, O, I shoal.Mem[T]](out O, in I, by int) shoal.Call 
 	return c2.Call()
 }
 
-var shoalDecl_brighten = shoalFile_scan.Decl("brighten", "brighten", "213 7 8 9 1 2")
+var shoalDecl_brighten = shoalFile_scan.Decl("brighten", "brighten", "215 7 8 9 1 2")
 
 type shoalArgs_brighten[T integer] struct {
 	_   [0]*T
@@ -2550,7 +2596,7 @@ func mixedWidthsCall[O shoal.Mem[rgb], O2 shoal.Mem[bool], O3 shoal.Mem[float64]
 	return c2.Call()
 }
 
-var shoalDecl_mixedWidths = shoalFile_scan.Decl("mixedWidths", "mixedWidths", "214 1 2 215")
+var shoalDecl_mixedWidths = shoalFile_scan.Decl("mixedWidths", "mixedWidths", "216 1 2 217")
 
 type shoalArgs_mixedWidths struct {
 	out0   []rgb
@@ -2575,7 +2621,7 @@ func sparseStoresCall[O, I shoal.Mem[uint8]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_sparseStores = shoalFile_scan.Decl("sparseStores", "sparseStores", "216 1 2")
+var shoalDecl_sparseStores = shoalFile_scan.Decl("sparseStores", "sparseStores", "218 1 2")
 
 type shoalArgs_sparseStores struct {
 	out []uint8
@@ -2597,7 +2643,7 @@ func fillBelowCall[O shoal.Mem[int32]](out O, limit int, turns int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_fillBelow = shoalFile_scan.Decl("fillBelow", "fillBelow", "217 1 2")
+var shoalDecl_fillBelow = shoalFile_scan.Decl("fillBelow", "fillBelow", "219 1 2")
 
 type shoalArgs_fillBelow struct {
 	out   []int32
@@ -2619,7 +2665,7 @@ func transposeCall[T any, O, I shoal.Mem[T]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_transpose = shoalFile_scan.Decl("transpose", "transpose", "218 1 2")
+var shoalDecl_transpose = shoalFile_scan.Decl("transpose", "transpose", "220 1 2")
 
 type shoalArgs_transpose[T any] struct {
 	_   [0]*T
@@ -2644,7 +2690,7 @@ func broadcastCall[O, X, Y, Z, A2 shoal.Mem[int32]](out O, xs X, ys Y, zs Z, all
 	return c2.Call()
 }
 
-var shoalDecl_broadcast = shoalFile_scan.Decl("broadcast", "broadcast", "219 1 2")
+var shoalDecl_broadcast = shoalFile_scan.Decl("broadcast", "broadcast", "221 1 2")
 
 type shoalArgs_broadcast struct {
 	out []int32
@@ -2669,7 +2715,7 @@ func flatTransposeCall[O, I shoal.Mem[int32]](out O, in I, width int) shoal.Call
 	return c2.Call()
 }
 
-var shoalDecl_flatTranspose = shoalFile_scan.Decl("flatTranspose", "flatTranspose", "220 1 2")
+var shoalDecl_flatTranspose = shoalFile_scan.Decl("flatTranspose", "flatTranspose", "222 1 2")
 
 type shoalArgs_flatTranspose struct {
 	out   []int32
@@ -2691,7 +2737,7 @@ func escapeTimeCall[O shoal.Mem[int32]](out O, limit int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_escapeTime = shoalFile_scan.Decl("escapeTime", "escapeTime", "221 1 2")
+var shoalDecl_escapeTime = shoalFile_scan.Decl("escapeTime", "escapeTime", "223 1 2")
 
 type shoalArgs_escapeTime struct {
 	out   []int32
@@ -2711,7 +2757,7 @@ func flipFieldCall[P2 shoal.Mem[padded]](p P2) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_flipField = shoalFile_scan.Decl("flipField", "flipField", "222 1 2 223")
+var shoalDecl_flipField = shoalFile_scan.Decl("flipField", "flipField", "224 1 2 225")
 
 type shoalArgs_flipField struct {
 	p []padded
@@ -2733,7 +2779,7 @@ func copyStructsCall[O shoal.Mem[padded], O2 shoal.Mem[bool], I shoal.Mem[padded
 	return c2.Call()
 }
 
-var shoalDecl_copyStructs = shoalFile_scan.Decl("copyStructs", "copyStructs", "224 1 2 223")
+var shoalDecl_copyStructs = shoalFile_scan.Decl("copyStructs", "copyStructs", "226 1 2 225")
 
 type shoalArgs_copyStructs struct {
 	out0  []padded
@@ -2756,7 +2802,7 @@ func elementStoresCall[O shoal.Mem[int32], P2 shoal.Mem[point]](out O, p P2) sho
 	return c2.Call()
 }
 
-var shoalDecl_elementStores = shoalFile_scan.Decl("elementStores", "elementStores", "225 1 2 15")
+var shoalDecl_elementStores = shoalFile_scan.Decl("elementStores", "elementStores", "227 1 2 15")
 
 type shoalArgs_elementStores struct {
 	out []int32
@@ -2777,7 +2823,7 @@ func nestedValuesCall[S shoal.Mem[scene], I shoal.Mem[int]](s S, in I) shoal.Cal
 	return c2.Call()
 }
 
-var shoalDecl_nestedValues = shoalFile_scan.Decl("nestedValues", "nestedValues", "226 1 2 227 228 15 51 50 23")
+var shoalDecl_nestedValues = shoalFile_scan.Decl("nestedValues", "nestedValues", "228 1 2 229 230 15 51 50 23")
 
 type shoalArgs_nestedValues struct {
 	s  []scene
@@ -2798,7 +2844,7 @@ func localArraysCall[S shoal.Mem[[9]uint8], I shoal.Mem[uint32]](sorted S, in I)
 	return c2.Call()
 }
 
-var shoalDecl_localArrays = shoalFile_scan.Decl("localArrays", "localArrays", "229 1 2")
+var shoalDecl_localArrays = shoalFile_scan.Decl("localArrays", "localArrays", "231 1 2")
 
 type shoalArgs_localArrays struct {
 	sorted [][9]uint8
@@ -2819,7 +2865,7 @@ func pointersCall[O shoal.Mem[[8]int32], I shoal.Mem[int32]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_pointers = shoalFile_scan.Decl("pointers", "pointers", "230 1 2 15 51 23")
+var shoalDecl_pointers = shoalFile_scan.Decl("pointers", "pointers", "232 1 2 15 51 23")
 
 type shoalArgs_pointers struct {
 	out [][8]int32
@@ -2841,7 +2887,7 @@ func largeValuesCall[O shoal.Mem[ledger], O2 shoal.Mem[[4]int16], I shoal.Mem[le
 	return c2.Call()
 }
 
-var shoalDecl_largeValues = shoalFile_scan.Decl("largeValues", "largeValues", "231 1 2 232 233 23")
+var shoalDecl_largeValues = shoalFile_scan.Decl("largeValues", "largeValues", "233 1 2 234 235 23")
 
 type shoalArgs_largeValues struct {
 	out0 []ledger
@@ -2863,7 +2909,7 @@ func pointerTablesCall[O shoal.Mem[[6]int32], I shoal.Mem[int32]](out O, in I) s
 	return c2.Call()
 }
 
-var shoalDecl_pointerTables = shoalFile_scan.Decl("pointerTables", "pointerTables", "234 1 2 235 33 7 8 9 26 23")
+var shoalDecl_pointerTables = shoalFile_scan.Decl("pointerTables", "pointerTables", "236 1 2 237 33 7 8 9 26 23")
 
 type shoalArgs_pointerTables struct {
 	out [][6]int32
@@ -2884,7 +2930,7 @@ func slicingCall[O shoal.Mem[[14]int], I shoal.Mem[int]](out O, in I) shoal.Call
 	return c2.Call()
 }
 
-var shoalDecl_slicing = shoalFile_scan.Decl("slicing", "slicing", "236 1 2 235 33 7 8 9 26 23")
+var shoalDecl_slicing = shoalFile_scan.Decl("slicing", "slicing", "238 1 2 237 33 7 8 9 26 23")
 
 type shoalArgs_slicing struct {
 	out [][14]int
@@ -2905,7 +2951,7 @@ func copyAndClearCall[L shoal.Mem[[8]int16], R shoal.Mem[int16]](local L, rows R
 	return c2.Call()
 }
 
-var shoalDecl_copyAndClear = shoalFile_scan.Decl("copyAndClear", "copyAndClear", "237 1 2")
+var shoalDecl_copyAndClear = shoalFile_scan.Decl("copyAndClear", "copyAndClear", "239 1 2")
 
 type shoalArgs_copyAndClear struct {
 	local [][8]int16
@@ -2926,7 +2972,7 @@ func constantsCall[R shoal.Mem[[12]int], I shoal.Mem[uint8]](r R, in I) shoal.Ca
 	return c2.Call()
 }
 
-var shoalDecl_constants = shoalFile_scan.Decl("constants", "constants", "238 1 2 17 16 239 240 241 242 15 243 244 245")
+var shoalDecl_constants = shoalFile_scan.Decl("constants", "constants", "240 1 2 17 16 241 242 243 244 15 245 246 247")
 
 type shoalArgs_constants struct {
 	r  [][12]int
@@ -2956,7 +3002,7 @@ func echoScalarsCall[O shoal.Mem[scalars], O2 shoal.Mem[int64]](out0 O, out1 O2,
 	return c2.Call()
 }
 
-var shoalDecl_echoScalars = shoalFile_scan.Decl("echoScalars", "echoScalars", "246 1 2 241 15 247")
+var shoalDecl_echoScalars = shoalFile_scan.Decl("echoScalars", "echoScalars", "248 1 2 243 15 249")
 
 type shoalArgs_echoScalars struct {
 	out0 []scalars
@@ -2986,7 +3032,7 @@ func bigArrayCall[O shoal.Mem[float32]](out O, table [10000]float32) shoal.Call 
 	return c2.Call()
 }
 
-var shoalDecl_bigArray = shoalFile_scan.Decl("bigArray", "bigArray", "248 1 2")
+var shoalDecl_bigArray = shoalFile_scan.Decl("bigArray", "bigArray", "250 1 2")
 
 type shoalArgs_bigArray struct {
 	out   []float32
@@ -3018,7 +3064,7 @@ func twelveSlicesCall[O, A2, B2, C, D, E, F, G, H, I, J, K, L shoal.Mem[int32]](
 	return c2.Call()
 }
 
-var shoalDecl_twelveSlices = shoalFile_scan.Decl("twelveSlices", "twelveSlices", "249 1 2")
+var shoalDecl_twelveSlices = shoalFile_scan.Decl("twelveSlices", "twelveSlices", "251 1 2")
 
 type shoalArgs_twelveSlices struct {
 	out []int32
@@ -3052,7 +3098,7 @@ func transposeMatrixCall(to matrix, from matrix, offset *point, total *int32) sh
 	return c2.Call()
 }
 
-var shoalDecl_transposeMatrix = shoalFile_scan.Decl("transposeMatrix", "transposeMatrix", "250 1 2 251 15 252")
+var shoalDecl_transposeMatrix = shoalFile_scan.Decl("transposeMatrix", "transposeMatrix", "252 1 2 253 15 254")
 
 type shoalArgs_transposeMatrix struct {
 	to     matrix
@@ -3076,7 +3122,7 @@ func viewProductCall[S shoal.Mem[int32]](sum S, a shoal.View2D[int32], b shoal.V
 	return c2.Call()
 }
 
-var shoalDecl_viewProduct = shoalFile_scan.Decl("viewProduct", "viewProduct", "253 1 2 254 255 256 257")
+var shoalDecl_viewProduct = shoalFile_scan.Decl("viewProduct", "viewProduct", "255 1 2 256 257 258 259")
 
 type shoalArgs_viewProduct struct {
 	sum []int32
@@ -3100,7 +3146,7 @@ func viewWindowCall[O shoal.Mem[int16], S shoal.Mem[[8]int64]](out O, v shoal.Vi
 	return c2.Call()
 }
 
-var shoalDecl_viewWindow = shoalFile_scan.Decl("viewWindow", "viewWindow", "258 1 2 259 255 260 261 262 263 254 264 265 266 257")
+var shoalDecl_viewWindow = shoalFile_scan.Decl("viewWindow", "viewWindow", "260 1 2 261 257 262 263 264 265 256 266 267 268 259")
 
 type shoalArgs_viewWindow struct {
 	out   []int16
@@ -3112,6 +3158,29 @@ type shoalArgs_viewWindow struct {
 func (args *shoalArgs_viewWindow) Run(work *shoalimpl.Work) {
 	for x2, end := work.Row(); x2 < end; x2++ {
 		args.out[work.Cell(x2)] = viewWindow(work.Thread(x2), args.v, args.marks, args.steps)
+	}
+}
+
+// wrappedIndexesCall binds the kernel wrappedIndexes to its arguments, ready to launch.
+func wrappedIndexesCall[O shoal.Mem[[3]int32], T2 shoal.Mem[int32], A2 shoal.Mem[uint32]](out O, table T2, at A2) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_wrappedIndexes](shoalDecl_wrappedIndexes)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	shoalimpl.SetMem(c2, &c2.Args.table, table)
+	shoalimpl.SetMem(c2, &c2.Args.at, at)
+	return c2.Call()
+}
+
+var shoalDecl_wrappedIndexes = shoalFile_scan.Decl("wrappedIndexes", "wrappedIndexes", "269 1 2")
+
+type shoalArgs_wrappedIndexes struct {
+	out   [][3]int32
+	table []int32
+	at    []uint32
+}
+
+func (args *shoalArgs_wrappedIndexes) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = wrappedIndexes(work.Thread(x2), args.table, args.at)
 	}
 }
 
@@ -8810,6 +8879,66 @@ func "github.com/shoal/shoal/internal/conformance.grown" <2> (%0:{i64 i6
 	%6:i32 = const #1
 	%7:i32 = call "$1.measure" %5 %6 @53:22
 	return %7
+}
+func "raiseThenLook" (%0:[]i32 %1:i64) (i32) {
+	%2:i64 = cell
+	%3:i64 = cell #1
+	%4:i64 = cell #2
+	%5:i64 = size
+	%6:i64 = size #1
+	%7:i64 = size #2
+	%8:{i64 i64 i64} = make %5 %6 %7
+	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
+	%10:i32 = call "github.com/shoal/shoal/internal/conformance.raiseThenLook" %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/order_test.go":13:6
+	return %10
+}
+func "github.com/shoal/shoal/internal/conformance.raiseThenLook" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:i64) (i32) {
+	%3:i64 = extract %0
+	%4:*i32 = index %1 %3 @"github.com/shoal/shoal/internal/conformance/order_test.go":14:26
+	%5:i32 = const #1
+	%6:i32 = sync #1 %4 %5 @14:19
+	%7:i64 = extract %0
+	%8:i64 = xor %7 %2
+	%9:*i32 = index %1 %8 @15:32
+	%10:i32 = sync %9 @15:25
+	return %10
+}
+func "lockedPair" (%0:[]i32 %1:[]i64 %2:[]i64) () {
+	%3:i64 = cell
+	%4:i64 = cell #1
+	%5:i64 = cell #2
+	%6:i64 = size
+	%7:i64 = size #1
+	%8:i64 = size #2
+	%9:{i64 i64 i64} = make %6 %7 %8
+	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
+	call "github.com/shoal/shoal/internal/conformance.lockedPair" %10 %0 %1 %2 @"github.com/shoal/shoal/internal/conformance/order_test.go":21:6
+	return
+}
+func "github.com/shoal/shoal/internal/conformance.lockedPair" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:[]i64 %3:[]i64) () {
+	%4:i64 = len %1
+	%5:i64 = extract %0
+	%6:i64 = mod %5 %4 @"github.com/shoal/shoal/internal/conformance/order_test.go":22:14
+	%7:*i32 = index %1 %6 @22:61
+	%8:i32 = const #0
+	%9:i32 = const #1
+	%10:i32 = sync #2 %7 %8 %9 @22:54
+	%11:bool = eq %10 %8 @22:54
+	if ^0 %11 @22:2 {
+		%12:i64 = extract %0
+		%13:i64 = extract %0
+		%14:*i64 = index %2 %6 @23:8
+		set %14 %12 @23:8
+		%15:*i64 = index %3 %6 @23:19
+		set %15 %13 @23:19
+		%16:*i32 = index %1 %6 @24:27
+		%17:i32 = const #0
+		%18:i32 = sync #1 %16 %17 @24:20
+		exit ^0
+	} {
+		exit ^0
+	}
+	return
 }
 func "addPairs" (%0:[]i32 %1:[]i32) (i32) {
 	%2:i64 = cell
@@ -14926,6 +15055,44 @@ func "github.com/shoal/shoal.View2D.At#2" (%0:{[]i16 i64 {i64 i64} {i64 
 	%20:i16 = get %19 @37:44
 	return %20
 }
+func "wrappedIndexes" (%0:[]i32 %1:[]u32) ([3]i32) {
+	%2:i64 = cell
+	%3:i64 = cell #1
+	%4:i64 = cell #2
+	%5:i64 = size
+	%6:i64 = size #1
+	%7:i64 = size #2
+	%8:{i64 i64 i64} = make %5 %6 %7
+	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
+	%10:[3]i32 = call "github.com/shoal/shoal/internal/conformance.wrappedIndexes" %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/wrap_test.go":12:6
+	return %10
+}
+func "github.com/shoal/shoal/internal/conformance.wrappedIndexes" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:[]u32) ([3]i32) {
+	%3:i64 = extract %0
+	%4:*u32 = index %2 %3 @"github.com/shoal/shoal/internal/conformance/wrap_test.go":13:9
+	%5:u32 = get %4 @13:9
+	%6:u32 = const #5
+	%7:u32 = add %5 %6
+	%8:*i32 = index %1 %7 @14:25
+	%9:i32 = get %8 @14:25
+	%10:i32 = conv %5
+	%11:i64 = conv %10
+	%12:i64 = const #6
+	%13:i64 = add %11 %12
+	%14:*i32 = index %1 %13 @14:37
+	%15:i32 = get %14 @14:37
+	%16:u32 = const #2147483648
+	%17:u32 = or %5 %16
+	%18:u32 = const #2147483640
+	%19:u32 = or %17 %18
+	%20:i64 = conv %19
+	%21:i64 = const #4294967288
+	%22:i64 = sub %20 %21
+	%23:*i32 = index %1 %22 @14:61
+	%24:i32 = get %23 @14:61
+	%25:[3]i32 = make %9 %15 %24
+	return %25
+}
 `, `file "github.com/shoal/shoal/internal/conformance/branch_test.go" "branch_test.go"
 scan 862896a5369496d8 12 1 28 4 6 10 7 2 5 4 5 5 2 9 9 7 3 9 7 5 4 2 5 2 2 3 2 3 1
 file "github.com/shoal/shoal/thread.go" "../../thread.go"
@@ -15107,6 +15274,9 @@ measured e68f0b30af981f0e 0
 measureTwice 6b0c96227f171e76 32 32
 compared e2029eaf3291c673 40 1 27 26 1
 grown 0cdb5ffff896437e 45 1 9 3 2 4 15 9 10 12 1
+file "github.com/shoal/shoal/internal/conformance/order_test.go" "order_test.go"
+raiseThenLook bca89617f70328ff 12 1 18 15 16 1
+lockedPair b046be12fb2ef948 20 1 21 27 18 13 2 1
 file "github.com/shoal/shoal/internal/conformance/overlap_test.go" "overlap_test.go"
 addPairs b9cd887538f5180e 12 1 34
 swapPairs c26a6ccfc0143f24 15 1 36
@@ -15245,4 +15415,6 @@ View3D.Plane b6ca2bca55743647 97 18 17 31 1
 View2D.Transpose 0fda631907f8f813 53 39
 View2D.Sub acc1caac4b13c65e 46 24 21 21 53 1
 View3D.Ptr 84b66533e27d9ec7 85 32
+file "github.com/shoal/shoal/internal/conformance/wrap_test.go" "wrap_test.go"
+wrappedIndexes ef847932267d2490 11 1 23 9 49 1
 `)

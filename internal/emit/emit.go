@@ -1,12 +1,7 @@
 // Package emit holds what every printer of finished kernel IR needs to know about it.
 package emit
 
-import (
-	"maps"
-	"slices"
-
-	"github.com/shoal/shoal/internal/ir"
-)
+import "github.com/shoal/shoal/internal/ir"
 
 // A Use says how much of a value matters.
 type Use uint8
@@ -45,50 +40,28 @@ const (
 	DeviceFence
 )
 
-// Fences returns the scope of the fences around each memory's atomics.
-//
-// Go's atomics order plain accesses and a GPU's do not. A thread can tell only if
-// it looks at an atomic's result and also reads what other threads may write, so
-// counters, histograms and sums go without. So do the atomics that only stop a launch.
-// An atomic load is such a read unless all the atomics that are looked at share its place.
-func Fences(f *ir.Func, uses []Use) map[*ir.Mem]Scope {
-	type place struct {
-		mem   *ir.Mem
-		index *ir.Value
+// FenceBefore returns the scope of the fence that an atomic needs ahead of it.
+func FenceBefore(atomic *ir.Instr) Scope { return fenceFor(atomic, ir.Sequenced|ir.Releases) }
+
+// FenceAfter returns the scope of the fence that an atomic needs behind it.
+func FenceAfter(atomic *ir.Instr) Scope { return fenceFor(atomic, ir.Acquires) }
+
+func fenceFor(in *ir.Instr, reasons ir.Hints) Scope {
+	switch {
+	case in.Op != ir.OpAtomic || in.Hints&reasons == 0:
+		return NoFence
+	case in.Hints&ir.AcrossGroups == 0:
+		return GroupFence
 	}
-	observed := map[place]bool{}
-	read, peeked := map[ir.Space]bool{}, map[ir.Space]bool{}
-	for in := range f.Body.All() {
-		if !in.Op.IsAccess() {
-			continue
-		}
-		switch m := in.Args[0].Def.Mem; {
-		case m.ReadOnly, m.Space == ir.SpacePrivate, m.Space == ir.SpaceGlobal && m.Param == ir.ParamStop:
-		case in.Op == ir.OpAtomic && uses[in.Result().ID] != Unused:
-			observed[place{m, in.Args[1]}] = true
-			peeked[m.Space] = peeked[m.Space] || ir.AtomicOp(in.Int) == ir.AtomicLoad
-		case in.Op == ir.OpLoad:
-			read[m.Space] = true
-		}
-	}
-	for space, peeks := range peeked {
-		read[space] = read[space] || peeks && len(observed) > 1
-	}
-	scopes := map[*ir.Mem]Scope{}
-	for at := range observed {
-		switch m := at.mem; {
-		case m.Space == ir.SpaceGlobal && read[ir.SpaceGlobal]:
-			scopes[m] = DeviceFence
-		case read[ir.SpaceGlobal] || read[ir.SpaceShared]:
-			scopes[m] = GroupFence
-		}
-	}
-	return scopes
+	return DeviceFence
 }
 
-// OrdersGroups reports whether any of the fences is for the whole device.
-func OrdersGroups(fences map[*ir.Mem]Scope) bool {
-	return slices.Contains(slices.Collect(maps.Values(fences)), DeviceFence)
+// HandOver returns the widest scope over which f's atomics order its plain accesses.
+func HandOver(f *ir.Func) (widest Scope) {
+	for in := range f.Body.All() {
+		widest = max(widest, fenceFor(in, ir.Releases|ir.Acquires))
+	}
+	return widest
 }
 
 // GlobalBarriers returns the barriers that must order global memory, and not just shared:

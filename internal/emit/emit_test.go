@@ -7,26 +7,6 @@ import (
 	"github.com/shoal/shoal/internal/ir/irtest"
 )
 
-// In these bodies, atomic #0 loads and atomic #3 adds.
-func TestFencesAreOnlyWhereAThreadCanTell(t *testing.T) {
-	const take, keep = "%1:i32 = atomic #3 %900 %903 %902 %901\n", "store %900 %1 %902 %1\n"
-	for _, c := range []struct {
-		name, body string
-		fenced     bool
-	}{
-		{"a count", take, false},
-		{"a ticket", take + keep, false},
-		{"a ticket and a load", take + "%2:i32 = load %900 %1 %902\nstore %900 %901 %902 %2", true},
-		{"a ticket and an atomic load of another place", take + "%2:i32 = atomic #0 %900 %1 %902\nstore %900 %901 %902 %2", true},
-		{"an update of what was loaded", "%1:i32 = atomic #0 %900 %903 %902\n%2:i32 = atomic #3 %900 %903 %902 %1\nstore %900 %901 %902 %2", false},
-	} {
-		f := irtest.NewProgram(t, "", 64, "", c.body).Func
-		if got := emit.OrdersGroups(emit.Fences(f, emit.Uses(f))); got != c.fenced {
-			t.Errorf("%s: fenced is %v", c.name, got)
-		}
-	}
-}
-
 func TestBarriersOrderOnlyWhatWasTouched(t *testing.T) {
 	const store = "store %900 %901 %902 %901\n"
 	for body, want := range map[string]int{

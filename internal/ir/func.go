@@ -87,6 +87,14 @@ const (
 	Settled                    // it is not to be reshaped again
 
 	PerThread // an atomic happens once for a thread, not for each cell
+
+	// An atomic without any of these orders only the accesses to its own element.
+	Sequenced    // it follows its thread's earlier atomics in the one order that all threads see
+	Releases     // whoever sees it sees its thread's earlier accesses
+	Acquires     // its thread's later accesses see what was released to it
+	AcrossGroups // those three hold for the whole launch, and not only within the group
+
+	Fenced = Sequenced | Releases | Acquires | AcrossGroups
 )
 
 // A Value is a result of an instruction or a parameter of a region.

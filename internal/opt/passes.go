@@ -66,6 +66,7 @@ var passes = []pass{
 	{"count loops", linking, always(countLoops)},
 	{"nest exits", linking, always(nestExits)},
 	{"hoist", linking, always(hoist)},
+	{"order atomics", linking, always(orderAtomics)},
 
 	{"unroll short", specializing, func(f *ir.Func, p *path) *ir.Func {
 		if (p.frame || p.shape.Compact) && !holds(f.Body.All(), indexesPrivate) {

@@ -11,18 +11,15 @@ import (
 // one operation whose order is free, and never looking at the result.
 func talliesOf(f *ir.Func) []*ir.Instr {
 	var tallies []*ir.Instr
-	used := map[*ir.Value]bool{}
+	used := usedValues(f)
 	for in := range f.Body.All() {
-		for _, v := range in.Args {
-			used[v] = true
-		}
 		if in.Op == ir.OpAtomic && memOf(in.Args[0]).Param >= ir.ParamArgs &&
 			!slices.ContainsFunc(tallies, func(t *ir.Instr) bool { return t.Args[0] == in.Args[0] }) {
 			tallies = append(tallies, in)
 		}
 	}
 	// An atomic that is read may be how threads learn that a tally is complete.
-	if holds(f.Body.All(), func(in *ir.Instr) bool { return in.Op == ir.OpAtomic && used[in.Result()] }) {
+	if holds(f.Body.All(), func(in *ir.Instr) bool { return in.Op == ir.OpAtomic && used[in.Result().ID] }) {
 		return nil
 	}
 	return slices.DeleteFunc(tallies, func(t *ir.Instr) bool {

@@ -28,9 +28,7 @@ func (e *emitter) atomic(in *ir.Instr) {
 	e.guarded(in, func() {
 		pointerType := e.pointerTo(m, e.typeName(u.integer), m.Space != ir.SpacePrivate)
 		u.pointer = e.temp(pointerType, "("+pointerType+")"+e.address(in, 0))
-		if u.op != ir.AtomicLoad {
-			e.fence(e.fences[m])
-		}
+		e.fence(emit.FenceBefore(in))
 		// Every thread reads the stop word, and atomics on one word would take turns.
 		isStopWord := m.Space == ir.SpaceGlobal && m.Param == ir.ParamStop
 		switch {
@@ -49,9 +47,7 @@ func (e *emitter) atomic(in *ir.Instr) {
 			}
 			e.setOld(u, e.native(u, u.op, u.operands...))
 		}
-		if e.uses[result.ID] != emit.Unused {
-			e.fence(e.fences[m])
-		}
+		e.fence(emit.FenceAfter(in))
 	})
 }
 

@@ -48,8 +48,7 @@ type Kernel struct {
 func Emit(f *ir.Func, groupSize int, dialect Dialect) *Kernel {
 	e := &emitter{Dialect: dialect, depth: 1, names: make([]string, f.NumValues()), uses: emit.Uses(f),
 		mems: map[*ir.Mem]int{}, labels: map[*ir.Instr]int{}, jumped: map[string]bool{}, extensions: map[string]bool{}}
-	e.fences = emit.Fences(f, e.uses)
-	e.ordersGroups, e.globalBarriers = emit.OrdersGroups(e.fences), emit.GlobalBarriers(f)
+	e.ordersGroups, e.globalBarriers = emit.HandOver(f) == emit.DeviceFence, emit.GlobalBarriers(f)
 	e.word(ir.ParamID) // a struct cannot be empty
 	params := append([]string{"const words p"}, e.declare(f)...)
 	e.region(f.Body, "")
@@ -78,10 +77,9 @@ type emitter struct {
 	depth int
 	temps int
 
-	names  []string   // by value ID
-	uses   []emit.Use // by value ID
-	mems   map[*ir.Mem]int
-	fences map[*ir.Mem]emit.Scope
+	names []string   // by value ID
+	uses  []emit.Use // by value ID
+	mems  map[*ir.Mem]int
 
 	ordersGroups   bool
 	globalBarriers map[*ir.Instr]bool

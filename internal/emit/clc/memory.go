@@ -23,7 +23,7 @@ func (e *emitter) declare(f *ir.Func) (params []string) {
 	// A compiler takes restrict to mean that other threads cannot write there either.
 	shares := false
 	for in := range f.Body.All() {
-		shares = shares || in.Op == ir.OpBarrier || in.Op == ir.OpAtomic && e.fences[memOf(in)] != emit.NoFence
+		shares = shares || in.Op == ir.OpBarrier || max(emit.FenceBefore(in), emit.FenceAfter(in)) != emit.NoFence
 	}
 	for i, m := range f.Mems() {
 		e.mems[m] = i + 1

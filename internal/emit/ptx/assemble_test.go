@@ -109,7 +109,7 @@ func TestEveryAtomicAssembles(t *testing.T) {
 			for op := ir.AtomicLoad; op <= ir.AtomicXor && !(typ.IsFloat() && op > ir.AtomicMax); op++ {
 				count := map[ir.AtomicOp]int{ir.AtomicLoad: -1, ir.AtomicCAS: 1}[op] + 1
 				s.Value(typ, "atomic #%d %s %s %s%s", op, ref, index, always, strings.Repeat(" "+one, count))
-				old := s.Value(typ, "atomic #%d %s %s %s%s", op, ref, index, guard, strings.Repeat(" "+x, count))
+				old := s.Value(typ, "atomic #%d !%d %s %s %s%s", op, []ir.Hints{ir.Fenced, ir.Sequenced, ir.Releases}[op%3], ref, index, guard, strings.Repeat(" "+x, count))
 				s.Do("store #1 %s %s %s %s", ref, index, always, old)
 			}
 		}

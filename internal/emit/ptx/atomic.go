@@ -7,9 +7,12 @@ import (
 
 var scopes = [...]string{emit.GroupFence: ".cta", emit.DeviceFence: ".gpu"}
 
-func (e *emitter) fence(scope emit.Scope) {
+// fence prints a fence. Only a sequential one keeps a load behind a store, as membar always does.
+func (e *emitter) fence(scope emit.Scope, sequential bool) {
 	switch {
 	case scope == emit.NoFence:
+	case e.sm >= smFence && sequential:
+		e.op("fence.sc" + scopes[scope])
 	case e.sm >= smFence:
 		e.op("fence.acq_rel" + scopes[scope])
 	case scope == emit.DeviceFence:
@@ -41,9 +44,7 @@ func (e *emitter) atomic(in *ir.Instr) {
 		e.move(u.t, u.old, immediate(u.t, 0))
 		e.branchIf("!"+e.name(in.Args[2]), done)
 	}
-	if u.op != ir.AtomicLoad {
-		e.fence(e.fences[m])
-	}
+	e.fence(emit.FenceBefore(in), in.Hints&ir.Sequenced != 0)
 	switch extreme := u.op == ir.AtomicMin || u.op == ir.AtomicMax; {
 	case m.Space == ir.SpacePrivate:
 		e.updatePrivate(u)
@@ -56,9 +57,7 @@ func (e *emitter) atomic(in *ir.Instr) {
 	default:
 		e.updateNatively(u)
 	}
-	if u.observed {
-		e.fence(e.fences[m])
-	}
+	e.fence(emit.FenceAfter(in), false)
 	e.place(done)
 }
 

@@ -25,7 +25,6 @@ func Emit(f *ir.Func, groupSize, sm int) string {
 		mems: map[*ir.Mem]memory{}, addresses: map[addressKey]string{},
 		exits: map[*ir.Instr]string{}, turns: map[*ir.Instr]string{}, loops: map[*ir.Instr]*loop{},
 	}
-	e.fences = emit.Fences(f, e.uses)
 	e.op("mov.pred", "%true", "1")
 	e.op("mov.pred", "%false", "0")
 	e.op("mov.b32", "%budget", number(ir.PollInterval))
@@ -99,7 +98,6 @@ type emitter struct {
 	mems      map[*ir.Mem]memory
 	addresses map[addressKey]string // those computed on every path to here
 	computed  []addressKey          // the same, oldest first
-	fences    map[*ir.Mem]emit.Scope
 
 	exits, turns map[*ir.Instr]string
 	loops        map[*ir.Instr]*loop

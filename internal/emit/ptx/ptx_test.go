@@ -13,7 +13,6 @@ func TestInstructionChoice(t *testing.T) {
 	const (
 		mems      = "mem &1 global 8 0 16 0 readonly\nmem &2 shared 0 64 16 0"
 		count     = "%1:i32 = atomic #3 %900 %903 %902 %901\n"
-		useCount  = count + "store %900 %1 %902 %901\n"
 		read      = "%2:i32 = load %900 %901 %902\n"
 		check     = "check %902 %900 %901 %901 %901 %901 %901\n"
 		loopStart = "%1:i32 = const #9\nfor ^0 #1 "
@@ -25,6 +24,7 @@ func TestInstructionChoice(t *testing.T) {
 	}{
 		{"a true guard is free", read, `@`, 0},
 		{"an address is computed once", read + "store #3 %900 %901 %902 %2", `mul\.wide`, 1},
+		{"a 32-bit index is signed, whatever it was", "%1:u32 = param #8\n%2:i32 = conv %1\nstore #3 %900 %2 %902 %901", `mul\.wide\.s32`, 1},
 		{"an offset is part of the access", "store #3 %900 %901 %902 %901", `\+12\]`, 1},
 		{"an address is not reused out of its region", "block ^0 {\n" + read + "exit ^0\n}\nstore %900 %901 %902 %901", `mul\.wide`, 2},
 		{"constant input is cached", "%1:ref = mem &1\n%2:f32 %3:f32 = load %1 %901 %902", `ld\.global\.nc\.v2`, 1},
@@ -40,9 +40,6 @@ func TestInstructionChoice(t *testing.T) {
 		{"no loop holds a volatile load", "loop ^0 {\npoll #1\ncontinue ^0\n}", `(?s)\.entry.*volatile`, 0},
 		{"each failure exits by itself", check + check, `call fault.*\n\texit`, 2},
 		{"an unused atomic returns nothing", count, `\tred\.`, 1},
-		{"an unused atomic orders nothing", count + read, `fence`, 0},
-		{"nor does one in a kernel that only writes", useCount, `fence`, 0},
-		{"others order plain accesses", useCount + read, `fence.*gpu;\n\tatom.*\n\tfence.*gpu`, 1},
 	} {
 		text := ptx.Emit(irtest.NewProgram(t, "", 1, mems, c.body).Func, 64, 90)
 		if got := len(regexp.MustCompile(c.pattern).FindAllString(text, -1)); got != c.want {

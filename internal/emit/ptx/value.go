@@ -200,7 +200,7 @@ func (e *emitter) narrowed(half *ir.Type, v *ir.Value) string {
 	if n, ok := v.Const(); ok && n == ir.Canonical(half, n) {
 		return number(n)
 	}
-	if v.Op() == ir.OpConv && v.Arg(0).Type == half {
+	if v.Type.Size == 8 && v.Op() == ir.OpConv && v.Arg(0).Type == half {
 		return e.name(v.Arg(0))
 	}
 	return ""

@@ -66,7 +66,7 @@ const locks = 256
 // New analyses f, which has no check, poll, shuffle or ballot.
 func New(f *ir.Func, options Options) *Kernel {
 	uses := emit.Uses(f)
-	k := &Kernel{f: f, options: options, locked: needLocks(f, uses), ordered: emit.OrdersGroups(emit.Fences(f, uses))}
+	k := &Kernel{f: f, options: options, locked: needLocks(f, uses), ordered: emit.HandOver(f) == emit.DeviceFence}
 	written := map[*ir.Mem]bool{}
 	for in := range f.Body.All() {
 		switch {
