@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"io"
@@ -25,9 +26,14 @@ on a large GPU would. It needs no device and no generated file. It prints:
 	source    the IR that shoal gen stores
 	kernel    the IR once it is inlined and optimised for any launch
 	variant   the IR that each hardware thread runs in this launch
-	ptx       the same as PTX
+	ptx       the same as PTX, for cuda
+	opencl    or as OpenCL C, for opencl
+	wgsl      or as WGSL, for webgpu
 	plan      the variants that the tuner would try, the likeliest first
 	checks    the safety checks that no proof removed, with their places
+
+-only may name one of the three languages, and the other parts are then for that
+back end too.
 
 The code depends on the grid and on the arguments. -args gives a number's value,
 a slice's length, a view's size and strides, a type parameter's type or a
@@ -42,15 +48,15 @@ left out if the code does not depend on it.`,
 		flags.StringVar(&s.Grid, "grid", "1048576", "the grid's `size`, as in 1920x1080")
 		flags.StringVar(&s.Args, "args", "", "a comma-separated `list` of name=value")
 		flags.BoolVar(&s.Exact, "exact", false, "compile as for a device opened with shoal.Exact")
-		flags.StringVar(&s.only, "only", strings.Join(showParts, ","), "the `parts` to print")
+		flags.StringVar(&s.only, "only", "source,kernel,variant,ptx,plan,checks", "the `parts` to print")
 		flags.IntVar(&s.variant, "variant", 0, "the variant's `number` in the plan")
-		flags.IntVar(&s.SM, "sm", 90, "the compute `capability` for PTX, as 10×major + minor")
+		flags.IntVar(&s.Language.SM, "sm", 90, "the compute `capability` for PTX, as 10×major + minor")
 		s.tags = tagsFlag(flags)
 		return s.run
 	},
 }
 
-var showParts = []string{"source", "kernel", "variant", "ptx", "plan", "checks"}
+var showParts = []string{"source", "kernel", "variant", ir.PTX, ir.OpenCL, ir.WGSL, "plan", "checks"}
 
 type show struct {
 	inspect.Request
@@ -68,9 +74,14 @@ func (s *show) run(args []string, stdout io.Writer) error {
 		if !slices.Contains(showParts, part) {
 			return fmt.Errorf("there is no part %q; choose from %s", part, strings.Join(showParts, ","))
 		}
+		if slices.Contains(ir.Languages, part) {
+			if s.Language.Name = cmp.Or(s.Language.Name, part); s.Language.Name != part {
+				return fmt.Errorf("-only names both %s and %s: show one language at a time", s.Language.Name, part)
+			}
+		}
 	}
-	if s.SM < ptx.OldestSM {
-		return fmt.Errorf("-sm %d: want %d or more", s.SM, ptx.OldestSM)
+	if s.Language.Name = cmp.Or(s.Language.Name, ir.PTX); s.Language.SM < ptx.OldestSM {
+		return fmt.Errorf("-sm %d: want %d or more", s.Language.SM, ptx.OldestSM)
 	}
 	pkgs, err := gen.Load(gen.Options{Tags: *s.tags}, args[:len(args)-1]...)
 	if err != nil {
@@ -81,7 +92,7 @@ func (s *show) run(args []string, stdout io.Writer) error {
 	if err != nil {
 		return shorten(err)
 	}
-	p, err := plan.NewPlanner(launch.Kernel, inspect.Target).Plan(launch.Args)
+	p, err := plan.NewPlanner(launch.Kernel, s.Target()).Plan(launch.Args)
 	if err != nil {
 		return err
 	}
@@ -92,13 +103,17 @@ func (s *show) run(args []string, stdout io.Writer) error {
 	if err != nil {
 		return err
 	}
+	code, err := s.Print(v)
+	if err != nil {
+		return err
+	}
 	texts := map[string]string{
-		"source":  ir.Print(launch.Source),
-		"kernel":  launch.Kernel.IR().String(),
-		"variant": v.Func.String(),
-		"ptx":     ptx.Emit(v.Func, v.GroupSize, s.SM),
-		"plan":    listCandidates(p, s.variant),
-		"checks":  listChecks(v),
+		"source":        ir.Print(launch.Source),
+		"kernel":        launch.Kernel.IR().String(),
+		"variant":       v.Func.String(),
+		s.Language.Name: code,
+		"plan":          listCandidates(p, s.variant),
+		"checks":        listChecks(v),
 	}
 	if len(parts) == 1 { // bare, for another tool to read
 		_, err = io.WriteString(stdout, texts[parts[0]])

@@ -16,18 +16,15 @@ import (
 	"github.com/shoal/shoal/internal/plan"
 )
 
-// Target is a large GPU.
-var Target = plan.Target{Name: "typical", Units: 132, SharedBytes: 48 << 10, MaxGroupSize: 1024, MaxParams: 512}
-
 // A Request describes a launch.
 type Request struct {
 	Kernel string
 	Grid   string // as in 1920x1080
 	// Args are name=value pairs with commas between them: a number's or bool's
 	// value, a slice's length, a view's size, a type parameter's type, or a func's name.
-	Args  string
-	Exact bool
-	SM    int // the compute capability, which decides on PTX bodies
+	Args     string
+	Exact    bool
+	Language ir.Language // which decides on native bodies
 }
 
 // A Launch is a kernel with its arguments.
@@ -58,7 +55,7 @@ func New(pkgs *gen.Packages, r Request) (*Launch, error) {
 	if err != nil {
 		return nil, err
 	}
-	b.params, src.Language = paramsOf(src, entry), ir.Language{Name: ir.PTX, SM: r.SM}
+	b.params, src.Language = paramsOf(src, entry), r.Language
 	for _, p := range b.params {
 		if p.t.Kind != ir.KindFunc {
 			continue

@@ -20,6 +20,12 @@ const (
 	Cancels
 )
 
+// What the portable languages lack.
+const (
+	OpenCLLacks = Exits | Subgroups
+	WGSLLacks   = Exits | Subgroups | Cancels
+)
+
 // Emulate rewrites a finished kernel for a device that lacks some features. Without
 // Exits no check or poll remains, and without Subgroups no shuffle or ballot.
 func Emulate(f *ir.Func, lacks Features, groupSize int) *ir.Func {

@@ -158,7 +158,7 @@ func (t *traits) info() driver.Info {
 		Target: plan.Target{
 			Name:  t.name + " OpenCL " + t.version,
 			Units: int(t.units), SharedBytes: int(t.shared) - sharedReserve, MaxGroupSize: int(t.groupSize), MaxParams: maxParams,
-			Lacks: opt.Exits | opt.Subgroups, Language: ir.Language{Name: ir.OpenCL},
+			Lacks: opt.OpenCLLacks, Language: ir.Language{Name: ir.OpenCL},
 		},
 	}
 }

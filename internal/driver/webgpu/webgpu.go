@@ -165,7 +165,7 @@ func (a *adapter) info() driver.Info {
 		Target: plan.Target{
 			Name:  fmt.Sprintf("%s WebGPU %s", a.name, a.driver),
 			Units: units, SharedBytes: a.sharedBytes - reservedSharedBytes, MaxGroupSize: a.groupSize, MaxParams: maxParams,
-			Lacks: opt.Exits | opt.Subgroups | opt.Cancels, Language: ir.Language{Name: ir.WGSL},
+			Lacks: opt.WGSLLacks, Language: ir.Language{Name: ir.WGSL},
 		},
 	}
 }

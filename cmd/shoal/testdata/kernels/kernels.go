@@ -8,6 +8,7 @@ import (
 )
 
 //shoal:ptx lop3.b32 %result, %a, %b, %c, 0xe8;
+//shoal:opencl return bitselect(a, c, a ^ b);
 func majority(a, b, c uint32) uint32 { return a&b | a&c | b&c }
 
 //shoal:kernel
