@@ -11,6 +11,7 @@ import (
 	"github.com/shoal/shoal/dynamic"
 	"github.com/shoal/shoal/internal/core"
 	"github.com/shoal/shoal/internal/emit/ptx"
+	"github.com/shoal/shoal/internal/emit/ptx/ptxtest"
 	"github.com/shoal/shoal/internal/ir"
 	"github.com/shoal/shoal/internal/opt"
 	"github.com/shoal/shoal/internal/plan"
@@ -115,7 +116,7 @@ func TestBodiesAssemble(t *testing.T) {
 			if !strings.Contains(text, "mul.hi.u32 %hi") || strings.Contains(text, "add.u16x2") != (sm >= 90) {
 				t.Fatalf("%v for sm_%d has the wrong bodies:\n%s", c, sm, text)
 			}
-			assemble(t, text, fmt.Sprint("sm_", sm))
+			ptxtest.Assemble(t, text, sm)
 		}
 	}
 }

@@ -3,9 +3,6 @@ package native_test
 import (
 	"context"
 	"errors"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -70,18 +67,5 @@ func equal[T comparable](t testing.TB, got, want []T) {
 	t.Helper()
 	if !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
-	}
-}
-
-// assemble has ptxas make machine code of a module.
-func assemble(t *testing.T, module, arch string) {
-	t.Helper()
-	if _, err := exec.LookPath("ptxas"); err != nil && os.Getenv("CI") == "" {
-		t.Skip("ptxas is not on the PATH")
-	}
-	path := filepath.Join(t.TempDir(), "module.ptx")
-	ok(t, os.WriteFile(path, []byte(module), 0o666))
-	if out, err := exec.Command("ptxas", "-arch="+arch, "-o", os.DevNull, path).CombinedOutput(); err != nil {
-		t.Fatalf("ptxas: %v\n%s\n%s", err, out, module)
 	}
 }

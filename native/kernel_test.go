@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/shoal/shoal"
+	"github.com/shoal/shoal/internal/emit/ptx/ptxtest"
 	"github.com/shoal/shoal/native"
 )
 
@@ -27,7 +28,7 @@ func ramp(n int) (x []float32) {
 	return x
 }
 
-func TestKernelsAssemble(t *testing.T) { assemble(t, source("saxpy").PTX, "sm_52") }
+func TestKernelsAssemble(t *testing.T) { ptxtest.Assemble(t, source("saxpy").PTX, 52) }
 
 func TestSlicesBuffersAndViews(t *testing.T) {
 	onNativeDevices(t, func(t *testing.T, dev *shoal.Device) {
@@ -138,7 +139,7 @@ func TestLoadErrors(t *testing.T) {
 			{func(s *native.Source) { s.Group = shoal.Dim{} }, shoal.ErrRange, "a group of [0 0 0]"},
 			{func(s *native.Source) { s.SharedBytes = 1 << 30 }, shoal.ErrRange, "shared memory"},
 			{func(s *native.Source) {
-				everywhere(s, func(text string) string { return "\uFEFF" + strings.ReplaceAll(text, "\n", "\r\n") })
+				everywhere(s, func(text string) string { return "\uFEFF// é\r\n" + strings.ReplaceAll(text, "\n", "\r\n") })
 			}, nil, ""},
 		} {
 			src := source("saxpy", 64)
@@ -175,5 +176,43 @@ func TestLaunchErrors(t *testing.T) {
 		is(t, run(open(t, shoal.Use("go")), x, x), shoal.ErrWrongDevice, "saxpy")
 		is(t, dev.Run(ctx, shoal.Grid(1<<40), must(k.Call(x[:4], x[4:], 1, 4))), shoal.ErrRange, "too many groups")
 		ok(t, run(dev, x, native.ReadOnly(fixed)))
+	})
+}
+
+func TestLimitsOfCUDA(t *testing.T) {
+	const module = `.version 6.0
+.target sm_52
+.address_size 64
+.entry free() { ret; }
+.entry bounded() .maxntid 64 { ret; }
+.entry fixed() .reqntid 64 { ret; }
+.entry sharing() { .shared .b8 own[40000]; st.volatile.shared.u8 [own], 1; ret; }`
+	ptxtest.Assemble(t, module, 75)
+	onNativeDevices(t, func(t *testing.T, dev *shoal.Device) {
+		if dev.Info().Backend != "cuda" {
+			t.Skip("not CUDA")
+		}
+		run := func(entry string, group, grid shoal.Dim, shared int) error {
+			k, err := native.Load(dev, native.Source{PTX: module, Entry: entry, Group: group, SharedBytes: shared})
+			if err != nil {
+				return err
+			}
+			defer k.Close()
+			return dev.Run(ctx, grid, must(k.Call()))
+		}
+		one := shoal.Grid(1)
+		for _, c := range []struct {
+			err  error
+			says string
+		}{
+			{run("free", shoal.Grid(1, 1, 65), one, 0), "64 along z"},
+			{run("free", one, shoal.Grid(1, 65536), 0), "65535 along y or z"},
+			{run("bounded", shoal.Grid(128), one, 0), "a group of [128 1 1]"},
+			{run("fixed", shoal.Grid(32), one, 0), "a group of [32 1 1]"},
+			{run("sharing", one, one, 10000), "shared memory"},
+		} {
+			is(t, c.err, shoal.ErrRange, c.says)
+		}
+		ok(t, run("sharing", shoal.Grid(1, 1, 64), shoal.Grid(1, 65535), 8000))
 	})
 }

@@ -55,10 +55,13 @@ func (b Buffer) Read(dst []byte) error {
 	})
 }
 
-// Write goes by way of another buffer, since immutable storage may refuse data
-// from the host.
+// Write sets every byte.
 func (b Buffer) Write(src []byte) error {
 	return b.bound(glCopyWriteBuffer, func() {
+		if b.takesHostData() {
+			b.bufferSubData.call(glCopyWriteBuffer, 0, uintptr(len(src)), uintptr(unsafe.Pointer(&src[0])))
+			return
+		}
 		relay := new(uint32)
 		b.genBuffers.call(1, uintptr(unsafe.Pointer(relay)))
 		restore := b.set(b.bindBuffer, glCopyReadBuffer, glCopyReadBuffer, uintptr(*relay))
@@ -66,7 +69,19 @@ func (b Buffer) Write(src []byte) error {
 		b.copyBufferSubData.call(glCopyReadBuffer, glCopyWriteBuffer, 0, 0, uintptr(len(src)))
 		restore()
 		b.deleteBuffers.call(1, uintptr(unsafe.Pointer(relay)))
+		// Or the copy could land on top of what the host writes next, through a mapping.
+		b.finish.call()
 	})
+}
+
+// takesHostData reports whether the bound object can be written without a relay.
+func (b Buffer) takesHostData() bool {
+	if !b.hasStorage {
+		return true
+	}
+	flags := new(int64)
+	b.getBufferParameter.call(glCopyWriteBuffer, glBufferStorageFlags, uintptr(unsafe.Pointer(flags)))
+	return *flags&glDynamicStorage != 0
 }
 
 // A Format is a layout of pixels, and the textures that store just that.

@@ -40,22 +40,29 @@ type Context struct {
 	getBufferSubData, copyBufferSubData          function
 	isTexture, bindTexture, getTexLevelParameter function
 	pixelStore, getTexImage, texSubImage         function
+	getStringAt, bufferSubData, finish           function
+
+	hasStorage bool // buffers may be immutable
 }
 
 // Constants of glcorearb.h.
 const (
-	glVersion          = 0x1F02
-	glOutOfMemory      = 0x0505
-	glBufferSize       = 0x8764
-	glStreamCopy       = 0x88E2
-	glCopyReadBuffer   = 0x8F36 // and its binding
-	glCopyWriteBuffer  = 0x8F37 // and its binding
-	glTexture2D        = 0x0DE1
-	glTextureBinding2D = 0x8069
-	glTextureWidth     = 0x1000
-	glTextureHeight    = 0x1001
-	glInternalFormat   = 0x1003
-	glTextureRedSize   = 0x805C
+	glVersion            = 0x1F02
+	glExtensions         = 0x1F03
+	glNumExtensions      = 0x821D
+	glBufferStorageFlags = 0x8220
+	glDynamicStorage     = 0x0100
+	glOutOfMemory        = 0x0505
+	glBufferSize         = 0x8764
+	glStreamCopy         = 0x88E2
+	glCopyReadBuffer     = 0x8F36 // and its binding
+	glCopyWriteBuffer    = 0x8F37 // and its binding
+	glTexture2D          = 0x0DE1
+	glTextureBinding2D   = 0x8069
+	glTextureWidth       = 0x1000
+	glTextureHeight      = 0x1001
+	glInternalFormat     = 0x1003
+	glTextureRedSize     = 0x805C
 )
 
 // ErrNotCurrent is the error of a call from a thread that has no context.
@@ -78,14 +85,26 @@ func Load(load Loader) (*Context, error) {
 	if _, err := fmt.Sscanf(version, "%d.%d", &major, &minor); err != nil || major*10+minor < 32 {
 		return nil, fmt.Errorf("%w: sharing needs OpenGL 3.2 or later, and the context is %q", driver.ErrUnsupported, version)
 	}
-	return c, loadAll(load, map[string]*function{
+	err := loadAll(load, map[string]*function{
 		"glGetError": &c.getError, "glGetIntegerv": &c.getInteger,
 		"glIsBuffer": &c.isBuffer, "glBindBuffer": &c.bindBuffer, "glGetBufferParameteri64v": &c.getBufferParameter,
 		"glGenBuffers": &c.genBuffers, "glDeleteBuffers": &c.deleteBuffers, "glBufferData": &c.bufferData,
 		"glGetBufferSubData": &c.getBufferSubData, "glCopyBufferSubData": &c.copyBufferSubData,
 		"glIsTexture": &c.isTexture, "glBindTexture": &c.bindTexture, "glGetTexLevelParameteriv": &c.getTexLevelParameter,
 		"glPixelStorei": &c.pixelStore, "glGetTexImage": &c.getTexImage, "glTexSubImage2D": &c.texSubImage,
+		"glGetStringi": &c.getStringAt, "glBufferSubData": &c.bufferSubData, "glFinish": &c.finish,
 	})
+	c.hasStorage = err == nil && (major*10+minor >= 44 || c.hasExtension("GL_ARB_buffer_storage"))
+	return c, err
+}
+
+func (c *Context) hasExtension(name string) bool {
+	for i := range c.integer(glNumExtensions) {
+		if c.getStringAt.text(glExtensions, i) == name {
+			return true
+		}
+	}
+	return false
 }
 
 // CheckCurrent fails if the thread has no context.

@@ -31,6 +31,7 @@ var (
 	cuCtxPopCurrent           = library.Declare("cuCtxPopCurrent_v2")
 	cuMemAlloc                = library.Declare("cuMemAlloc_v2")
 	cuMemFree                 = library.Declare("cuMemFree_v2")
+	cuMemGetAddressRange      = library.Declare("cuMemGetAddressRange_v2")
 	cuMemHostAlloc            = library.Declare("cuMemHostAlloc")
 	cuMemFreeHost             = library.Declare("cuMemFreeHost")
 	cuMemHostRegister         = library.Declare("cuMemHostRegister_v2")
@@ -43,6 +44,7 @@ var (
 	cuLibraryLoadData         = library.Declare("cuLibraryLoadData")
 	cuLibraryGetKernel        = library.Declare("cuLibraryGetKernel")
 	cuKernelGetFunction       = library.Declare("cuKernelGetFunction")
+	cuFuncGetAttribute        = library.Declare("cuFuncGetAttribute")
 	cuLibraryUnload           = library.Declare("cuLibraryUnload")
 	cuLaunchKernel            = library.Declare("cuLaunchKernel")
 	cuStreamCreate            = library.Declare("cuStreamCreate")
@@ -66,9 +68,17 @@ const (
 	attrCapabilityMajor    = 75
 	attrCapabilityMinor    = 76
 
+	funcMaxThreads  = 0
+	funcSharedBytes = 1
+
+	pointerMemoryType    = 2
+	pointerOnDevice      = 3
 	pointerDeviceOrdinal = 9
 	pointerRangeStart    = 11
 	pointerRangeSize     = 12
+
+	memoryDevice = 2
+	memoryArray  = 3
 
 	jitErrorLog     = 5
 	jitErrorLogSize = 6
@@ -77,8 +87,9 @@ const (
 	streamNonBlocking  = 1
 	eventDisableTiming = 2
 
-	statusOutOfMemory = 2
-	statusNotReady    = 600
+	statusInvalidValue = 1
+	statusOutOfMemory  = 2
+	statusNotReady     = 600
 )
 
 func libraryFile() string {
@@ -174,13 +185,23 @@ func (s *session) out(i int) uintptr {
 // pointer returns the first output, an address outside the Go heap.
 func (s *session) pointer() unsafe.Pointer { return *(*unsafe.Pointer)(unsafe.Pointer(&s.outputs[0])) }
 
+// invoke is a variable so that tests can stand in for the driver.
+var invoke = (*clib.Func).Call
+
 func (s *session) status(f *clib.Func, args ...uintptr) uint32 {
-	return uint32(f.Call(s.args[:copy(s.args[:], args)]...))
+	return uint32(invoke(f, s.args[:copy(s.args[:], args)]...))
 }
 
 func (s *session) call(f *clib.Func, args ...uintptr) {
 	if s.err == nil {
 		s.check(f, s.status(f, args...))
+	}
+}
+
+// release is call for what must be tried even after an error.
+func (s *session) release(f *clib.Func, handle uintptr) {
+	if status := s.status(f, handle); s.err == nil {
+		s.check(f, status)
 	}
 }
 

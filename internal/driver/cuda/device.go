@@ -100,7 +100,7 @@ func (Driver) Open(index int, _ bool) (driver.Device, error) {
 		return nil, err
 	}
 	s := new(session)
-	d := &device{gpu: found[index], context: s.get(cuDevicePrimaryCtxRetain, found[index].handle), libraries: map[kernel]loaded{}}
+	d := &device{gpu: found[index], context: s.get(cuDevicePrimaryCtxRetain, found[index].handle), libraries: map[kernel]*loaded{}}
 	if s.err != nil {
 		return nil, s.err
 	}
@@ -112,13 +112,16 @@ type device struct {
 	context uintptr
 
 	mu        sync.Mutex
-	libraries map[kernel]loaded
+	libraries map[kernel]*loaded
 }
 
-// A loaded library keeps its log, since the driver compiles it again for any new context.
+// A loaded library keeps its options, which are outputs too, since the driver
+// compiles it again for any new context.
 type loaded struct {
-	handle uintptr
-	log    []byte
+	handle  uintptr
+	options [2]uint32
+	values  [2]uintptr
+	log     [4096]byte
 }
 
 // call makes a session of one call.
@@ -158,13 +161,23 @@ func (d *device) Free(m driver.Memory, kind driver.Kind) error {
 
 func (d *device) Import(m driver.Memory) (driver.Memory, error) {
 	s := enter(d.context)
-	attribute := func(which uintptr) uintptr { return s.get(cuPointerGetAttribute, which, uintptr(m.Addr)) }
-	allocation := driver.Memory{Addr: uint64(attribute(pointerRangeStart)), Size: int64(attribute(pointerRangeSize))}
-	ordinal := attribute(pointerDeviceOrdinal)
-	if err := s.leave(); err != nil {
-		return m, fmt.Errorf("%w: %#x is not CUDA memory: %w", driver.ErrRange, m.Addr, err)
+	attribute := func(which uintptr) uint64 { return uint64(s.get(cuPointerGetAttribute, which, uintptr(m.Addr))) }
+	allocation := driver.Memory{Addr: attribute(pointerRangeStart), Size: int64(attribute(pointerRangeSize))}
+	// Registered host memory may have another address in a kernel.
+	usable := attribute(pointerDeviceOrdinal) == uint64(d.ordinal) && attribute(pointerOnDevice) == m.Addr && allocation.Contains(m)
+	// The range may be only reserved, with memory behind some parts of it.
+	if usable && attribute(pointerMemoryType) == memoryDevice {
+		for at := m.Addr; usable && at < m.Addr+uint64(m.Size); {
+			end := uint64(s.get(cuMemGetAddressRange, s.out(1), uintptr(at))) + s.outputs[1]
+			usable, at = s.err == nil && end > at, end
+		}
 	}
-	if ordinal != d.ordinal || !allocation.Contains(m) {
+	switch err := s.leave(); {
+	case errors.Is(err, driver.ErrDeviceLost):
+		return m, err
+	case err != nil:
+		return m, fmt.Errorf("%w: %d bytes at %#x are not CUDA memory of the primary context: %w", driver.ErrRange, m.Size, m.Addr, err)
+	case !usable:
 		return m, fmt.Errorf("%w: %d bytes at %#x are not within one allocation on this GPU", driver.ErrRange, m.Size, m.Addr)
 	}
 	return driver.Memory{Addr: m.Addr, Size: m.Size}, nil
@@ -182,26 +195,25 @@ func (d *device) load(module, name string) (kernel, error) {
 	var pins runtime.Pinner
 	defer pins.Unpin()
 	text := append([]byte(module), 0)
-	log := make([]byte, 4096)
-	options := []uint32{jitErrorLog, jitErrorLogSize}
-	values := []uintptr{address(&pins, log), uintptr(len(log) - 1)}
+	l := &loaded{options: [...]uint32{jitErrorLog, jitErrorLogSize}}
+	l.values = [...]uintptr{address(&pins, l.log[:]), uintptr(len(l.log) - 1)}
 
 	s := enter(d.context)
 	// Loading it as a module would hold up every launch for as long as it compiles.
-	handle := s.get(cuLibraryLoadData, address(&pins, text), address(&pins, options), address(&pins, values), uintptr(len(options)), 0, 0, 0)
-	entry := s.get(cuLibraryGetKernel, handle, address(&pins, append([]byte(name), 0)))
+	l.handle = s.get(cuLibraryLoadData, address(&pins, text), address(&pins, l.options[:]), address(&pins, l.values[:]), uintptr(len(l.options)), 0, 0, 0)
+	entry := s.get(cuLibraryGetKernel, l.handle, address(&pins, append([]byte(name), 0)))
 	s.get(cuKernelGetFunction, entry) // loads it now, not at its first launch
-	if s.err != nil && handle != 0 {
-		s.status(cuLibraryUnload, handle)
+	if s.err != nil && l.handle != 0 {
+		s.release(cuLibraryUnload, l.handle)
 	}
-	if err := s.leave(); err != nil && log[0] != 0 {
-		return 0, fmt.Errorf("%w: %s", err, clib.String(unsafe.Pointer(&log[0])))
+	if err := s.leave(); err != nil && l.log[0] != 0 {
+		return 0, fmt.Errorf("%w: %s", err, clib.String(unsafe.Pointer(&l.log[0])))
 	} else if err != nil {
 		return 0, err
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.libraries[kernel(entry)] = loaded{handle, log}
+	d.libraries[kernel(entry)] = l
 	return kernel(entry), nil
 }
 
@@ -213,8 +225,20 @@ func (d *device) Unload(c driver.Code) error {
 	l := d.libraries[c.(kernel)]
 	delete(d.libraries, c.(kernel))
 	d.mu.Unlock()
-	defer runtime.KeepAlive(l.log)
-	return d.call(cuLibraryUnload, l.handle)
+	return l.unload(d)
+}
+
+// stranded holds the libraries that the driver would not unload, and so may still write to.
+var stranded sync.Map
+
+func (l *loaded) unload(d *device) error {
+	s := enter(d.context)
+	s.release(cuLibraryUnload, l.handle)
+	err := s.leave()
+	if err != nil {
+		stranded.Store(l, nil)
+	}
+	return err
 }
 
 func (d *device) Control(f func(context, stream uintptr)) (err error) {
@@ -230,12 +254,11 @@ func (d *device) Control(f func(context, stream uintptr)) (err error) {
 }
 
 func (d *device) Close() error {
-	s := enter(d.context)
-	for _, l := range d.libraries {
-		s.call(cuLibraryUnload, l.handle)
+	var err error
+	for _, l := range d.libraries { // which outlive a context, even a ruined one
+		err = cmp.Or(err, l.unload(d))
 	}
-	err := s.leave()
-	s = new(session)
+	s := new(session)
 	s.call(cuDevicePrimaryCtxRelease, d.handle)
 	return errors.Join(err, s.err)
 }

@@ -24,11 +24,36 @@ func (d *device) LoadForeign(f driver.Foreign) (driver.Code, driver.Signature, e
 	if err != nil {
 		return nil, driver.Signature{}, err
 	}
-	k, err := d.load(f.Source, entries[i].Name)
+	k, err := d.load(ptx.ASCII(f.Source), entries[i].Name)
 	if err != nil && !errors.Is(err, driver.ErrDeviceLost) && !errors.Is(err, driver.ErrOutOfMemory) {
 		err = fmt.Errorf("%w: %w", driver.ErrBuild, err)
 	}
+	if err == nil {
+		if err = d.checkFit(k, f); err != nil {
+			err = errors.Join(err, d.Unload(k))
+		}
+	}
 	return foreignKernel{k, f.Group, f.SharedBytes}, entries[i], err
+}
+
+// maxGroupDepth is the most threads that a block has along z.
+const maxGroupDepth = 64
+
+// checkFit refuses a kernel that no launch could run.
+func (d *device) checkFit(k kernel, f driver.Foreign) error {
+	s := enter(d.context)
+	function := s.get(cuKernelGetFunction, uintptr(k))
+	threads, static := int(s.get(cuFuncGetAttribute, funcMaxThreads, function)), int(s.get(cuFuncGetAttribute, funcSharedBytes, function))
+	switch err := s.leave(); {
+	case err != nil:
+		return err
+	case f.Group[0]*f.Group[1]*f.Group[2] > threads || f.Group[2] > maxGroupDepth:
+		return fmt.Errorf("%w: a group of %v: this kernel takes at most %d threads, and %d along z", driver.ErrRange, f.Group, threads, maxGroupDepth)
+	case f.SharedBytes > 0 && static+f.SharedBytes > d.info.Target.SharedBytes:
+		return fmt.Errorf("%w: %d bytes of shared memory besides the kernel's own %d: the device allows %d in all",
+			driver.ErrRange, f.SharedBytes, static, d.info.Target.SharedBytes)
+	}
+	return nil
 }
 
 // dispatchForeign gives cuLaunchKernel a pointer to each argument, which it copies.
@@ -43,11 +68,9 @@ func (st *stream) dispatchForeign(k foreignKernel, l *driver.ForeignLaunch) erro
 			pointers[i] = address(&pins, addresses[i:])
 		}
 	}
-	s := &st.launches
-	s.err = nil
-	s.call(cuLaunchKernel, uintptr(k.kernel),
-		uintptr(l.Groups[0]), uintptr(l.Groups[1]), uintptr(l.Groups[2]),
-		uintptr(k.group[0]), uintptr(k.group[1]), uintptr(k.group[2]),
-		uintptr(k.sharedBytes), st.handle, address(&pins, pointers), 0)
-	return s.err
+	err := st.launch(k.kernel, l.Groups, k.group, k.sharedBytes, address(&pins, pointers))
+	if failed, ok := errors.AsType[*statusError](err); ok && failed.status == statusInvalidValue {
+		return fmt.Errorf("%w: a group of %v does not suit the kernel's directives: %w", driver.ErrRange, k.group, err)
+	}
+	return err
 }

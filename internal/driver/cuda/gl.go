@@ -34,8 +34,6 @@ var loadGraphics = sync.OnceValue(func() error { return graphics.Load(libraryFil
 const (
 	registerNoHints = 0
 	glDeviceListAll = 1
-	memoryDevice    = 2
-	memoryArray     = 3
 	glTexture2D     = 0x0DE1
 )
 

@@ -4,6 +4,7 @@ package cuda
 
 import (
 	"encoding/binary"
+	"fmt"
 	"math"
 	"time"
 	"unsafe"
@@ -48,13 +49,23 @@ func (st *stream) Dispatch(d *driver.Dispatch) error {
 		return st.dispatchForeign(d.Code.(foreignKernel), d.Foreign)
 	}
 	copy(st.params[:len(d.Params)], d.Params)
+	return st.launch(d.Code.(kernel), [3]uint32{d.Groups[0], d.Groups[1], 1}, [3]int{d.GroupSize, 1, 1}, 0, uintptr(unsafe.Pointer(&st.pointers)))
+}
+
+// maxGroupsAcross is the most blocks that a grid has along y or z.
+const maxGroupsAcross = 65535
+
+func (st *stream) launch(k kernel, groups [3]uint32, group [3]int, sharedBytes int, params uintptr) error {
+	if max(groups[1], groups[2]) > maxGroupsAcross {
+		return fmt.Errorf("%w: the grid has %v groups, and CUDA takes at most %d along y or z", driver.ErrRange, groups, maxGroupsAcross)
+	}
 	// A CUkernel takes its context from the stream, so none need be current.
 	s := &st.launches
 	s.err = nil
-	s.call(cuLaunchKernel, uintptr(d.Code.(kernel)),
-		uintptr(d.Groups[0]), uintptr(d.Groups[1]), 1,
-		uintptr(d.GroupSize), 1, 1,
-		0, st.handle, uintptr(unsafe.Pointer(&st.pointers)), 0)
+	s.call(cuLaunchKernel, uintptr(k),
+		uintptr(groups[0]), uintptr(groups[1]), uintptr(groups[2]),
+		uintptr(group[0]), uintptr(group[1]), uintptr(group[2]),
+		uintptr(sharedBytes), st.handle, params, 0)
 	return s.err
 }
 

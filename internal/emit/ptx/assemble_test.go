@@ -2,13 +2,11 @@ package ptx_test
 
 import (
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/shoal/shoal/internal/emit/ptx"
+	"github.com/shoal/shoal/internal/emit/ptx/ptxtest"
 	"github.com/shoal/shoal/internal/ir"
 	"github.com/shoal/shoal/internal/ir/irtest"
 )
@@ -16,21 +14,8 @@ import (
 // assemble has NVIDIA's assembler accept f for a device of each dialect.
 func assemble(t *testing.T, f *ir.Func) {
 	t.Helper()
-	ptxas, err := exec.LookPath("ptxas")
-	if err != nil && os.Getenv("CI") == "true" {
-		t.Fatal(err)
-	} else if err != nil {
-		t.Skip(err)
-	}
 	for _, sm := range []int{52, 61, 75, 120} {
-		source, text := filepath.Join(t.TempDir(), "kernel.ptx"), ptx.Emit(f, 64, sm)
-		if err := os.WriteFile(source, []byte(text), 0o666); err != nil {
-			t.Fatal(err)
-		}
-		out, err := exec.Command(ptxas, fmt.Sprint("-arch=sm_", sm), "-O1", "-o", source+".bin", source).CombinedOutput()
-		if err != nil {
-			t.Fatalf("sm_%d: %v\n%s", sm, err, out)
-		}
+		ptxtest.Assemble(t, ptx.Emit(f, 64, sm), sm)
 	}
 }
 
@@ -150,4 +135,15 @@ func TestProgramsAssemble(t *testing.T) {
 	for _, p := range irtest.Programs(t) {
 		t.Run(p.Name, func(t *testing.T) { assemble(t, p.Func) })
 	}
+}
+
+func TestNativeBodiesAssembleAsPeopleWriteThem(t *testing.T) {
+	t.Parallel()
+	for _, sm := range []int{72, 75, 86, 87, 89, 90, 100, 120} {
+		body := ir.Native{Language: ir.PTX, Params: []string{"x"}, Results: []string{"y"},
+			Body: fmt.Sprintf(".target sm_%d\nmov.b32 %%y, %%x; // y ← x", sm)}
+		f := irtest.NewProgram(t, "", 1, "", fmt.Sprintf("%%1:i32 = native %q %%901\nstore %%900 %%901 %%902 %%1", body.Operand())).Func
+		ptxtest.Assemble(t, ptx.Emit(f, 64, sm), sm)
+	}
+	ptxtest.Assemble(t, ptx.ASCII(".version 6.0 /* é\n */\n.target sm_52\n.file 1 \"é.cu\"\n.entry k { ret; }"), 75)
 }

@@ -3,6 +3,7 @@ package ptx
 import (
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/shoal/shoal/internal/driver"
 	"github.com/shoal/shoal/internal/ir"
@@ -22,9 +23,23 @@ var numbers = map[string][]*ir.Type{
 	"s8": {ir.I8}, "s16": {ir.I16}, "s32": {ir.I32}, "s64": {ir.I64},
 }
 
+// ASCII replaces the other characters of a text's comments and strings, since the
+// assembler refuses them even there.
+func ASCII(text string) string {
+	return notCode().ReplaceAllStringFunc(text, func(remark string) string {
+		return strings.Map(func(c rune) rune {
+			if c > unicode.MaxASCII {
+				return '?'
+			}
+			return c
+		}, remark)
+	})
+}
+
 // Entries returns the signatures of the kernels of a module that someone else wrote.
 // A parameter that it cannot make out, such as a texture, takes nothing.
 func Entries(module string) (entries []driver.Signature) {
+	declared := map[string]bool{}
 	for _, head := range entryHead().FindAllStringSubmatch(notCode().ReplaceAllString(module, " "), -1) {
 		entry := driver.Signature{Name: head[1]}
 		for text := range strings.SplitSeq(head[2], ",") {
@@ -32,7 +47,9 @@ func Entries(module string) (entries []driver.Signature) {
 				entry.Params = append(entry.Params, parseParam(text))
 			}
 		}
-		entries = append(entries, entry)
+		if !declared[entry.Name] { // ahead of its definition, with the same parameters
+			declared[entry.Name], entries = true, append(entries, entry)
+		}
 	}
 	return entries
 }

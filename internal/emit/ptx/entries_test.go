@@ -10,6 +10,7 @@ func TestEntries(t *testing.T) {
 .file 1 "a.entry b(.cu"
 .func helper(.param .u32 n) {}
 // .entry hidden()
+.entry bare;
 .entry bare { ret; }
 .weak .entry _Z1fPf (
 	.param .u64 _Z1fPf_param_0, /* one, two */
