@@ -16,6 +16,7 @@ import (
 type device struct {
 	model
 	context uintptr
+	piece   int64 // maxPiece, except in tests
 
 	mu          sync.Mutex
 	allocations map[uintptr]allocation // by handle
@@ -40,7 +41,7 @@ func (m model) open(exact bool) (driver.Device, error) {
 		return nil, fmt.Errorf("%w: %s cannot be exact: %s", driver.ErrUnsupported, m.name, strings.Join(ways, "; "))
 	}
 	defer keepSignals()()
-	d := &device{model: m, allocations: map[uintptr]allocation{}, kernels: map[*kernel]struct{}{}}
+	d := &device{model: m, piece: maxPiece, allocations: map[uintptr]allocation{}, kernels: map[*kernel]struct{}{}}
 	properties := [...]uintptr{contextPlatform, m.platform, 0}
 	var err error
 	if d.context, err = create(clCreateContext, uintptr(unsafe.Pointer(&properties)), 1, uintptr(unsafe.Pointer(&d.id)), 0, 0); err != nil {

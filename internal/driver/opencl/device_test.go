@@ -3,12 +3,15 @@
 package opencl
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"slices"
 	"strings"
 	"testing"
+	"unsafe"
 
 	"github.com/shoal/shoal/internal/driver"
 	"github.com/shoal/shoal/internal/emit/clc"
@@ -91,6 +94,31 @@ func TestAsDiscreteCard(t *testing.T) {
 	if _, err := d.Alloc(1<<50, driver.OnDevice); !errors.Is(err, driver.ErrOutOfMemory) {
 		t.Errorf("a petabyte gives %v", err)
 	}
+}
+
+func TestLongCommandsGoInPieces(t *testing.T) {
+	const piece, size = 1024, 5000
+	d := openAs(t, func(*traits) {})
+	d.(*device).piece = piece
+	m, err := d.Alloc(2*size, driver.OnDevice)
+	ok(t, err)
+	s, err := d.NewStream(false)
+	ok(t, err)
+	onHost := func(data []byte) driver.Memory { return driver.HostMemory(unsafe.Pointer(&data[0]), int64(len(data))) }
+	want, got := make([]byte, m.Size), make([]byte, m.Size)
+	for _, pattern := range [][]byte{{1}, {2, 3}, {4, 5, 6, 7}} {
+		for _, c := range [][2]int{{0, 1}, {1, 2}, {1, 3}, {0, piece}, {1, piece + 1}, {3, piece + 2}} {
+			at, n := c[0]*len(pattern), c[1]*len(pattern)
+			rand.NewChaCha8([32]byte{byte(at), byte(n)}).Read(want)
+			ok(t, errors.Join(s.Copy(m, onHost(want)), s.Fill(m.Slice(int64(at), int64(n)), pattern),
+				s.Copy(m.Slice(size+1, size-1), m.Slice(0, size-1)), s.Copy(onHost(got), m), s.Wait()))
+			copy(want[at:], bytes.Repeat(pattern, c[1]))
+			if copy(want[size+1:], want[:size-1]); !bytes.Equal(got, want) {
+				t.Errorf("%d bytes of %v at %d leave the wrong bytes", n, pattern, at)
+			}
+		}
+	}
+	ok(t, errors.Join(s.Close(), d.Free(m, driver.OnDevice)))
 }
 
 func capable() traits {

@@ -51,9 +51,23 @@ func (s *stream) enqueue(f *clib.Func, args ...uintptr) error {
 // flush starts the commands, which a driver may otherwise hold back for ever.
 func (s *stream) flush(err error) error { return cmp.Or(err, call(clFlush, s.queue)) }
 
+// maxPiece is the most that one command moves. NVIDIA's driver never ends a fill of
+// more than 2³¹ bytes.
+const maxPiece = 1 << 30
+
+// inPieces calls f for each piece of size bytes, until it fails.
+func (d *device) inPieces(size int64, f func(at, n int64) error) (err error) {
+	for at := int64(0); at < size && err == nil; at += d.piece {
+		err = f(at, min(d.piece, size-at))
+	}
+	return err
+}
+
 // transfer copies between a buffer and host memory, without waiting.
 func (s *stream) transfer(f *clib.Func, buffer driver.Memory, host unsafe.Pointer) error {
-	return s.enqueue(f, buffer.Handle, 0, uintptr(buffer.Offset()), uintptr(buffer.Size), uintptr(host))
+	return s.device.inPieces(buffer.Size, func(at, n int64) error {
+		return s.enqueue(f, buffer.Handle, 0, uintptr(buffer.Offset())+uintptr(at), uintptr(n), uintptr(host)+uintptr(at))
+	})
 }
 
 func (s *stream) Copy(dst, src driver.Memory) error {
@@ -70,12 +84,29 @@ func (s *stream) Copy(dst, src driver.Memory) error {
 	case dst.Host != nil:
 		return s.flush(s.transfer(clEnqueueReadBuffer, src, dst.Host))
 	}
-	return s.flush(s.enqueue(clEnqueueCopyBuffer, src.Handle, dst.Handle, uintptr(src.Offset()), uintptr(dst.Offset()), uintptr(dst.Size)))
+	return s.flush(s.device.inPieces(dst.Size, func(at, n int64) error {
+		return s.enqueue(clEnqueueCopyBuffer, src.Handle, dst.Handle, uintptr(src.Offset())+uintptr(at), uintptr(dst.Offset())+uintptr(at), uintptr(n))
+	}))
 }
 
 func (s *stream) Fill(m driver.Memory, pattern []byte) error {
-	copy(s.pattern[:], pattern)
-	return s.flush(s.enqueue(clEnqueueFillBuffer, m.Handle, uintptr(unsafe.Pointer(&s.pattern)), uintptr(len(pattern)), uintptr(m.Offset()), uintptr(m.Size)))
+	const word = int64(len(s.pattern))
+	for i := range s.pattern {
+		s.pattern[i] = pattern[i%len(pattern)]
+	}
+	fill := func(from, to, width int64) error {
+		return s.device.inPieces(to-from, func(at, n int64) error {
+			return s.enqueue(clEnqueueFillBuffer, m.Handle, uintptr(unsafe.Pointer(&s.pattern)), uintptr(width), uintptr(m.Offset())+uintptr(from+at), uintptr(n))
+		})
+	}
+	// Drivers store one pattern at a time, so it is made a word wherever that costs no
+	// more commands, or the fill is long.
+	narrow, head := int64(len(pattern)), int64(-m.Offset()%uint64(word))
+	tail := head + (m.Size-head)&^(word-1)
+	if tail-head < m.Size && m.Size < s.device.piece/256 {
+		return s.flush(fill(0, m.Size, narrow))
+	}
+	return s.flush(cmp.Or(fill(0, head, narrow), fill(head, tail, word), fill(tail, m.Size, narrow)))
 }
 
 func (s *stream) Dispatch(d *driver.Dispatch) (err error) {
