@@ -69,6 +69,11 @@ func TestRunHuge(t *testing.T) {
 			t.Skip("too slow without a GPU")
 		}
 		const n = 1<<31 + 5
+		if dev.Info().Backend == "webgpu" { // whose buffers hold 2 GiB at most
+			_, err := shoal.Make[uint8](dev, n)
+			wantErr(t, err, shoal.ErrOutOfMemory)
+			return
+		}
 		b := must(shoal.Make[uint8](dev, n))
 		ok(t, dev.Run(ctx, shoal.Grid(n), mod251Call(b)))
 		holds(t, must(b.Slice(n-2, n)), 190, 191)
@@ -219,8 +224,8 @@ func TestLaunchAllocations(t *testing.T) {
 			launch()
 		}
 		most := 3.0
-		if dev.Info().Backend == "webgpu" { // where each launch builds a bind group and a command buffer
-			most = map[bool]float64{false: 45, true: 100}[runtime.GOOS == "js"]
+		if dev.Info().Backend == "webgpu" && runtime.GOOS == "js" { // where each call of JavaScript allocates
+			most = 100
 		}
 		if allocs := testing.AllocsPerRun(2000, launch); allocs > most {
 			t.Errorf("%v allocations for a launch", allocs)

@@ -4,6 +4,7 @@ package clib
 
 import (
 	"fmt"
+	"sync"
 	"unsafe"
 
 	"github.com/ebitengine/purego"
@@ -46,6 +47,17 @@ func (l *Library) Load(file string) error {
 func (f *Func) Call(args ...uintptr) uintptr {
 	result, _, _ := purego.SyscallN(f.addr, args...)
 	return result
+}
+
+var argumentLists = sync.Pool{New: func() any { return new([]uintptr) }}
+
+// Invoke is Call without its allocation. What the arguments point to must be in the
+// heap, and stay reachable.
+func (f *Func) Invoke(args ...uintptr) uintptr {
+	list := argumentLists.Get().(*[]uintptr)
+	defer argumentLists.Put(list)
+	*list = append((*list)[:0], args...)
+	return f.Call(*list...)
 }
 
 // Bind makes *fn call f, whose parameters or result may then be floats.

@@ -25,6 +25,7 @@ type device struct {
 	// One queue runs everything in order, so each command can use these afresh.
 	uniforms, stamps span
 	scratch          []span // by binding
+	bindings         []span
 	mover            pipeline
 	taped            bool // gpu is a tape, which keeps the scratch buffers
 
@@ -127,7 +128,8 @@ func (d *device) submit() error { return d.lose(d.gpu.submit()) }
 
 // run encodes a dispatch, with the uniforms that were written last.
 func (d *device) run(p pipeline, bound []span, groups [3]uint32, stamps span) {
-	g := d.gpu.newGroup(p, append([]span{d.uniforms}, bound...))
+	d.bindings = append(append(d.bindings[:0], d.uniforms), bound...)
+	g := d.gpu.newGroup(p, d.bindings)
 	d.gpu.dispatch(p, g, groups, stamps)
 	d.gpu.releaseGroup(g)
 }

@@ -27,13 +27,14 @@ func (d *device) Load(v *plan.Variant) (driver.Code, error) {
 	if shared := k.SharedBytes(); shared > int64(d.sharedBytes) {
 		return nil, fmt.Errorf("%w: %s needs %d bytes of shared memory, and the adapter has %d", driver.ErrUnsupported, k.name, shared, d.sharedBytes)
 	}
-	memories := make([]driver.Memory, len(k.Memories))
-	for i, m := range k.Memories {
-		if isArgument(m) || m.Param == ir.ParamLog {
-			memories[i] = driver.Memory{Addr: firstAddress + uint64(i)*addressSpan, Size: 1}
+	l := new(layout)
+	l.arrange(k.Memories, d.limits.buffers, func(i int) (m driver.Memory) {
+		if use := k.Memories[i]; isArgument(use) || use.Param == ir.ParamLog {
+			m = driver.Memory{Addr: firstAddress + uint64(i)*addressSpan, Size: 1}
 		}
-	}
-	_, err := d.pipelineFor(k, arrange(k.Memories, memories, d.limits.buffers))
+		return m
+	})
+	_, err := d.pipelineFor(k, l)
 	if errors.Is(err, wgsl.ErrFloat64) {
 		err = driver.NeedsFloat64(v)
 	}
@@ -55,13 +56,17 @@ func (d *device) Unload(c driver.Code) error {
 
 func isArgument(m wgsl.Memory) bool { return m.Space == ir.SpaceGlobal && m.Param >= ir.ParamArgs }
 
-func (d *device) pipelineFor(k *kernel, l layout) (pipeline, error) {
-	bindings, key := make([]int, len(l.places)), make([]byte, len(l.places))
-	for i, p := range l.places {
-		bindings[i], key[i] = p.binding, byte(p.binding)
+func (d *device) pipelineFor(k *kernel, l *layout) (pipeline, error) {
+	key := make([]byte, 0, maxBindings)
+	for _, p := range l.places {
+		key = append(key, byte(p.binding))
 	}
 	if p := k.pipelines[string(key)]; p != nil {
 		return p, nil
+	}
+	bindings := make([]int, len(key))
+	for i, binding := range key {
+		bindings[i] = int(binding)
 	}
 	source, writable, err := k.Emit(bindings)
 	if err != nil {
@@ -79,6 +84,8 @@ func (d *device) pipelineFor(k *kernel, l layout) (pipeline, error) {
 type layout struct {
 	bindings [][]*piece // one piece of a buffer is bound where it is, and all else is copied to scratch
 	places   []place
+	pieces   []piece
+	bound    []span // the buffer of each binding
 }
 
 type place struct {
@@ -102,12 +109,12 @@ func (p *piece) onDevice() bool { return p.Addr >= firstAddress }
 const maxBindings = 64
 
 // arrange gives each argument's piece a binding, while there are enough. Constants
-// share one, and so does what tells of faults.
-func arrange(uses []wgsl.Memory, memories []driver.Memory, limit int) layout {
-	var l layout
+// share one, and so does what tells of faults. It reuses l's arrays.
+func (l *layout) arrange(uses []wgsl.Memory, limit int, memory func(use int) driver.Memory) {
+	l.bindings, l.places, l.pieces = l.bindings[:0], l.places[:0], slices.Grow(l.pieces[:0], len(uses))
 	var small [2]int // one more than the binding of the constants; of the rest
-	for i, m := range memories {
-		use := uses[i]
+	for i, use := range uses {
+		m := memory(i)
 		same := slices.IndexFunc(l.places, func(p place) bool { return p.onDevice() && p.Addr/addressSpan == m.Addr/addressSpan })
 		if same >= 0 {
 			p := l.places[same].piece
@@ -117,7 +124,8 @@ func arrange(uses []wgsl.Memory, memories []driver.Memory, limit int) layout {
 			l.places = append(l.places, place{p, m.Addr})
 			continue
 		}
-		p := &piece{Memory: m, written: use.Written, keep: use.Space == ir.SpaceGlobal}
+		l.pieces = append(l.pieces, piece{Memory: m, written: use.Written, keep: use.Space == ir.SpaceGlobal})
+		p := &l.pieces[len(l.pieces)-1]
 		l.places = append(l.places, place{p, m.Addr})
 		shares := &small[0]
 		if use.Written || use.Space == ir.SpaceGlobal {
@@ -125,9 +133,9 @@ func arrange(uses []wgsl.Memory, memories []driver.Memory, limit int) layout {
 		}
 		switch {
 		case isArgument(use) || p.onDevice():
-			l.bindings = append(l.bindings, []*piece{p})
+			l.addBinding(p)
 		case *shares == 0:
-			l.bindings = append(l.bindings, []*piece{p})
+			l.addBinding(p)
 			*shares = len(l.bindings)
 		default:
 			l.bindings[*shares-1] = append(l.bindings[*shares-1], p)
@@ -143,7 +151,12 @@ func arrange(uses []wgsl.Memory, memories []driver.Memory, limit int) layout {
 			p.binding = i
 		}
 	}
-	return l
+}
+
+func (l *layout) addBinding(p *piece) {
+	n := len(l.bindings)
+	l.bindings = slices.Grow(l.bindings, 1)[:n+1]
+	l.bindings[n] = append(l.bindings[n][:0], p)
 }
 
 func inPlace(binding []*piece) bool { return len(binding) == 1 && binding[0].onDevice() }
@@ -180,28 +193,26 @@ func (s *stream) Dispatch(launch *driver.Dispatch) error {
 	if !ok {
 		return fmt.Errorf("%w: a grid of %d×%d groups is more than WebGPU can dispatch", driver.ErrUnsupported, launch.Groups[0], launch.Groups[1])
 	}
-	memories := make([]driver.Memory, len(k.Memories))
-	for i, m := range k.Memories {
-		memories[i] = memoryOf(m, launch)
-	}
-	l := arrange(k.Memories, memories, s.limits.buffers)
+	l := &s.layout
+	l.arrange(k.Memories, s.limits.buffers, func(i int) driver.Memory { return memoryOf(k.Memories[i], launch) })
+	defer clear(l.pieces) // which point to the caller's memory
 	return s.add(func() error {
 		p, err := s.pipelineFor(k, l)
 		if err != nil {
 			return err
 		}
-		bound, err := s.bind(l)
-		if err != nil {
+		if err := s.bind(l); err != nil {
 			return fmt.Errorf("%s has more arguments than the adapter has bindings, so some are copied to one buffer: %w", k.name, err)
 		}
-		offsets := make([]uint32, len(l.places))
-		for i, p := range l.places {
-			offsets[i] = uint32(p.at) + uint32(p.addr-p.Addr)
+		s.offsets = s.offsets[:0]
+		for _, p := range l.places {
+			s.offsets = append(s.offsets, uint32(p.at)+uint32(p.addr-p.Addr))
 		}
-		s.gpu.write(s.uniforms, k.AppendUniforms(nil, launch.Groups, offsets, launch.Params))
-		s.copyIn(l, bound)
-		s.dispatch(p, bound, groups)
-		return s.conclude(s.copyOut(l, bound))
+		s.words = k.AppendUniforms(s.words[:0], launch.Groups, s.offsets, launch.Params)
+		s.gpu.write(s.uniforms, s.words)
+		s.copyIn(l)
+		s.dispatch(p, l.bound, groups)
+		return s.conclude(s.copyOut(l))
 	})
 }
 
@@ -229,12 +240,12 @@ func (s *stream) conclude(parcels []parcel) error {
 	return err
 }
 
-// bind returns the buffer for each binding, and places the pieces, aligned as they were.
-func (d *device) bind(l layout) (bound []span, err error) {
-	bound = make([]span, len(l.bindings))
+// bind finds the buffer for each binding, and places the pieces, aligned as they were.
+func (d *device) bind(l *layout) (err error) {
+	l.bound = slices.Grow(l.bound[:0], len(l.bindings))[:len(l.bindings)]
 	for i, pieces := range l.bindings {
 		if first := pieces[0]; inPlace(pieces) {
-			bound[i], first.at = d.root(first.Memory), d.spanOf(first.Memory).offset
+			l.bound[i], first.at = d.root(first.Memory), d.spanOf(first.Memory).offset
 			continue
 		}
 		var size int64
@@ -242,26 +253,26 @@ func (d *device) bind(l layout) (bound []span, err error) {
 			p.at = size + int64(p.Addr%bufferAlign)
 			size = roundUp(p.at+p.Size, bufferAlign)
 		}
-		if bound[i], err = d.needScratch(i, size); err != nil {
-			return nil, err
+		if l.bound[i], err = d.needScratch(i, size); err != nil {
+			return err
 		}
 	}
-	return bound, nil
+	return nil
 }
 
 // eachCopy calls f with each piece that is copied to scratch, and its place there.
-func (l layout) eachCopy(bound []span, f func(*piece, span)) {
+func (l *layout) eachCopy(f func(*piece, span)) {
 	for i, pieces := range l.bindings {
 		for _, p := range pieces {
 			if !inPlace(pieces) && p.Size > 0 {
-				f(p, bound[i].slice(p.at, p.Size))
+				f(p, l.bound[i].slice(p.at, p.Size))
 			}
 		}
 	}
 }
 
-func (d *device) copyIn(l layout, bound []span) {
-	l.eachCopy(bound, func(p *piece, there span) {
+func (d *device) copyIn(l *layout) {
+	l.eachCopy(func(p *piece, there span) {
 		if p.onDevice() {
 			d.gpu.copy(there.words(), d.spanOf(p.Memory).words())
 			return
@@ -277,8 +288,8 @@ func (d *device) copyIn(l layout, bound []span) {
 
 // copyOut returns what must be fetched. No other command can have changed the
 // neighbouring bytes that go back with a buffer's piece.
-func (d *device) copyOut(l layout, bound []span) (parcels []parcel) {
-	l.eachCopy(bound, func(p *piece, there span) {
+func (d *device) copyOut(l *layout) (parcels []parcel) {
+	l.eachCopy(func(p *piece, there span) {
 		switch {
 		case !p.written || !p.keep:
 		case p.onDevice():

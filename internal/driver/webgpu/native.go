@@ -76,6 +76,15 @@ type native struct {
 	period                 float64
 	listeners              []uintptr
 
+	// Calls point to these, so that a launch allocates nothing.
+	args struct {
+		data     []byte
+		entries  []groupEntry
+		group    groupDescriptor
+		pass     passDescriptor
+		commands uintptr
+	}
+
 	// Callbacks come on any goroutine that is calling the library, which may be a
 	// compile's, or the user's in Control.
 	err, lost atomic.Pointer[error]
@@ -142,7 +151,7 @@ func (n *native) outcome() error {
 
 func release(f *clib.Func, handle uintptr) {
 	if handle != 0 {
-		f.Call(handle)
+		f.Invoke(handle)
 	}
 }
 
@@ -255,7 +264,7 @@ func (b *nativeBuffer) mapped() (bool, error) {
 
 func (b *nativeBuffer) read(dst []byte, offset int64) {
 	if b.view == nil {
-		b.view = unsafe.Slice((*byte)(foreign(getMappedRange.Call(b.handle, 0, uintptr(b.size)))), b.size)
+		b.view = unsafe.Slice((*byte)(foreign(getMappedRange.Invoke(b.handle, 0, uintptr(b.size)))), b.size)
 	}
 	copy(dst, b.view[offset:])
 }
@@ -263,7 +272,7 @@ func (b *nativeBuffer) read(dst []byte, offset int64) {
 func (b *nativeBuffer) unmap() {
 	b.view = nil
 	b.answer.Store(nil)
-	unmapBuffer.Call(b.handle)
+	unmapBuffer.Invoke(b.handle)
 }
 
 // destroy lets go of the buffer, which lasts until the commands that use it have run.
@@ -277,72 +286,74 @@ func (b *nativeBuffer) address() uintptr { return b.handle }
 func handleOf(s span) uintptr { return s.buffer.address() }
 
 func (n *native) write(dst span, data []byte) {
-	writeBuffer.Call(n.queue, handleOf(dst), uintptr(dst.offset), uintptr(unsafe.Pointer(&data[0])), uintptr(len(data)))
+	n.args.data = data
+	writeBuffer.Invoke(n.queue, handleOf(dst), uintptr(dst.offset), uintptr(unsafe.Pointer(&data[0])), uintptr(len(data)))
+	n.args.data = nil
 }
 
 // encoding returns the encoder, outside any pass.
 func (n *native) encoding() uintptr {
 	if n.pass != 0 {
-		endPass.Call(n.pass)
-		releasePass.Call(n.pass)
+		endPass.Invoke(n.pass)
+		releasePass.Invoke(n.pass)
 		n.pass = 0
 	}
 	if n.encoder == 0 {
-		n.encoder = createEncoder.Call(n.device, 0)
+		n.encoder = createEncoder.Invoke(n.device, 0)
 	}
 	return n.encoder
 }
 
 func (n *native) copy(dst, src span) {
-	copyBuffer.Call(n.encoding(), handleOf(src), uintptr(src.offset), handleOf(dst), uintptr(dst.offset), uintptr(dst.size))
+	copyBuffer.Invoke(n.encoding(), handleOf(src), uintptr(src.offset), handleOf(dst), uintptr(dst.offset), uintptr(dst.size))
 }
 
 func (n *native) clear(dst span) {
-	clearBuffer.Call(n.encoding(), handleOf(dst), uintptr(dst.offset), uintptr(dst.size))
+	clearBuffer.Invoke(n.encoding(), handleOf(dst), uintptr(dst.offset), uintptr(dst.size))
 }
 
 func (n *native) newGroup(p pipeline, bindings []span) group {
-	entries := make([]groupEntry, len(bindings))
+	entries := n.args.entries[:0]
 	for i, b := range bindings {
-		entries[i] = groupEntry{binding: uint32(i), buffer: handleOf(b), offset: uint64(b.offset), size: uint64(b.size)}
+		entries = append(entries, groupEntry{binding: uint32(i), buffer: handleOf(b), offset: uint64(b.offset), size: uint64(b.size)})
 	}
-	descriptor := &groupDescriptor{layout: p.(*nativePipeline).groupLayout, count: uintptr(len(entries)), entries: &entries[0]}
-	return createGroup.Call(n.device, uintptr(unsafe.Pointer(descriptor)))
+	n.args.entries = entries
+	n.args.group = groupDescriptor{layout: p.(*nativePipeline).groupLayout, count: uintptr(len(entries)), entries: &entries[0]}
+	return foreign(createGroup.Invoke(n.device, uintptr(unsafe.Pointer(&n.args.group)))) // an integer would be boxed
 }
 
-func (n *native) releaseGroup(g group) { release(releaseGroup, g.(uintptr)) }
+func (n *native) releaseGroup(g group) { release(releaseGroup, uintptr(g.(unsafe.Pointer))) }
 
 func (n *native) dispatch(p pipeline, g group, groups [3]uint32, stamps span) {
 	if n.pass == 0 || stamps.size > 0 {
-		descriptor := new(passDescriptor)
-		if stamps.size > 0 {
-			descriptor.stamps = &timestampWrites{n.queries, 0, 1}
+		if n.args.pass.stamps = nil; stamps.size > 0 {
+			n.args.pass.stamps = &timestampWrites{n.queries, 0, 1}
 		}
-		n.pass = beginPass.Call(n.encoding(), uintptr(unsafe.Pointer(descriptor)))
+		n.pass = beginPass.Invoke(n.encoding(), uintptr(unsafe.Pointer(&n.args.pass)))
 	}
-	setPipeline.Call(n.pass, p.(*nativePipeline).handle)
-	setGroup.Call(n.pass, 0, g.(uintptr), 0, 0)
-	dispatchGroups.Call(n.pass, uintptr(groups[0]), uintptr(groups[1]), uintptr(groups[2]))
+	setPipeline.Invoke(n.pass, p.(*nativePipeline).handle)
+	setGroup.Invoke(n.pass, 0, uintptr(g.(unsafe.Pointer)), 0, 0)
+	dispatchGroups.Invoke(n.pass, uintptr(groups[0]), uintptr(groups[1]), uintptr(groups[2]))
 	if stamps.size > 0 {
-		resolveQuerySet.Call(n.encoding(), n.queries, 0, 2, handleOf(stamps), 0)
+		resolveQuerySet.Invoke(n.encoding(), n.queries, 0, 2, handleOf(stamps), 0)
 	}
 }
 
 func (n *native) submit() error {
-	commands := new(finishEncoder.Call(n.encoding(), 0))
-	defer release(releaseCommands, *commands)
-	releaseEncoder.Call(n.encoder)
+	n.args.commands = finishEncoder.Invoke(n.encoding(), 0)
+	defer release(releaseCommands, n.args.commands)
+	releaseEncoder.Invoke(n.encoder)
 	n.encoder = 0
 	if err := n.outcome(); err != nil {
 		return err
 	}
-	submitCommands.Call(n.queue, 1, uintptr(unsafe.Pointer(commands)))
+	submitCommands.Invoke(n.queue, 1, uintptr(unsafe.Pointer(&n.args.commands)))
 	return n.outcome()
 }
 
 func (n *native) poll() error {
 	if n.lost.Load() == nil {
-		pollDevice.Call(n.device, 0, 0)
+		pollDevice.Invoke(n.device, 0, 0)
 	}
 	return n.outcome()
 }

@@ -79,18 +79,19 @@ var (
 //
 //go:uintptrescapes
 func callBack(f *clib.Func, callback, userdata uintptr, args ...uintptr) {
-	info := &callbackInfo{mode: allowSpontaneous, callback: callback, userdata: userdata}
+	info := callbackInfo{mode: allowSpontaneous, callback: callback, userdata: userdata}
 	if runtime.GOARCH == "amd64" && runtime.GOOS != "windows" {
 		var all [6 + 5]uintptr
 		copy(all[:], args)
-		copy(all[6:], (*[5]uintptr)(unsafe.Pointer(info))[:])
-		f.Call(all[:]...)
+		copy(all[6:], (*[5]uintptr)(unsafe.Pointer(&info))[:])
+		f.Invoke(all[:]...)
 		return
 	}
 	var pins runtime.Pinner
 	defer pins.Unpin()
-	pins.Pin(info)
-	f.Call(append(args, uintptr(unsafe.Pointer(info)))...)
+	copied := new(info)
+	pins.Pin(copied)
+	f.Invoke(append(args, uintptr(unsafe.Pointer(copied)))...)
 }
 
 // foreign returns a pointer to memory that is not Go's.

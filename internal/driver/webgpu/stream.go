@@ -14,6 +14,11 @@ type stream struct {
 	busy  bool     // it has been given a command since
 	timed bool     // its last command was a timed mark
 	clock time.Duration
+
+	// These are for Dispatch to use again.
+	layout  layout
+	offsets []uint32
+	words   []byte
 }
 
 // A receipt is a buffer that is being mapped. That shows the end of the commands

@@ -10,7 +10,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -108,8 +107,10 @@ func Fold(groups [2]uint32) (dispatch [3]uint32, ok bool) {
 // offset in its buffer.
 func (k *Kernel) AppendUniforms(data []byte, groups [2]uint32, offsets []uint32, params []uint64) []byte {
 	dispatch, _ := Fold(groups)
-	for _, word := range slices.Concat([]uint32{zeroWord: 0, groupsWord: groups[0], widthWord: dispatch[0]}, offsets) {
-		data = binary.LittleEndian.AppendUint32(data, word)
+	for _, words := range [][]uint32{{zeroWord: 0, groupsWord: groups[0], widthWord: dispatch[0]}, offsets} {
+		for _, word := range words {
+			data = binary.LittleEndian.AppendUint32(data, word)
+		}
 	}
 	for _, p := range params[:k.params] {
 		data = binary.LittleEndian.AppendUint64(data, p)
