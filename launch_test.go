@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/shoal/shoal"
+	"github.com/shoal/shoal/shoaltest"
 )
 
 func TestRunPlainSlices(t *testing.T) {
@@ -30,6 +31,11 @@ func TestRunPlainSlices(t *testing.T) {
 		ok(t, dev.Run(ctx, shoal.Grid(1), capacityCall(caps, make([]int32, 3, 10))))
 		equal(t, caps, 3)
 	})
+}
+
+// Small ones stay in host memory, which a variant's box and its edges both write.
+func TestPlainSlicesInEveryVariant(t *testing.T) {
+	shoaltest.Check(t, shoal.Grid(40), blurCall(make([]int32, 40), count(1, 40)))
 }
 
 func TestRunKeepsNilApartFromEmpty(t *testing.T) {

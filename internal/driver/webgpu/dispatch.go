@@ -30,7 +30,7 @@ func (d *device) Load(v *plan.Variant) (driver.Code, error) {
 	l := new(layout)
 	l.arrange(k.Memories, d.limits.buffers, func(i int) (m driver.Memory) {
 		if use := k.Memories[i]; isArgument(use) || use.Param == ir.ParamLog {
-			m = driver.Memory{Addr: firstAddress + uint64(i)*addressSpan, Size: 1}
+			m = driver.Memory{Addr: firstAddress + uint64(use.Param)*addressSpan, Size: 1}
 		}
 		return m
 	})
@@ -105,6 +105,15 @@ type piece struct {
 
 func (p *piece) onDevice() bool { return p.Addr >= firstAddress }
 
+// holds reports whether m belongs in p. A variant's edges have memories of their own,
+// and a second copy of host memory would overwrite the first as they went back.
+func (p *piece) holds(m driver.Memory) bool {
+	if p.onDevice() {
+		return p.Addr/addressSpan == m.Addr/addressSpan
+	}
+	return p.Memory == m && m.Size > 0
+}
+
 // maxBindings is the most that any launch uses, so that each has a byte for its number.
 const maxBindings = 64
 
@@ -115,7 +124,7 @@ func (l *layout) arrange(uses []wgsl.Memory, limit int, memory func(use int) dri
 	var small [2]int // one more than the binding of the constants; of the rest
 	for i, use := range uses {
 		m := memory(i)
-		same := slices.IndexFunc(l.places, func(p place) bool { return p.onDevice() && p.Addr/addressSpan == m.Addr/addressSpan })
+		same := slices.IndexFunc(l.places, func(p place) bool { return p.holds(m) })
 		if same >= 0 {
 			p := l.places[same].piece
 			end := max(p.Addr+uint64(p.Size), m.Addr+uint64(m.Size))
