@@ -206,3 +206,67 @@ func TestSubgroups(t *testing.T) {
 	t.Run("float32", func(t *testing.T) { testSubgroups[float32](t, 0.5) })
 	t.Run("float64", func(t *testing.T) { testSubgroups[float64](t, 1<<30) })
 }
+
+func storeIfAmongFirst(l shoal.Lane, board *[64]int32, out []int32) {
+	var v int32
+	if l.Local.X < 8 {
+		v = board[63-l.Local.X]
+	}
+	if v != 0 {
+		out[l.X] = v
+	}
+}
+
+//shoal:kernel group=64
+func partAfterReturn(l shoal.Lane, board *shoal.Shared[[64]int32], in, out []int32, turns int) {
+	if l.Group.X == 1 {
+		return
+	}
+	board.V[l.Local.X] = in[l.X]
+	l.Barrier()
+	storeIfAmongFirst(l, &board.V, out)
+}
+
+//shoal:kernel group=64
+func partAfterLoop(l shoal.Lane, board *shoal.Shared[[64]int32], in, out []int32, turns int) {
+	for range turns {
+		if l.Barrier(); l.Group.X == 1 {
+			return
+		}
+		board.V[l.Local.X] = in[l.X]
+		l.Barrier()
+	}
+	storeIfAmongFirst(l, &board.V, out)
+}
+
+//shoal:kernel group=64
+func partInBranch(l shoal.Lane, board *shoal.Shared[[64]int32], in, out []int32, turns int) {
+	if l.Group.X != 1 {
+		board.V[l.Local.X] = in[l.X]
+		l.Barrier()
+		storeIfAmongFirst(l, &board.V, out)
+	}
+	if l.X == 0 {
+		out[8] = 0
+	}
+}
+
+// PoCL would take every lane the way of the first, and so past the end of out.
+func TestLanesPartAfterASkippedBarrier(t *testing.T) {
+	s, in, out := start(t), noise[int32](192), noise[int32](128+8)
+	type ints = *shoal.Buffer[int32]
+	for i, call := range []func(in, out ints, turns int) shoal.Call{partAfterReturnCall[ints, ints], partAfterLoopCall[ints, ints], partInBranchCall[ints, ints]} {
+		s.agree(Case{
+			Grid: shoal.Grid(len(in)),
+			Go: func(t shoal.Thread, in, out []int32, _ int) {
+				if t.X/64 != 1 && t.X%64 < 8 && in[t.X^63] != 0 {
+					out[t.X] = in[t.X^63]
+				}
+				if i == 2 && t.X == 0 {
+					out[8] = 0
+				}
+			},
+			Call: func(a *Args) shoal.Call { return call(In(a, in), InOut(a, out), Value(a, 2)) },
+		})
+	}
+}

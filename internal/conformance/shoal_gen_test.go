@@ -1216,6 +1216,78 @@ func (args *shoalArgs_subgroups[T]) Run(work *shoalimpl.Work) {
 	})
 }
 
+// partAfterReturnCall binds the kernel partAfterReturn to its arguments, ready to launch.
+func partAfterReturnCall[I, O shoal.Mem[int32]](in I, out O, turns int) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_partAfterReturn](shoalDecl_partAfterReturn)
+	shoalimpl.SetMem(c2, &c2.Args.in, in)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	c2.Args.turns = turns
+	return c2.Call()
+}
+
+var shoalDecl_partAfterReturn = shoalFile_scan.Decl("partAfterReturn", "partAfterReturn", "121 110 122")
+
+type shoalArgs_partAfterReturn struct {
+	in    []int32
+	out   []int32
+	turns int
+}
+
+func (args *shoalArgs_partAfterReturn) Run(work *shoalimpl.Work) {
+	shared := &shoal.Shared[[64]int32]{}
+	work.Group(func(lane shoal.Lane, cell int) {
+		partAfterReturn(lane, shared, args.in, args.out, args.turns)
+	})
+}
+
+// partAfterLoopCall binds the kernel partAfterLoop to its arguments, ready to launch.
+func partAfterLoopCall[I, O shoal.Mem[int32]](in I, out O, turns int) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_partAfterLoop](shoalDecl_partAfterLoop)
+	shoalimpl.SetMem(c2, &c2.Args.in, in)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	c2.Args.turns = turns
+	return c2.Call()
+}
+
+var shoalDecl_partAfterLoop = shoalFile_scan.Decl("partAfterLoop", "partAfterLoop", "123 110 122")
+
+type shoalArgs_partAfterLoop struct {
+	in    []int32
+	out   []int32
+	turns int
+}
+
+func (args *shoalArgs_partAfterLoop) Run(work *shoalimpl.Work) {
+	shared := &shoal.Shared[[64]int32]{}
+	work.Group(func(lane shoal.Lane, cell int) {
+		partAfterLoop(lane, shared, args.in, args.out, args.turns)
+	})
+}
+
+// partInBranchCall binds the kernel partInBranch to its arguments, ready to launch.
+func partInBranchCall[I, O shoal.Mem[int32]](in I, out O, turns int) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_partInBranch](shoalDecl_partInBranch)
+	shoalimpl.SetMem(c2, &c2.Args.in, in)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	c2.Args.turns = turns
+	return c2.Call()
+}
+
+var shoalDecl_partInBranch = shoalFile_scan.Decl("partInBranch", "partInBranch", "124 110 122")
+
+type shoalArgs_partInBranch struct {
+	in    []int32
+	out   []int32
+	turns int
+}
+
+func (args *shoalArgs_partInBranch) Run(work *shoalimpl.Work) {
+	shared := &shoal.Shared[[64]int32]{}
+	work.Group(func(lane shoal.Lane, cell int) {
+		partInBranch(lane, shared, args.in, args.out, args.turns)
+	})
+}
+
 // bitsFromBuffersCall binds the kernel bitsFromBuffers to its arguments, ready to launch.
 func bitsFromBuffersCall[O shoal.Mem[bitResults], I shoal.Mem[uint64]](out O, in I) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_bitsFromBuffers](shoalDecl_bitsFromBuffers)
@@ -1224,7 +1296,7 @@ func bitsFromBuffersCall[O shoal.Mem[bitResults], I shoal.Mem[uint64]](out O, in
 	return c2.Call()
 }
 
-var shoalDecl_bitsFromBuffers = shoalFile_scan.Decl("bitsFromBuffers", "bitsFromBuffers", "121 1 2 122 123 124")
+var shoalDecl_bitsFromBuffers = shoalFile_scan.Decl("bitsFromBuffers", "bitsFromBuffers", "125 1 2 126 127 128")
 
 type shoalArgs_bitsFromBuffers struct {
 	out []bitResults
@@ -1244,7 +1316,7 @@ func bitsAsConstantsCall[O shoal.Mem[[2]bitResults]](out O) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_bitsAsConstants = shoalFile_scan.Decl("bitsAsConstants", "bitsAsConstants", "125 1 2 122 123 124")
+var shoalDecl_bitsAsConstants = shoalFile_scan.Decl("bitsAsConstants", "bitsAsConstants", "129 1 2 126 127 128")
 
 type shoalArgs_bitsAsConstants struct {
 	out [][2]bitResults
@@ -1264,7 +1336,7 @@ func exactMathCall[O shoal.Mem[[24]float64], I shoal.Mem[float64]](out O, in I) 
 	return c2.Call()
 }
 
-var shoalDecl_exactMath = shoalFile_scan.Decl("exactMath", "exactMath", "126 1 2 23")
+var shoalDecl_exactMath = shoalFile_scan.Decl("exactMath", "exactMath", "130 1 2 23")
 
 type shoalArgs_exactMath struct {
 	out [][24]float64
@@ -1285,7 +1357,7 @@ func remaindersCall[O shoal.Mem[[2]float64], I shoal.Mem[float64]](out O, in I) 
 	return c2.Call()
 }
 
-var shoalDecl_remainders = shoalFile_scan.Decl("remainders", "remainders", "127 1 2")
+var shoalDecl_remainders = shoalFile_scan.Decl("remainders", "remainders", "131 1 2")
 
 type shoalArgs_remainders struct {
 	out [][2]float64
@@ -1306,7 +1378,7 @@ func exponentialsCall[O shoal.Mem[[14]float64], I shoal.Mem[float64]](out O, in 
 	return c2.Call()
 }
 
-var shoalDecl_exponentials = shoalFile_scan.Decl("exponentials", "exponentials", "128 1 2")
+var shoalDecl_exponentials = shoalFile_scan.Decl("exponentials", "exponentials", "132 1 2")
 
 type shoalArgs_exponentials struct {
 	out [][14]float64
@@ -1327,7 +1399,7 @@ func trigonometryCall[O shoal.Mem[[9]float64], I shoal.Mem[float64]](out O, in I
 	return c2.Call()
 }
 
-var shoalDecl_trigonometry = shoalFile_scan.Decl("trigonometry", "trigonometry", "129 1 2")
+var shoalDecl_trigonometry = shoalFile_scan.Decl("trigonometry", "trigonometry", "133 1 2")
 
 type shoalArgs_trigonometry struct {
 	out [][9]float64
@@ -1348,7 +1420,7 @@ func specialFunctionsCall[O shoal.Mem[[10]float64], I shoal.Mem[float64]](out O,
 	return c2.Call()
 }
 
-var shoalDecl_specialFunctions = shoalFile_scan.Decl("specialFunctions", "specialFunctions", "130 1 2")
+var shoalDecl_specialFunctions = shoalFile_scan.Decl("specialFunctions", "specialFunctions", "134 1 2")
 
 type shoalArgs_specialFunctions struct {
 	out [][10]float64
@@ -1369,7 +1441,7 @@ func complexFunctionsCall[O shoal.Mem[[10]complex128], I shoal.Mem[complex128]](
 	return c2.Call()
 }
 
-var shoalDecl_complexFunctions = shoalFile_scan.Decl("complexFunctions", "complexFunctions", "131 1 2 23")
+var shoalDecl_complexFunctions = shoalFile_scan.Decl("complexFunctions", "complexFunctions", "135 1 2 23")
 
 type shoalArgs_complexFunctions struct {
 	out [][10]complex128
@@ -1390,7 +1462,7 @@ func exactMath32Call[O shoal.Mem[[8]float32], I shoal.Mem[float32]](out O, in I)
 	return c2.Call()
 }
 
-var shoalDecl_exactMath32 = shoalFile_scan.Decl("exactMath32", "exactMath32", "132 1 2")
+var shoalDecl_exactMath32 = shoalFile_scan.Decl("exactMath32", "exactMath32", "136 1 2")
 
 type shoalArgs_exactMath32 struct {
 	out [][8]float32
@@ -1411,7 +1483,7 @@ func functions32Call[O shoal.Mem[[12]float32], I shoal.Mem[float32]](out O, in I
 	return c2.Call()
 }
 
-var shoalDecl_functions32 = shoalFile_scan.Decl("functions32", "functions32", "133 1 2")
+var shoalDecl_functions32 = shoalFile_scan.Decl("functions32", "functions32", "137 1 2")
 
 type shoalArgs_functions32 struct {
 	out [][12]float32
@@ -1425,13 +1497,13 @@ func (args *shoalArgs_functions32) Run(work *shoalimpl.Work) {
 }
 
 // Generic kernels may call oblong.measure.
-var _ = shoalimpl.NewMethod[oblong](shoalFile_scan.Decl("oblong.measure", "oblong.measure", "134 135"), "measure")
+var _ = shoalimpl.NewMethod[oblong](shoalFile_scan.Decl("oblong.measure", "oblong.measure", "138 139"), "measure")
 
 // Generic kernels may call wedge.measure.
-var _ = shoalimpl.NewMethod[wedge](shoalFile_scan.Decl("wedge.measure", "wedge.measure", "136 137"), "measure")
+var _ = shoalimpl.NewMethod[wedge](shoalFile_scan.Decl("wedge.measure", "wedge.measure", "140 141"), "measure")
 
 // Generic kernels may call wedge.grow.
-var _ = shoalimpl.NewMethod[*wedge](shoalFile_scan.Decl("wedge.grow", "wedge.grow", "138 137"), "grow")
+var _ = shoalimpl.NewMethod[*wedge](shoalFile_scan.Decl("wedge.grow", "wedge.grow", "142 141"), "grow")
 
 // measuresCall binds the kernel measures to its arguments, ready to launch.
 func measuresCall[M measured, O shoal.Mem[int32], I shoal.Mem[M]](out O, in I) shoal.Call {
@@ -1441,7 +1513,7 @@ func measuresCall[M measured, O shoal.Mem[int32], I shoal.Mem[M]](out O, in I) s
 	return c2.Call()
 }
 
-var shoalDecl_measures = shoalFile_scan.Decl("measures", "measures", "139 140 1 2 141")
+var shoalDecl_measures = shoalFile_scan.Decl("measures", "measures", "143 144 1 2 145")
 
 type shoalArgs_measures[M measured] struct {
 	_   [0]*M
@@ -1464,7 +1536,7 @@ func comparedCall[A measured, B measured, O shoal.Mem[[2]int32], A2 shoal.Mem[A]
 	return c2.Call()
 }
 
-var shoalDecl_compared = shoalFile_scan.Decl("compared", "compared", "142 140 1 2")
+var shoalDecl_compared = shoalFile_scan.Decl("compared", "compared", "146 144 1 2")
 
 type shoalArgs_compared[A measured, B measured] struct {
 	_   [0]*A
@@ -1492,7 +1564,7 @@ func grownCall[T any, P interface {
 	return c2.Call()
 }
 
-var shoalDecl_grown = shoalFile_scan.Decl("grown", "grown", "143 140 1 2")
+var shoalDecl_grown = shoalFile_scan.Decl("grown", "grown", "147 144 1 2")
 
 type shoalArgs_grown[T any, P interface {
 	grow()
@@ -1520,7 +1592,7 @@ func raiseThenLookCall[O, F shoal.Mem[int32]](out O, flags F, apart int) shoal.C
 	return c2.Call()
 }
 
-var shoalDecl_raiseThenLook = shoalFile_scan.Decl("raiseThenLook", "raiseThenLook", "144 1 2")
+var shoalDecl_raiseThenLook = shoalFile_scan.Decl("raiseThenLook", "raiseThenLook", "148 1 2")
 
 type shoalArgs_raiseThenLook struct {
 	out   []int32
@@ -1543,7 +1615,7 @@ func lockedPairCall[L shoal.Mem[int32], F, S shoal.Mem[int]](locks L, first F, s
 	return c2.Call()
 }
 
-var shoalDecl_lockedPair = shoalFile_scan.Decl("lockedPair", "lockedPair", "145 1 2")
+var shoalDecl_lockedPair = shoalFile_scan.Decl("lockedPair", "lockedPair", "149 1 2")
 
 type shoalArgs_lockedPair struct {
 	locks  []int32
@@ -1566,7 +1638,7 @@ func addPairsCall[O, A2, B2 shoal.Mem[int32]](out O, a A2, b B2) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_addPairs = shoalFile_scan.Decl("addPairs", "addPairs", "146 1 2")
+var shoalDecl_addPairs = shoalFile_scan.Decl("addPairs", "addPairs", "150 1 2")
 
 type shoalArgs_addPairs struct {
 	out []int32
@@ -1590,7 +1662,7 @@ func swapPairsCall[O, O2, A2, B2 shoal.Mem[int32]](out0 O, out1 O2, a A2, b B2) 
 	return c2.Call()
 }
 
-var shoalDecl_swapPairs = shoalFile_scan.Decl("swapPairs", "swapPairs", "147 1 2")
+var shoalDecl_swapPairs = shoalFile_scan.Decl("swapPairs", "swapPairs", "151 1 2")
 
 type shoalArgs_swapPairs struct {
 	out0 []int32
@@ -1613,7 +1685,7 @@ func nextDifferenceCall[O, I shoal.Mem[int32]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_nextDifference = shoalFile_scan.Decl("nextDifference", "nextDifference", "148 1 2")
+var shoalDecl_nextDifference = shoalFile_scan.Decl("nextDifference", "nextDifference", "152 1 2")
 
 type shoalArgs_nextDifference struct {
 	out []int32
@@ -1636,7 +1708,7 @@ func storeThenLoadCall[O, T2, F shoal.Mem[int32]](out O, to T2, from F, turns in
 	return c2.Call()
 }
 
-var shoalDecl_storeThenLoad = shoalFile_scan.Decl("storeThenLoad", "storeThenLoad", "149 1 2")
+var shoalDecl_storeThenLoad = shoalFile_scan.Decl("storeThenLoad", "storeThenLoad", "153 1 2")
 
 type shoalArgs_storeThenLoad struct {
 	out   []int32
@@ -1658,7 +1730,7 @@ func chatterCall[I shoal.Mem[float64]](in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_chatter = shoalFile_scan.Decl("chatter", "chatter", "150 1 2")
+var shoalDecl_chatter = shoalFile_scan.Decl("chatter", "chatter", "154 1 2")
 
 type shoalArgs_chatter struct {
 	in []float64
@@ -1678,7 +1750,7 @@ func wrappedStartCall[S, I shoal.Mem[uint64]](sum S, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_wrappedStart = shoalFile_scan.Decl("wrappedStart", "wrappedStart", "151 1 2")
+var shoalDecl_wrappedStart = shoalFile_scan.Decl("wrappedStart", "wrappedStart", "155 1 2")
 
 type shoalArgs_wrappedStart struct {
 	sum []uint64
@@ -1700,7 +1772,7 @@ func buriedBoundCall[S, I shoal.Mem[int32]](sum S, in I, n int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_buriedBound = shoalFile_scan.Decl("buriedBound", "buriedBound", "152 1 2")
+var shoalDecl_buriedBound = shoalFile_scan.Decl("buriedBound", "buriedBound", "156 1 2")
 
 type shoalArgs_buriedBound struct {
 	sum []int32
@@ -1724,7 +1796,7 @@ func assertedRowsCall[S, I shoal.Mem[int32]](sum S, in I, rows int, width int) s
 	return c2.Call()
 }
 
-var shoalDecl_assertedRows = shoalFile_scan.Decl("assertedRows", "assertedRows", "153 1 2")
+var shoalDecl_assertedRows = shoalFile_scan.Decl("assertedRows", "assertedRows", "157 1 2")
 
 type shoalArgs_assertedRows struct {
 	sum   []int32
@@ -1747,7 +1819,7 @@ func manyExitsCall[O, I shoal.Mem[int32]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_manyExits = shoalFile_scan.Decl("manyExits", "manyExits", "154 1 2")
+var shoalDecl_manyExits = shoalFile_scan.Decl("manyExits", "manyExits", "158 1 2")
 
 type shoalArgs_manyExits struct {
 	out []int32
@@ -1770,7 +1842,7 @@ func creepingCall[O shoal.Mem[[5]int], S shoal.Mem[int]](out O, seeds S, turns i
 	return c2.Call()
 }
 
-var shoalDecl_creeping = shoalFile_scan.Decl("creeping", "creeping", "155 1 2")
+var shoalDecl_creeping = shoalFile_scan.Decl("creeping", "creeping", "159 1 2")
 
 type shoalArgs_creeping struct {
 	out   [][5]int
@@ -1794,7 +1866,7 @@ func smallPartsCall[O shoal.Mem[[6]int]](out O, by int, n int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_smallParts = shoalFile_scan.Decl("smallParts", "smallParts", "156 1 2")
+var shoalDecl_smallParts = shoalFile_scan.Decl("smallParts", "smallParts", "160 1 2")
 
 type shoalArgs_smallParts struct {
 	out [][6]int
@@ -1816,7 +1888,7 @@ func clampsCall[T integer, O shoal.Mem[[6]uint8], I shoal.Mem[T]](out O, in I) s
 	return c2.Call()
 }
 
-var shoalDecl_clamps = shoalFile_scan.Decl("clamps", "clamps", "157 7 8 9 1 2 98")
+var shoalDecl_clamps = shoalFile_scan.Decl("clamps", "clamps", "161 7 8 9 1 2 98")
 
 type shoalArgs_clamps[T integer] struct {
 	_   [0]*T
@@ -1838,7 +1910,7 @@ func smallSumsCall[T integer, O shoal.Mem[[4]int], I shoal.Mem[T]](out O, in I) 
 	return c2.Call()
 }
 
-var shoalDecl_smallSums = shoalFile_scan.Decl("smallSums", "smallSums", "158 7 8 9 1 2")
+var shoalDecl_smallSums = shoalFile_scan.Decl("smallSums", "smallSums", "162 7 8 9 1 2")
 
 type shoalArgs_smallSums[T integer] struct {
 	_   [0]*T
@@ -1862,7 +1934,7 @@ func matmulCall[O, A2, B2 shoal.Mem[float32]](out O, a A2, b B2, depth int) shoa
 	return c2.Call()
 }
 
-var shoalDecl_matmul = shoalFile_scan.Decl("matmul", "matmul", "159 1 2")
+var shoalDecl_matmul = shoalFile_scan.Decl("matmul", "matmul", "163 1 2")
 
 type shoalArgs_matmul struct {
 	out   []float32
@@ -1886,7 +1958,7 @@ func minPlusCall[O, D shoal.Mem[float32]](out O, d D, n int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_minPlus = shoalFile_scan.Decl("minPlus", "minPlus", "160 1 2")
+var shoalDecl_minPlus = shoalFile_scan.Decl("minPlus", "minPlus", "164 1 2")
 
 type shoalArgs_minPlus struct {
 	out []float32
@@ -1910,7 +1982,7 @@ func batchedProductCall[S shoal.Mem[int32], A2 shoal.Mem[int8], B2 shoal.Mem[uin
 	return c2.Call()
 }
 
-var shoalDecl_batchedProduct = shoalFile_scan.Decl("batchedProduct", "batchedProduct", "161 1 2")
+var shoalDecl_batchedProduct = shoalFile_scan.Decl("batchedProduct", "batchedProduct", "165 1 2")
 
 type shoalArgs_batchedProduct struct {
 	sum   []int32
@@ -1934,7 +2006,7 @@ func matrixVectorCall[T number, S, M2, V shoal.Mem[T]](sum S, m M2, v V) shoal.C
 	return c2.Call()
 }
 
-var shoalDecl_matrixVector = shoalFile_scan.Decl("matrixVector", "matrixVector", "162 33 7 8 9 26 1 2")
+var shoalDecl_matrixVector = shoalFile_scan.Decl("matrixVector", "matrixVector", "166 33 7 8 9 26 1 2")
 
 type shoalArgs_matrixVector[T number] struct {
 	_   [0]*T
@@ -1959,7 +2031,7 @@ func rowStatisticsCall[W shoal.Mem[int], B2, M2 shoal.Mem[int32]](where W, befor
 	return c2.Call()
 }
 
-var shoalDecl_rowStatistics = shoalFile_scan.Decl("rowStatistics", "rowStatistics", "163 1 2")
+var shoalDecl_rowStatistics = shoalFile_scan.Decl("rowStatistics", "rowStatistics", "167 1 2")
 
 type shoalArgs_rowStatistics struct {
 	where  []int
@@ -1984,7 +2056,7 @@ func nearestCentreCall[N shoal.Mem[int32], P2, C shoal.Mem[float32]](nearest N, 
 	return c2.Call()
 }
 
-var shoalDecl_nearestCentre = shoalFile_scan.Decl("nearestCentre", "nearestCentre", "164 1 2")
+var shoalDecl_nearestCentre = shoalFile_scan.Decl("nearestCentre", "nearestCentre", "168 1 2")
 
 type shoalArgs_nearestCentre struct {
 	nearest []int32
@@ -2007,7 +2079,7 @@ func attractionCall[P2 shoal.Mem[[2]float32], B2 shoal.Mem[body]](pull P2, bodie
 	return c2.Call()
 }
 
-var shoalDecl_attraction = shoalFile_scan.Decl("attraction", "attraction", "165 1 2 166")
+var shoalDecl_attraction = shoalFile_scan.Decl("attraction", "attraction", "169 1 2 170")
 
 type shoalArgs_attraction struct {
 	pull   [][2]float32
@@ -2030,7 +2102,7 @@ func productInMemoryCall[C, A2, B2 shoal.Mem[int32]](c C, a A2, b B2, n int) sho
 	return c2.Call()
 }
 
-var shoalDecl_productInMemory = shoalFile_scan.Decl("productInMemory", "productInMemory", "167 1 2")
+var shoalDecl_productInMemory = shoalFile_scan.Decl("productInMemory", "productInMemory", "171 1 2")
 
 type shoalArgs_productInMemory struct {
 	c []int32
@@ -2053,7 +2125,7 @@ func runningSumsCall[M2 shoal.Mem[int32]](m M2, width int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_runningSums = shoalFile_scan.Decl("runningSums", "runningSums", "168 1 2")
+var shoalDecl_runningSums = shoalFile_scan.Decl("runningSums", "runningSums", "172 1 2")
 
 type shoalArgs_runningSums struct {
 	m     []int32
@@ -2076,7 +2148,7 @@ func resampleCall[O, I shoal.Mem[int32]](out O, in I, scale float32, shift float
 	return c2.Call()
 }
 
-var shoalDecl_resample = shoalFile_scan.Decl("resample", "resample", "169 1 2 170 171 172")
+var shoalDecl_resample = shoalFile_scan.Decl("resample", "resample", "173 1 2 174 175 176")
 
 type shoalArgs_resample struct {
 	out   []int32
@@ -2101,7 +2173,7 @@ func guardedCall[O shoal.Mem[[10]int], I shoal.Mem[float32], T2 shoal.Mem[int32]
 	return c2.Call()
 }
 
-var shoalDecl_guarded = shoalFile_scan.Decl("guarded", "guarded", "173 1 2 174 171 172")
+var shoalDecl_guarded = shoalFile_scan.Decl("guarded", "guarded", "177 1 2 178 175 176")
 
 type shoalArgs_guarded struct {
 	out   [][10]int
@@ -2127,7 +2199,7 @@ func nestedSumsCall[B2 shoal.Mem[int], I shoal.Mem[int32]](best B2, in I, rows i
 	return c2.Call()
 }
 
-var shoalDecl_nestedSums = shoalFile_scan.Decl("nestedSums", "nestedSums", "175 1 2")
+var shoalDecl_nestedSums = shoalFile_scan.Decl("nestedSums", "nestedSums", "179 1 2")
 
 type shoalArgs_nestedSums struct {
 	best    []int
@@ -2153,7 +2225,7 @@ func pairwiseCall[D shoal.Mem[int32], A2, B2 shoal.Mem[int16]](distance D, a A2,
 	return c2.Call()
 }
 
-var shoalDecl_pairwise = shoalFile_scan.Decl("pairwise", "pairwise", "176 1 2")
+var shoalDecl_pairwise = shoalFile_scan.Decl("pairwise", "pairwise", "180 1 2")
 
 type shoalArgs_pairwise struct {
 	distance []int32
@@ -2176,7 +2248,7 @@ func steppedBitsCall[O shoal.Mem[float32], O2 shoal.Mem[float64]](out0 O, out1 O
 	return c2.Call()
 }
 
-var shoalDecl_steppedBits = shoalFile_scan.Decl("steppedBits", "steppedBits", "177 1 2")
+var shoalDecl_steppedBits = shoalFile_scan.Decl("steppedBits", "steppedBits", "181 1 2")
 
 type shoalArgs_steppedBits struct {
 	out0 []float32
@@ -2197,7 +2269,7 @@ func spacedCall[T integer, R shoal.Mem[[7]T], I shoal.Mem[T]](r R, in I) shoal.C
 	return c2.Call()
 }
 
-var shoalDecl_spaced = shoalFile_scan.Decl("spaced", "spaced", "178 7 8 9 1 2")
+var shoalDecl_spaced = shoalFile_scan.Decl("spaced", "spaced", "182 7 8 9 1 2")
 
 type shoalArgs_spaced[T integer] struct {
 	_  [0]*T
@@ -2220,7 +2292,7 @@ func spacedOutCall[T integer, N, B2, F shoal.Mem[T]](near N, back B2, far F) sho
 	return c2.Call()
 }
 
-var shoalDecl_spacedOut = shoalFile_scan.Decl("spacedOut", "spacedOut", "179 7 8 9 1 2")
+var shoalDecl_spacedOut = shoalFile_scan.Decl("spacedOut", "spacedOut", "183 7 8 9 1 2")
 
 type shoalArgs_spacedOut[T integer] struct {
 	_    [0]*T
@@ -2243,7 +2315,7 @@ func statementPitfallsCall[O shoal.Mem[[2]statementResults], I shoal.Mem[int]](o
 	return c2.Call()
 }
 
-var shoalDecl_statementPitfalls = shoalFile_scan.Decl("statementPitfalls", "statementPitfalls", "180 1 2 181 182 183 184 185 186 187 188 189 190 191")
+var shoalDecl_statementPitfalls = shoalFile_scan.Decl("statementPitfalls", "statementPitfalls", "184 1 2 185 186 187 188 189 190 191 192 193 194 195")
 
 type shoalArgs_statementPitfalls struct {
 	out [][2]statementResults
@@ -2264,7 +2336,7 @@ func collatzStepsCall[O shoal.Mem[[2]int], I shoal.Mem[int]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_collatzSteps = shoalFile_scan.Decl("collatzSteps", "collatzSteps", "192 1 2 193")
+var shoalDecl_collatzSteps = shoalFile_scan.Decl("collatzSteps", "collatzSteps", "196 1 2 197")
 
 type shoalArgs_collatzSteps struct {
 	out [][2]int
@@ -2285,7 +2357,7 @@ func countToCall[N, I shoal.Mem[int32]](n N, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_countTo = shoalFile_scan.Decl("countTo", "countTo", "194 1 2")
+var shoalDecl_countTo = shoalFile_scan.Decl("countTo", "countTo", "198 1 2")
 
 type shoalArgs_countTo struct {
 	n  []int32
@@ -2306,7 +2378,7 @@ func branchesCall[R shoal.Mem[[6]int], I shoal.Mem[int]](r R, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_branches = shoalFile_scan.Decl("branches", "branches", "195 1 2 187")
+var shoalDecl_branches = shoalFile_scan.Decl("branches", "branches", "199 1 2 191")
 
 type shoalArgs_branches struct {
 	r  [][6]int
@@ -2327,7 +2399,7 @@ func shortCircuitCall[O shoal.Mem[[4]int], I shoal.Mem[int]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_shortCircuit = shoalFile_scan.Decl("shortCircuit", "shortCircuit", "196 1 2 187 23")
+var shoalDecl_shortCircuit = shoalFile_scan.Decl("shortCircuit", "shortCircuit", "200 1 2 191 23")
 
 type shoalArgs_shortCircuit struct {
 	out [][4]int
@@ -2348,7 +2420,7 @@ func loopsFromBuffersCall[O shoal.Mem[loopResults], I shoal.Mem[int]](out O, in 
 	return c2.Call()
 }
 
-var shoalDecl_loopsFromBuffers = shoalFile_scan.Decl("loopsFromBuffers", "loopsFromBuffers", "197 1 2 198 199 10 7 8 9 200")
+var shoalDecl_loopsFromBuffers = shoalFile_scan.Decl("loopsFromBuffers", "loopsFromBuffers", "201 1 2 202 203 10 7 8 9 204")
 
 type shoalArgs_loopsFromBuffers struct {
 	out []loopResults
@@ -2369,7 +2441,7 @@ func loopsByScalarCall[O shoal.Mem[[2]loopResults]](out O, n int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_loopsByScalar = shoalFile_scan.Decl("loopsByScalar", "loopsByScalar", "201 1 2 198 199 10 7 8 9 200")
+var shoalDecl_loopsByScalar = shoalFile_scan.Decl("loopsByScalar", "loopsByScalar", "205 1 2 202 203 10 7 8 9 204")
 
 type shoalArgs_loopsByScalar struct {
 	out [][2]loopResults
@@ -2390,7 +2462,7 @@ func rangeOverFuncsCall[H shoal.Mem[uint64], I shoal.Mem[int]](h H, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_rangeOverFuncs = shoalFile_scan.Decl("rangeOverFuncs", "rangeOverFuncs", "202 1 2 203 204 205 10 7 8 9")
+var shoalDecl_rangeOverFuncs = shoalFile_scan.Decl("rangeOverFuncs", "rangeOverFuncs", "206 1 2 207 208 209 10 7 8 9")
 
 type shoalArgs_rangeOverFuncs struct {
 	h  []uint64
@@ -2411,7 +2483,7 @@ func assignmentsCall[O shoal.Mem[[12]int], I shoal.Mem[int]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_assignments = shoalFile_scan.Decl("assignments", "assignments", "206 1 2 187")
+var shoalDecl_assignments = shoalFile_scan.Decl("assignments", "assignments", "210 1 2 191")
 
 type shoalArgs_assignments struct {
 	out [][12]int
@@ -2434,7 +2506,7 @@ func convolveCall[S, I, W shoal.Mem[float32]](sum S, image I, weights W, radius 
 	return c2.Call()
 }
 
-var shoalDecl_convolve = shoalFile_scan.Decl("convolve", "convolve", "207 1 2 208")
+var shoalDecl_convolve = shoalFile_scan.Decl("convolve", "convolve", "211 1 2 212")
 
 type shoalArgs_convolve struct {
 	sum     []float32
@@ -2457,7 +2529,7 @@ func lifeCall[O, B2 shoal.Mem[uint8]](out O, board B2) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_life = shoalFile_scan.Decl("life", "life", "209 1 2 23")
+var shoalDecl_life = shoalFile_scan.Decl("life", "life", "213 1 2 23")
 
 type shoalArgs_life struct {
 	out   []uint8
@@ -2479,7 +2551,7 @@ func heatCall[O, U shoal.Mem[float64]](out O, u U, rate float64) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_heat = shoalFile_scan.Decl("heat", "heat", "210 1 2 84")
+var shoalDecl_heat = shoalFile_scan.Decl("heat", "heat", "214 1 2 84")
 
 type shoalArgs_heat struct {
 	out  []float64
@@ -2501,7 +2573,7 @@ func neighboursCall[S, V shoal.Mem[int16]](sum S, v V) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_neighbours = shoalFile_scan.Decl("neighbours", "neighbours", "211 1 2 212")
+var shoalDecl_neighbours = shoalFile_scan.Decl("neighbours", "neighbours", "215 1 2 216")
 
 type shoalArgs_neighbours struct {
 	sum []int16
@@ -2523,7 +2595,7 @@ func windowCall[S, I shoal.Mem[int32]](sum S, in I, radius int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_window = shoalFile_scan.Decl("window", "window", "213 1 2")
+var shoalDecl_window = shoalFile_scan.Decl("window", "window", "217 1 2")
 
 type shoalArgs_window struct {
 	sum    []int32
@@ -2546,7 +2618,7 @@ func saxpyCall[X, Y shoal.Mem[float32]](alpha float32, x X, y Y) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_saxpy = shoalFile_scan.Decl("saxpy", "saxpy", "214 1 2 12")
+var shoalDecl_saxpy = shoalFile_scan.Decl("saxpy", "saxpy", "218 1 2 12")
 
 type shoalArgs_saxpy struct {
 	alpha float32
@@ -2569,7 +2641,7 @@ func brightenCall[T integer, O, I shoal.Mem[T]](out O, in I, by int) shoal.Call 
 	return c2.Call()
 }
 
-var shoalDecl_brighten = shoalFile_scan.Decl("brighten", "brighten", "215 7 8 9 1 2")
+var shoalDecl_brighten = shoalFile_scan.Decl("brighten", "brighten", "219 7 8 9 1 2")
 
 type shoalArgs_brighten[T integer] struct {
 	_   [0]*T
@@ -2596,7 +2668,7 @@ func mixedWidthsCall[O shoal.Mem[rgb], O2 shoal.Mem[bool], O3 shoal.Mem[float64]
 	return c2.Call()
 }
 
-var shoalDecl_mixedWidths = shoalFile_scan.Decl("mixedWidths", "mixedWidths", "216 1 2 217")
+var shoalDecl_mixedWidths = shoalFile_scan.Decl("mixedWidths", "mixedWidths", "220 1 2 221")
 
 type shoalArgs_mixedWidths struct {
 	out0   []rgb
@@ -2621,7 +2693,7 @@ func sparseStoresCall[O, I shoal.Mem[uint8]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_sparseStores = shoalFile_scan.Decl("sparseStores", "sparseStores", "218 1 2")
+var shoalDecl_sparseStores = shoalFile_scan.Decl("sparseStores", "sparseStores", "222 1 2")
 
 type shoalArgs_sparseStores struct {
 	out []uint8
@@ -2643,7 +2715,7 @@ func fillBelowCall[O shoal.Mem[int32]](out O, limit int, turns int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_fillBelow = shoalFile_scan.Decl("fillBelow", "fillBelow", "219 1 2")
+var shoalDecl_fillBelow = shoalFile_scan.Decl("fillBelow", "fillBelow", "223 1 2")
 
 type shoalArgs_fillBelow struct {
 	out   []int32
@@ -2665,7 +2737,7 @@ func transposeCall[T any, O, I shoal.Mem[T]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_transpose = shoalFile_scan.Decl("transpose", "transpose", "220 1 2")
+var shoalDecl_transpose = shoalFile_scan.Decl("transpose", "transpose", "224 1 2")
 
 type shoalArgs_transpose[T any] struct {
 	_   [0]*T
@@ -2690,7 +2762,7 @@ func broadcastCall[O, X, Y, Z, A2 shoal.Mem[int32]](out O, xs X, ys Y, zs Z, all
 	return c2.Call()
 }
 
-var shoalDecl_broadcast = shoalFile_scan.Decl("broadcast", "broadcast", "221 1 2")
+var shoalDecl_broadcast = shoalFile_scan.Decl("broadcast", "broadcast", "225 1 2")
 
 type shoalArgs_broadcast struct {
 	out []int32
@@ -2715,7 +2787,7 @@ func flatTransposeCall[O, I shoal.Mem[int32]](out O, in I, width int) shoal.Call
 	return c2.Call()
 }
 
-var shoalDecl_flatTranspose = shoalFile_scan.Decl("flatTranspose", "flatTranspose", "222 1 2")
+var shoalDecl_flatTranspose = shoalFile_scan.Decl("flatTranspose", "flatTranspose", "226 1 2")
 
 type shoalArgs_flatTranspose struct {
 	out   []int32
@@ -2737,7 +2809,7 @@ func escapeTimeCall[O shoal.Mem[int32]](out O, limit int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_escapeTime = shoalFile_scan.Decl("escapeTime", "escapeTime", "223 1 2")
+var shoalDecl_escapeTime = shoalFile_scan.Decl("escapeTime", "escapeTime", "227 1 2")
 
 type shoalArgs_escapeTime struct {
 	out   []int32
@@ -2757,7 +2829,7 @@ func flipFieldCall[P2 shoal.Mem[padded]](p P2) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_flipField = shoalFile_scan.Decl("flipField", "flipField", "224 1 2 225")
+var shoalDecl_flipField = shoalFile_scan.Decl("flipField", "flipField", "228 1 2 229")
 
 type shoalArgs_flipField struct {
 	p []padded
@@ -2779,7 +2851,7 @@ func copyStructsCall[O shoal.Mem[padded], O2 shoal.Mem[bool], I shoal.Mem[padded
 	return c2.Call()
 }
 
-var shoalDecl_copyStructs = shoalFile_scan.Decl("copyStructs", "copyStructs", "226 1 2 225")
+var shoalDecl_copyStructs = shoalFile_scan.Decl("copyStructs", "copyStructs", "230 1 2 229")
 
 type shoalArgs_copyStructs struct {
 	out0  []padded
@@ -2802,7 +2874,7 @@ func elementStoresCall[O shoal.Mem[int32], P2 shoal.Mem[point]](out O, p P2) sho
 	return c2.Call()
 }
 
-var shoalDecl_elementStores = shoalFile_scan.Decl("elementStores", "elementStores", "227 1 2 15")
+var shoalDecl_elementStores = shoalFile_scan.Decl("elementStores", "elementStores", "231 1 2 15")
 
 type shoalArgs_elementStores struct {
 	out []int32
@@ -2823,7 +2895,7 @@ func nestedValuesCall[S shoal.Mem[scene], I shoal.Mem[int]](s S, in I) shoal.Cal
 	return c2.Call()
 }
 
-var shoalDecl_nestedValues = shoalFile_scan.Decl("nestedValues", "nestedValues", "228 1 2 229 230 15 51 50 23")
+var shoalDecl_nestedValues = shoalFile_scan.Decl("nestedValues", "nestedValues", "232 1 2 233 234 15 51 50 23")
 
 type shoalArgs_nestedValues struct {
 	s  []scene
@@ -2844,7 +2916,7 @@ func localArraysCall[S shoal.Mem[[9]uint8], I shoal.Mem[uint32]](sorted S, in I)
 	return c2.Call()
 }
 
-var shoalDecl_localArrays = shoalFile_scan.Decl("localArrays", "localArrays", "231 1 2")
+var shoalDecl_localArrays = shoalFile_scan.Decl("localArrays", "localArrays", "235 1 2")
 
 type shoalArgs_localArrays struct {
 	sorted [][9]uint8
@@ -2865,7 +2937,7 @@ func pointersCall[O shoal.Mem[[8]int32], I shoal.Mem[int32]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_pointers = shoalFile_scan.Decl("pointers", "pointers", "232 1 2 15 51 23")
+var shoalDecl_pointers = shoalFile_scan.Decl("pointers", "pointers", "236 1 2 15 51 23")
 
 type shoalArgs_pointers struct {
 	out [][8]int32
@@ -2887,7 +2959,7 @@ func largeValuesCall[O shoal.Mem[ledger], O2 shoal.Mem[[4]int16], I shoal.Mem[le
 	return c2.Call()
 }
 
-var shoalDecl_largeValues = shoalFile_scan.Decl("largeValues", "largeValues", "233 1 2 234 235 23")
+var shoalDecl_largeValues = shoalFile_scan.Decl("largeValues", "largeValues", "237 1 2 238 239 23")
 
 type shoalArgs_largeValues struct {
 	out0 []ledger
@@ -2909,7 +2981,7 @@ func pointerTablesCall[O shoal.Mem[[6]int32], I shoal.Mem[int32]](out O, in I) s
 	return c2.Call()
 }
 
-var shoalDecl_pointerTables = shoalFile_scan.Decl("pointerTables", "pointerTables", "236 1 2 237 33 7 8 9 26 23")
+var shoalDecl_pointerTables = shoalFile_scan.Decl("pointerTables", "pointerTables", "240 1 2 241 33 7 8 9 26 23")
 
 type shoalArgs_pointerTables struct {
 	out [][6]int32
@@ -2930,7 +3002,7 @@ func slicingCall[O shoal.Mem[[14]int], I shoal.Mem[int]](out O, in I) shoal.Call
 	return c2.Call()
 }
 
-var shoalDecl_slicing = shoalFile_scan.Decl("slicing", "slicing", "238 1 2 237 33 7 8 9 26 23")
+var shoalDecl_slicing = shoalFile_scan.Decl("slicing", "slicing", "242 1 2 241 33 7 8 9 26 23")
 
 type shoalArgs_slicing struct {
 	out [][14]int
@@ -2951,7 +3023,7 @@ func copyAndClearCall[L shoal.Mem[[8]int16], R shoal.Mem[int16]](local L, rows R
 	return c2.Call()
 }
 
-var shoalDecl_copyAndClear = shoalFile_scan.Decl("copyAndClear", "copyAndClear", "239 1 2")
+var shoalDecl_copyAndClear = shoalFile_scan.Decl("copyAndClear", "copyAndClear", "243 1 2")
 
 type shoalArgs_copyAndClear struct {
 	local [][8]int16
@@ -2972,7 +3044,7 @@ func constantsCall[R shoal.Mem[[12]int], I shoal.Mem[uint8]](r R, in I) shoal.Ca
 	return c2.Call()
 }
 
-var shoalDecl_constants = shoalFile_scan.Decl("constants", "constants", "240 1 2 17 16 241 242 243 244 15 245 246 247")
+var shoalDecl_constants = shoalFile_scan.Decl("constants", "constants", "244 1 2 17 16 245 246 247 248 15 249 250 251")
 
 type shoalArgs_constants struct {
 	r  [][12]int
@@ -3002,7 +3074,7 @@ func echoScalarsCall[O shoal.Mem[scalars], O2 shoal.Mem[int64]](out0 O, out1 O2,
 	return c2.Call()
 }
 
-var shoalDecl_echoScalars = shoalFile_scan.Decl("echoScalars", "echoScalars", "248 1 2 243 15 249")
+var shoalDecl_echoScalars = shoalFile_scan.Decl("echoScalars", "echoScalars", "252 1 2 247 15 253")
 
 type shoalArgs_echoScalars struct {
 	out0 []scalars
@@ -3032,7 +3104,7 @@ func bigArrayCall[O shoal.Mem[float32]](out O, table [10000]float32) shoal.Call 
 	return c2.Call()
 }
 
-var shoalDecl_bigArray = shoalFile_scan.Decl("bigArray", "bigArray", "250 1 2")
+var shoalDecl_bigArray = shoalFile_scan.Decl("bigArray", "bigArray", "254 1 2")
 
 type shoalArgs_bigArray struct {
 	out   []float32
@@ -3064,7 +3136,7 @@ func twelveSlicesCall[O, A2, B2, C, D, E, F, G, H, I, J, K, L shoal.Mem[int32]](
 	return c2.Call()
 }
 
-var shoalDecl_twelveSlices = shoalFile_scan.Decl("twelveSlices", "twelveSlices", "251 1 2")
+var shoalDecl_twelveSlices = shoalFile_scan.Decl("twelveSlices", "twelveSlices", "255 1 2")
 
 type shoalArgs_twelveSlices struct {
 	out []int32
@@ -3098,7 +3170,7 @@ func transposeMatrixCall(to matrix, from matrix, offset *point, total *int32) sh
 	return c2.Call()
 }
 
-var shoalDecl_transposeMatrix = shoalFile_scan.Decl("transposeMatrix", "transposeMatrix", "252 1 2 253 15 254")
+var shoalDecl_transposeMatrix = shoalFile_scan.Decl("transposeMatrix", "transposeMatrix", "256 1 2 257 15 258")
 
 type shoalArgs_transposeMatrix struct {
 	to     matrix
@@ -3122,7 +3194,7 @@ func viewProductCall[S shoal.Mem[int32]](sum S, a shoal.View2D[int32], b shoal.V
 	return c2.Call()
 }
 
-var shoalDecl_viewProduct = shoalFile_scan.Decl("viewProduct", "viewProduct", "255 1 2 256 257 258 259")
+var shoalDecl_viewProduct = shoalFile_scan.Decl("viewProduct", "viewProduct", "259 1 2 260 261 262 263")
 
 type shoalArgs_viewProduct struct {
 	sum []int32
@@ -3146,7 +3218,7 @@ func viewWindowCall[O shoal.Mem[int16], S shoal.Mem[[8]int64]](out O, v shoal.Vi
 	return c2.Call()
 }
 
-var shoalDecl_viewWindow = shoalFile_scan.Decl("viewWindow", "viewWindow", "260 1 2 261 257 262 263 264 265 256 266 267 268 259")
+var shoalDecl_viewWindow = shoalFile_scan.Decl("viewWindow", "viewWindow", "264 1 2 265 261 266 267 268 269 260 270 271 272 263")
 
 type shoalArgs_viewWindow struct {
 	out   []int16
@@ -3170,7 +3242,7 @@ func wrappedIndexesCall[O shoal.Mem[[3]int32], T2 shoal.Mem[int32], A2 shoal.Mem
 	return c2.Call()
 }
 
-var shoalDecl_wrappedIndexes = shoalFile_scan.Decl("wrappedIndexes", "wrappedIndexes", "269 1 2")
+var shoalDecl_wrappedIndexes = shoalFile_scan.Decl("wrappedIndexes", "wrappedIndexes", "273 1 2")
 
 type shoalArgs_wrappedIndexes struct {
 	out   [][3]int32
@@ -8057,6 +8129,211 @@ func "github.com/shoal/shoal.SubgroupScan" <1> (%0:{{i64 i64 i64 {i64 i6
 func "github.com/shoal/shoal/internal/conformance.subgroups.func#2" <1> (%0:$0 %1:$0) ($0) {
 	%2:$0 = add %0 %1 @"github.com/shoal/shoal/internal/conformance/lane_test.go":180:63
 	return %2
+}
+func "partAfterReturn" group 64 1 1 (%0:[]i32 %1:[]i32 %2:i64) () {
+	%3:i64 = cell
+	%4:i64 = cell #1
+	%5:i64 = cell #2
+	%6:i64 = size
+	%7:i64 = size #1
+	%8:i64 = size #2
+	%9:{i64 i64 i64} = make %6 %7 %8
+	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
+	%11:i64 = local
+	%12:i64 = local #1
+	%13:i64 = local #2
+	%14:{i64 i64 i64} = make %11 %12 %13
+	%15:i64 = group
+	%16:i64 = group #1
+	%17:i64 = group #2
+	%18:{i64 i64 i64} = make %15 %16 %17
+	%19:i64 = const #64
+	%20:i64 = const #1
+	%21:i64 = const #1
+	%22:{i64 i64 i64} = make %19 %20 %21
+	%23:{} = zero
+	%24:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %10 %14 %18 %22 %23
+	%25:*{[64]i32} = shared @"github.com/shoal/shoal/internal/conformance/lane_test.go":221:36
+	call "github.com/shoal/shoal/internal/conformance.partAfterReturn" %24 %25 %0 %1 %2 @221:6
+	return
+}
+func "github.com/shoal/shoal/internal/conformance.partAfterReturn" (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:*{[64]i32} %2:[]i32 %3:[]i32 %4:i64) () {
+	%5:{i64 i64 i64} = extract #2 %0
+	%6:i64 = extract %5
+	%7:i64 = const #1
+	%8:bool = eq %6 %7 @"github.com/shoal/shoal/internal/conformance/lane_test.go":222:15
+	if ^0 %8 @222:2 {
+		return
+	} {
+		exit ^0
+	}
+	%9:{i64 i64 i64 {i64 i64 i64}} = extract %0
+	%10:i64 = extract %9
+	%11:*i32 = index %2 %10 @225:25
+	%12:i32 = get %11 @225:25
+	%13:*[64]i32 = field %1 @225:8
+	%14:{i64 i64 i64} = extract #1 %0
+	%15:i64 = extract %14
+	%16:*i32 = index %13 %15 @225:9
+	set %16 %12 @225:2
+	barrier @226:11
+	%17:*[64]i32 = field %1 @227:30
+	call "github.com/shoal/shoal/internal/conformance.storeIfAmongFirst" %0 %17 %3 @227:19
+	return
+}
+func "github.com/shoal/shoal/internal/conformance.storeIfAmongFirst" (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:*[64]i32 %2:[]i32) () {
+	%3:i32 = zero
+	%4:*i32 = var @"github.com/shoal/shoal/internal/conformance/lane_test.go":211:6
+	%5:{i64 i64 i64} = extract #1 %0
+	%6:i64 = extract %5
+	%7:i64 = const #8
+	%8:bool = lt %6 %7
+	if ^0 %8 @212:2 {
+		%9:i64 = const #63
+		%10:{i64 i64 i64} = extract #1 %0
+		%11:i64 = extract %10
+		%12:i64 = sub %9 %11
+		%13:*i32 = index %1 %12 @213:12
+		%14:i32 = get %13 @213:12
+		set %4 %14 @213:3
+		exit ^0
+	} {
+		exit ^0
+	}
+	%15:i32 = get %4 @215:5
+	%16:i32 = const #0
+	%17:bool = ne %15 %16 @215:7
+	if ^1 %17 @215:2 {
+		%18:i32 = get %4 @216:14
+		%19:{i64 i64 i64 {i64 i64 i64}} = extract %0
+		%20:i64 = extract %19
+		%21:*i32 = index %2 %20 @216:6
+		set %21 %18 @216:3
+		exit ^1
+	} {
+		exit ^1
+	}
+	return
+}
+func "partAfterLoop" group 64 1 1 (%0:[]i32 %1:[]i32 %2:i64) () {
+	%3:i64 = cell
+	%4:i64 = cell #1
+	%5:i64 = cell #2
+	%6:i64 = size
+	%7:i64 = size #1
+	%8:i64 = size #2
+	%9:{i64 i64 i64} = make %6 %7 %8
+	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
+	%11:i64 = local
+	%12:i64 = local #1
+	%13:i64 = local #2
+	%14:{i64 i64 i64} = make %11 %12 %13
+	%15:i64 = group
+	%16:i64 = group #1
+	%17:i64 = group #2
+	%18:{i64 i64 i64} = make %15 %16 %17
+	%19:i64 = const #64
+	%20:i64 = const #1
+	%21:i64 = const #1
+	%22:{i64 i64 i64} = make %19 %20 %21
+	%23:{} = zero
+	%24:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %10 %14 %18 %22 %23
+	%25:*{[64]i32} = shared @"github.com/shoal/shoal/internal/conformance/lane_test.go":231:34
+	call "github.com/shoal/shoal/internal/conformance.partAfterLoop" %24 %25 %0 %1 %2 @231:6
+	return
+}
+func "github.com/shoal/shoal/internal/conformance.partAfterLoop" (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:*{[64]i32} %2:[]i32 %3:[]i32 %4:i64) () {
+	%5:i64 = zero
+	for ^0 #1 %5 %4 @"github.com/shoal/shoal/internal/conformance/lane_test.go":232:2 (%6:i64) {
+		barrier @233:15
+		%7:{i64 i64 i64} = extract #2 %0
+		%8:i64 = extract %7
+		%9:i64 = const #1
+		%10:bool = eq %8 %9 @233:29
+		if ^1 %10 @233:3 {
+			return
+		} {
+			exit ^1
+		}
+		%11:{i64 i64 i64 {i64 i64 i64}} = extract %0
+		%12:i64 = extract %11
+		%13:*i32 = index %2 %12 @236:26
+		%14:i32 = get %13 @236:26
+		%15:*[64]i32 = field %1 @236:9
+		%16:{i64 i64 i64} = extract #1 %0
+		%17:i64 = extract %16
+		%18:*i32 = index %15 %17 @236:10
+		set %18 %14 @236:3
+		barrier @237:12
+		continue ^0
+	}
+	%19:*[64]i32 = field %1 @239:30
+	call "github.com/shoal/shoal/internal/conformance.storeIfAmongFirst" %0 %19 %3 @239:19
+	return
+}
+func "partInBranch" group 64 1 1 (%0:[]i32 %1:[]i32 %2:i64) () {
+	%3:i64 = cell
+	%4:i64 = cell #1
+	%5:i64 = cell #2
+	%6:i64 = size
+	%7:i64 = size #1
+	%8:i64 = size #2
+	%9:{i64 i64 i64} = make %6 %7 %8
+	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
+	%11:i64 = local
+	%12:i64 = local #1
+	%13:i64 = local #2
+	%14:{i64 i64 i64} = make %11 %12 %13
+	%15:i64 = group
+	%16:i64 = group #1
+	%17:i64 = group #2
+	%18:{i64 i64 i64} = make %15 %16 %17
+	%19:i64 = const #64
+	%20:i64 = const #1
+	%21:i64 = const #1
+	%22:{i64 i64 i64} = make %19 %20 %21
+	%23:{} = zero
+	%24:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %10 %14 %18 %22 %23
+	%25:*{[64]i32} = shared @"github.com/shoal/shoal/internal/conformance/lane_test.go":243:33
+	call "github.com/shoal/shoal/internal/conformance.partInBranch" %24 %25 %0 %1 %2 @243:6
+	return
+}
+func "github.com/shoal/shoal/internal/conformance.partInBranch" (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:*{[64]i32} %2:[]i32 %3:[]i32 %4:i64) () {
+	%5:{i64 i64 i64} = extract #2 %0
+	%6:i64 = extract %5
+	%7:i64 = const #1
+	%8:bool = ne %6 %7 @"github.com/shoal/shoal/internal/conformance/lane_test.go":244:15
+	if ^0 %8 @244:2 {
+		%9:{i64 i64 i64 {i64 i64 i64}} = extract %0
+		%10:i64 = extract %9
+		%11:*i32 = index %2 %10 @245:26
+		%12:i32 = get %11 @245:26
+		%13:*[64]i32 = field %1 @245:9
+		%14:{i64 i64 i64} = extract #1 %0
+		%15:i64 = extract %14
+		%16:*i32 = index %13 %15 @245:10
+		set %16 %12 @245:3
+		barrier @246:12
+		%17:*[64]i32 = field %1 @247:31
+		call "github.com/shoal/shoal/internal/conformance.storeIfAmongFirst" %0 %17 %3 @247:20
+		exit ^0
+	} {
+		exit ^0
+	}
+	%18:{i64 i64 i64 {i64 i64 i64}} = extract %0
+	%19:i64 = extract %18
+	%20:i64 = const #0
+	%21:bool = eq %19 %20 @249:9
+	if ^1 %21 @249:2 {
+		%22:i32 = const #0
+		%23:i64 = const #8
+		%24:*i32 = index %3 %23 @250:6
+		set %24 %22 @250:3
+		exit ^1
+	} {
+		exit ^1
+	}
+	return
 }
 func "bitsFromBuffers" (%0:[]u64) ({[25]u8 [27]u64}) {
 	%1:i64 = cell
@@ -15249,6 +15526,11 @@ subgroupResults 364f5d27c5df447c 0
 file "github.com/shoal/shoal/thread.go" "../../thread.go"
 SubgroupReduce 97e9126a4ffed495 83 24 16 17 1
 SubgroupScan c715d12054907c80 68 24 8 6 6 13 5 9 2 2 3 1
+file "github.com/shoal/shoal/internal/conformance/lane_test.go" "lane_test.go"
+partAfterReturn 4f943dd5edf572b2 220 1 31 9 2 2 18 6 12 1
+storeIfAmongFirst ff8722d597ac7597 210 21 4 9 13 2 5 9 2 1
+partAfterLoop 4ded899ed1aafab2 230 1 31 4 15 2 2 18 6 2 12 1
+partInBranch 27f33047b25474e6 242 1 31 9 18 6 12 2 7 7 2 1
 file "github.com/shoal/shoal/internal/conformance/library_test.go" "library_test.go"
 bitsFromBuffers de92909592bfe95e 53 1 15 31 1
 bitResults b14c02ed18054c1d 0

@@ -18,6 +18,8 @@ const (
 	Subgroups
 	// Cancels lets a running kernel see what the host writes to its stop word.
 	Cancels
+	// Tails lets lanes part for good after a barrier that the group can skip.
+	Tails
 )
 
 // What the portable languages lack.
@@ -35,6 +37,9 @@ func Emulate(f *ir.Func, lacks Features, groupSize int) *ir.Func {
 	if lacks&Cancels != 0 && !holds(f.Body.All(), isOp(ir.OpCheck)) && holds(f.Body.All(), mayStop) {
 		// Nothing could set the stop word.
 		f = checked("drop polls", rewrite(f, func(_ *copier, in *ir.Instr) bool { return in.Op == ir.OpPoll }))
+	}
+	if lacks&Tails != 0 && holds(f.Body.All(), isOp(ir.OpBarrier)) {
+		f = checked("rejoin", rejoin(f))
 	}
 	if lacks&Exits != 0 && holds(f.Body.All(), mayStop) {
 		f = checked("leave together", leaveTogether(checked("stints", runInStints(f))))

@@ -21,10 +21,15 @@ func countingBarriers(p irtest.Program) *ir.Func {
 }
 
 func TestEmulate(t *testing.T) {
+	t.Run("OpenCL", func(t *testing.T) { testEmulate(t, OpenCLLacks) })
+	t.Run("on processors", func(t *testing.T) { testEmulate(t, OpenCLLacks|Tails) })
+}
+
+func testEmulate(t *testing.T, lacks Features) {
 	for _, p := range irtest.Programs(t) {
 		t.Run(p.Name, func(t *testing.T) {
 			p = p.LeavingTogether()
-			p.Func = Emulate(p.Func, Exits|Subgroups, p.GroupSize)
+			p.Func = Emulate(p.Func, lacks, p.GroupSize)
 			if err := ir.VerifyKernel(p.Func); err != nil || holds(p.Func.Body.All(), isOp(ir.OpCheck, ir.OpPoll, ir.OpShuffle, ir.OpBallot)) {
 				t.Fatalf("the result is invalid (%v), or needs what the device lacks:\n%s", err, p.Func)
 			}

@@ -149,6 +149,10 @@ func (t *traits) info() driver.Info {
 			notes = append(notes, "no "+o.gives)
 		}
 	}
+	lacks := opt.OpenCLLacks
+	if t.kind&typeCPU != 0 {
+		lacks |= opt.Tails
+	}
 	return driver.Info{
 		Name: t.name, Memory: int64(t.memory), Note: strings.Join(notes, "; "),
 		GPU: t.kind&typeGPU != 0 && !t.software(), Software: t.kind&typeGPU == 0 || t.software(),
@@ -158,7 +162,7 @@ func (t *traits) info() driver.Info {
 		Target: plan.Target{
 			Name:  t.name + " OpenCL " + t.version,
 			Units: int(t.units), SharedBytes: int(t.shared) - sharedReserve, MaxGroupSize: int(t.groupSize), MaxParams: maxParams,
-			Lacks: opt.OpenCLLacks, Language: ir.Language{Name: ir.OpenCL},
+			Lacks: lacks, Language: ir.Language{Name: ir.OpenCL},
 		},
 	}
 }
