@@ -216,9 +216,26 @@ func (m Image[P]) Write(img image.Image) error {
 		return nil
 	case s.dense:
 		return s.buffer.Write(s.first, src.packed(false))
+	case s.buffer.Access() == shoal.ReadOnly:
+		return m.inRuns(src.packed(false), s.buffer.Write)
 	default:
 		return runAside(s.buffer.Device(), m.Size(), scatterCall[P](m.View2D, src.View2D))
 	}
+}
+
+// inRuns transfers packed pixels to or from m a run of neighbours at a time, for a
+// buffer whose access keeps a kernel from doing it.
+func (m Image[P]) inRuns(pixels []P, transfer func(off int, run []P) error) error {
+	first, stride, run := storageOf(m.View2D).first, m.Strides(), 1
+	if stride.X == 1 {
+		run = m.Width()
+	}
+	for i := 0; i < len(pixels); i += run {
+		if err := transfer(first+i%m.Width()*stride.X+i/m.Width()*stride.Y, pixels[i:i+run]); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // packed returns the rows of an image on the host with no gaps between them: in its
@@ -257,6 +274,8 @@ func (m Image[P]) Read(dst draw.Image) error {
 			return s.buffer.Read(s.first, pixels)
 		case !s.buffer.CanReadback():
 			return failf(shoal.ErrAccess, "the image's buffer has no readback")
+		case s.buffer.Access() == shoal.WriteOnly:
+			return m.inRuns(pixels, s.buffer.Read)
 		default:
 			return runAside(s.buffer.Device(), m.Size(), gatherCall[P](pixels, m.View2D))
 		}

@@ -118,7 +118,11 @@ func TestRenderInPlace(t *testing.T) {
 func TestPartsAreWrittenAndRead(t *testing.T) {
 	onEveryDevice(t, func(t *testing.T, dev *shoal.Device) {
 		for _, part := range []image.Rectangle{image.Rect(2, 1, 7, 4), image.Rect(0, 2, 9, 4), image.Rect(4, 0, 5, 5), image.Rect(3, 3, 3, 3)} {
-			for _, m := range []gfx.Image[color.RGBA]{must(gfx.From[color.RGBA](noise(9, 5))), must(gfx.Upload[color.RGBA](dev, noise(9, 5)))} {
+			images := []gfx.Image[color.RGBA]{must(gfx.From[color.RGBA](noise(9, 5)))}
+			for _, access := range []shoal.Access{shoal.ReadWrite, shoal.ReadOnly, shoal.WriteOnly} { // which binds only kernels
+				images = append(images, must(gfx.Upload[color.RGBA](dev, noise(9, 5), shoal.KernelAccess(access))))
+			}
+			for _, m := range images {
 				want, patch := noise(9, 5), noise(20, 20).SubImage(part.Add(image.Pt(5, 5)))
 				sub := m.Sub(part.Min.X, part.Min.Y, part.Dx(), part.Dy())
 				draw.Draw(want, part, patch, patch.Bounds().Min, draw.Src)
@@ -136,6 +140,10 @@ func TestPartsAreWrittenAndRead(t *testing.T) {
 		img := noise(9, 5)
 		backwards := gfx.Image[color.RGBA]{View2D: must(shoal.NewStridedView2D[color.RGBA](pixelsOf[color.RGBA](img), 9, 5, -1, 9))}
 		samePicture(t, "a view that runs backwards", must(backwards.Download()), mirrored(img))
+		hidden := must(shoal.Upload(dev, pixelsOf[color.RGBA](img), shoal.KernelAccess(shoal.WriteOnly)))
+		defer hidden.Close()
+		backwards.View2D = must(shoal.NewStridedView2D[color.RGBA](hidden, 9, 5, -1, 9))
+		samePicture(t, "one that kernels cannot read", must(backwards.Download()), mirrored(img))
 	})
 }
 
