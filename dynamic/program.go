@@ -64,7 +64,7 @@ func (p *Program) add(filename, text string, replace bool) error {
 	}
 	s := newSource(filename, text)
 	list, err := declarations(s, p.AllowNative)
-	if err != nil || len(list) == 0 {
+	if err != nil || len(list) == 0 && !s.inits {
 		return err
 	}
 	p.mu.Lock()
@@ -91,7 +91,8 @@ func (p *Program) add(filename, text string, replace bool) error {
 		return errTooLong
 	}
 	p.remove(slices.Collect(maps.Keys(added))...)
-	if s.live, p.sources = len(list), append(p.sources, s); p.names == nil {
+	// A text of only init stays, so that no kernel reads a variable which that assigns.
+	if s.live, p.sources = max(len(list), 1), append(p.sources, s); p.names == nil {
 		p.names = map[string]*declared{}
 	}
 	maps.Copy(p.names, added)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/shoal/shoal"
 	"github.com/shoal/shoal/dynamic"
+	"github.com/shoal/shoal/shoaltest"
 )
 
 func refused(t testing.TB, err error, at, says string) {
@@ -16,6 +17,21 @@ func refused(t testing.TB, err error, at, says string) {
 	if e, _ := errors.AsType[*dynamic.Error](err); e == nil || !strings.HasPrefix(e.Pos.String(), at) || !strings.Contains(e.Msg, says) {
 		t.Errorf("got %.300v, want %s: %s", err, at, says)
 	}
+}
+
+func TestShoaltestComparesThem(t *testing.T) {
+	k := must(dynamic.Compile(marked + `func f(t shoal.Thread, n int8, to struct{ k int; v shoal.View2D[int16] }) int {
+		to.v.Set(t.X, 0, int16(n))
+		return t.X + to.k
+	}`))
+	type target struct {
+		k int
+		v shoal.View2D[int16]
+	}
+	out, row := make([]int, 3), make([]int16, 3)
+	shoaltest.Check(t, shoal.Grid(3), must(k.Call(out, 7, target{10, must(shoal.NewView2D[int16](row, 3, 1))})))
+	equal(t, out, []int{10, 11, 12})
+	equal(t, row, []int16{7, 7, 7})
 }
 
 func TestAddReplaceRemove(t *testing.T) {
@@ -48,6 +64,19 @@ func TestAddReplaceRemove(t *testing.T) {
 	}
 	_, err = p.Compile("f")
 	is(t, err, dynamic.ErrNoKernel, "//shoal:kernel")
+}
+
+func TestReplaceOnOneLine(t *testing.T) {
+	p := program(t, "func a() int { return 1 } /* ; */ ; func b() int { return 2 }\n"+marked+"func f(t shoal.Thread) int { return a() + b() }")
+	ok(t, p.Replace("new.go", "func a() int { return 10 }"))
+	equal(t, results[int](t, open(t, shoal.Use("cpu")), must(p.Compile("")), 1), []int{12})
+}
+
+func TestInitAloneStillAssigns(t *testing.T) {
+	p := program(t, "var w = 3\n"+marked+"func f(t shoal.Thread) int { return w }")
+	ok(t, p.Add("init.go", "func init() { w = 4 }"))
+	_, err := p.Compile("")
+	refused(t, err, "text.go:3:37", "init.go:1:15 assigns it")
 }
 
 func TestSetConst(t *testing.T) {

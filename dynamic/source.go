@@ -15,22 +15,30 @@ import (
 // A source is a text that was added. What has been replaced is blanked out, so
 // the rest keeps its lines and columns.
 type source struct {
-	name string
-	text []byte
-	bare bool // the text came without a package clause, and starts with this one
-	live int  // declarations
+	name  string
+	text  []byte
+	bare  bool // the text came without a package clause, and starts with this one
+	live  int  // declarations
+	inits bool // it has an init function, which has no name to be replaced by
 }
 
 const clause = "package main\n"
 
 func newSource(name, text string) *source {
 	text = strings.TrimPrefix(text, "\uFEFF")
-	var s scanner.Scanner
-	s.Init(token.NewFileSet().AddFile("", -1, len(text)), []byte(text), nil, 0)
-	if _, first, _ := s.Scan(); first != token.PACKAGE {
+	if _, first := firstToken([]byte(text)); first != "package" {
 		return &source{name: name, text: []byte(clause + text), bare: true}
 	}
 	return &source{name: name, text: []byte(text)}
+}
+
+// firstToken returns the text of the first token, if it is a word or a semicolon, and where it ends.
+func firstToken(text []byte) (end int, literal string) {
+	var s scanner.Scanner
+	file := token.NewFileSet().AddFile("", -1, len(text))
+	s.Init(file, text, nil, 0)
+	pos, _, literal := s.Scan()
+	return file.Offset(pos) + len(literal), literal
 }
 
 // A build is the front end's view of some sources, which make one package.
@@ -116,7 +124,9 @@ func declarations(s *source, allowNative bool) ([]*declared, error) {
 			if named.rename {
 				named.from, named.to = b.offset(id.Pos()), b.offset(id.End())
 			}
-			if id.Name != "_" && named.Name != "init" {
+			if named.Name == "init" {
+				s.inits = true
+			} else if id.Name != "_" {
 				list = append(list, &named)
 			}
 		}
@@ -151,6 +161,9 @@ func (b build) describe(s *source, d *load.Decl, kernel bool) declared {
 
 // erase takes d out of its source.
 func (d *declared) erase() {
+	if end, next := firstToken(d.source.text[d.to:]); next == ";" && !d.rename {
+		d.to += end // it cannot stand alone
+	}
 	text := d.source.text[d.from:d.to]
 	for i, c := range text {
 		if c != '\n' {

@@ -95,7 +95,8 @@ func Check(t testing.TB, grid shoal.Dim, c shoal.Call, opts ...Option) {
 
 // Compare launches c as plain Go and on every device, from the same contents each
 // time, and returns each device's first difference or error. c takes plain slices,
-// which are left holding plain Go's results.
+// which are left holding plain Go's results. For a kernel of package dynamic, the
+// go device's interpreter stands in for plain Go.
 //
 // Devices are opened with [shoal.Exact], and floats must agree bit for bit unless
 // [Within] is given. Where gc itself fuses multiplies with adds, as on arm64, they

@@ -26,18 +26,17 @@ func Outputs(grid [3]int, c Call) (outputs []Output, err error) {
 		return nil, failf(ErrWrongDevice, "a buffer is on one device: give %s plain slices", c.frame.decl.Name)
 	}
 	o, d := &op{}, &Device{Info: Info{Info: driver.Info{Unified: true, RunsGo: true}}}
-	if err := d.bind(o, grid, c); err != nil {
+	err = d.bind(o, grid, c)
+	defer o.claimed.unclaim()
+	if err != nil {
 		return nil, err
 	}
 	l := &o.launch
-	if l.program.body == nil {
-		return nil, failf(driver.ErrUnsupported, "%s was made at run time, and has no Go function", l.program.name())
-	}
 	for i, m := range l.program.mems {
 		if !m.Written || !l.touches(i) {
 			continue
 		}
-		out := Output{Name: m.name, Elem: fieldAt(l.program.body.Elem(), m.offset).Elem(), Bytes: l.mems[i].home.Bytes()}
+		out := Output{Name: m.name, Elem: l.frame.typeAt(m.offset).Elem(), Bytes: l.mems[i].home.Bytes()}
 		switch m.Kind {
 		case opt.Destination:
 			out.Destination, out.Axes = true, []Axis{{grid[0], 1}, {grid[1], grid[0]}, {grid[2], grid[0] * grid[1]}}
@@ -52,6 +51,18 @@ func Outputs(grid [3]int, c Call) (outputs []Output, err error) {
 		outputs = append(outputs, out)
 	}
 	return outputs, nil
+}
+
+// typeAt returns the type of the plain slice or pointer at an offset in the arguments.
+func (f *Frame) typeAt(offset uintptr) reflect.Type {
+	if f.loose == nil {
+		return fieldAt(reflect.TypeOf(f.body).Elem(), offset)
+	}
+	i := len(f.decl.params) - 1
+	for f.decl.params[i].Offset > offset {
+		i--
+	}
+	return fieldAt(f.loose.keep[i].Value.Type(), offset-f.decl.params[i].Offset)
 }
 
 // fieldAt returns the type of the slice or pointer at an offset in a t.
