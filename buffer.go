@@ -1,6 +1,7 @@
 package shoal
 
 import (
+	"fmt"
 	"io"
 	"reflect"
 	"unsafe"
@@ -37,6 +38,7 @@ const (
 	WriteOnly = Access(core.WriteOnly)
 )
 
+// String returns "read-write", "read-only" or "write-only".
 func (a Access) String() string { return core.Access(a).String() }
 
 // A BufferOption sets a property of new memory, which its views share.
@@ -90,6 +92,11 @@ func (b *Buffer[T]) Access() Access { return Access(b.core().Options().Access) }
 
 // CanReadback reports whether the host may read the buffer.
 func (b *Buffer[T]) CanReadback() bool { return !b.core().Options().NoReadback }
+
+// String returns the label and the length, as in `buffer "heat" of 1024 float32`.
+func (b *Buffer[T]) String() string {
+	return fmt.Sprintf("%v of %d %v", b.core(), b.Len(), reflect.TypeFor[T]())
+}
 
 // Device returns the device that holds the buffer.
 func (b *Buffer[T]) Device() *Device { return b.core().Device().Owner.(*Device) }

@@ -195,6 +195,7 @@ func TestBufferOptions(t *testing.T) {
 		if v.Label() != "secret" || v.CanReadback() || v.Access() != shoal.WriteOnly || v.Queue() != q || v.Device() != dev || v.Size() != 16 {
 			t.Errorf("the view has not its buffer's properties")
 		}
+		equal(t, []string{v.String()}, `buffer "secret" of 2 int64`)
 		wantErr(t, errOf(v.Download()), shoal.ErrAccess)
 		v.ReadAsync(0, make([]int64, 1))
 		ok(t, dev.Wait(ctx))

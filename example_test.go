@@ -45,3 +45,28 @@ func ExampleFault() {
 	}
 	// Output: plus 3 index out of range [3] with length 3
 }
+
+// The two kernels fuse on every device but go, so between is never stored.
+func ExampleDevice_Record() {
+	dev, err := shoal.Open()
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer dev.Close()
+
+	data := []int32{1, 2, 3}
+	grid := shoal.Grid(len(data))
+	p, err := dev.Record(func(r *shoal.Recorder) {
+		r.Repeat(5, func() {
+			between := shoal.Temp[int32](r, len(data))
+			r.Launch(grid, plusCall(between, data, 30))
+			r.Launch(grid, plusCall(data, between, -10))
+		})
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer p.Close()
+	fmt.Println(p.Run(context.Background()), data)
+	// Output: <nil> [101 102 103]
+}

@@ -209,7 +209,10 @@ func TestBufferArgumentChecks(t *testing.T) {
 			wantErr(t, dev.Run(ctx, one, call), shoal.ErrAccess)
 		}
 		wantErr(t, open(t, shoal.Use(dev.Info().ID)).Run(ctx, one, plusCall(out, in, 1)), shoal.ErrWrongDevice)
-		wantErr(t, dev.Run(ctx, one, plusCall(out, (*shoal.Buffer[int32])(nil), 1)), shoal.ErrClosed)
+		err := dev.Run(ctx, one, plusCall(out, (*shoal.Buffer[int32])(nil), 1))
+		if wantErr(t, err, shoal.ErrClosed); !strings.HasSuffix(err.Error(), "given to plus as in") {
+			t.Errorf("the error does not name the argument: %v", err)
+		}
 		in.Close()
 		wantErr(t, dev.Launch(one, plusCall(out, in, 1)).Wait(ctx), shoal.ErrClosed)
 		holds(t, out, 5)

@@ -74,6 +74,37 @@ func TestViewShapes(t *testing.T) {
 	wantErr(t, errOf(shoal.NewView2D[int32]((*shoal.Buffer[int32])(nil), 0, 0)), shoal.ErrClosed)
 }
 
+func TestViewsOnTheHost(t *testing.T) {
+	data := count(0, 24)
+	v := must(shoal.NewView3D[int32](data, 4, 3, 2))
+	v.Set(3, 1, 1, -v.At(1, 2, 0))
+	*v.Ptr(0, 0, 1)++
+	equal(t, []int32{data[19], data[12]}, -9, 13)
+	equal(t, []shoal.Dim{v.Size(), {X: v.Width(), Y: v.Height(), Z: v.Depth()}, v.Strides()}, shoal.Grid(4, 3, 2), shoal.Grid(4, 3, 2), shoal.Grid(1, 4, 12))
+
+	far := must(shoal.NewView3D[int32](must(shoal.Upload(open(t, shoal.Use("go")), data)), 4, 3, 2))
+	for _, c := range []struct {
+		use  func()
+		want string
+	}{
+		{func() { v.At(4, 3, 2) }, "[4] with width 4"},
+		{func() { v.At(0, -1, 2) }, "[-1] with height 3"},
+		{func() { v.Set(0, 0, 2, 0) }, "[2] with depth 2"},
+		{func() { v.Plane(0).Ptr(0, 3) }, "[3] with height 3"},
+		{func() { far.At(0, 0, 0) }, "are on its device"},
+		{func() { far.Plane(1).At(0, 0) }, "are on its device"},
+	} {
+		func() {
+			defer func() {
+				if got := fmt.Sprint(recover()); !strings.Contains(got, c.want) {
+					t.Errorf("got the panic %q, want %q", got, c.want)
+				}
+			}()
+			c.use()
+		}()
+	}
+}
+
 // Random windows of plain slices and buffers, against index arithmetic done by hand.
 func TestViewWindows(t *testing.T) {
 	onEveryDevice(t, func(t *testing.T, dev *shoal.Device) {

@@ -2,8 +2,10 @@ package core
 
 import (
 	"encoding/binary"
+	"fmt"
 	"math"
 	"math/bits"
+	"slices"
 	"time"
 	"unsafe"
 
@@ -88,7 +90,7 @@ func (d *Device) bind(o *op, grid [3]int, c Call) error {
 	l.frame, l.program = f, p
 	for _, bound := range f.buffers {
 		if wrong := d.checkOwner(bound.buffer); wrong != nil {
-			err = wrong
+			err = p.blame(bound.offset, wrong)
 		} else {
 			o.handles = append(o.handles, bound.buffer)
 		}
@@ -119,6 +121,14 @@ func (d *Device) bind(o *op, grid [3]int, c Call) error {
 		}
 	}
 	return nil
+}
+
+// blame adds to an error the parameter at an offset.
+func (p *program) blame(offset uintptr, err error) error {
+	if i := slices.IndexFunc(p.mems, func(m memField) bool { return m.offset == offset }); i >= 0 {
+		return fmt.Errorf("%w, given to %s as %s", err, p.name(), p.mems[i].name)
+	}
+	return err
 }
 
 func (d *Device) checkOwner(b *Buffer) error {
