@@ -168,6 +168,20 @@ func TestNothingDiffersSilently(t *testing.T) {
 	}
 }
 
+// PoCL 7 computes a value again after a barrier, loads and all, to save keeping it.
+func TestLoadsStayBeforeBarriers(t *testing.T) {
+	const load, store = "%1:i64 = load %900 %901 %902\n", "store %900 %903 %902 %1"
+	for _, c := range []struct {
+		version, body string
+		volatile      int
+	}{{"7.1", load + "barrier\n" + store, 1}, {"7.1", load + store, 0}, {"3.1+debian", load + "barrier\n" + store, 0}} {
+		m := traits{language: "OpenCL C 1.2 PoCL", version: c.version}
+		if text := clc.Emit(irtest.NewProgram(t, "", 1, "", c.body).Func, 1, m.dialect()).Source; strings.Count(text, "volatile") != c.volatile {
+			t.Errorf("PoCL %s needs %d volatile accesses in:\n%s", c.version, c.volatile, text)
+		}
+	}
+}
+
 func TestRefusedDevices(t *testing.T) {
 	for want, change := range map[string]func(*traits){
 		"1.2 is needed": func(m *traits) { m.language = "OpenCL C 1.1" },

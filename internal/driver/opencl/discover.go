@@ -117,6 +117,7 @@ func (t *traits) software() bool {
 func (t *traits) dialect() clc.Dialect {
 	ptx := t.vendor == vendorNVIDIA && t.has("cl_nv_compiler_options")
 	return clc.Dialect{OffsetBits: driver.OffsetBits, PTX: ptx, MinNaN: ptx && t.generation >= 8,
+		Reloads:    strings.Contains(t.language, "PoCL") && strings.HasPrefix(t.version, "7."),
 		WideDivide: t.floats&fpCorrectlyRounded == 0 && t.has("cl_khr_fp64")}
 }
 

@@ -30,6 +30,8 @@ type Dialect struct {
 	PTX bool
 	// MinNaN says that this assembly has a min and a max that keep a NaN.
 	MinNaN bool
+	// Reloads is for a compiler that may repeat a load after a barrier, unless it is volatile.
+	Reloads bool
 }
 
 // A Kernel is a program's text, and what its entry takes: a struct of 64-bit Words,
@@ -82,7 +84,7 @@ type emitter struct {
 	mems  map[*ir.Mem]int
 
 	ordersGroups   bool
-	globalBarriers map[*ir.Instr]bool
+	globalBarriers map[*ir.Instr]bool // which has every barrier
 
 	labels     map[*ir.Instr]int
 	jumped     map[string]bool // the labels that a goto names

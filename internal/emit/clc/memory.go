@@ -100,6 +100,7 @@ func (e *emitter) transferOf(in *ir.Instr) transfer {
 	// OpenCL 1.2 promises nothing between groups. In practice volatile passes the
 	// caches that are not coherent.
 	volatile := m.Space == ir.SpaceGlobal && !m.ReadOnly && e.ordersGroups
+	volatile = volatile || e.Reloads && in.Op == ir.OpLoad && len(e.globalBarriers) > 0 && !m.ReadOnly && (m.Space == ir.SpaceGlobal || m.Space == ir.SpaceShared)
 	t.place = "*(" + e.pointerTo(m, t.typeName, volatile) + ")" + e.address(in, in.Int)
 	return t
 }
