@@ -84,6 +84,18 @@ func (fl *flow) spreadDoubt(in *ir.Instr) (changed bool) {
 			fl.doubted[v.ID], changed = true, true
 		}
 	}
+	if passOn(in, func(to, from *ir.Value) { doubt(to, in.Target != nil && !fl.decisive[in] || fl.doubted[from.ID]) }) {
+		return changed
+	}
+	doubted := !in.Op.IsPure() || in.Op == ir.OpThreadID || slices.ContainsFunc(in.Args, func(v *ir.Value) bool { return fl.doubted[v.ID] })
+	for _, v := range in.Results {
+		doubt(v, doubted)
+	}
+	return changed
+}
+
+// passOn reports whether in is a jump or a construct, and calls f for each value that it hands on.
+func passOn(in *ir.Instr, f func(to, from *ir.Value)) bool {
 	switch {
 	case in.Target != nil:
 		receivers := in.Target.Results
@@ -91,21 +103,16 @@ func (fl *flow) spreadDoubt(in *ir.Instr) (changed bool) {
 			receivers = in.Target.Carried()
 		}
 		for i, v := range receivers {
-			doubt(v, !fl.decisive[in] || fl.doubted[in.Args[i].ID])
+			f(v, in.Args[i])
 		}
 	case in.Op.IsLoop():
 		for i, v := range in.Carried() {
-			if doubt(v, fl.doubted[in.Inits()[i].ID]); in.Op == ir.OpFor {
-				doubt(in.Results[i], fl.doubted[v.ID])
+			if f(v, in.Inits()[i]); in.Op == ir.OpFor {
+				f(in.Results[i], v)
 			}
 		}
-	case len(in.Regions) == 0:
-		doubted := !in.Op.IsPure() || in.Op == ir.OpThreadID || slices.ContainsFunc(in.Args, func(v *ir.Value) bool { return fl.doubted[v.ID] })
-		for _, v := range in.Results {
-			doubt(v, doubted)
-		}
 	}
-	return changed
+	return in.Target != nil || len(in.Regions) > 0
 }
 
 // control returns v as the condition or bound of a construct.

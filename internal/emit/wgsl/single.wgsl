@@ -165,8 +165,9 @@ fn forRounding(x: u32) -> f32 {
 	return bitcast<f32>((x & SIGN) | select(clamp(x & SIZE, 0x800000u, 0x4b000000u), 0u, (x & SIZE) == 0u));
 }
 
+// WGSL lets a zero have either sign.
 fn afterRounding(x: u32, whole: f32) -> u32 {
-	return select(x, (x & SIGN) | bitcast<u32>(whole), (x & SIZE) < 0x4b000000u);
+	return select(x, (x & SIGN) | (bitcast<u32>(whole) & SIZE), (x & SIZE) < 0x4b000000u);
 }
 
 fn signedWordToFloat(x: u32) -> u32 {

@@ -98,6 +98,9 @@ func (e *emitter) value(in *ir.Instr) string {
 	t, args := in.Result().Type, names(in.Args)
 	switch in.Op {
 	case ir.OpConst:
+		if t.IsFloat() && !e.options.Exact && !isFinite(ir.FloatValue(t, in.Int)) {
+			return opaque(t, literal(t, in.Int)) // a compiler may assume that there are none
+		}
 		return literal(t, in.Int)
 	case ir.OpParam:
 		return e.param(t, in.Int)
@@ -116,6 +119,9 @@ func (e *emitter) value(in *ir.Instr) string {
 	case ir.OpApprox:
 		return fromFloat(t, fill(estimates[in.Int], asFloat(t, args[0])))
 	case ir.OpMin, ir.OpMax:
+		if t == ir.F32 && !e.options.Exact && !e.strict[in.Result().ID] {
+			return fromFloat(t, fill(wordForms[in.Op], asFloat(t, args[0]), asFloat(t, args[1])))
+		}
 		if bits, ok := in.Args[1].Const(); ok && t == ir.F32 && !math.IsNaN(ir.FloatValue(t, bits)) {
 			if negative := math.Signbit(ir.FloatValue(t, bits)); negative == (in.Op == ir.OpMax) {
 				return fill("limitSize($x, $y)", args...)
@@ -135,34 +141,6 @@ func (e *emitter) value(in *ir.Instr) string {
 		}
 	}
 	return e.arithmetic(in.Op, in.Args[0].Type, args...)
-}
-
-// mayMerge reports whether an adapter's compiler could do harm by looking through
-// the i'th operand of in. They take x-x and x*0 for zero whatever x is, and (x+y)-y for
-// x, which undoes compensated sums and rounding by a large constant.
-func (e *emitter) mayMerge(in *ir.Instr, i int) bool {
-	v := in.Args[i]
-	bits, known := v.Const()
-	switch x := ir.FloatValue(v.Type, bits); {
-	case e.options.Exact, hardwareForms[in.Op] == "":
-		return false
-	case known:
-		return x == 0 && !in.Op.IsCompare() || math.IsInf(x, 0) || math.IsNaN(x)
-	case i == 1 && v == in.Args[0]:
-		return in.Op == ir.OpSub || in.Op == ir.OpDiv || in.Op.IsCompare()
-	case in.Op != ir.OpAdd && in.Op != ir.OpSub:
-		return false
-	}
-	constant := in.Args[0].Op() == ir.OpConst || in.Args[1].Op() == ir.OpConst
-	return v.Op() == ir.OpSub || v.Op() == ir.OpAdd && (in.Op == ir.OpSub || constant) || v.Op() == ir.OpFMA && constant
-}
-
-// opaque returns x in a form that says nothing of where it came from.
-func opaque(t *ir.Type, x string) string {
-	if t.Size == 8 {
-		return "(" + x + " ^ vec2u(zero))"
-	}
-	return "(" + x + " ^ zero)"
 }
 
 // arithmetic returns the expression of an op on operands of type t.

@@ -123,7 +123,7 @@ func (k *Kernel) AppendUniforms(data []byte, groups [2]uint32, offsets []uint32,
 // The numbers are dense, and a buffer's size is a multiple of 16.
 func (k *Kernel) Emit(buffers []int) (text string, writable []bool, err error) {
 	e := &emitter{Kernel: k, depth: 1, flow: analyze(k.f), places: map[*ir.Mem]place{}, flags: map[destination]string{},
-		globalBarriers: emit.GlobalBarriers(k.f)}
+		globalBarriers: emit.GlobalBarriers(k.f), strict: strictFloats(k.f)}
 	var module strings.Builder
 	words := firstOffset + len(k.Memories) + 2*k.params
 	fmt.Fprintf(&module, "@group(0) @binding(0) var<uniform> launch: array<vec4u, %d>;\n", (words+3)/4)
@@ -160,6 +160,7 @@ type emitter struct {
 
 	places         map[*ir.Mem]place
 	globalBarriers map[*ir.Instr]bool
+	strict         []bool // by value ID
 
 	breakables []*breakable
 	flags      map[destination]string

@@ -1,10 +1,12 @@
 package wgsl
 
 import (
+	"fmt"
 	"math"
 	"strings"
 	"testing"
 
+	"github.com/shoal/shoal/internal/ir"
 	"github.com/shoal/shoal/internal/ir/irtest"
 )
 
@@ -38,6 +40,35 @@ func TestLanesAgreeOnlyBeforeBarriers(t *testing.T) {
 		_, body, _ := strings.Cut(text, "fn main")
 		if n := strings.Count(body, "agreed("); err != nil || n != c.agrees {
 			t.Errorf("a branch %s: lanes agree %d times, want %d; %v\n%s", c.name, n, c.agrees, err, text)
+		}
+	}
+}
+
+func TestOnlyComputedFloatsGetTheAdaptersMin(t *testing.T) {
+	constant := func(x float64) string { return fmt.Sprint("const #", ir.FloatBits(ir.F32, x)) }
+	const load, sum = "load %900 %903 %902", "add %4 %4"
+	for _, c := range []struct {
+		first, each   string
+		exact, strict bool
+	}{
+		{constant(math.Inf(1)), sum, false, false},
+		{constant(math.Inf(1)), sum, true, true},
+		{constant(math.Inf(1)), "abs %4", false, true},
+		{constant(math.NaN()), sum, false, true},
+		{constant(0), sum, false, true},
+		{constant(0x1p-140), sum, false, true},
+		{load, sum, false, true},
+	} {
+		f := irtest.NewProgram(t, "", 64, "", "%1:f32 = "+c.first+`
+			%7:f32 = for ^0 #1 %903 %901 %1 (%2:i32 %3:f32) {
+				%4:f32 = load %900 %2 %902
+				%5:f32 = `+c.each+`
+				%6:f32 = min %3 %5
+				continue ^0 %6
+			}
+			store %900 %901 %902 %7`).Func
+		if text, _, err := New(f, Options{GroupSize: 64, Exact: c.exact}).Emit([]int{0}); err != nil || strings.Contains(text, "minFloat") != c.strict {
+			t.Errorf("%+v: %v\n%s", c, err, text)
 		}
 	}
 }
