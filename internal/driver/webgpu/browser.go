@@ -56,7 +56,8 @@ func requestAdapter() (js.Value, error) {
 }
 
 var limitNames = []string{"maxBufferSize", "maxStorageBufferBindingSize", "maxStorageBuffersPerShaderStage",
-	"maxComputeWorkgroupStorageSize", "maxComputeInvocationsPerWorkgroup", "maxComputeWorkgroupSizeX"}
+	"maxComputeWorkgroupStorageSize", "maxComputeInvocationsPerWorkgroup", "maxComputeWorkgroupSizeX",
+	"maxComputeWorkgroupSizeY", "maxComputeWorkgroupSizeZ"}
 
 // describe takes a GPUAdapter or a GPUDevice, and its GPUAdapterInfo if it has any.
 func describe(source, info js.Value) *adapter {
@@ -185,8 +186,8 @@ func (b *browser) releasePipeline(pipeline) {}
 func (b *browser) newPipeline(s shader) (pipeline, error) {
 	const computeStage = 4
 	entries := make([]any, len(s.bindings))
-	for i, kind := range s.bindings {
-		entries[i] = object{"binding": i, "visibility": computeStage, "buffer": object{"type": string(kind)}}
+	for i, each := range s.bindings {
+		entries[i] = object{"binding": i, "visibility": computeStage, "buffer": object{"type": string(each.kind), "minBindingSize": each.least}}
 	}
 	var p browserPipeline
 	var module, layout js.Value

@@ -11,6 +11,7 @@ import (
 type foreignKernel struct {
 	driver.Signature
 	pipeline pipeline
+	shader   shader // with the least sizes that are known to be enough, where the Signature has none
 }
 
 // maxGroupsAlong is what every adapter allows along an axis.
@@ -26,11 +27,11 @@ func (d *device) LoadForeign(f driver.Foreign) (driver.Code, driver.Signature, e
 	for _, p := range signature.Params {
 		switch {
 		case p.Value:
-			s.bindings = append(s.bindings, asUniform)
+			s.bindings = append(s.bindings, binding{kind: asUniform})
 		case p.ReadOnly:
-			s.bindings = append(s.bindings, asReadOnly)
+			s.bindings = append(s.bindings, binding{kind: asReadOnly})
 		default:
-			s.bindings = append(s.bindings, asWritable)
+			s.bindings = append(s.bindings, binding{kind: asWritable})
 		}
 	}
 	if len(s.bindings) == 0 {
@@ -40,7 +41,7 @@ func (d *device) LoadForeign(f driver.Foreign) (driver.Code, driver.Signature, e
 	if err != nil {
 		return nil, signature, fmt.Errorf("%w: %w", driver.ErrBuild, err)
 	}
-	return &foreignKernel{signature, p}, signature, nil
+	return &foreignKernel{signature, p, s}, signature, nil
 }
 
 // check finds what would make a dispatch invalid, which would lose the device.
@@ -62,6 +63,37 @@ func (k *foreignKernel) check(l *driver.ForeignLaunch) error {
 	return nil
 }
 
+// boundBytes returns the size of the i'th argument's binding.
+func (k *foreignKernel) boundBytes(args []driver.ForeignArg, i int) int64 {
+	if value := args[i].Value; value != nil {
+		return roundUp(int64(len(value))+bufferAlign, bindingAlign)
+	}
+	return max(roundUp(args[i].Size, 4), roundUp(k.Params[i].Least, 4), 4)
+}
+
+// checkSizes is for the types that Describe could not measure. Only the adapter's
+// compiler can say whether a binding is large enough for those, so it is asked about
+// each that is smaller than any before.
+func (d *device) checkSizes(k *foreignKernel, args []driver.ForeignArg) error {
+	asked, news := k.shader, false
+	asked.bindings = slices.Clone(asked.bindings)
+	for i, b := range asked.bindings {
+		if size := k.boundBytes(args, i); k.Params[i].Least == 0 && (b.least == 0 || size < b.least) {
+			asked.bindings[i].least, news = size, true
+		}
+	}
+	if !news {
+		return nil
+	}
+	p, err := d.gpu.newPipeline(asked)
+	if err != nil {
+		return fmt.Errorf("%w: %s: an argument is too small for its binding: %w", driver.ErrRange, k.Name, err)
+	}
+	d.gpu.releasePipeline(p)
+	k.shader = asked
+	return nil
+}
+
 // bindsInPlace reports whether the i'th argument needs no copy. A binding is whole
 // words at a round offset, and a buffer that one may write is in no other.
 func (k *foreignKernel) bindsInPlace(args []driver.ForeignArg, i int) bool {
@@ -79,19 +111,20 @@ func (s *stream) dispatchForeign(k *foreignKernel, l *driver.ForeignLaunch) erro
 		return err
 	}
 	return s.add(func() error {
+		if err := s.checkSizes(k, l.Args); err != nil {
+			return err
+		}
 		var values []byte
 		var copied []int
 		bindings := make([]span, len(l.Args))
 		for i, arg := range l.Args {
-			switch {
+			switch size := k.boundBytes(l.Args, i); {
 			case arg.Value != nil:
-				size := roundUp(int64(len(arg.Value))+bufferAlign, bindingAlign)
 				bindings[i] = s.uniforms.slice(int64(len(values)), size)
 				values = append(append(values, arg.Value...), make([]byte, size-int64(len(arg.Value)))...)
 			case k.bindsInPlace(l.Args, i):
 				bindings[i] = s.spanOf(arg.Memory)
 			default:
-				size := max(roundUp(arg.Size, 4), roundUp(k.Params[i].Least, 4), 4)
 				scratch, err := s.needScratch(1+i, size) // the first is move's
 				if err != nil {
 					return err

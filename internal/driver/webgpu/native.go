@@ -194,9 +194,9 @@ func (n *native) newPipeline(s shader) (p pipeline, err error) {
 
 func (n *native) compile(s shader) (pipeline, error) {
 	entries := make([]layoutEntry, len(s.bindings))
-	for i, kind := range s.bindings {
-		entries[i] = layoutEntry{binding: uint32(i), visibility: computeStage,
-			kind: map[bindingKind]uint32{asUniform: uniformBinding, asReadOnly: readOnlyBinding, asWritable: writableBinding}[kind]}
+	for i, b := range s.bindings {
+		entries[i] = layoutEntry{binding: uint32(i), visibility: computeStage, least: uint64(b.least),
+			kind: map[bindingKind]uint32{asUniform: uniformBinding, asReadOnly: readOnlyBinding, asWritable: writableBinding}[b.kind]}
 	}
 	p, before := new(nativePipeline), n.compileError.Load()
 	text := &wgslSource{chain{kind: typeShaderSourceWGSL}, viewOf(s.source)}

@@ -127,7 +127,11 @@ type stringView struct {
 	length uintptr
 }
 
-func viewOf(s string) stringView { return stringView{unsafe.StringData(s), uintptr(len(s))} }
+// viewOf mends text that is not UTF-8, as a browser does. The library would misread it.
+func viewOf(s string) stringView {
+	s = strings.ToValidUTF8(s, "\uFFFD")
+	return stringView{unsafe.StringData(s), uintptr(len(s))}
+}
 
 func (s stringView) String() string {
 	if s.data == nil {
@@ -217,7 +221,8 @@ type layoutEntry struct {
 	visibility uint64
 	_          uintptr
 	kind, _    uint32
-	_          [9]uint64
+	least      uint64
+	_          [8]uint64
 }
 
 type pipelineDescriptor struct {

@@ -73,7 +73,12 @@ type (
 // A shader is a module, its entry, and how that takes each binding of group 0.
 type shader struct {
 	source, entry string
-	bindings      []bindingKind
+	bindings      []binding
+}
+
+type binding struct {
+	kind  bindingKind
+	least int64 // bytes; a shader that needs more is refused, unless this is 0
 }
 
 // A bindingKind is a GPUBufferBindingType.
@@ -87,9 +92,9 @@ const (
 
 // ownShader describes one of Shoal's, which has a uniform buffer and then storage buffers.
 func ownShader(source string, writable []bool) shader {
-	s := shader{source, "main", []bindingKind{asUniform}}
+	s := shader{source, "main", []binding{{kind: asUniform}}}
 	for _, w := range writable {
-		s.bindings = append(s.bindings, map[bool]bindingKind{false: asReadOnly, true: asWritable}[w])
+		s.bindings = append(s.bindings, binding{kind: map[bool]bindingKind{false: asReadOnly, true: asWritable}[w]})
 	}
 	return s
 }

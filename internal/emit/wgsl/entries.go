@@ -14,36 +14,37 @@ import (
 const attributes = `((?:@\s*\w+\s*(?:\((?:[^()]|\([^()]*\))*\))?\s*)+)`
 
 var (
-	commentMark = lazy.Regexp(`//|/\*|\*/|\n`)
-	entryHead   = lazy.Regexp(attributes + `fn\s+([^\s(]+)`)
-	resource    = lazy.Regexp(attributes + `var\s*(?:<([^>]*)>)?\s*([^\s:]+)\s*:([^;]*);`)
-	structure   = lazy.Regexp(`\bstruct\s+([^\s{]+)\s*\{([^}]*)\}`)
+	entryHead = lazy.Regexp(attributes + `fn\s+([^\s(]+)`)
+	resource  = lazy.Regexp(attributes + `var\s*(?:<([^>]*)>)?\s*([^\s:]+)\s*:([^;]*);`)
+	structure = lazy.Regexp(`\bstruct\s+([^\s{]+)\s*\{([^}]*)\}`)
 )
+
+// lineBreaks are all that end a line of WGSL.
+const lineBreaks = "\n\v\f\r\u0085\u2028\u2029"
 
 // withoutComments follows WGSL, whose block comments nest.
 func withoutComments(text string) string {
 	var code strings.Builder
-	from, depth, inLine := 0, 0, false
-	for _, at := range commentMark().FindAllStringIndex(text, -1) {
-		if depth == 0 && !inLine {
-			code.WriteString(text[from:at[0]] + " ")
+	for depth := 0; text != ""; {
+		skip, kept := 1, " "
+		switch {
+		case strings.HasPrefix(text, "/*"):
+			skip, depth = 2, depth+1
+		case depth > 0 && strings.HasPrefix(text, "*/"):
+			skip, depth = 2, depth-1
+		case depth > 0:
+		case strings.HasPrefix(text, "//"):
+			if skip = strings.IndexAny(text, lineBreaks); skip < 0 {
+				skip = len(text)
+			}
+		default:
+			kept = text[:1]
 		}
-		switch mark := text[at[0]:at[1]]; {
-		case inLine:
-			inLine = mark != "\n"
-		case mark == "/*":
-			depth++
-		case mark == "*/":
-			depth = max(depth-1, 0)
-		case mark == "//":
-			inLine = depth == 0
-		}
-		from = at[1]
+		code.WriteString(kept)
+		text = text[skip:]
 	}
-	if depth == 0 && !inLine {
-		code.WriteString(text[from:])
-	}
-	return code.String()
+	// The patterns know only some of WGSL's blanks.
+	return strings.NewReplacer("\v", " ", "\u0085", " ", "\u200e", " ", "\u200f", " ", "\u2028", " ", "\u2029", " ").Replace(code.String())
 }
 
 // attribute returns the arguments of one of a list's attributes, if they are literals.
