@@ -1,8 +1,11 @@
 package front
 
 import (
+	"go/ast"
 	"go/types"
 	"strings"
+
+	"github.com/shoal/shoal/internal/front/load"
 )
 
 // screenParameter refuses the kernel parameters that newcomers reach for, which
@@ -39,4 +42,21 @@ func (f *function) screenFunction(pkg, name string) {
 	case pkg == ShoalPath && (strings.HasPrefix(name, "New") && strings.Contains(name, "View") || name == "FromRows" || name == "FromPlanes"):
 		f.refuse(Invalid, "a kernel cannot call shoal.%s; make the view on the host, and pass it as an argument", name)
 	}
+}
+
+// usesAlgo refuses d if it names a function of package algo. That would otherwise
+// show only as type errors in algo, whose generated file the front end does not read.
+func (c *compiler) usesAlgo(d *load.Decl) (uses bool) {
+	const algo = ShoalPath + "/algo"
+	if d.Pkg.Path == algo {
+		return false
+	}
+	for n := range ast.Preorder(d.Node) {
+		id, _ := n.(*ast.Ident)
+		if fn, ok := d.Pkg.Info.Uses[id].(*types.Func); ok && fn.Pkg() != nil && fn.Pkg().Path() == algo {
+			c.report(id.Pos(), Invalid, "a kernel cannot call algo.%s, which launches kernels; call it on the host, or write a loop", fn.Name())
+			uses = true
+		}
+	}
+	return uses
 }

@@ -288,6 +288,10 @@ func (c *compiler) valid(d *load.Decl) bool {
 		return ok || !known
 	}
 	c.validity[d] = true // for cycles
+	if c.usesAlgo(d) {
+		c.validity[d] = false
+		return false
+	}
 	ok = len(d.Errors) == 0
 	for _, err := range d.Errors {
 		if err.Msg == "undefined: C" {

@@ -13,8 +13,9 @@ func TestAdviceForNewcomers(t *testing.T) {
 		{"func d(t shoal.Thread, x string) {}", "take a []byte"},
 		{"func e(t shoal.Thread) float32 { return rand.Float32() }", "shoal/rand"},
 		{"func f(t shoal.Thread, x []int) { shoal.NewView2D[int](x, 1, 1) }", "make the view on the host"},
+		{"func g(t shoal.Thread, x []int) { algo.Sort(nil, nil, x) }", "algo.Sort, which launches kernels"},
 	}
-	text := "package m\nimport \"math/rand/v2\"\n"
+	text := "package m\nimport \"math/rand/v2\"\nimport \"github.com/shoal/shoal/algo\"\n"
 	for _, k := range kernels {
 		text += "//shoal:kernel\n" + k[0] + "\n"
 	}
