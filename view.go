@@ -9,7 +9,7 @@ import "fmt"
 // Its methods work in kernels and on the host, where they panic as a kernel would
 // fault. The host cannot call At, Set or Ptr on a view of a buffer.
 type View2D[T any] struct {
-	// Generated files hold this layout, so it never changes. See also core.View.
+	// Generated files hold this layout, so it never changes. See also core.viewHeader.
 	data   []T
 	offset int
 	x, y   axis

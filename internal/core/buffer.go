@@ -118,6 +118,11 @@ func (b *Buffer) As(elem Elem) (*Buffer, error) {
 	})
 }
 
+// Overlaps reports whether two handles, which may be nil, share a byte.
+func Overlaps(a, b *Buffer) bool {
+	return a.valid() && b.valid() && a.hold.block == b.hold.block && a.memory.Overlaps(b.memory)
+}
+
 // Retain returns another owning handle to b's range.
 func (b *Buffer) Retain() (*Buffer, error) {
 	return b.derive(func(d *Device) (*Buffer, error) { return d.newOwner(b.hold.block, b.memory, b.length), nil })

@@ -9,13 +9,13 @@ import (
 	"github.com/shoal/shoal/internal/driver"
 )
 
-// A View mirrors the start of shoal.View2D and shoal.View3D, whose axes follow.
+// A viewHeader mirrors the start of shoal.View2D and shoal.View3D, whose axes follow.
 //
 // Every element of a view lies within its data, and compiled kernels rely on that.
 // A view of a buffer has the *Buffer as the address of data, with no length: so
 // the collector sees it, Go cannot index it, and to the compiler it is a slice.
 // Any other data with no length is nil.
-type View struct {
+type viewHeader struct {
 	data   sliceHeader
 	offset int // of element (0, 0)
 }
@@ -23,7 +23,7 @@ type View struct {
 // An Axis is one of a view's. Its stride counts elements.
 type Axis struct{ Size, Stride int }
 
-func (v *View) axes(rank int) []Axis {
+func (v *viewHeader) axes(rank int) []Axis {
 	return unsafe.Slice((*Axis)(unsafe.Add(unsafe.Pointer(v), unsafe.Sizeof(*v))), rank)
 }
 

@@ -64,7 +64,7 @@ func (l *frameLayout) list(t reflect.Type, offset uintptr) {
 	}
 }
 
-func (f *Frame) viewAt(s sliceField) *View { return (*View)(unsafe.Add(f.args, s.offset)) }
+func (f *Frame) viewAt(s sliceField) *viewHeader { return (*viewHeader)(unsafe.Add(f.args, s.offset)) }
 
 func (f *Frame) sliceAt(s sliceField) *sliceHeader {
 	return (*sliceHeader)(unsafe.Add(f.args, s.offset))
@@ -109,9 +109,9 @@ func (f *Frame) cut(r reach) {
 	b := v.data.buffer()
 	switch {
 	case b == nil && n == 0:
-		*v = View{}
+		*v = viewHeader{}
 	case b == nil:
-		*v = View{sliceHeader{unsafe.Add(v.data.data, r.lo*r.elemSize), n, n}, v.offset - r.lo}
+		*v = viewHeader{sliceHeader{unsafe.Add(v.data.data, r.lo*r.elemSize), n, n}, v.offset - r.lo}
 	default:
 		// If b is closed, the launch will say so.
 		if n < b.length {

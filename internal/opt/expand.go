@@ -157,8 +157,8 @@ func (e *expander) call(fn function, signature *ir.Type, args []value) []value {
 		f.depth = e.frame.depth + 1
 	}
 	// A helper may rightly be reached again through a func value, so recursion shows only as depth.
-	if f.depth > MaxCallDepth {
-		e.refuse("calls nest more than %d deep: a kernel cannot recurse, so write a loop with its own stack", MaxCallDepth)
+	if f.depth > maxCallDepth {
+		e.refuse("calls nest more than %d deep: a kernel cannot recurse, so write a loop with its own stack", maxCallDepth)
 	}
 	e.frame = f
 	e.define(body.Body.Params, args)
@@ -180,7 +180,7 @@ func (e *expander) sequence(r *ir.Region) {
 		}
 		if e.budget--; e.budget < 0 {
 			e.refuse("the kernel has more than %d instructions once its calls are inlined: "+
-				"call a large helper from one place in a loop, or split the kernel", MaxInlined)
+				"call a large helper from one place in a loop, or split the kernel", maxInlined)
 		}
 		region, before := e.region, len(e.region.Instrs)
 		e.define(in.Results, e.instr(in, e.operands(in.Args)))
@@ -199,8 +199,8 @@ func (e *expander) instr(in *ir.Instr, args []value) []value {
 			defer func() { e.loops-- }()
 		}
 		// Several passes look through all that a construct holds.
-		if e.depth > MaxDepth || e.loops > MaxLoopDepth {
-			e.refuse("once its calls are inlined, the kernel nests more than %d loops, or %d levels in all: flatten it, or split it", MaxLoopDepth, MaxDepth)
+		if e.depth > maxDepth || e.loops > maxLoopDepth {
+			e.refuse("once its calls are inlined, the kernel nests more than %d loops, or %d levels in all: flatten it, or split it", maxLoopDepth, maxDepth)
 		}
 		h := head{op: in.Op, args: slices.Concat(args...), results: e.flatten(results), step: in.Int}
 		return e.split(results, e.nest(h, func(self *ir.Instr, arm int, params []*ir.Value) {

@@ -29,7 +29,7 @@ func Link(src Source, opts LinkOptions) (p *Program, err error) {
 		}
 	}()
 	p = &Program{}
-	e := &expander{layouts: layouts{}, program: p, library: opts.Library, exact: opts.Exact, language: src.Language, budget: MaxInlined,
+	e := &expander{layouts: layouts{}, program: p, library: opts.Library, exact: opts.Exact, language: src.Language, budget: maxInlined,
 		modules: map[*ir.Module]map[string]*ir.Func{}, globals: map[*ir.Global]*ir.Mem{},
 		strings: map[string]int64{}, declared: map[*ir.Mem]place{}, doubles: map[*ir.Instr]ir.Pos{},
 		text: &ir.Mem{Space: ir.SpaceConst, Align: 16, ReadOnly: true},
@@ -232,8 +232,8 @@ func (e *expander) checkPrivateSize(f *ir.Func) {
 	private := slices.DeleteFunc(f.Mems(), func(m *ir.Mem) bool { return m.Space != ir.SpacePrivate })
 	var total int64
 	for _, m := range private {
-		if total += m.Size; total > MaxPrivateBytes {
-			panic(e.declared[m].refusal("a thread's variables need more than %d bytes: keep large data in a slice argument", MaxPrivateBytes))
+		if total += m.Size; total > maxPrivateBytes {
+			panic(e.declared[m].refusal("a thread's variables need more than %d bytes: keep large data in a slice argument", maxPrivateBytes))
 		}
 	}
 }

@@ -111,7 +111,7 @@ func (p spot) join(q spot) spot {
 
 // A past is what a cell may have done on its way to some point.
 type past struct {
-	spots  [ir.SpaceShared + 1]spot // of telling atomics
+	spots   [ir.SpaceShared + 1]spot // of telling atomics
 	touches map[touch]bool
 	learnt  bool // the result of an atomic
 }

@@ -98,9 +98,9 @@ func (r *Refusal) Error() string {
 
 // Limits past which a kernel is refused.
 const (
-	MaxInlined      = 250_000   // instructions of source IR, once every call is inlined
-	MaxCallDepth    = 200       // calls inside one another
-	MaxDepth        = 2000      // branches, loops and calls inside one another, once inlined
-	MaxLoopDepth    = 200       // loops among those
-	MaxPrivateBytes = 128 << 10 // of variables that cannot live in registers
+	maxInlined      = 250_000   // instructions of source IR, once every call is inlined
+	maxCallDepth    = 200       // calls inside one another
+	maxDepth        = 2000      // branches, loops and calls inside one another, once inlined
+	maxLoopDepth    = 200       // loops among those
+	maxPrivateBytes = 128 << 10 // of variables that cannot live in registers
 )
