@@ -112,6 +112,25 @@ func TestBufferOver4GiB(t *testing.T) {
 			ok(t, shoal.Copy(must(b.Slice(n-8, n-6)), must(b.Slice(n-3, n-1))))
 			holds(t, must(b.Slice(n-9, n)), 0, 1, 2, 0, 0, 0, 1, 2, 0)
 			holds(t, must(b.Slice(91, 100)), repeat[byte](0, 9)...)
+
+			// An offset that is cut to 32 bits, signed or not, would land elsewhere.
+			for _, edge := range []int{1 << 31, 1 << 32} {
+				at := func(lo, hi int) *shoal.Buffer[byte] { return must(b.Slice(edge+lo, edge+hi)) }
+				ok(t, at(-1, 2).Fill(3))
+				ok(t, at(3, 4).Fill(4))
+				ok(t, must(shoal.As[uint32](at(4, 8))).Fill(0x08070605))
+				ok(t, b.Write(edge+8, []byte{9}))
+				ok(t, shoal.Copy(at(10, 14), at(-2, 2)))
+				holds(t, at(-2, 15), 0, 3, 3, 3, 0, 4, 5, 6, 7, 8, 9, 0, 0, 3, 3, 3, 0)
+			}
+			holds(t, must(b.Slice(0, 15)), repeat[byte](0, 15)...)
+			if dev.Info().GPU { // whose pool keeps a buffer this large
+				ok(t, b.Close())
+				b = must(shoal.Make[byte](dev, n))
+				for _, at := range []int{1<<31 - 2, 1<<32 - 2, n - 17} {
+					holds(t, must(b.Slice(at, at+17)), repeat[byte](0, 17)...)
+				}
+			}
 		}); stderr != "" {
 			t.Error(stderr)
 		}

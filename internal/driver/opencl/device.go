@@ -16,7 +16,8 @@ import (
 type device struct {
 	model
 	context uintptr
-	piece   int64 // maxPiece, except in tests
+	piece   int64  // maxPiece, except in tests
+	filler  kernel // built when it is first needed
 
 	mu          sync.Mutex
 	allocations map[uintptr]allocation // by handle
@@ -193,7 +194,7 @@ func (d *device) Control(f func(context, stream uintptr)) (err error) {
 }
 
 func (d *device) Close() error {
-	var errs []error
+	errs := []error{d.filler.release()}
 	for k := range d.kernels {
 		errs = append(errs, k.release())
 	}

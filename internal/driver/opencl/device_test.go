@@ -107,7 +107,7 @@ func TestLongCommandsGoInPieces(t *testing.T) {
 	onHost := func(data []byte) driver.Memory { return driver.HostMemory(unsafe.Pointer(&data[0]), int64(len(data))) }
 	want, got := make([]byte, m.Size), make([]byte, m.Size)
 	for _, pattern := range [][]byte{{1}, {2, 3}, {4, 5, 6, 7}} {
-		for _, c := range [][2]int{{0, 1}, {1, 2}, {1, 3}, {0, piece}, {1, piece + 1}, {3, piece + 2}} {
+		for _, c := range [][2]int{{0, 1}, {1, 2}, {1, 3}, {0, piece}, {1, piece + 1}, {3, piece + 2}, {piece + 1, 1}, {piece + 15, 18}} {
 			at, n := c[0]*len(pattern), c[1]*len(pattern)
 			rand.NewChaCha8([32]byte{byte(at), byte(n)}).Read(want)
 			ok(t, errors.Join(s.Copy(m, onHost(want)), s.Fill(m.Slice(int64(at), int64(n)), pattern),

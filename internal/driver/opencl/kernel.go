@@ -121,6 +121,10 @@ func (d *device) build(k *kernel, groupSize int) (err error) {
 	return k.setBuffer(len(k.Buffers), k.constants)
 }
 
+func (k *kernel) setWords() error {
+	return call(clSetKernelArg, k.handle, 0, uintptr(8*len(k.words)), uintptr(unsafe.Pointer(&k.words[0])))
+}
+
 func (k *kernel) setBuffer(i int, handle uintptr) error {
 	k.buffer = handle
 	return call(clSetKernelArg, k.handle, uintptr(1+i), unsafe.Sizeof(handle), uintptr(unsafe.Pointer(&k.buffer)))
@@ -150,7 +154,7 @@ func (k *kernel) setArguments(params []uint64, memories []driver.Memory) error {
 	for _, i := range k.Words {
 		k.words = append(k.words, params[i])
 	}
-	err := call(clSetKernelArg, k.handle, 0, uintptr(8*len(k.words)), uintptr(unsafe.Pointer(&k.words[0])))
+	err := k.setWords()
 	for i := 0; err == nil && i < len(memories); i++ {
 		err = k.setBuffer(i, memories[i].Handle)
 	}

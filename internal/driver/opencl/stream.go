@@ -21,7 +21,7 @@ type stream struct {
 	queue    uintptr
 	urgent   bool
 	memories []driver.Memory // scratch for Dispatch
-	pattern  [4]byte         // and for Fill
+	pattern  uint32          // and for Fill
 
 	mu  sync.Mutex
 	end marker
@@ -51,8 +51,7 @@ func (s *stream) enqueue(f *clib.Func, args ...uintptr) error {
 // flush starts the commands, which a driver may otherwise hold back for ever.
 func (s *stream) flush(err error) error { return cmp.Or(err, call(clFlush, s.queue)) }
 
-// maxPiece is the most that one command moves. NVIDIA's driver never ends a fill of
-// more than 2³¹ bytes.
+// maxPiece is the most that one command moves. Drivers may count in 32 bits.
 const maxPiece = 1 << 30
 
 // inPieces calls f for each piece of size bytes, until it fails.
@@ -87,26 +86,6 @@ func (s *stream) Copy(dst, src driver.Memory) error {
 	return s.flush(s.device.inPieces(dst.Size, func(at, n int64) error {
 		return s.enqueue(clEnqueueCopyBuffer, src.Handle, dst.Handle, uintptr(src.Offset())+uintptr(at), uintptr(dst.Offset())+uintptr(at), uintptr(n))
 	}))
-}
-
-func (s *stream) Fill(m driver.Memory, pattern []byte) error {
-	const word = int64(len(s.pattern))
-	for i := range s.pattern {
-		s.pattern[i] = pattern[i%len(pattern)]
-	}
-	fill := func(from, to, width int64) error {
-		return s.device.inPieces(to-from, func(at, n int64) error {
-			return s.enqueue(clEnqueueFillBuffer, m.Handle, uintptr(unsafe.Pointer(&s.pattern)), uintptr(width), uintptr(m.Offset())+uintptr(from+at), uintptr(n))
-		})
-	}
-	// Drivers store one pattern at a time, so it is made a word wherever that costs no
-	// more commands, or the fill is long.
-	narrow, head := int64(len(pattern)), int64(-m.Offset()%uint64(word))
-	tail := head + (m.Size-head)&^(word-1)
-	if tail-head < m.Size && m.Size < s.device.piece/256 {
-		return s.flush(fill(0, m.Size, narrow))
-	}
-	return s.flush(cmp.Or(fill(0, head, narrow), fill(head, tail, word), fill(tail, m.Size, narrow)))
 }
 
 func (s *stream) Dispatch(d *driver.Dispatch) (err error) {
