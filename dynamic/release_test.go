@@ -1,6 +1,7 @@
 package dynamic_test
 
 import (
+	"errors"
 	"fmt"
 	"runtime"
 	"sync/atomic"
@@ -88,6 +89,24 @@ func TestPipelinesLetGoOfClosedKernels(t *testing.T) {
 	ok(t, p.Close())
 	c.awaitNone(t, func() {})
 	runtime.KeepAlive(k)
+}
+
+func TestFusedCodeGoesWithItsProducer(t *testing.T) {
+	c := &counter{Driver: interp.Driver{}}
+	dev, out, one := open(t, c.use), make([]int, 1), shoal.Grid(1)
+	lasting := must(dynamic.Compile(marked + "func f(t shoal.Thread, x []int) int { return -x[t.X] }"))
+	for i := range 3 {
+		k := must(dynamic.Compile(fmt.Sprintf(marked+"func f(t shoal.Thread) int { return %d }", i)))
+		p := must(dev.Record(func(r *shoal.Recorder) {
+			between := shoal.Temp[int](r, 1)
+			r.Launch(one, must(k.Call(between)))
+			r.Launch(one, must(lasting.Call(out, between)))
+		}))
+		ok(t, errors.Join(p.Run(ctx), p.Close(), k.Close()))
+		equal(t, []int{out[0], int(dev.Stats().Launches)}, []int{-i, i + 1})
+	}
+	c.awaitNone(t, runtime.GC)
+	runtime.KeepAlive(lasting)
 }
 
 // numbered compiles and runs a kernel whose code and types are like no other's.

@@ -34,7 +34,7 @@ const (
 	maxFusedElement = 64 // bytes, so that its scalars stay in registers
 	maxFusedSize    = 8000
 	maxFusedParams  = 256 // so a chain is fused in short runs, since each link copies the run so far
-	maxFusions      = 256 // remembered for a consumer
+	maxFusions      = 256 // remembered by a kernel
 )
 
 // Producer returns nil unless the launch is one.
@@ -180,12 +180,17 @@ func (f *Fusion) Launch() (*Kernel, Args, error) {
 		args.Mems[i].Alias = i
 	}
 
-	k, key := f.consumer, fmt.Sprint(p.kernel.ID, f.how)
+	// The newer kernel remembers it, so that those which a service compiles take their
+	// fusions with them, and do not leave them with a library's.
+	k, key := f.consumer, fmt.Sprint(f.consumer.ID, p.kernel.ID, f.how)
+	if p.kernel.ID > k.ID {
+		k = p.kernel
+	}
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if k.fusions[key] == nil {
-		consumer, producer, how := k.apart.Program, p.kernel.apart.Program, f.how
-		fused, err := newKernel(k.Name, func(same []int) (*opt.Program, error) { return opt.Fuse(consumer, producer, how, same), nil })
+		consumer, producer, how := f.consumer.apart.Program, p.kernel.apart.Program, f.how
+		fused, err := newKernel(f.consumer.Name, func(same []int) (*opt.Program, error) { return opt.Fuse(consumer, producer, how, same), nil })
 		if err != nil {
 			return nil, args, err
 		}

@@ -33,7 +33,7 @@ type Kernel struct {
 	mu      *sync.Mutex // a copy of the kernel shares it, as it does the maps
 	bases   map[string]*base
 	proofs  map[string]*proof  // of apart, for InPlace and Overwrites
-	fusions map[string]*Kernel // in which it is the consumer
+	fusions map[string]*Kernel // with older kernels
 }
 
 // Args are the arguments of one launch.
