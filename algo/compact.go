@@ -68,10 +68,12 @@ func compact[T, F any, D shoal.Mem[T], C shoal.Mem[int], X shoal.Mem[T], K shoal
 	j.requireLen("keep", lenOf[F](flags), n)
 	j.require(room >= n, shoal.ErrRange, func() string { return fmt.Sprintf("dst has %d elements, and must have room for all %d", room, n) })
 	j.require(!shoal.Overlaps[T, T](dst, x) && !shoal.Overlaps[T, F](dst, flags), shoal.ErrOverlap, func() string { return "dst overlaps what is compacted" })
-	switch {
+	switch tiles := tilesOf(n, compactTile); {
 	case j.err != nil:
 	case n <= compactTile:
 		moveKept[T](j, dst, count, x, flags, []int(nil), keep)
+	case (!ownFlags || !travels[F](j, flags)) && j.relays(tiles, 0):
+		j.groups(tiles, lanes, compactRelayedCall[T, F](dst, count, x, flags, scratch[post[int]](j, tiles), keep))
 	case !travels[F](j, flags):
 		moveKept[T](j, dst, count, x, flags, countKept(j, flags, keep), keep)
 	case ownFlags:
@@ -104,27 +106,7 @@ func moveKept[T, F any, D shoal.Mem[T], C shoal.Mem[int], X shoal.Mem[T], K shoa
 	}
 }
 
-const (
-	perLane     = 16
-	compactTile = perLane * lanes
-	subgroups   = lanes / shoal.SubgroupSize
-)
-
-// withTile calls f with the number of elements in the tile that starts at first.
-// The copy of f for a whole tile knows it, and needs no guards.
-func withTile(first, size, n int, f func(size int)) {
-	if first+size <= n {
-		f(size)
-	} else {
-		f(n - first)
-	}
-}
-
-// ownPlace returns the place in a tile of a lane's k'th element. Each subgroup has
-// a stretch of the tile, and goes through it one row of lanes at a time.
-func ownPlace(lane, k int) int {
-	return (lane/shoal.SubgroupSize*perLane+k)*shoal.SubgroupSize + lane%shoal.SubgroupSize
-}
+const compactTile = perLane * lanes
 
 // countTile counts what a tile keeps. Each of width lanes takes so many neighbours at a time.
 func countTile[F any](l shoal.Lane, tile, width, neighbours int, counts []int, flags []F, keep func(F) bool, total *uint32) {
@@ -164,12 +146,25 @@ func endBefore(tile int, ends []int) int {
 	return 0
 }
 
-// compactTogether ranks a row's elements by a ballot, so each row's stores are neighbours.
-//
 //shoal:kernel group=lanes
 func compactTogether[T, F any](l shoal.Lane, dst []T, count []int, x []T, flags []F, ends []int, keep func(F) bool, totals *shoal.Shared[[subgroups]uint32]) {
-	lane, first := l.Local.X, l.Group.X*compactTile
-	at := endBefore(l.Group.X, ends)
+	start := endBefore(l.Group.X, ends)
+	moveTile(l, dst, count, x, flags, l.Group.X, keep, &totals.V, func() int { return start })
+}
+
+//shoal:kernel group=lanes
+func compactRelayed[T, F any](l shoal.Lane, dst []T, count []int, x []T, flags []F, posts []post[int], keep func(F) bool,
+	totals *shoal.Shared[[subgroups]uint32], r *shoal.Shared[relay[int]]) {
+	tile := r.V.claim(l, posts)
+	moveTile(l, dst, count, x, flags, tile, keep, &totals.V, func() int {
+		return r.V.pass(l, posts, tile, 0, add[int], func() int { return int(sumBefore(&totals.V, subgroups)) })
+	})
+}
+
+// moveTile ranks a row's elements by a ballot, so each row's stores are neighbours.
+// It asks where the tile's output starts once totals holds what each subgroup keeps.
+func moveTile[T, F any](l shoal.Lane, dst []T, count []int, x []T, flags []F, tile int, keep func(F) bool, totals *[subgroups]uint32, start func() int) {
+	lane, first := l.Local.X, tile*compactTile
 	var own [perLane]T
 	var kept uint32 // a bit for each
 	withTile(first, compactTile, len(x), func(size int) {
@@ -188,10 +183,10 @@ func compactTogether[T, F any](l shoal.Lane, dst []T, count []int, x []T, flags 
 		ranks[k], total = total+countBelow(l, row), total+uint32(bits.OnesCount32(row))
 	}
 	if l.SubgroupIndex() == 0 {
-		totals.V[lane/shoal.SubgroupSize] = total
+		totals[lane/shoal.SubgroupSize] = total
 	}
 	l.Barrier()
-	at += int(sumBefore(&totals.V, lane/shoal.SubgroupSize))
+	at := start() + int(sumBefore(totals, lane/shoal.SubgroupSize))
 	if lane == lanes-1 && first+compactTile >= len(x) {
 		count[0] = at + int(total)
 	}
@@ -201,21 +196,6 @@ func compactTogether[T, F any](l shoal.Lane, dst []T, count []int, x []T, flags 
 			dst[to] = v
 		}
 	}
-}
-
-// countBelow returns how many of the lanes in a subgroup's mask come before this one.
-func countBelow(l shoal.Lane, mask uint32) uint32 {
-	return uint32(bits.OnesCount32(mask & (1<<uint32(l.SubgroupIndex()) - 1)))
-}
-
-// sumBefore returns the sum of the totals of the subgroups before one.
-func sumBefore(totals *[subgroups]uint32, subgroup int) (sum uint32) {
-	for i, total := range totals {
-		if i < subgroup {
-			sum += total
-		}
-	}
-	return sum
 }
 
 // compactAlone stores every element and moves on only past those that it keeps,

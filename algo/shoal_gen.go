@@ -72,7 +72,7 @@ func compactTogetherCall[T any, F any, D shoal.Mem[T], C shoal.Mem[int], X shoal
 	return c2.Call()
 }
 
-var shoalDecl_compactTogether = shoalFile.Decl("compactTogether", "compactTogether", "10 1 11 5 9 3 4 12 6 13 14 15 16")
+var shoalDecl_compactTogether = shoalFile.Decl("compactTogether", "compactTogether", "10 1 11 5 9 12 13 3 4 6 14 15 16 17")
 
 type shoalArgs_compactTogether[T any, F any] struct {
 	_     [0]*T
@@ -92,6 +92,39 @@ func (args *shoalArgs_compactTogether[T, F]) Run(work *shoalimpl.Work) {
 	})
 }
 
+// compactRelayedCall binds the kernel compactRelayed to its arguments, ready to launch.
+func compactRelayedCall[T any, F any, D shoal.Mem[T], C shoal.Mem[int], X shoal.Mem[T], F2 shoal.Mem[F], P shoal.Mem[post[int]]](dst D, count C, x X, flags F2, posts P, keep shoal.Func[func(F) bool]) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_compactRelayed[T, F]](shoalDecl_compactRelayed)
+	shoalimpl.SetMem(c2, &c2.Args.dst, dst)
+	shoalimpl.SetMem(c2, &c2.Args.count, count)
+	shoalimpl.SetMem(c2, &c2.Args.x, x)
+	shoalimpl.SetMem(c2, &c2.Args.flags, flags)
+	shoalimpl.SetMem(c2, &c2.Args.posts, posts)
+	shoalimpl.SetFunc(c2, &c2.Args.keep, keep)
+	return c2.Call()
+}
+
+var shoalDecl_compactRelayed = shoalFile.Decl("compactRelayed", "compactRelayed", "18 19 1 11 5 9 20 21 22 13 3 4 6 14 15 16 17 23 24 25 26 7 27 28 29 30 31 32 33 34 35 36")
+
+type shoalArgs_compactRelayed[T any, F any] struct {
+	_     [0]*T
+	_     [0]*F
+	dst   []T
+	count []int
+	x     []T
+	flags []F
+	posts []post[int]
+	keep  func(F) bool
+}
+
+func (args *shoalArgs_compactRelayed[T, F]) Run(work *shoalimpl.Work) {
+	shared2 := &shoal.Shared[[8]uint32]{}
+	shared3 := &shoal.Shared[relay[int]]{}
+	work.Group(func(lane shoal.Lane, cell int) {
+		compactRelayed[T, F](lane, args.dst, args.count, args.x, args.flags, args.posts, args.keep, shared2, shared3)
+	})
+}
+
 // compactAloneCall binds the kernel compactAlone to its arguments, ready to launch.
 func compactAloneCall[T any, F any, D shoal.Mem[T], C shoal.Mem[int], X shoal.Mem[T], F2 shoal.Mem[F], E shoal.Mem[int]](dst D, count C, x X, flags F2, ends E, keep shoal.Func[func(F) bool]) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_compactAlone[T, F]](shoalDecl_compactAlone)
@@ -104,7 +137,7 @@ func compactAloneCall[T any, F any, D shoal.Mem[T], C shoal.Mem[int], X shoal.Me
 	return c2.Call()
 }
 
-var shoalDecl_compactAlone = shoalFile.Decl("compactAlone", "compactAlone", "17 3 4 5 12")
+var shoalDecl_compactAlone = shoalFile.Decl("compactAlone", "compactAlone", "37 3 4 5 12")
 
 type shoalArgs_compactAlone[T any, F any] struct {
 	_     [0]*T
@@ -133,7 +166,7 @@ func foldTogetherCall[T any, D, X shoal.Mem[T]](dst D, x X, identity T, op shoal
 	return c2.Call()
 }
 
-var shoalDecl_foldTogether = shoalFile.Decl("foldTogether", "foldTogether", "18 1 19 20 21 22 23 7 24 25 26 27 28 5")
+var shoalDecl_foldTogether = shoalFile.Decl("foldTogether", "foldTogether", "38 1 39 40 41 42 43 7 44 45 46 47 48 5")
 
 type shoalArgs_foldTogether[T any] struct {
 	_        [0]*T
@@ -160,7 +193,7 @@ func foldAloneCall[T any, D, X shoal.Mem[T]](dst D, x X, identity T, op shoal.Fu
 	return c2.Call()
 }
 
-var shoalDecl_foldAlone = shoalFile.Decl("foldAlone", "foldAlone", "29 1 20 21 22 30 19 24 25 26 27 28")
+var shoalDecl_foldAlone = shoalFile.Decl("foldAlone", "foldAlone", "49 1 40 41 42 50 39 44 45 46 47 48")
 
 type shoalArgs_foldAlone[T any] struct {
 	_        [0]*T
@@ -186,7 +219,7 @@ func dotTogetherCall[T Number, D, X, Y shoal.Mem[T]](dst D, x X, y Y) shoal.Call
 	return c2.Call()
 }
 
-var shoalDecl_dotTogether = shoalFile.Decl("dotTogether", "dotTogether", "31 32 33 34 35 1 19 20 36 22 37 23 7 24 25 26 27 28 5")
+var shoalDecl_dotTogether = shoalFile.Decl("dotTogether", "dotTogether", "51 33 34 35 36 1 39 40 52 42 32 43 7 44 45 46 47 48 5")
 
 type shoalArgs_dotTogether[T Number] struct {
 	_   [0]*T
@@ -211,7 +244,7 @@ func dotAloneCall[T Number, D, X, Y shoal.Mem[T]](dst D, x X, y Y) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_dotAlone = shoalFile.Decl("dotAlone", "dotAlone", "38 32 33 34 35 1 20 36 22 37 30 19 24 25 26 27 28")
+var shoalDecl_dotAlone = shoalFile.Decl("dotAlone", "dotAlone", "53 33 34 35 36 1 40 52 42 32 50 39 44 45 46 47 48")
 
 type shoalArgs_dotAlone[T Number] struct {
 	_   [0]*T
@@ -237,7 +270,7 @@ func locateCall[T Real, D shoal.Mem[int], X shoal.Mem[T], T2 shoal.Mem[int]](dst
 	return c2.Call()
 }
 
-var shoalDecl_locate = shoalFile.Decl("locate", "locate", "39 33 34 35 1 5 40 24 19 25 26 20 41 42 43 44")
+var shoalDecl_locate = shoalFile.Decl("locate", "locate", "54 34 35 36 1 5 55 44 39 45 46 40 56 57 58 59")
 
 type shoalArgs_locate[T Real] struct {
 	_    [0]*T
@@ -259,14 +292,14 @@ func ownBinFunc[K Integer]() shoal.Func[func(K, scale[K]) uint64] {
 	return shoalimpl.NewFunc(shoalDecl_ownBin, ownBin[K], reflect.TypeFor[K]())
 }
 
-var shoalDecl_ownBin = shoalFile.Decl("ownBin", "ownBin", "45 34 46 33 35")
+var shoalDecl_ownBin = shoalFile.Decl("ownBin", "ownBin", "60 35 61 34 36")
 
 // binOnScaleFunc is binOnScale as a device function, for a kernel's func parameter.
 func binOnScaleFunc[K Float]() shoal.Func[func(K, scale[K]) uint64] {
 	return shoalimpl.NewFunc(shoalDecl_binOnScale, binOnScale[K], reflect.TypeFor[K]())
 }
 
-var shoalDecl_binOnScale = shoalFile.Decl("binOnScale", "binOnScale", "47 35 46 33 34 48")
+var shoalDecl_binOnScale = shoalFile.Decl("binOnScale", "binOnScale", "62 36 61 34 35 63")
 
 // tallyTogetherCall binds the kernel tallyTogether to its arguments, ready to launch.
 func tallyTogetherCall[T any, K Real, T2 shoal.Mem[uint32], X shoal.Mem[T]](tallies T2, x X, key shoal.Func[func(T) K], bin shoal.Func[func(K, scale[K]) uint64], s scale[K]) shoal.Call {
@@ -279,7 +312,7 @@ func tallyTogetherCall[T any, K Real, T2 shoal.Mem[uint32], X shoal.Mem[T]](tall
 	return c2.Call()
 }
 
-var shoalDecl_tallyTogether = shoalFile.Decl("tallyTogether", "tallyTogether", "49 33 34 35 50 51 46")
+var shoalDecl_tallyTogether = shoalFile.Decl("tallyTogether", "tallyTogether", "64 34 35 36 65 66 61")
 
 type shoalArgs_tallyTogether[T any, K Real] struct {
 	_       [0]*T
@@ -310,7 +343,7 @@ func tallyAloneCall[T any, K Real, T2 shoal.Mem[int], X shoal.Mem[T]](tallies T2
 	return c2.Call()
 }
 
-var shoalDecl_tallyAlone = shoalFile.Decl("tallyAlone", "tallyAlone", "52 33 34 35 46 53")
+var shoalDecl_tallyAlone = shoalFile.Decl("tallyAlone", "tallyAlone", "67 34 35 36 61 68")
 
 type shoalArgs_tallyAlone[T any, K Real] struct {
 	_       [0]*T
@@ -339,7 +372,7 @@ func addRowsCall[T uint32 | int, C shoal.Mem[int], T2 shoal.Mem[T]](count C, tal
 	return c2.Call()
 }
 
-var shoalDecl_addRows = shoalFile.Decl("addRows", "addRows", "54 50 51")
+var shoalDecl_addRows = shoalFile.Decl("addRows", "addRows", "69 65 66")
 
 type shoalArgs_addRows[T uint32 | int] struct {
 	_       [0]*T
@@ -363,7 +396,7 @@ func multiplyCall[T Number](c shoal.View2D[T], a shoal.View2D[T], b shoal.View2D
 	return c2.Call()
 }
 
-var shoalDecl_multiply = shoalFile.Decl("multiply", "multiply", "55 32 33 34 35 50 51 56 57 58 59 60")
+var shoalDecl_multiply = shoalFile.Decl("multiply", "multiply", "70 33 34 35 36 65 66 71 72 73 74 75")
 
 type shoalArgs_multiply[T Number] struct {
 	_ [0]*T
@@ -386,7 +419,7 @@ func packCall[T any, O shoal.Mem[T]](out O, b shoal.View2D[T]) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_pack = shoalFile.Decl("pack", "pack", "61 50 51 56 57 59 62 58")
+var shoalDecl_pack = shoalFile.Decl("pack", "pack", "76 65 66 71 72 74 77 73")
 
 type shoalArgs_pack[T any] struct {
 	_   [0]*T
@@ -409,7 +442,7 @@ func multiplyPackedCall[T Number, P shoal.Mem[T]](c shoal.View2D[T], a shoal.Vie
 	return c2.Call()
 }
 
-var shoalDecl_multiplyPacked = shoalFile.Decl("multiplyPacked", "multiplyPacked", "63 32 33 34 35 50 51 56 57 58 59 62 60")
+var shoalDecl_multiplyPacked = shoalFile.Decl("multiplyPacked", "multiplyPacked", "78 33 34 35 36 65 66 71 72 73 74 77 75")
 
 type shoalArgs_multiplyPacked[T Number] struct {
 	_      [0]*T
@@ -432,7 +465,7 @@ func assignCall[T any](dst shoal.View2D[T], src shoal.View2D[T]) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_assign = shoalFile.Decl("assign", "assign", "64 50 51 56 57 60 59")
+var shoalDecl_assign = shoalFile.Decl("assign", "assign", "79 65 66 71 72 75 74")
 
 type shoalArgs_assign[T any] struct {
 	_   [0]*T
@@ -456,7 +489,7 @@ func totalTogetherCall[T any, D, S shoal.Mem[T]](dst D, src S, from start[T], op
 	return c2.Call()
 }
 
-var shoalDecl_totalTogether = shoalFile.Decl("totalTogether", "totalTogether", "65 66 1 67 68 69 70 71 72 73 74 7 75 76 5 77 78 79 80")
+var shoalDecl_totalTogether = shoalFile.Decl("totalTogether", "totalTogether", "80 81 1 82 28 27 83 84 85 86 26 7 87 88 5 89 90 91 92 93")
 
 type shoalArgs_totalTogether[T any] struct {
 	_    [0]*T
@@ -485,7 +518,7 @@ func scanTogetherCall[T any, D, S, C shoal.Mem[T]](dst D, src S, carries C, init
 	return c2.Call()
 }
 
-var shoalDecl_scanTogether = shoalFile.Decl("scanTogether", "scanTogether", "81 82 1 67 68 69 70 71 72 73 74 7 83 75 76 5 77 78 79 84 85 86")
+var shoalDecl_scanTogether = shoalFile.Decl("scanTogether", "scanTogether", "94 95 1 82 28 27 83 84 85 86 26 7 96 97 88 5 98 99 100 89 87 90 91")
 
 type shoalArgs_scanTogether[T any] struct {
 	_       [0]*T
@@ -504,6 +537,38 @@ func (args *shoalArgs_scanTogether[T]) Run(work *shoalimpl.Work) {
 	})
 }
 
+// scanRelayedCall binds the kernel scanRelayed to its arguments, ready to launch.
+func scanRelayedCall[T any, D, S shoal.Mem[T], P shoal.Mem[post[T]]](dst D, src S, posts P, initial T, op shoal.Func[func(T, T) T], kind scanKind) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_scanRelayed[T]](shoalDecl_scanRelayed)
+	shoalimpl.SetMem(c2, &c2.Args.dst, dst)
+	shoalimpl.SetMem(c2, &c2.Args.src, src)
+	shoalimpl.SetMem(c2, &c2.Args.posts, posts)
+	c2.Args.initial = initial
+	shoalimpl.SetFunc(c2, &c2.Args.op, op)
+	c2.Args.kind = kind
+	return c2.Call()
+}
+
+var shoalDecl_scanRelayed = shoalFile.Decl("scanRelayed", "scanRelayed", "101 19 95 1 82 28 27 20 21 9 22 83 84 85 86 26 7 87 88 5 89 90 91 23 24 25 29 30 31 93 97 98 99 100")
+
+type shoalArgs_scanRelayed[T any] struct {
+	_       [0]*T
+	dst     []T
+	src     []T
+	posts   []post[T]
+	initial T
+	op      func(T, T) T
+	kind    scanKind
+}
+
+func (args *shoalArgs_scanRelayed[T]) Run(work *shoalimpl.Work) {
+	shared2 := &shoal.Shared[tileTotals[T]]{}
+	shared3 := &shoal.Shared[relay[T]]{}
+	work.Group(func(lane shoal.Lane, cell int) {
+		scanRelayed[T](lane, args.dst, args.src, args.posts, args.initial, args.op, args.kind, shared2, shared3)
+	})
+}
+
 // totalAloneCall binds the kernel totalAlone to its arguments, ready to launch.
 func totalAloneCall[T any, D, S shoal.Mem[T]](dst D, src S, from start[T], op shoal.Func[func(T, T) T]) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_totalAlone[T]](shoalDecl_totalAlone)
@@ -514,7 +579,7 @@ func totalAloneCall[T any, D, S shoal.Mem[T]](dst D, src S, from start[T], op sh
 	return c2.Call()
 }
 
-var shoalDecl_totalAlone = shoalFile.Decl("totalAlone", "totalAlone", "87 66 80 88 82 68 70 71 72 73 69 74 7 79 78 84 85 86")
+var shoalDecl_totalAlone = shoalFile.Decl("totalAlone", "totalAlone", "102 81 92 103 95 28 83 84 85 86 27 26 7 91 90 98 99 100")
 
 type shoalArgs_totalAlone[T any] struct {
 	_    [0]*T
@@ -542,7 +607,7 @@ func scanAloneCall[T any, D, S, C shoal.Mem[T]](dst D, src S, carries C, initial
 	return c2.Call()
 }
 
-var shoalDecl_scanAlone = shoalFile.Decl("scanAlone", "scanAlone", "89 82 88 68 70 71 72 73 69 74 7 79 78 84 85 86 66 80 83")
+var shoalDecl_scanAlone = shoalFile.Decl("scanAlone", "scanAlone", "104 95 103 28 83 84 85 86 27 26 7 91 90 98 99 100 81 92 96")
 
 type shoalArgs_scanAlone[T any] struct {
 	_       [0]*T
@@ -573,7 +638,7 @@ func sortWholeCall[T any, V any, K Real, X shoal.Mem[T], V2 shoal.Mem[V], S shoa
 	return c2.Call()
 }
 
-var shoalDecl_sortWhole = shoalFile.Decl("sortWhole", "sortWhole", "90 33 34 35 91 92 93 94 95 96 97 98 99 100 101 102 44 103 104 105 106 107 108 109 110 111 112 113")
+var shoalDecl_sortWhole = shoalFile.Decl("sortWhole", "sortWhole", "105 34 35 36 106 107 108 109 110 111 112 113 114 115 116 117 59 118 119 120 121 122 123 124 125 126 127 128")
 
 type shoalArgs_sortWhole[T any, V any, K Real] struct {
 	_           [0]*T
@@ -604,7 +669,7 @@ func spreadSpansCall[T any, K Real, O shoal.Mem[spread], X shoal.Mem[T]](out O, 
 	return c2.Call()
 }
 
-var shoalDecl_spreadSpans = shoalFile.Decl("spreadSpans", "spreadSpans", "114 33 34 35 100 53 101 102 44 103 104 105")
+var shoalDecl_spreadSpans = shoalFile.Decl("spreadSpans", "spreadSpans", "129 34 35 36 115 68 116 117 59 118 119 120")
 
 type shoalArgs_spreadSpans[T any, K Real] struct {
 	_    [0]*T
@@ -636,7 +701,7 @@ func countSpansCall[T any, K Real, S shoal.Mem[int], C shoal.Mem[bucketCounts], 
 	return c2.Call()
 }
 
-var shoalDecl_countSpans = shoalFile.Decl("countSpans", "countSpans", "115 33 34 35 92 93 94 100 116 53 109 108 110 102 44 103 104 105 107 117")
+var shoalDecl_countSpans = shoalFile.Decl("countSpans", "countSpans", "130 34 35 36 107 108 109 115 131 68 124 123 125 117 59 118 119 120 122 132")
 
 type shoalArgs_countSpans[T any, K Real] struct {
 	_       [0]*T
@@ -670,7 +735,7 @@ func moveSpansCall[T any, V any, K Real, S shoal.Mem[T], S2 shoal.Mem[V], C shoa
 	return c2.Call()
 }
 
-var shoalDecl_moveSpans = shoalFile.Decl("moveSpans", "moveSpans", "118 33 34 35 92 93 94 100 116 53 117 112 96 91 108 110 102 44 103 104 105 107")
+var shoalDecl_moveSpans = shoalFile.Decl("moveSpans", "moveSpans", "133 34 35 36 107 108 109 115 131 68 132 127 111 106 123 125 117 59 118 119 120 122")
 
 type shoalArgs_moveSpans[T any, V any, K Real] struct {
 	_           [0]*T
@@ -708,7 +773,7 @@ func sortBucketsCall[T any, V any, K Real, X shoal.Mem[T], V2 shoal.Mem[V], S sh
 	return c2.Call()
 }
 
-var shoalDecl_sortBuckets = shoalFile.Decl("sortBuckets", "sortBuckets", "119 33 34 35 91 92 93 94 100 116 95 96 97 98 99 101 102 44 103 104 105 106 107 108 109 110 111 112 113")
+var shoalDecl_sortBuckets = shoalFile.Decl("sortBuckets", "sortBuckets", "134 34 35 36 106 107 108 109 115 131 110 111 112 113 114 116 117 59 118 119 120 121 122 123 124 125 126 127 128")
 
 type shoalArgs_sortBuckets[T any, V any, K Real] struct {
 	_           [0]*T
@@ -732,22 +797,23 @@ func (args *shoalArgs_sortBuckets[T, V, K]) Run(work *shoalimpl.Work) {
 }
 
 // moveThroughSharedCall binds the kernel moveThroughShared to its arguments, ready to launch.
-func moveThroughSharedCall[T any, V any, K Real, D shoal.Mem[T], D2 shoal.Mem[V], S shoal.Mem[T], S2 shoal.Mem[V], S3 shoal.Mem[int], F2 shoal.Mem[survey]](dst D, dstValues D2, src S, srcValues S2, starts S3, found F2, key shoal.Func[func(T) K], p pass, span int, ballots bool) shoal.Call {
+func moveThroughSharedCall[T any, V any, K Real, D shoal.Mem[T], D2 shoal.Mem[V], S shoal.Mem[T], S2 shoal.Mem[V], S3 shoal.Mem[int], O shoal.Mem[uint16], F2 shoal.Mem[survey]](dst D, dstValues D2, src S, srcValues S2, starts S3, offsets O, found F2, key shoal.Func[func(T) K], p pass, spanBits uint8, ballots bool) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_moveThroughShared[T, V, K]](shoalDecl_moveThroughShared)
 	shoalimpl.SetMem(c2, &c2.Args.dst, dst)
 	shoalimpl.SetMem(c2, &c2.Args.dstValues, dstValues)
 	shoalimpl.SetMem(c2, &c2.Args.src, src)
 	shoalimpl.SetMem(c2, &c2.Args.srcValues, srcValues)
 	shoalimpl.SetMem(c2, &c2.Args.starts, starts)
+	shoalimpl.SetMem(c2, &c2.Args.offsets, offsets)
 	shoalimpl.SetMem(c2, &c2.Args.found, found)
 	shoalimpl.SetFunc(c2, &c2.Args.key, key)
 	c2.Args.p = p
-	c2.Args.span = span
+	c2.Args.spanBits = spanBits
 	c2.Args.ballots = ballots
 	return c2.Call()
 }
 
-var shoalDecl_moveThroughShared = shoalFile.Decl("moveThroughShared", "moveThroughShared", "120 33 34 35 121 122 1 123 11 5 9 124 125 126 4 127 117 128 53 129 96 130 6 13 131 103 102 44 104 105 132 133 15 14 134 135 37 32 16 136 137 138")
+var shoalDecl_moveThroughShared = shoalFile.Decl("moveThroughShared", "moveThroughShared", "135 34 35 36 136 137 1 138 11 5 9 139 140 141 4 142 143 111 144 6 14 145 118 117 59 119 120 146 147 16 15 148 149 150 32 33 17 151 152 153")
 
 type shoalArgs_moveThroughShared[T any, V any, K Real] struct {
 	_         [0]*T
@@ -758,10 +824,11 @@ type shoalArgs_moveThroughShared[T any, V any, K Real] struct {
 	src       []T
 	srcValues []V
 	starts    []int
+	offsets   []uint16
 	found     []survey
 	key       func(T) K
 	p         pass
-	span      int
+	spanBits  uint8
 	ballots   bool
 }
 
@@ -769,27 +836,28 @@ func (args *shoalArgs_moveThroughShared[T, V, K]) Run(work *shoalimpl.Work) {
 	shared2 := &shoal.Shared[ranking]{}
 	shared3 := &shoal.Shared[orderedTile[T, V]]{}
 	work.Group(func(lane shoal.Lane, cell int) {
-		moveThroughShared[T, V, K](lane, args.dst, args.dstValues, args.src, args.srcValues, args.starts, args.found, args.key, args.p, args.span, args.ballots, shared2, shared3)
+		moveThroughShared[T, V, K](lane, args.dst, args.dstValues, args.src, args.srcValues, args.starts, args.offsets, args.found, args.key, args.p, args.spanBits, args.ballots, shared2, shared3)
 	})
 }
 
 // moveByOriginCall binds the kernel moveByOrigin to its arguments, ready to launch.
-func moveByOriginCall[T any, V any, K Real, D shoal.Mem[T], D2 shoal.Mem[V], S shoal.Mem[T], S2 shoal.Mem[V], S3 shoal.Mem[int], F2 shoal.Mem[survey]](dst D, dstValues D2, src S, srcValues S2, starts S3, found F2, key shoal.Func[func(T) K], p pass, span int, ballots bool) shoal.Call {
+func moveByOriginCall[T any, V any, K Real, D shoal.Mem[T], D2 shoal.Mem[V], S shoal.Mem[T], S2 shoal.Mem[V], S3 shoal.Mem[int], O shoal.Mem[uint16], F2 shoal.Mem[survey]](dst D, dstValues D2, src S, srcValues S2, starts S3, offsets O, found F2, key shoal.Func[func(T) K], p pass, spanBits uint8, ballots bool) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_moveByOrigin[T, V, K]](shoalDecl_moveByOrigin)
 	shoalimpl.SetMem(c2, &c2.Args.dst, dst)
 	shoalimpl.SetMem(c2, &c2.Args.dstValues, dstValues)
 	shoalimpl.SetMem(c2, &c2.Args.src, src)
 	shoalimpl.SetMem(c2, &c2.Args.srcValues, srcValues)
 	shoalimpl.SetMem(c2, &c2.Args.starts, starts)
+	shoalimpl.SetMem(c2, &c2.Args.offsets, offsets)
 	shoalimpl.SetMem(c2, &c2.Args.found, found)
 	shoalimpl.SetFunc(c2, &c2.Args.key, key)
 	c2.Args.p = p
-	c2.Args.span = span
+	c2.Args.spanBits = spanBits
 	c2.Args.ballots = ballots
 	return c2.Call()
 }
 
-var shoalDecl_moveByOrigin = shoalFile.Decl("moveByOrigin", "moveByOrigin", "139 33 34 35 121 122 1 123 11 5 9 124 127 117 128 53 126 4 130 6 13 131 103 102 44 104 105 132 133 15 14 134 135 37 32 16 140 136 137 96")
+var shoalDecl_moveByOrigin = shoalFile.Decl("moveByOrigin", "moveByOrigin", "154 34 35 36 136 137 1 138 11 5 9 139 142 141 4 144 6 14 145 118 117 59 119 120 146 147 16 15 148 149 150 32 33 17 151 155 152 111")
 
 type shoalArgs_moveByOrigin[T any, V any, K Real] struct {
 	_         [0]*T
@@ -800,17 +868,18 @@ type shoalArgs_moveByOrigin[T any, V any, K Real] struct {
 	src       []T
 	srcValues []V
 	starts    []int
+	offsets   []uint16
 	found     []survey
 	key       func(T) K
 	p         pass
-	span      int
+	spanBits  uint8
 	ballots   bool
 }
 
 func (args *shoalArgs_moveByOrigin[T, V, K]) Run(work *shoalimpl.Work) {
 	shared2 := &shoal.Shared[ranking]{}
 	work.Group(func(lane shoal.Lane, cell int) {
-		moveByOrigin[T, V, K](lane, args.dst, args.dstValues, args.src, args.srcValues, args.starts, args.found, args.key, args.p, args.span, args.ballots, shared2)
+		moveByOrigin[T, V, K](lane, args.dst, args.dstValues, args.src, args.srcValues, args.starts, args.offsets, args.found, args.key, args.p, args.spanBits, args.ballots, shared2)
 	})
 }
 
@@ -825,7 +894,7 @@ func sortInSharedCall[T any, V any, K Real, X shoal.Mem[T], V2 shoal.Mem[V]](x X
 	return c2.Call()
 }
 
-var shoalDecl_sortInShared = shoalFile.Decl("sortInShared", "sortInShared", "141 33 34 35 122 1 123 11 5 9 124 125 126 4 129 96 130 6 13 131 103 102 44 104 105 132 133 15 14 134 135 37 32 16 136")
+var shoalDecl_sortInShared = shoalFile.Decl("sortInShared", "sortInShared", "156 34 35 36 137 1 138 11 5 9 139 140 141 4 143 111 144 6 14 145 118 117 59 119 120 146 147 16 15 148 149 150 32 33 17")
 
 type shoalArgs_sortInShared[T any, V any, K Real] struct {
 	_       [0]*T
@@ -847,35 +916,58 @@ func (args *shoalArgs_sortInShared[T, V, K]) Run(work *shoalimpl.Work) {
 }
 
 // countDigitsCall binds the kernel countDigits to its arguments, ready to launch.
-func countDigitsCall[T any, K Real, S shoal.Mem[int], F2 shoal.Mem[survey], S2 shoal.Mem[T]](starts S, found F2, src S2, key shoal.Func[func(T) K], p pass, span int) shoal.Call {
+func countDigitsCall[T any, K Real, T2 shoal.Mem[tally], O shoal.Mem[uint16], F2 shoal.Mem[survey], S shoal.Mem[T]](tallies T2, offsets O, found F2, src S, key shoal.Func[func(T) K], p pass, spanBits uint8) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_countDigits[T, K]](shoalDecl_countDigits)
-	shoalimpl.SetMem(c2, &c2.Args.starts, starts)
+	shoalimpl.SetMem(c2, &c2.Args.tallies, tallies)
+	shoalimpl.SetMem(c2, &c2.Args.offsets, offsets)
 	shoalimpl.SetMem(c2, &c2.Args.found, found)
 	shoalimpl.SetMem(c2, &c2.Args.src, src)
 	shoalimpl.SetFunc(c2, &c2.Args.key, key)
 	c2.Args.p = p
-	c2.Args.span = span
+	c2.Args.spanBits = spanBits
 	return c2.Call()
 }
 
-var shoalDecl_countDigits = shoalFile.Decl("countDigits", "countDigits", "142 33 34 35 121 122 1 124 127 128 53 126 4 5 6 7 143 102 44 103 104 105 144 131 145 117")
+var shoalDecl_countDigits = shoalFile.Decl("countDigits", "countDigits", "157 34 35 36 158 136 137 1 159 160 139 11 5 9 142 141 4 6 7 161 117 59 118 119 120 162 145 163 164 148 149 150 16 32 33 17")
 
 type shoalArgs_countDigits[T any, K Real] struct {
-	_      [0]*T
-	_      [0]*K
-	starts []int
-	found  []survey
-	src    []T
-	key    func(T) K
-	p      pass
-	span   int
+	_        [0]*T
+	_        [0]*K
+	tallies  []tally
+	offsets  []uint16
+	found    []survey
+	src      []T
+	key      func(T) K
+	p        pass
+	spanBits uint8
 }
 
 func (args *shoalArgs_countDigits[T, K]) Run(work *shoalimpl.Work) {
-	shared2 := &shoal.Shared[[256]uint32]{}
-	shared3 := &shoal.Shared[survey]{}
+	shared2 := &shoal.Shared[census]{}
 	work.Group(func(lane shoal.Lane, cell int) {
-		countDigits[T, K](lane, args.starts, args.found, args.src, args.key, args.p, args.span, shared2, shared3)
+		countDigits[T, K](lane, args.tallies, args.offsets, args.found, args.src, args.key, args.p, args.spanBits, shared2)
+	})
+}
+
+// scanTalliesCall binds the kernel scanTallies to its arguments, ready to launch.
+func scanTalliesCall[S shoal.Mem[int], T2 shoal.Mem[tally]](starts S, tallies T2) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_scanTallies](shoalDecl_scanTallies)
+	shoalimpl.SetMem(c2, &c2.Args.starts, starts)
+	shoalimpl.SetMem(c2, &c2.Args.tallies, tallies)
+	return c2.Call()
+}
+
+var shoalDecl_scanTallies = shoalFile.Decl("scanTallies", "scanTallies", "165 158 1 11 5 9 139 56 148 149 150 16 32 33 34 35 36 17")
+
+type shoalArgs_scanTallies struct {
+	starts  []int
+	tallies []tally
+}
+
+func (args *shoalArgs_scanTallies) Run(work *shoalimpl.Work) {
+	shared2 := &shoal.Shared[[2][8]int]{}
+	work.Group(func(lane shoal.Lane, cell int) {
+		scanTallies(lane, args.starts, args.tallies, shared2)
 	})
 }
 
@@ -884,33 +976,39 @@ func addFunc[T Number]() shoal.Func[func(T, T) T] {
 	return shoalimpl.NewFunc(shoalDecl_add, add[T], reflect.TypeFor[T]())
 }
 
-var shoalDecl_add = shoalFile.Decl("add", "add", "37 32 33 34 35")
+var shoalDecl_add = shoalFile.Decl("add", "add", "32 33 34 35 36")
 
 // smallerFunc is smaller as a device function, for a kernel's func parameter.
 func smallerFunc[T Real]() shoal.Func[func(T, T) T] {
 	return shoalimpl.NewFunc(shoalDecl_smaller, smaller[T], reflect.TypeFor[T]())
 }
 
-var shoalDecl_smaller = shoalFile.Decl("smaller", "smaller", "146 33 34 35")
+var shoalDecl_smaller = shoalFile.Decl("smaller", "smaller", "166 34 35 36")
 
 // largerFunc is larger as a device function, for a kernel's func parameter.
 func largerFunc[T Real]() shoal.Func[func(T, T) T] {
 	return shoalimpl.NewFunc(shoalDecl_larger, larger[T], reflect.TypeFor[T]())
 }
 
-var shoalDecl_larger = shoalFile.Decl("larger", "larger", "147 33 34 35")
+var shoalDecl_larger = shoalFile.Decl("larger", "larger", "167 34 35 36")
 
 // itselfFunc is itself as a device function, for a kernel's func parameter.
 func itselfFunc[T any]() shoal.Func[func(T) T] {
 	return shoalimpl.NewFunc(shoalDecl_itself, itself[T], reflect.TypeFor[T]())
 }
 
-var shoalDecl_itself = shoalFile.Decl("itself", "itself", "148")
+var shoalDecl_itself = shoalFile.Decl("itself", "itself", "168")
 
 // An index out of range below means that a type has changed: run go generate.
 func _() {
 	var same2 [1]struct{}
 	const is64Bit = int(unsafe.Sizeof(uintptr(0))) / 8
+	{
+		var v2 post[int]
+		_ = same2[is64Bit*(int(unsafe.Sizeof(v2))-16)]
+		_ = same2[is64Bit*(int(unsafe.Offsetof(v2.total))-0)]
+		_ = same2[is64Bit*(int(unsafe.Offsetof(v2.ready))-8)]
+	}
 	{
 		var v2 scanKind
 		_ = same2[is64Bit*(int(unsafe.Sizeof(v2))-1)]
@@ -946,6 +1044,12 @@ func _() {
 		var v2 pass
 		_ = same2[is64Bit*(int(unsafe.Sizeof(v2))-1)]
 	}
+	{
+		var v2 tally
+		_ = same2[is64Bit*(int(unsafe.Sizeof(v2))-8)]
+		_ = same2[is64Bit*(int(unsafe.Offsetof(v2.equal))-0)]
+		_ = same2[is64Bit*(int(unsafe.Offsetof(v2.lower))-4)]
+	}
 }
 
 // This file needs a release of Shoal that runs version 1.
@@ -978,8 +1082,8 @@ func "countTogether" <1> group 256 1 1 (%0:[]i64 %1:[]$0 %2:func($0)(bool)) () {
 	%22:{i64 i64 i64} = make %19 %20 %21
 	%23:{} = zero
 	%24:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %10 %14 %18 %22 %23
-	%25:*{u32} = shared @"github.com/shoal/shoal/algo/compact.go":150:85
-	call "github.com/shoal/shoal/algo.countTogether" <$0> %24 %0 %1 %2 %25 @150:6
+	%25:*{u32} = shared @"github.com/shoal/shoal/algo/compact.go":132:85
+	call "github.com/shoal/shoal/algo.countTogether" <$0> %24 %0 %1 %2 %25 @132:6
 	return
 }
 func "github.com/shoal/shoal/algo.countTogether" <1> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]i64 %2:[]$0 %3:func($0)(bool) %4:*{u32}) () {
@@ -991,33 +1095,33 @@ func "github.com/shoal/shoal/algo.countTogether" <1> (%0:{{i64 i64 i64 {
 	%10:i64 = sub %7 %9
 	%11:i64 = const #256
 	%12:i64 = const #4
-	%13:*u32 = field %4 @"github.com/shoal/shoal/algo/compact.go":151:83
-	call "github.com/shoal/shoal/algo.countTile" <$0> %0 %10 %11 %12 %1 %2 %3 %13 @151:11
+	%13:*u32 = field %4 @"github.com/shoal/shoal/algo/compact.go":133:83
+	call "github.com/shoal/shoal/algo.countTile" <$0> %0 %10 %11 %12 %1 %2 %3 %13 @133:11
 	return
 }
 func "github.com/shoal/shoal/algo.countTile" <1> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:i64 %2:i64 %3:i64 %4:[]i64 %5:[]$0 %6:func($0)(bool) %7:*u32) () {
 	%8:i64 = const #4096
 	%9:i64 = mul %1 %8
 	%10:u32 = const #0
-	%11:*u32 = var @"github.com/shoal/shoal/algo/compact.go":131:9
-	set %11 %10 @131:9
+	%11:*u32 = var @"github.com/shoal/shoal/algo/compact.go":113:9
+	set %11 %10 @113:9
 	%12:i64 = len %5
 	%13:i64 = const #4096
-	%14:func(i64)() = closure "github.com/shoal/shoal/algo.countTile.func" <$0> %2 %3 %0 %6 %5 %9 %11 @132:43
-	call "github.com/shoal/shoal/algo.withTile" %9 %13 %12 %14 @132:10
-	%15:u32 = get %11 @141:25
-	%16:u32 = sync #3 %7 %15 @141:17
+	%14:func(i64)() = closure "github.com/shoal/shoal/algo.countTile.func" <$0> %2 %3 %0 %6 %5 %9 %11 @114:43
+	call "github.com/shoal/shoal/algo.withTile" %9 %13 %12 %14 @114:10
+	%15:u32 = get %11 @123:25
+	%16:u32 = sync #3 %7 %15 @123:17
 	%17:u32 = add %16 %15
-	barrier @142:14
+	barrier @124:14
 	%18:{i64 i64 i64} = extract #1 %0
 	%19:i64 = extract %18
 	%20:i64 = const #0
-	%21:bool = eq %19 %20 @142:28
-	if ^0 %21 @142:2 {
-		%22:u32 = get %7 @143:22
+	%21:bool = eq %19 %20 @124:28
+	if ^0 %21 @124:2 {
+		%22:u32 = get %7 @125:22
 		%23:i64 = conv %22
-		%24:*i64 = index %4 %1 @143:9
-		set %24 %23 @143:3
+		%24:*i64 = index %4 %1 @125:9
+		set %24 %23 @125:3
 		exit ^0
 	} {
 		exit ^0
@@ -1026,12 +1130,12 @@ func "github.com/shoal/shoal/algo.countTile" <1> (%0:{{i64 i64 i64 {i64 
 }
 func "github.com/shoal/shoal/algo.countTile.func" <1> (%0:i64 %1:i64 %2:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %3:func($0)(bool) %4:[]$0 %5:i64 %6:*u32 %7:i64) () {
 	%8:i64 = const #4096
-	%9:i64 = quo %8 %0 @"github.com/shoal/shoal/algo/compact.go":133:30
-	%10:i64 = quo %9 %1 @133:38
+	%9:i64 = quo %8 %0 @"github.com/shoal/shoal/algo/compact.go":115:30
+	%10:i64 = quo %9 %1 @115:38
 	%11:i64 = zero
-	for ^0 #1 %11 %10 @133:3 (%12:i64) {
+	for ^0 #1 %11 %10 @115:3 (%12:i64) {
 		%13:i64 = zero
-		for ^1 #1 %13 %1 @134:4 (%14:i64) {
+		for ^1 #1 %13 %1 @116:4 (%14:i64) {
 			%15:i64 = mul %12 %0
 			%16:{i64 i64 i64} = extract #1 %2
 			%17:i64 = extract %16
@@ -1039,20 +1143,20 @@ func "github.com/shoal/shoal/algo.countTile.func" <1> (%0:i64 %1:i64 %2:
 			%19:i64 = mul %18 %1
 			%20:i64 = add %19 %14
 			%21:bool = lt %20 %7
-			%22:bool = if ^2 %21 @135:66 {
+			%22:bool = if ^2 %21 @117:66 {
 				%23:i64 = add %5 %20
-				%24:*$0 = index %4 %23 @135:79
-				%25:$0 = get %24 @135:79
-				%26:bool = apply %3 %25 @135:73
+				%24:*$0 = index %4 %23 @117:79
+				%25:$0 = get %24 @117:79
+				%26:bool = apply %3 %25 @117:73
 				exit ^2 %26
 			} {
 				exit ^2 %21
 			}
-			if ^3 %22 @135:5 {
-				%27:u32 = get %6 @136:6
+			if ^3 %22 @117:5 {
+				%27:u32 = get %6 @118:6
 				%28:u32 = const #1
 				%29:u32 = add %27 %28
-				set %6 %29 @136:6
+				set %6 %29 @118:6
 				exit ^3
 			} {
 				exit ^3
@@ -1066,12 +1170,12 @@ func "github.com/shoal/shoal/algo.countTile.func" <1> (%0:i64 %1:i64 %2:
 func "github.com/shoal/shoal/algo.withTile" (%0:i64 %1:i64 %2:i64 %3:func(i64)()) () {
 	%4:i64 = add %0 %1
 	%5:bool = le %4 %2
-	if ^0 %5 @"github.com/shoal/shoal/algo/compact.go":116:2 {
-		apply %3 %1 @117:4
+	if ^0 %5 @"github.com/shoal/shoal/algo/group.go":18:2 {
+		apply %3 %1 @19:4
 		exit ^0
 	} {
 		%6:i64 = sub %2 %0
-		apply %3 %6 @119:4
+		apply %3 %6 @21:4
 		exit ^0
 	}
 	return
@@ -1099,8 +1203,8 @@ func "countAlone" <1> group 32 1 1 (%0:[]i64 %1:[]$0 %2:func($0)(bool)) () {
 	%22:{i64 i64 i64} = make %19 %20 %21
 	%23:{} = zero
 	%24:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %10 %14 %18 %22 %23
-	%25:*{u32} = shared @"github.com/shoal/shoal/algo/compact.go":155:82
-	call "github.com/shoal/shoal/algo.countAlone" <$0> %24 %0 %1 %2 %25 @155:6
+	%25:*{u32} = shared @"github.com/shoal/shoal/algo/compact.go":137:82
+	call "github.com/shoal/shoal/algo.countAlone" <$0> %24 %0 %1 %2 %25 @137:6
 	return
 }
 func "github.com/shoal/shoal/algo.countAlone" <1> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]i64 %2:[]$0 %3:func($0)(bool) %4:*{u32}) () {
@@ -1108,33 +1212,33 @@ func "github.com/shoal/shoal/algo.countAlone" <1> (%0:{{i64 i64 i64 {i64
 	%6:i64 = extract %5
 	%7:i64 = const #32
 	%8:i64 = const #1
-	%9:*u32 = field %4 @"github.com/shoal/shoal/algo/compact.go":156:77
-	call "github.com/shoal/shoal/algo.countTile#2" <$0> %0 %6 %7 %8 %1 %2 %3 %9 @156:11
+	%9:*u32 = field %4 @"github.com/shoal/shoal/algo/compact.go":138:77
+	call "github.com/shoal/shoal/algo.countTile#2" <$0> %0 %6 %7 %8 %1 %2 %3 %9 @138:11
 	return
 }
 func "github.com/shoal/shoal/algo.countTile#2" <1> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:i64 %2:i64 %3:i64 %4:[]i64 %5:[]$0 %6:func($0)(bool) %7:*u32) () {
 	%8:i64 = const #4096
 	%9:i64 = mul %1 %8
 	%10:u32 = const #0
-	%11:*u32 = var @"github.com/shoal/shoal/algo/compact.go":131:9
-	set %11 %10 @131:9
+	%11:*u32 = var @"github.com/shoal/shoal/algo/compact.go":113:9
+	set %11 %10 @113:9
 	%12:i64 = len %5
 	%13:i64 = const #4096
-	%14:func(i64)() = closure "github.com/shoal/shoal/algo.countTile#2.func" <$0> %2 %3 %0 %6 %5 %9 %11 @132:43
-	call "github.com/shoal/shoal/algo.withTile" %9 %13 %12 %14 @132:10
-	%15:u32 = get %11 @141:25
-	%16:u32 = sync #3 %7 %15 @141:17
+	%14:func(i64)() = closure "github.com/shoal/shoal/algo.countTile#2.func" <$0> %2 %3 %0 %6 %5 %9 %11 @114:43
+	call "github.com/shoal/shoal/algo.withTile" %9 %13 %12 %14 @114:10
+	%15:u32 = get %11 @123:25
+	%16:u32 = sync #3 %7 %15 @123:17
 	%17:u32 = add %16 %15
-	barrier @142:14
+	barrier @124:14
 	%18:{i64 i64 i64} = extract #1 %0
 	%19:i64 = extract %18
 	%20:i64 = const #0
-	%21:bool = eq %19 %20 @142:28
-	if ^0 %21 @142:2 {
-		%22:u32 = get %7 @143:22
+	%21:bool = eq %19 %20 @124:28
+	if ^0 %21 @124:2 {
+		%22:u32 = get %7 @125:22
 		%23:i64 = conv %22
-		%24:*i64 = index %4 %1 @143:9
-		set %24 %23 @143:3
+		%24:*i64 = index %4 %1 @125:9
+		set %24 %23 @125:3
 		exit ^0
 	} {
 		exit ^0
@@ -1143,12 +1247,12 @@ func "github.com/shoal/shoal/algo.countTile#2" <1> (%0:{{i64 i64 i64 {i6
 }
 func "github.com/shoal/shoal/algo.countTile#2.func" <1> (%0:i64 %1:i64 %2:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %3:func($0)(bool) %4:[]$0 %5:i64 %6:*u32 %7:i64) () {
 	%8:i64 = const #4096
-	%9:i64 = quo %8 %0 @"github.com/shoal/shoal/algo/compact.go":133:30
-	%10:i64 = quo %9 %1 @133:38
+	%9:i64 = quo %8 %0 @"github.com/shoal/shoal/algo/compact.go":115:30
+	%10:i64 = quo %9 %1 @115:38
 	%11:i64 = zero
-	for ^0 #1 %11 %10 @133:3 (%12:i64) {
+	for ^0 #1 %11 %10 @115:3 (%12:i64) {
 		%13:i64 = zero
-		for ^1 #1 %13 %1 @134:4 (%14:i64) {
+		for ^1 #1 %13 %1 @116:4 (%14:i64) {
 			%15:i64 = mul %12 %0
 			%16:{i64 i64 i64} = extract #1 %2
 			%17:i64 = extract %16
@@ -1156,20 +1260,20 @@ func "github.com/shoal/shoal/algo.countTile#2.func" <1> (%0:i64 %1:i64 %
 			%19:i64 = mul %18 %1
 			%20:i64 = add %19 %14
 			%21:bool = lt %20 %7
-			%22:bool = if ^2 %21 @135:66 {
+			%22:bool = if ^2 %21 @117:66 {
 				%23:i64 = add %5 %20
-				%24:*$0 = index %4 %23 @135:79
-				%25:$0 = get %24 @135:79
-				%26:bool = apply %3 %25 @135:73
+				%24:*$0 = index %4 %23 @117:79
+				%25:$0 = get %24 @117:79
+				%26:bool = apply %3 %25 @117:73
 				exit ^2 %26
 			} {
 				exit ^2 %21
 			}
-			if ^3 %22 @135:5 {
-				%27:u32 = get %6 @136:6
+			if ^3 %22 @117:5 {
+				%27:u32 = get %6 @118:6
 				%28:u32 = const #1
 				%29:u32 = add %27 %28
-				set %6 %29 @136:6
+				set %6 %29 @118:6
 				exit ^3
 			} {
 				exit ^3
@@ -1203,130 +1307,147 @@ func "compactTogether" <2> group 256 1 1 (%0:[]$0 %1:[]i64 %2:[]$0 %3:[]$1 %4:[]
 	%25:{i64 i64 i64} = make %22 %23 %24
 	%26:{} = zero
 	%27:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %13 %17 %21 %25 %26
-	%28:*{[8]u32} = shared @"github.com/shoal/shoal/algo/compact.go":170:117
-	call "github.com/shoal/shoal/algo.compactTogether" <$0 $1> %27 %0 %1 %2 %3 %4 %5 %28 @170:6
+	%28:*{[8]u32} = shared @"github.com/shoal/shoal/algo/compact.go":150:117
+	call "github.com/shoal/shoal/algo.compactTogether" <$0 $1> %27 %0 %1 %2 %3 %4 %5 %28 @150:6
 	return
 }
 func "github.com/shoal/shoal/algo.compactTogether" <2> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]i64 %3:[]$0 %4:[]$1 %5:[]i64 %6:func($1)(bool) %7:*{[8]u32}) () {
-	%8:{i64 i64 i64} = extract #1 %0
+	%8:{i64 i64 i64} = extract #2 %0
 	%9:i64 = extract %8
-	%10:{i64 i64 i64} = extract #2 %0
-	%11:i64 = extract %10
-	%12:i64 = const #4096
-	%13:i64 = mul %11 %12
-	%14:{i64 i64 i64} = extract #2 %0
-	%15:i64 = extract %14
-	%16:i64 = call "github.com/shoal/shoal/algo.endBefore" %15 %5 @"github.com/shoal/shoal/algo/compact.go":172:17
-	%17:*i64 = var @172:2
-	set %17 %16 @172:2
-	%18:[16]$0 = zero
-	%19:*[16]$0 = var @173:6
-	%20:u32 = zero
-	%21:*u32 = var @174:6
-	%22:i64 = len %3
-	%23:i64 = const #4096
-	%24:func(i64)() = closure "github.com/shoal/shoal/algo.compactTogether.func" <$0 $1> %9 %3 %13 %19 %6 %4 %21 @175:39
-	call "github.com/shoal/shoal/algo.withTile" %13 %23 %22 %24 @175:10
-	%25:[16]u32 = zero
-	%26:*[16]u32 = var @184:6
-	%27:u32 = zero
-	%28:*u32 = var @185:6
-	%29:i64 = const #16
-	%30:i64 = zero
-	for ^0 #1 %30 %29 @186:2 (%31:i64) {
-		%32:u32 = get %21 @187:19
-		%33:u32 = rsh %32 %31 @187:23
-		%34:u32 = const #1
-		%35:u32 = and %33 %34
-		%36:u32 = const #0
-		%37:bool = ne %35 %36 @187:29
-		%38:u32 = ballot %37 @187:18
-		%39:u32 = call "github.com/shoal/shoal/algo.countBelow" %0 %38 @188:37
-		%40:i64 = call "math/bits.OnesCount32" %38 @188:76
-		%41:u32 = get %28 @188:21
-		%42:u32 = add %41 %39
-		%43:u32 = get %28 @188:47
-		%44:u32 = conv %40
-		%45:u32 = add %43 %44
-		%46:*u32 = index %26 %31 @188:8
-		set %46 %42 @188:8
-		set %28 %45 @188:13
+	%10:i64 = call "github.com/shoal/shoal/algo.endBefore" %9 %5 @"github.com/shoal/shoal/algo/compact.go":151:20
+	%11:{i64 i64 i64} = extract #2 %0
+	%12:i64 = extract %11
+	%13:*[8]u32 = field %7 @152:61
+	%14:func()(i64) = closure "github.com/shoal/shoal/algo.compactTogether.func" <$0 $1> %10 @152:64
+	call "github.com/shoal/shoal/algo.moveTile" <$0 $1> %0 %1 %2 %3 %4 %12 %6 %13 %14 @152:10
+	return
+}
+func "github.com/shoal/shoal/algo.endBefore" (%0:i64 %1:[]i64) (i64) {
+	%2:i64 = const #0
+	%3:bool = lt %2 %0
+	if ^0 %3 @"github.com/shoal/shoal/algo/compact.go":143:2 {
+		%4:i64 = const #1
+		%5:i64 = sub %0 %4
+		%6:*i64 = index %1 %5 @144:14
+		%7:i64 = get %6 @144:14
+		return %7
+	} {
+		exit ^0
+	}
+	%8:i64 = const #0
+	return %8
+}
+func "github.com/shoal/shoal/algo.compactTogether.func" <2> (%0:i64) (i64) {
+	return %0
+}
+func "github.com/shoal/shoal/algo.moveTile" <2> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]i64 %3:[]$0 %4:[]$1 %5:i64 %6:func($1)(bool) %7:*[8]u32 %8:func()(i64)) () {
+	%9:{i64 i64 i64} = extract #1 %0
+	%10:i64 = extract %9
+	%11:i64 = const #4096
+	%12:i64 = mul %5 %11
+	%13:[16]$0 = zero
+	%14:*[16]$0 = var @"github.com/shoal/shoal/algo/compact.go":168:6
+	%15:u32 = zero
+	%16:*u32 = var @169:6
+	%17:i64 = len %3
+	%18:i64 = const #4096
+	%19:func(i64)() = closure "github.com/shoal/shoal/algo.moveTile.func" <$0 $1> %10 %3 %12 %14 %6 %4 %16 @170:39
+	call "github.com/shoal/shoal/algo.withTile" %12 %18 %17 %19 @170:10
+	%20:[16]u32 = zero
+	%21:*[16]u32 = var @179:6
+	%22:u32 = zero
+	%23:*u32 = var @180:6
+	%24:i64 = const #16
+	%25:i64 = zero
+	for ^0 #1 %25 %24 @181:2 (%26:i64) {
+		%27:u32 = get %16 @182:19
+		%28:u32 = rsh %27 %26 @182:23
+		%29:u32 = const #1
+		%30:u32 = and %28 %29
+		%31:u32 = const #0
+		%32:bool = ne %30 %31 @182:29
+		%33:u32 = ballot %32 @182:18
+		%34:u32 = call "github.com/shoal/shoal/algo.countBelow" %0 %33 @183:37
+		%35:i64 = call "math/bits.OnesCount32" %33 @183:76
+		%36:u32 = get %23 @183:21
+		%37:u32 = add %36 %34
+		%38:u32 = get %23 @183:47
+		%39:u32 = conv %35
+		%40:u32 = add %38 %39
+		%41:*u32 = index %21 %26 @183:8
+		set %41 %37 @183:8
+		set %23 %40 @183:13
 		continue ^0
 	}
-	%47:i64 = call "github.com/shoal/shoal.Lane.SubgroupIndex" %0 @190:20
-	%48:i64 = const #0
-	%49:bool = eq %47 %48 @190:23
-	if ^1 %49 @190:2 {
-		%50:u32 = get %28 @191:39
-		%51:*[8]u32 = field %7 @191:10
-		%52:i64 = const #32
-		%53:i64 = quo %9 %52 @191:16
-		%54:*u32 = index %51 %53 @191:11
-		set %54 %50 @191:3
+	%42:i64 = call "github.com/shoal/shoal.Lane.SubgroupIndex" %0 @185:20
+	%43:i64 = const #0
+	%44:bool = eq %42 %43 @185:23
+	if ^1 %44 @185:2 {
+		%45:u32 = get %23 @186:37
+		%46:i64 = const #32
+		%47:i64 = quo %10 %46 @186:14
+		%48:*u32 = index %7 %47 @186:9
+		set %48 %45 @186:3
 		exit ^1
 	} {
 		exit ^1
 	}
-	barrier @193:11
-	%55:*[8]u32 = field %7 @194:30
-	%56:i64 = const #32
-	%57:i64 = quo %9 %56 @194:37
-	%58:u32 = call "github.com/shoal/shoal/algo.sumBefore" %55 %57 @194:21
-	%59:i64 = get %17 @194:2
-	%60:i64 = conv %58
-	%61:i64 = add %59 %60
-	set %17 %61 @194:5
-	%62:i64 = const #255
-	%63:bool = eq %9 %62 @195:10
-	%64:bool = if ^2 %63 @195:21 {
-		%65:i64 = len %3
-		%66:i64 = const #4096
-		%67:i64 = add %13 %66
-		%68:bool = le %65 %67
-		exit ^2 %68
+	barrier @188:11
+	%49:i64 = apply %8 @189:13
+	%50:i64 = const #32
+	%51:i64 = quo %10 %50 @189:44
+	%52:u32 = call "github.com/shoal/shoal/algo.sumBefore" %7 %51 @189:31
+	%53:i64 = conv %52
+	%54:i64 = add %49 %53
+	%55:i64 = const #255
+	%56:bool = eq %10 %55 @190:10
+	%57:bool = if ^2 %56 @190:21 {
+		%58:i64 = len %3
+		%59:i64 = const #4096
+		%60:i64 = add %12 %59
+		%61:bool = le %58 %60
+		exit ^2 %61
 	} {
-		exit ^2 %63
+		exit ^2 %56
 	}
-	if ^3 %64 @195:2 {
-		%69:i64 = get %17 @196:14
-		%70:u32 = get %28 @196:23
-		%71:i64 = conv %70
-		%72:i64 = add %69 %71
-		%73:i64 = const #0
-		%74:*i64 = index %2 %73 @196:8
-		set %74 %72 @196:3
+	if ^3 %57 @190:2 {
+		%62:u32 = get %23 @191:23
+		%63:i64 = conv %62
+		%64:i64 = add %54 %63
+		%65:i64 = const #0
+		%66:*i64 = index %2 %65 @191:8
+		set %66 %64 @191:3
 		exit ^3
 	} {
 		exit ^3
 	}
-	%75:[16]$0 = get %19 @198:20
-	%76:i64 = const #16
-	%77:i64 = zero
-	for ^4 #1 %77 %76 @198:2 (%78:i64) {
-		%79:$0 = elem %75 %78 @198:2
-		%80:i64 = get %17 @200:12
-		%81:*u32 = index %26 %78 @200:26
-		%82:u32 = get %81 @200:26
-		%83:i64 = conv %82
-		%84:i64 = add %80 %83
-		%85:u32 = get %21 @200:32
-		%86:u32 = rsh %85 %78 @200:36
-		%87:u32 = const #1
-		%88:u32 = and %86 %87
-		%89:u32 = const #0
-		%90:bool = ne %88 %89 @200:42
-		%91:bool = if ^5 %90 @200:47 {
-			%92:i64 = len %1
-			%93:u64 = conv %84
-			%94:u64 = conv %92
-			%95:bool = lt %93 %94
-			exit ^5 %95
+	%67:[16]$0 = get %14 @193:20
+	%68:i64 = const #16
+	%69:i64 = zero
+	for ^4 #1 %69 %68 @193:2 (%70:i64) {
+		%71:$0 = elem %67 %70 @193:2
+		%72:*u32 = index %21 %70 @195:26
+		%73:u32 = get %72 @195:26
+		%74:i64 = conv %73
+		%75:i64 = add %54 %74
+		%76:u32 = get %16 @195:32
+		%77:u32 = rsh %76 %70 @195:36
+		%78:u32 = const #1
+		%79:u32 = and %77 %78
+		%80:u32 = const #0
+		%81:bool = ne %79 %80 @195:42
+		%82:bool = if ^5 %81 @195:47 {
+			%83:i64 = len %1
+			%84:u64 = conv %75
+			%85:u64 = conv %83
+			%86:bool = lt %84 %85
+			exit ^5 %86
 		} {
-			exit ^5 %90
+			exit ^5 %81
 		}
-		if ^6 %91 @200:3 {
-			%96:*$0 = index %1 %84 @201:7
-			set %96 %79 @201:4
+		if ^6 %82 @195:3 {
+			%87:*$0 = index %1 %75 @196:7
+			set %87 %71 @196:4
 			exit ^6
 		} {
 			exit ^6
@@ -1335,43 +1456,28 @@ func "github.com/shoal/shoal/algo.compactTogether" <2> (%0:{{i64 i64 i64
 	}
 	return
 }
-func "github.com/shoal/shoal/algo.endBefore" (%0:i64 %1:[]i64) (i64) {
-	%2:i64 = const #0
-	%3:bool = lt %2 %0
-	if ^0 %3 @"github.com/shoal/shoal/algo/compact.go":161:2 {
-		%4:i64 = const #1
-		%5:i64 = sub %0 %4
-		%6:*i64 = index %1 %5 @162:14
-		%7:i64 = get %6 @162:14
-		return %7
-	} {
-		exit ^0
-	}
-	%8:i64 = const #0
-	return %8
-}
-func "github.com/shoal/shoal/algo.compactTogether.func" <2> (%0:i64 %1:[]$0 %2:i64 %3:*[16]$0 %4:func($1)(bool) %5:[]$1 %6:*u32 %7:i64) () {
+func "github.com/shoal/shoal/algo.moveTile.func" <2> (%0:i64 %1:[]$0 %2:i64 %3:*[16]$0 %4:func($1)(bool) %5:[]$1 %6:*u32 %7:i64) () {
 	%8:i64 = const #16
 	%9:i64 = zero
-	for ^0 #1 %9 %8 @"github.com/shoal/shoal/algo/compact.go":176:3 (%10:i64) {
-		%11:i64 = call "github.com/shoal/shoal/algo.ownPlace" %0 %10 @177:24
+	for ^0 #1 %9 %8 @"github.com/shoal/shoal/algo/compact.go":171:3 (%10:i64) {
+		%11:i64 = call "github.com/shoal/shoal/algo.ownPlace" %0 %10 @172:24
 		%12:bool = lt %11 %7
-		if ^1 %12 @177:4 {
+		if ^1 %12 @172:4 {
 			%13:i64 = add %2 %11
-			%14:*$0 = index %1 %13 @178:18
-			%15:$0 = get %14 @178:18
-			%16:*$0 = index %3 %10 @178:11
-			set %16 %15 @178:8
+			%14:*$0 = index %1 %13 @173:18
+			%15:$0 = get %14 @173:18
+			%16:*$0 = index %3 %10 @173:11
+			set %16 %15 @173:8
 			%17:i64 = add %2 %11
-			%18:*$1 = index %5 %17 @178:43
-			%19:$1 = get %18 @178:43
-			%20:bool = apply %4 %19 @178:37
-			if ^2 %20 @178:5 {
-				%21:u32 = get %6 @179:6
+			%18:*$1 = index %5 %17 @173:43
+			%19:$1 = get %18 @173:43
+			%20:bool = apply %4 %19 @173:37
+			if ^2 %20 @173:5 {
+				%21:u32 = get %6 @174:6
 				%22:u32 = const #1
-				%23:u32 = lsh %22 %10 @179:16
+				%23:u32 = lsh %22 %10 @174:16
 				%24:u32 = or %21 %23
-				set %6 %24 @179:11
+				set %6 %24 @174:11
 				exit ^2
 			} {
 				exit ^2
@@ -1386,26 +1492,26 @@ func "github.com/shoal/shoal/algo.compactTogether.func" <2> (%0:i64 %1:[
 }
 func "github.com/shoal/shoal/algo.ownPlace" (%0:i64 %1:i64) (i64) {
 	%2:i64 = const #32
-	%3:i64 = quo %0 %2 @"github.com/shoal/shoal/algo/compact.go":126:14
+	%3:i64 = quo %0 %2 @"github.com/shoal/shoal/algo/group.go":28:14
 	%4:i64 = const #16
 	%5:i64 = mul %3 %4
 	%6:i64 = add %5 %1
 	%7:i64 = const #32
 	%8:i64 = mul %6 %7
 	%9:i64 = const #32
-	%10:i64 = mod %0 %9 @126:70
+	%10:i64 = mod %0 %9 @28:70
 	%11:i64 = add %8 %10
 	return %11
 }
 func "github.com/shoal/shoal/algo.countBelow" (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:u32) (u32) {
-	%2:i64 = call "github.com/shoal/shoal.Lane.SubgroupIndex" %0 @"github.com/shoal/shoal/algo/compact.go":208:66
+	%2:i64 = call "github.com/shoal/shoal.Lane.SubgroupIndex" %0 @"github.com/shoal/shoal/algo/group.go":33:66
 	%3:u32 = const #1
 	%4:u32 = conv %2
-	%5:u32 = lsh %3 %4 @208:42
+	%5:u32 = lsh %3 %4 @33:42
 	%6:u32 = const #1
 	%7:u32 = sub %5 %6
 	%8:u32 = and %1 %7
-	%9:i64 = call "math/bits.OnesCount32" %8 @208:32
+	%9:i64 = call "math/bits.OnesCount32" %8 @33:32
 	%10:u32 = conv %9
 	return %10
 }
@@ -1429,27 +1535,536 @@ func "github.com/shoal/shoal.Lane.SubgroupIndex" (%0:{{i64 i64 i64 {i64 
 	return %16
 }
 func "github.com/shoal/shoal/algo.sumBefore" (%0:*[8]u32 %1:i64) (u32) {
-	%2:*u32 = var @"github.com/shoal/shoal/algo/compact.go":212:58
+	%2:*u32 = var @"github.com/shoal/shoal/algo/group.go":37:69
 	%3:i64 = const #8
 	%4:i64 = zero
-	for ^0 #1 %4 %3 @213:2 (%5:i64) {
-		%6:*u32 = index %0 %5 @213:2
-		%7:u32 = get %6 @213:2
+	for ^0 #1 %4 %3 @38:2 (%5:i64) {
+		%6:*u32 = index %0 %5 @38:2
+		%7:u32 = get %6 @38:2
 		%8:bool = lt %5 %1
-		if ^1 %8 @214:3 {
-			%9:u32 = get %2 @215:4
+		if ^1 %8 @39:3 {
+			%9:u32 = get %2 @40:4
 			%10:u32 = add %9 %7
-			set %2 %10 @215:8
+			set %2 %10 @40:8
 			exit ^1
 		} {
 			exit ^1
 		}
 		continue ^0
 	}
-	%11:u32 = get %2 @218:9
-	set %2 %11 @218:2
-	%12:u32 = get %2 @218:2
+	%11:u32 = get %2 @43:9
+	set %2 %11 @43:2
+	%12:u32 = get %2 @43:2
 	return %12
+}
+func "compactRelayed" <2> group 256 1 1 (%0:[]$0 %1:[]i64 %2:[]$0 %3:[]$1 %4:[]{i64 u32} %5:func($1)(bool)) () {
+	%6:i64 = cell
+	%7:i64 = cell #1
+	%8:i64 = cell #2
+	%9:i64 = size
+	%10:i64 = size #1
+	%11:i64 = size #2
+	%12:{i64 i64 i64} = make %9 %10 %11
+	%13:{i64 i64 i64 {i64 i64 i64}} = make %6 %7 %8 %12
+	%14:i64 = local
+	%15:i64 = local #1
+	%16:i64 = local #2
+	%17:{i64 i64 i64} = make %14 %15 %16
+	%18:i64 = group
+	%19:i64 = group #1
+	%20:i64 = group #2
+	%21:{i64 i64 i64} = make %18 %19 %20
+	%22:i64 = const #256
+	%23:i64 = const #1
+	%24:i64 = const #1
+	%25:{i64 i64 i64} = make %22 %23 %24
+	%26:{} = zero
+	%27:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %13 %17 %21 %25 %26
+	%28:*{[8]u32} = shared @"github.com/shoal/shoal/algo/compact.go":157:2
+	%29:*{{[6][32]i64 i64 u32}} = shared @157:43
+	call "github.com/shoal/shoal/algo.compactRelayed" <$0 $1> %27 %0 %1 %2 %3 %4 %5 %28 %29 @156:6
+	return
+}
+func "github.com/shoal/shoal/algo.compactRelayed" <2> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]i64 %3:[]$0 %4:[]$1 %5:[]{i64 u32} %6:func($1)(bool) %7:*{[8]u32} %8:*{{[6][32]i64 i64 u32}}) () {
+	%9:*{[6][32]i64 i64 u32} = field %8 @"github.com/shoal/shoal/algo/compact.go":158:12
+	%10:i64 = call "github.com/shoal/shoal/algo.relay.claim" %9 %0 %5 @158:19
+	%11:*[8]u32 = field %7 @159:56
+	%12:func()(i64) = closure "github.com/shoal/shoal/algo.compactRelayed.func" <$0 $1> %8 %0 %5 %10 %7 @159:59
+	call "github.com/shoal/shoal/algo.moveTile#2" <$0 $1> %0 %1 %2 %3 %4 %10 %6 %11 %12 @159:10
+	return
+}
+func "github.com/shoal/shoal/algo.relay.claim" (%0:*{[6][32]i64 i64 u32} %1:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %2:[]{i64 u32}) (i64) {
+	%3:{i64 i64 i64} = extract #1 %1
+	%4:i64 = extract %3
+	%5:i64 = const #0
+	%6:bool = eq %4 %5 @"github.com/shoal/shoal/algo/relay.go":59:15
+	if ^0 %6 @59:2 {
+		%7:i64 = len %2
+		%8:i64 = const #1
+		%9:i64 = sub %7 %8
+		%10:*{i64 u32} = index %2 %9 @60:35
+		%11:*u32 = field #1 %10 @60:50
+		%12:u32 = const #1
+		%13:u32 = sync #3 %11 %12 @60:28
+		%14:u32 = add %13 %12
+		%15:u32 = const #1
+		%16:u32 = sub %14 %15
+		%17:*u32 = field #2 %0 @60:5
+		set %17 %16 @60:3
+		exit ^0
+	} {
+		exit ^0
+	}
+	barrier @62:11
+	%18:i64 = len %2
+	%19:*u32 = field #2 %0 @63:19
+	%20:u32 = get %19 @63:19
+	%21:i64 = conv %20
+	%22:i64 = const #1
+	%23:i64 = sub %18 %22
+	%24:i64 = min %21 %23
+	return %24
+}
+func "github.com/shoal/shoal/algo.compactRelayed.func" <2> (%0:*{{[6][32]i64 i64 u32}} %1:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %2:[]{i64 u32} %3:i64 %4:*{[8]u32}) (i64) {
+	%5:*{[6][32]i64 i64 u32} = field %0 @"github.com/shoal/shoal/algo/compact.go":160:12
+	%6:i64 = const #0
+	%7:func(i64 i64)(i64) = closure "github.com/shoal/shoal/algo.add" @160:38
+	%8:func()(i64) = closure "github.com/shoal/shoal/algo.compactRelayed.func.func" <$0 $1> %4 @160:48
+	%9:i64 = call "github.com/shoal/shoal/algo.relay.pass" %5 %1 %2 %3 %6 %7 %8 @160:18
+	return %9
+}
+func "github.com/shoal/shoal/algo.add" (%0:i64 %1:i64) (i64) {
+	%2:i64 = add %0 %1
+	return %2
+}
+func "github.com/shoal/shoal/algo.compactRelayed.func.func" <2> (%0:*{[8]u32}) (i64) {
+	%1:*[8]u32 = field %0 @"github.com/shoal/shoal/algo/compact.go":160:90
+	%2:i64 = const #8
+	%3:u32 = call "github.com/shoal/shoal/algo.sumBefore" %1 %2 @160:81
+	%4:i64 = conv %3
+	return %4
+}
+func "github.com/shoal/shoal/algo.relay.pass" (%0:*{[6][32]i64 i64 u32} %1:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %2:[]{i64 u32} %3:i64 %4:i64 %5:func(i64 i64)(i64) %6:func()(i64)) (i64) {
+	%7:*i64 = var @"github.com/shoal/shoal/algo/relay.go":68:66
+	set %7 %4 @68:66
+	%8:i64 = const #0
+	%9:*i64 = var @69:2
+	set %9 %8 @69:2
+	%10:i64 = const #5
+	%11:i64 = zero
+	for ^0 #1 %11 %10 @70:2 (%12:i64) {
+		%13:{u32 u32} = call "github.com/shoal/shoal/algo.levelOf" %12 @71:18
+		%14:i64 = get %9 @71:23
+		%15:bool = eq %14 %12 @71:28
+		%16:bool = if ^1 %15 @71:33 {
+			%17:i64 = call "github.com/shoal/shoal/algo.level.before" %13 %3 @71:44
+			%18:u32 = extract #1 %13
+			%19:i64 = conv %18
+			%20:i64 = const #1
+			%21:i64 = sub %19 %20
+			%22:bool = eq %17 %21 @71:51
+			exit ^1 %22
+		} {
+			exit ^1 %15
+		}
+		if ^2 %16 @71:3 {
+			%23:i64 = get %9 @72:4
+			%24:i64 = const #1
+			%25:i64 = add %23 %24
+			set %9 %25 @72:4
+			exit ^2
+		} {
+			exit ^2
+		}
+		continue ^0
+	}
+	%26:i64 = const #0
+	%27:i64 = get %9 @76:29
+	call "github.com/shoal/shoal/algo.relay.await" %0 %1 %2 %3 %26 %27 @76:9
+	%28:{i64 i64 i64} = extract #1 %1
+	%29:i64 = extract %28
+	%30:i64 = const #0
+	%31:bool = eq %29 %30 @77:15
+	%32:bool = if ^3 %31 @77:20 {
+		%33:i64 = len %2
+		%34:i64 = const #1
+		%35:i64 = sub %33 %34
+		%36:bool = lt %3 %35
+		exit ^3 %36
+	} {
+		exit ^3 %31
+	}
+	if ^4 %32 @77:2 {
+		%37:i64 = apply %6 @78:15
+		%38:*i64 = var @78:3
+		set %38 %37 @78:3
+		%39:i64 = const #5
+		%40:i64 = zero
+		for ^5 #1 %40 %39 @79:3 (%41:i64) {
+			%42:i64 = get %9 @80:11
+			%43:bool = lt %41 %42
+			if ^6 %43 @80:4 {
+				%44:*[6][32]i64 = field %0 @81:23
+				%45:*[32]i64 = index %44 %41 @81:30
+				%46:i64 = const #0
+				%47:*i64 = index %45 %46 @81:33
+				%48:i64 = get %47 @81:33
+				%49:i64 = const #1
+				%50:i64 = call "github.com/shoal/shoal/algo.relay.fold" %0 %48 %41 %49 %3 %5 @81:20
+				%51:i64 = get %38 @81:55
+				%52:i64 = apply %5 %50 %51 @81:13
+				set %38 %52 @81:5
+				exit ^6
+			} {
+				exit ^6
+			}
+			continue ^5
+		}
+		%53:i64 = get %38 @84:23
+		%54:*{i64 u32} = index %2 %3 @84:8
+		%55:*i64 = field %54 @84:15
+		set %55 %53 @84:3
+		%56:*{i64 u32} = index %2 %3 @85:28
+		%57:*u32 = field #1 %56 @85:35
+		%58:u32 = const #1
+		%59:u32 = sync #1 %57 %58 @85:21
+		exit ^4
+	} {
+		exit ^4
+	}
+	%60:i64 = get %9 @87:26
+	%61:i64 = const #6
+	call "github.com/shoal/shoal/algo.relay.await" %0 %1 %2 %3 %60 %61 @87:9
+	%62:{i64 i64 i64} = extract #1 %1
+	%63:i64 = extract %62
+	%64:i64 = const #0
+	%65:bool = eq %63 %64 @88:15
+	if ^7 %65 @88:2 {
+		%66:i64 = const #6
+		%67:i64 = zero
+		for ^8 #1 %67 %66 @89:3 (%68:i64) {
+			%69:i64 = get %7 @90:21
+			%70:i64 = const #5
+			%71:i64 = sub %70 %68
+			%72:i64 = const #0
+			%73:i64 = call "github.com/shoal/shoal/algo.relay.fold" %0 %69 %71 %72 %3 %5 @90:20
+			set %7 %73 @90:4
+			continue ^8
+		}
+		%74:i64 = get %7 @92:13
+		%75:*i64 = field #1 %0 @92:5
+		set %75 %74 @92:3
+		exit ^7
+	} {
+		exit ^7
+	}
+	barrier @94:11
+	%76:*i64 = field #1 %0 @95:11
+	%77:i64 = get %76 @95:11
+	return %77
+}
+func "github.com/shoal/shoal/algo.levelOf" (%0:i64) ({u32 u32}) {
+	%1:i64 = const #3
+	%2:i64 = quo %0 %1 @"github.com/shoal/shoal/algo/relay.go":25:30
+	%3:i64 = const #12
+	%4:i64 = mul %2 %3
+	%5:u32 = conv %4
+	%6:i64 = const #3
+	%7:i64 = mod %0 %6 @25:43
+	%8:i64 = const #0
+	%9:bool = eq %7 %8 @26:7
+	if ^0 %9 @26:7 {
+		%10:u32 = const #4
+		%11:{u32 u32} = make %5 %10
+		return %11
+	} {
+		%12:i64 = const #1
+		%13:bool = eq %7 %12 @28:7
+		if ^1 %13 @28:7 {
+			%14:u32 = const #2
+			%15:u32 = add %5 %14
+			%16:u32 = const #32
+			%17:{u32 u32} = make %15 %16
+			return %17
+		} {
+			%18:u32 = const #7
+			%19:u32 = add %5 %18
+			%20:u32 = const #32
+			%21:{u32 u32} = make %19 %20
+			return %21
+		}
+		exit ^0
+	}
+	unreachable
+}
+func "github.com/shoal/shoal/algo.level.before" (%0:{u32 u32} %1:i64) (i64) {
+	%2:u32 = conv %1
+	%3:u32 = extract %0
+	%4:u32 = const #31
+	%5:u32 = and %3 %4
+	%6:u32 = rsh %2 %5 @"github.com/shoal/shoal/algo/relay.go":36:63
+	%7:u32 = extract #1 %0
+	%8:u32 = const #1
+	%9:u32 = sub %7 %8
+	%10:u32 = and %6 %9
+	%11:i64 = conv %10
+	return %11
+}
+func "github.com/shoal/shoal/algo.relay.await" (%0:*{[6][32]i64 i64 u32} %1:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %2:[]{i64 u32} %3:i64 %4:i64 %5:i64) () {
+	%6:{i64 i64 i64} = extract #1 %1
+	%7:i64 = extract %6
+	%8:i64 = const #32
+	%9:i64 = quo %7 %8 @"github.com/shoal/shoal/algo/relay.go":101:25
+	%10:{i64 i64 i64} = extract #1 %1
+	%11:i64 = extract %10
+	%12:i64 = const #32
+	%13:i64 = mod %11 %12 @101:55
+	%14:bool = le %4 %9
+	%15:bool = if ^0 %14 @101:84 {
+		%16:i64 = const #6
+		%17:i64 = min %5 %16
+		%18:bool = lt %9 %17
+		exit ^0 %18
+	} {
+		exit ^0 %14
+	}
+	if ^1 %15 @101:2 {
+		%19:{u32 u32} = call "github.com/shoal/shoal/algo.levelOf" %9 @102:18
+		%20:i64 = call "github.com/shoal/shoal/algo.level.before" %19 %3 @102:38
+		%21:bool = lt %13 %20
+		if ^2 %21 @102:3 {
+			%22:i64 = call "github.com/shoal/shoal/algo.level.before" %19 %3 @103:58
+			%23:u32 = conv %3
+			%24:u32 = extract %19
+			%25:u32 = const #31
+			%26:u32 = and %24 %25
+			%27:u32 = rsh %23 %26 @103:25
+			%28:i64 = sub %22 %13
+			%29:i64 = const #1
+			%30:i64 = sub %28 %29
+			%31:u32 = conv %30
+			%32:u32 = sub %27 %31
+			%33:u32 = extract %19
+			%34:u32 = const #31
+			%35:u32 = and %33 %34
+			%36:u32 = lsh %32 %35 @103:73
+			%37:u32 = const #1
+			%38:u32 = sub %36 %37
+			%39:i64 = conv %38
+			%40:i64 = min %39 %3
+			%41:*{i64 u32} = index %2 %40 @104:15
+			loop ^3 @105:4 {
+				%42:*u32 = field #1 %41 @105:29
+				%43:u32 = sync %42 @105:25
+				%44:u32 = const #0
+				%45:bool = eq %43 %44 @105:36
+				if ^4 %45 @105:4 {
+					exit ^4
+				} {
+					exit ^3
+				}
+				continue ^3
+			}
+			%46:*i64 = field %41 @107:27
+			%47:i64 = get %46 @107:27
+			%48:*[6][32]i64 = field %0 @107:6
+			%49:*[32]i64 = index %48 %9 @107:13
+			%50:*i64 = index %49 %13 @107:16
+			set %50 %47 @107:4
+			exit ^2
+		} {
+			exit ^2
+		}
+		exit ^1
+	} {
+		exit ^1
+	}
+	barrier @110:11
+	return
+}
+func "github.com/shoal/shoal/algo.relay.fold" (%0:*{[6][32]i64 i64 u32} %1:i64 %2:i64 %3:i64 %4:i64 %5:func(i64 i64)(i64)) (i64) {
+	%6:*i64 = var @"github.com/shoal/shoal/algo/relay.go":114:25
+	set %6 %1 @114:25
+	%7:*i64 = var @115:6
+	set %7 %3 @115:6
+	loop ^0 @115:2 {
+		%8:{u32 u32} = call "github.com/shoal/shoal/algo.levelOf" %2 @115:38
+		%9:i64 = call "github.com/shoal/shoal/algo.level.before" %8 %4 @115:52
+		%10:i64 = const #32
+		%11:i64 = min %9 %10
+		%12:i64 = get %7 @115:20
+		%13:bool = lt %12 %11
+		if ^1 %13 @115:2 {
+			exit ^1
+		} {
+			exit ^0
+		}
+		%14:i64 = get %6 @116:14
+		%15:*[6][32]i64 = field %0 @116:23
+		%16:*[32]i64 = index %15 %2 @116:30
+		%17:i64 = get %7 @116:38
+		%18:*i64 = index %16 %17 @116:37
+		%19:i64 = get %18 @116:37
+		%20:i64 = apply %5 %14 %19 @116:13
+		set %6 %20 @116:3
+		%21:i64 = get %7 @115:81
+		%22:i64 = const #1
+		%23:i64 = add %21 %22
+		set %7 %23 @115:81
+		continue ^0
+	}
+	%24:i64 = get %6 @118:9
+	return %24
+}
+func "github.com/shoal/shoal/algo.moveTile#2" <2> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]i64 %3:[]$0 %4:[]$1 %5:i64 %6:func($1)(bool) %7:*[8]u32 %8:func()(i64)) () {
+	%9:{i64 i64 i64} = extract #1 %0
+	%10:i64 = extract %9
+	%11:i64 = const #4096
+	%12:i64 = mul %5 %11
+	%13:[16]$0 = zero
+	%14:*[16]$0 = var @"github.com/shoal/shoal/algo/compact.go":168:6
+	%15:u32 = zero
+	%16:*u32 = var @169:6
+	%17:i64 = len %3
+	%18:i64 = const #4096
+	%19:func(i64)() = closure "github.com/shoal/shoal/algo.moveTile#2.func" <$0 $1> %10 %3 %12 %14 %6 %4 %16 @170:39
+	call "github.com/shoal/shoal/algo.withTile" %12 %18 %17 %19 @170:10
+	%20:[16]u32 = zero
+	%21:*[16]u32 = var @179:6
+	%22:u32 = zero
+	%23:*u32 = var @180:6
+	%24:i64 = const #16
+	%25:i64 = zero
+	for ^0 #1 %25 %24 @181:2 (%26:i64) {
+		%27:u32 = get %16 @182:19
+		%28:u32 = rsh %27 %26 @182:23
+		%29:u32 = const #1
+		%30:u32 = and %28 %29
+		%31:u32 = const #0
+		%32:bool = ne %30 %31 @182:29
+		%33:u32 = ballot %32 @182:18
+		%34:u32 = call "github.com/shoal/shoal/algo.countBelow" %0 %33 @183:37
+		%35:i64 = call "math/bits.OnesCount32" %33 @183:76
+		%36:u32 = get %23 @183:21
+		%37:u32 = add %36 %34
+		%38:u32 = get %23 @183:47
+		%39:u32 = conv %35
+		%40:u32 = add %38 %39
+		%41:*u32 = index %21 %26 @183:8
+		set %41 %37 @183:8
+		set %23 %40 @183:13
+		continue ^0
+	}
+	%42:i64 = call "github.com/shoal/shoal.Lane.SubgroupIndex" %0 @185:20
+	%43:i64 = const #0
+	%44:bool = eq %42 %43 @185:23
+	if ^1 %44 @185:2 {
+		%45:u32 = get %23 @186:37
+		%46:i64 = const #32
+		%47:i64 = quo %10 %46 @186:14
+		%48:*u32 = index %7 %47 @186:9
+		set %48 %45 @186:3
+		exit ^1
+	} {
+		exit ^1
+	}
+	barrier @188:11
+	%49:i64 = apply %8 @189:13
+	%50:i64 = const #32
+	%51:i64 = quo %10 %50 @189:44
+	%52:u32 = call "github.com/shoal/shoal/algo.sumBefore" %7 %51 @189:31
+	%53:i64 = conv %52
+	%54:i64 = add %49 %53
+	%55:i64 = const #255
+	%56:bool = eq %10 %55 @190:10
+	%57:bool = if ^2 %56 @190:21 {
+		%58:i64 = len %3
+		%59:i64 = const #4096
+		%60:i64 = add %12 %59
+		%61:bool = le %58 %60
+		exit ^2 %61
+	} {
+		exit ^2 %56
+	}
+	if ^3 %57 @190:2 {
+		%62:u32 = get %23 @191:23
+		%63:i64 = conv %62
+		%64:i64 = add %54 %63
+		%65:i64 = const #0
+		%66:*i64 = index %2 %65 @191:8
+		set %66 %64 @191:3
+		exit ^3
+	} {
+		exit ^3
+	}
+	%67:[16]$0 = get %14 @193:20
+	%68:i64 = const #16
+	%69:i64 = zero
+	for ^4 #1 %69 %68 @193:2 (%70:i64) {
+		%71:$0 = elem %67 %70 @193:2
+		%72:*u32 = index %21 %70 @195:26
+		%73:u32 = get %72 @195:26
+		%74:i64 = conv %73
+		%75:i64 = add %54 %74
+		%76:u32 = get %16 @195:32
+		%77:u32 = rsh %76 %70 @195:36
+		%78:u32 = const #1
+		%79:u32 = and %77 %78
+		%80:u32 = const #0
+		%81:bool = ne %79 %80 @195:42
+		%82:bool = if ^5 %81 @195:47 {
+			%83:i64 = len %1
+			%84:u64 = conv %75
+			%85:u64 = conv %83
+			%86:bool = lt %84 %85
+			exit ^5 %86
+		} {
+			exit ^5 %81
+		}
+		if ^6 %82 @195:3 {
+			%87:*$0 = index %1 %75 @196:7
+			set %87 %71 @196:4
+			exit ^6
+		} {
+			exit ^6
+		}
+		continue ^4
+	}
+	return
+}
+func "github.com/shoal/shoal/algo.moveTile#2.func" <2> (%0:i64 %1:[]$0 %2:i64 %3:*[16]$0 %4:func($1)(bool) %5:[]$1 %6:*u32 %7:i64) () {
+	%8:i64 = const #16
+	%9:i64 = zero
+	for ^0 #1 %9 %8 @"github.com/shoal/shoal/algo/compact.go":171:3 (%10:i64) {
+		%11:i64 = call "github.com/shoal/shoal/algo.ownPlace" %0 %10 @172:24
+		%12:bool = lt %11 %7
+		if ^1 %12 @172:4 {
+			%13:i64 = add %2 %11
+			%14:*$0 = index %1 %13 @173:18
+			%15:$0 = get %14 @173:18
+			%16:*$0 = index %3 %10 @173:11
+			set %16 %15 @173:8
+			%17:i64 = add %2 %11
+			%18:*$1 = index %5 %17 @173:43
+			%19:$1 = get %18 @173:43
+			%20:bool = apply %4 %19 @173:37
+			if ^2 %20 @173:5 {
+				%21:u32 = get %6 @174:6
+				%22:u32 = const #1
+				%23:u32 = lsh %22 %10 @174:16
+				%24:u32 = or %21 %23
+				set %6 %24 @174:11
+				exit ^2
+			} {
+				exit ^2
+			}
+			exit ^1
+		} {
+			exit ^1
+		}
+		continue ^0
+	}
+	return
 }
 func "compactAlone" <2> group 1 1 1 (%0:[]$0 %1:[]i64 %2:[]$0 %3:[]$1 %4:[]i64 %5:func($1)(bool)) () {
 	%6:i64 = cell
@@ -1474,96 +2089,96 @@ func "compactAlone" <2> group 1 1 1 (%0:[]$0 %1:[]i64 %2:[]$0 %3:[]$1 %4:[]i64 %
 	%25:{i64 i64 i64} = make %22 %23 %24
 	%26:{} = zero
 	%27:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %13 %17 %21 %25 %26
-	call "github.com/shoal/shoal/algo.compactAlone" <$0 $1> %27 %0 %1 %2 %3 %4 %5 @"github.com/shoal/shoal/algo/compact.go":226:6
+	call "github.com/shoal/shoal/algo.compactAlone" <$0 $1> %27 %0 %1 %2 %3 %4 %5 @"github.com/shoal/shoal/algo/compact.go":206:6
 	return
 }
 func "github.com/shoal/shoal/algo.compactAlone" <2> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]i64 %3:[]$0 %4:[]$1 %5:[]i64 %6:func($1)(bool)) () {
 	%7:{i64 i64 i64} = extract #2 %0
 	%8:i64 = extract %7
-	%9:i64 = call "github.com/shoal/shoal/algo.endBefore" %8 %5 @"github.com/shoal/shoal/algo/compact.go":227:47
+	%9:i64 = call "github.com/shoal/shoal/algo.endBefore" %8 %5 @"github.com/shoal/shoal/algo/compact.go":207:47
 	%10:{i64 i64 i64} = extract #2 %0
 	%11:i64 = extract %10
 	%12:i64 = const #4096
 	%13:i64 = mul %11 %12
-	%14:*i64 = var @227:9
-	set %14 %9 @227:9
+	%14:*i64 = var @207:9
+	set %14 %9 @207:9
 	%15:i64 = len %3
 	%16:i64 = const #4096
 	%17:i64 = add %13 %16
 	%18:i64 = min %17 %15
-	%19:*i64 = var @228:2
-	set %19 %18 @228:2
-	loop ^0 @229:2 {
-		%20:i64 = get %19 @229:6
+	%19:*i64 = var @208:2
+	set %19 %18 @208:2
+	loop ^0 @209:2 {
+		%20:i64 = get %19 @209:6
 		%21:bool = lt %13 %20
-		%22:bool = if ^1 %21 @229:18 {
-			%23:i64 = get %19 @229:33
+		%22:bool = if ^1 %21 @209:18 {
+			%23:i64 = get %19 @209:33
 			%24:i64 = const #1
 			%25:i64 = sub %23 %24
-			%26:*$1 = index %4 %25 @229:32
-			%27:$1 = get %26 @229:32
-			%28:bool = apply %6 %27 @229:26
+			%26:*$1 = index %4 %25 @209:32
+			%27:$1 = get %26 @209:32
+			%28:bool = apply %6 %27 @209:26
 			%29:bool = not %28
 			exit ^1 %29
 		} {
 			exit ^1 %21
 		}
-		if ^2 %22 @229:2 {
+		if ^2 %22 @209:2 {
 			exit ^2
 		} {
 			exit ^0
 		}
-		%30:i64 = get %19 @230:3
+		%30:i64 = get %19 @210:3
 		%31:i64 = const #1
 		%32:i64 = sub %30 %31
-		set %19 %32 @230:3
+		set %19 %32 @210:3
 		continue ^0
 	}
-	%33:*i64 = var @232:6
-	set %33 %13 @232:6
-	loop ^3 @232:2 {
-		%34:i64 = get %33 @232:18
-		%35:i64 = get %19 @232:22
+	%33:*i64 = var @212:6
+	set %33 %13 @212:6
+	loop ^3 @212:2 {
+		%34:i64 = get %33 @212:18
+		%35:i64 = get %19 @212:22
 		%36:bool = lt %34 %35
-		if ^4 %36 @232:2 {
+		if ^4 %36 @212:2 {
 			exit ^4
 		} {
 			exit ^3
 		}
-		%37:i64 = get %33 @233:18
-		%38:*$0 = index %3 %37 @233:17
-		%39:$0 = get %38 @233:17
-		%40:i64 = get %14 @233:10
-		%41:*$0 = index %1 %40 @233:9
-		set %41 %39 @233:6
-		%42:i64 = get %33 @233:33
-		%43:*$1 = index %4 %42 @233:32
-		%44:$1 = get %43 @233:32
-		%45:bool = apply %6 %44 @233:26
-		if ^5 %45 @233:3 {
-			%46:i64 = get %14 @234:4
+		%37:i64 = get %33 @213:18
+		%38:*$0 = index %3 %37 @213:17
+		%39:$0 = get %38 @213:17
+		%40:i64 = get %14 @213:10
+		%41:*$0 = index %1 %40 @213:9
+		set %41 %39 @213:6
+		%42:i64 = get %33 @213:33
+		%43:*$1 = index %4 %42 @213:32
+		%44:$1 = get %43 @213:32
+		%45:bool = apply %6 %44 @213:26
+		if ^5 %45 @213:3 {
+			%46:i64 = get %14 @214:4
 			%47:i64 = const #1
 			%48:i64 = add %46 %47
-			set %14 %48 @234:4
+			set %14 %48 @214:4
 			exit ^5
 		} {
 			exit ^5
 		}
-		%49:i64 = get %33 @232:27
+		%49:i64 = get %33 @212:27
 		%50:i64 = const #1
 		%51:i64 = add %49 %50
-		set %33 %51 @232:27
+		set %33 %51 @212:27
 		continue ^3
 	}
 	%52:i64 = len %3
 	%53:i64 = const #4096
 	%54:i64 = add %13 %53
 	%55:bool = le %52 %54
-	if ^6 %55 @237:2 {
-		%56:i64 = get %14 @238:14
+	if ^6 %55 @217:2 {
+		%56:i64 = get %14 @218:14
 		%57:i64 = const #0
-		%58:*i64 = index %2 %57 @238:8
-		set %58 %56 @238:3
+		%58:*i64 = index %2 %57 @218:8
+		set %58 %56 @218:3
 		exit ^6
 	} {
 		exit ^6
@@ -2008,7 +2623,7 @@ func "github.com/shoal/shoal/algo.dotTogether" <1> (%0:{{i64 i64 i64 {i6
 func "github.com/shoal/shoal/algo.products" <1> (%0:[]$0 %1:[]$0) ({i64 func(i64)($0) func($0 $0)($0) $0}) {
 	%2:i64 = len %0
 	%3:func(i64)($0) = closure "github.com/shoal/shoal/algo.products.func" <$0> %0 %1 @"github.com/shoal/shoal/algo/fold.go":107:35
-	%4:func($0 $0)($0) = closure "github.com/shoal/shoal/algo.add" <$0> @107:80
+	%4:func($0 $0)($0) = closure "github.com/shoal/shoal/algo.add#2" <$0> @107:80
 	%5:$0 = zero
 	%6:{i64 func(i64)($0) func($0 $0)($0) $0} = make %2 %3 %4 %5
 	return %6
@@ -2021,7 +2636,7 @@ func "github.com/shoal/shoal/algo.products.func" <1> (%0:[]$0 %1:[]$0 %2
 	%7:$0 = mul %4 %6 @107:65
 	return %7
 }
-func "github.com/shoal/shoal/algo.add" <1> (%0:$0 %1:$0) ($0) {
+func "github.com/shoal/shoal/algo.add#2" <1> (%0:$0 %1:$0) ($0) {
 	%2:$0 = add %0 %1 @"github.com/shoal/shoal/algo/types.go":25:41
 	return %2
 }
@@ -2229,7 +2844,7 @@ func "github.com/shoal/shoal/algo.dotAlone" <1> (%0:{{i64 i64 i64 {i64 i
 func "github.com/shoal/shoal/algo.products#2" <1> (%0:[]$0 %1:[]$0) ({i64 func(i64)($0) func($0 $0)($0) $0}) {
 	%2:i64 = len %0
 	%3:func(i64)($0) = closure "github.com/shoal/shoal/algo.products#2.func" <$0> %0 %1 @"github.com/shoal/shoal/algo/fold.go":107:35
-	%4:func($0 $0)($0) = closure "github.com/shoal/shoal/algo.add#2" <$0> @107:80
+	%4:func($0 $0)($0) = closure "github.com/shoal/shoal/algo.add#3" <$0> @107:80
 	%5:$0 = zero
 	%6:{i64 func(i64)($0) func($0 $0)($0) $0} = make %2 %3 %4 %5
 	return %6
@@ -2242,7 +2857,7 @@ func "github.com/shoal/shoal/algo.products#2.func" <1> (%0:[]$0 %1:[]$0 
 	%7:$0 = mul %4 %6 @107:65
 	return %7
 }
-func "github.com/shoal/shoal/algo.add#2" <1> (%0:$0 %1:$0) ($0) {
+func "github.com/shoal/shoal/algo.add#3" <1> (%0:$0 %1:$0) ($0) {
 	%2:$0 = add %0 %1 @"github.com/shoal/shoal/algo/types.go":25:41
 	return %2
 }
@@ -3173,8 +3788,8 @@ func "totalTogether" <1> group 256 1 1 (%0:[]$0 %1:[]$0 %2:{$0 bool} %3:func($0 
 	%23:{i64 i64 i64} = make %20 %21 %22
 	%24:{} = zero
 	%25:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %11 %15 %19 %23 %24
-	%26:*{{[32][33]$0 [32]$0}} = shared @"github.com/shoal/shoal/algo/scan_tile.go":125:87
-	call "github.com/shoal/shoal/algo.totalTogether" <$0> %25 %0 %1 %2 %3 %26 @125:6
+	%26:*{{[32][33]$0 [32]$0}} = shared @"github.com/shoal/shoal/algo/scan_tile.go":152:87
+	call "github.com/shoal/shoal/algo.totalTogether" <$0> %25 %0 %1 %2 %3 %26 @152:6
 	return
 }
 func "github.com/shoal/shoal/algo.totalTogether" <1> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]$0 %3:{$0 bool} %4:func($0 $0)($0) %5:*{{[32][33]$0 [32]$0}}) () {
@@ -3185,21 +3800,21 @@ func "github.com/shoal/shoal/algo.totalTogether" <1> (%0:{{i64 i64 i64 {
 	%10:i64 = extract %9
 	%11:i64 = sub %8 %10
 	%12:$0 = extract %3
-	%13:*$0 = var @"github.com/shoal/shoal/algo/scan_tile.go":126:8
-	set %13 %12 @126:8
+	%13:*$0 = var @"github.com/shoal/shoal/algo/scan_tile.go":153:8
+	set %13 %12 @153:8
 	%14:i64 = const #4096
 	%15:i64 = mul %11 %14
 	%16:i64 = const #4096
-	%17:func({[]$0 i64 i64 func($0 $0)($0)})() = closure "github.com/shoal/shoal/algo.totalTogether.func" <$0> %0 %5 %3 %4 %13 @127:48
-	call "github.com/shoal/shoal/algo.withStretch" <$0> %2 %15 %16 %4 %17 @127:13
+	%17:func({[]$0 i64 i64 func($0 $0)($0)})() = closure "github.com/shoal/shoal/algo.totalTogether.func" <$0> %0 %5 %3 %4 %13 @154:48
+	call "github.com/shoal/shoal/algo.withStretch" <$0> %2 %15 %16 %4 %17 @154:13
 	%18:{i64 i64 i64} = extract #1 %0
 	%19:i64 = extract %18
 	%20:i64 = const #0
-	%21:bool = eq %19 %20 @132:15
-	if ^0 %21 @132:2 {
-		%22:$0 = get %13 @133:15
-		%23:*$0 = index %1 %11 @133:6
-		set %23 %22 @133:3
+	%21:bool = eq %19 %20 @159:15
+	if ^0 %21 @159:2 {
+		%22:$0 = get %13 @160:15
+		%23:*$0 = index %1 %11 @160:6
+		set %23 %22 @160:3
 		exit ^0
 	} {
 		exit ^0
@@ -3207,20 +3822,17 @@ func "github.com/shoal/shoal/algo.totalTogether" <1> (%0:{{i64 i64 i64 {
 	return
 }
 func "github.com/shoal/shoal/algo.totalTogether.func" <1> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:*{{[32][33]$0 [32]$0}} %2:{$0 bool} %3:func($0 $0)($0) %4:*$0 %5:{[]$0 i64 i64 func($0 $0)($0)}) () {
-	%6:*{[32][33]$0 [32]$0} = field %1 @"github.com/shoal/shoal/algo/scan_tile.go":128:26
-	%7:[4][4]$0 = call "github.com/shoal/shoal/algo.stretch.gather" <$0> %5 %0 %6 @128:14
+	%6:*{[32][33]$0 [32]$0} = field %1 @"github.com/shoal/shoal/algo/scan_tile.go":155:26
+	%7:[4][4]$0 = call "github.com/shoal/shoal/algo.stretch.gather" <$0> %5 %0 %6 @155:14
 	%8:{i64 i64 i64} = extract #1 %0
 	%9:i64 = extract %8
 	%10:i64 = const #0
-	%11:bool = eq %9 %10 @128:40
-	if ^0 %11 @128:3 {
-		%12:i64 = const #0
-		%13:i64 = const #32
-		%14:i64 = const #128
-		%15:func(i64)($0) = closure "github.com/shoal/shoal/algo.totalTogether.func.func" <$0> %1 @129:58
-		%16:$0 = call "github.com/shoal/shoal/algo.stretch.total" <$0> %5 %12 %13 %14 %15 @129:31
-		%17:$0 = call "github.com/shoal/shoal/algo.start.before" <$0> %2 %16 %3 @129:23
-		set %4 %17 @129:4
+	%11:bool = eq %9 %10 @155:40
+	if ^0 %11 @155:3 {
+		%12:*{[32][33]$0 [32]$0} = field %1 @156:40
+		%13:$0 = call "github.com/shoal/shoal/algo.stretch.whole" <$0> %5 %12 @156:31
+		%14:$0 = call "github.com/shoal/shoal/algo.start.before" <$0> %2 %13 %3 @156:23
+		set %4 %14 @156:4
 		exit ^0
 	} {
 		exit ^0
@@ -3286,16 +3898,16 @@ func "github.com/shoal/shoal/algo.stretch.gather" <1> (%0:{[]$0 i64 i64 
 	return %36
 }
 func "github.com/shoal/shoal/algo.tileTotals.run" <1> (%0:*{[32][33]$0 [32]$0} %1:i64 %2:i64) (*$0) {
-	%3:*[32][33]$0 = field %0 @"github.com/shoal/shoal/algo/scan_tile.go":104:12
+	%3:*[32][33]$0 = field %0 @"github.com/shoal/shoal/algo/scan_tile.go":131:12
 	%4:i64 = const #8
 	%5:i64 = mul %1 %4
 	%6:i64 = const #32
-	%7:i64 = quo %2 %6 @104:41
+	%7:i64 = quo %2 %6 @131:41
 	%8:i64 = add %5 %7
-	%9:*[33]$0 = index %3 %8 @104:16
+	%9:*[33]$0 = index %3 %8 @131:16
 	%10:i64 = const #32
-	%11:i64 = mod %2 %10 @104:57
-	%12:*$0 = index %9 %11 @104:52
+	%11:i64 = mod %2 %10 @131:57
+	%12:*$0 = index %9 %11 @131:52
 	return %12
 }
 func "github.com/shoal/shoal/algo.stretch.load" <1> (%0:{[]$0 i64 i64 func($0 $0)($0)} %1:i64) ([4]$0 $0) {
@@ -3386,18 +3998,25 @@ func "github.com/shoal/shoal/algo.stretch.gather.func" <1> (%0:*{[32][33
 	%6:$0 = get %5 @96:109
 	return %6
 }
-func "github.com/shoal/shoal/algo.totalTogether.func.func" <1> (%0:*{{[32][33]$0 [32]$0}} %1:i64) ($0) {
-	%2:*{[32][33]$0 [32]$0} = field %0 @"github.com/shoal/shoal/algo/scan_tile.go":129:88
-	%3:*[32]$0 = field #1 %2 @129:90
-	%4:*$0 = index %3 %1 @129:96
-	%5:$0 = get %4 @129:96
-	return %5
+func "github.com/shoal/shoal/algo.stretch.whole" <1> (%0:{[]$0 i64 i64 func($0 $0)($0)} %1:*{[32][33]$0 [32]$0}) ($0) {
+	%2:i64 = const #0
+	%3:i64 = const #32
+	%4:i64 = const #128
+	%5:func(i64)($0) = closure "github.com/shoal/shoal/algo.stretch.whole.func" <$0> %1 @"github.com/shoal/shoal/algo/scan_tile.go":104:43
+	%6:$0 = call "github.com/shoal/shoal/algo.stretch.total" <$0> %0 %2 %3 %4 %5 @104:16
+	return %6
+}
+func "github.com/shoal/shoal/algo.stretch.whole.func" <1> (%0:*{[32][33]$0 [32]$0} %1:i64) ($0) {
+	%2:*[32]$0 = field #1 %0 @"github.com/shoal/shoal/algo/scan_tile.go":104:73
+	%3:*$0 = index %2 %1 @104:79
+	%4:$0 = get %3 @104:79
+	return %4
 }
 func "github.com/shoal/shoal/algo.start.before" <1> (%0:{$0 bool} %1:$0 %2:func($0 $0)($0)) ($0) {
 	%3:bool = extract #1 %0
-	if ^0 %3 @"github.com/shoal/shoal/algo/scan_tile.go":108:2 {
+	if ^0 %3 @"github.com/shoal/shoal/algo/scan_tile.go":135:2 {
 		%4:$0 = extract %0
-		%5:$0 = apply %2 %4 %1 @109:12
+		%5:$0 = apply %2 %4 %1 @136:12
 		return %5
 	} {
 		exit ^0
@@ -3451,8 +4070,8 @@ func "scanTogether" <1> group 256 1 1 (%0:[]$0 %1:[]$0 %2:[]$0 %3:$0 %4:func($0 
 	%25:{i64 i64 i64} = make %22 %23 %24
 	%26:{} = zero
 	%27:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %13 %17 %21 %25 %26
-	%28:*{{[32][33]$0 [32]$0}} = shared @"github.com/shoal/shoal/algo/scan_tile.go":138:106
-	call "github.com/shoal/shoal/algo.scanTogether" <$0> %27 %0 %1 %2 %3 %4 %5 %28 @138:6
+	%28:*{{[32][33]$0 [32]$0}} = shared @"github.com/shoal/shoal/algo/scan_tile.go":165:106
+	call "github.com/shoal/shoal/algo.scanTogether" <$0> %27 %0 %1 %2 %3 %4 %5 %28 @165:6
 	return
 }
 func "github.com/shoal/shoal/algo.scanTogether" <1> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]$0 %3:[]$0 %4:$0 %5:func($0 $0)($0) %6:bool %7:*{{[32][33]$0 [32]$0}}) () {
@@ -3461,107 +4080,27 @@ func "github.com/shoal/shoal/algo.scanTogether" <1> (%0:{{i64 i64 i64 {i
 	%10:i64 = const #4096
 	%11:i64 = mul %9 %10
 	%12:i64 = const #4096
-	%13:func({[]$0 i64 i64 func($0 $0)($0)})() = closure "github.com/shoal/shoal/algo.scanTogether.func" <$0> %0 %3 %4 %7 %5 %1 %6 @"github.com/shoal/shoal/algo/scan_tile.go":139:53
-	call "github.com/shoal/shoal/algo.withStretch#2" <$0> %2 %11 %12 %5 %13 @139:13
+	%13:func({[]$0 i64 i64 func($0 $0)($0)})() = closure "github.com/shoal/shoal/algo.scanTogether.func" <$0> %0 %3 %4 %7 %1 %6 @"github.com/shoal/shoal/algo/scan_tile.go":166:53
+	call "github.com/shoal/shoal/algo.withStretch#2" <$0> %2 %11 %12 %5 %13 @166:13
 	return
 }
-func "github.com/shoal/shoal/algo.scanTogether.func" <1> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:$0 %3:*{{[32][33]$0 [32]$0}} %4:func($0 $0)($0) %5:[]$0 %6:bool %7:{[]$0 i64 i64 func($0 $0)($0)}) () {
-	%8:{i64 i64 i64} = extract #2 %0
-	%9:i64 = extract %8
-	%10:$0 = call "github.com/shoal/shoal/algo.carryInto" <$0> %9 %1 %2 @"github.com/shoal/shoal/algo/scan_tile.go":140:38
-	%11:{i64 i64 i64} = extract #1 %0
-	%12:i64 = extract %11
-	%13:*$0 = var @140:9
-	set %13 %10 @140:9
-	%14:*{[32][33]$0 [32]$0} = field %3 @141:30
-	%15:[4][4]$0 = call "github.com/shoal/shoal/algo.stretch.gather#2" <$0> %7 %0 %14 @141:18
-	%16:i64 = const #32
-	%17:bool = lt %12 %16
-	%18:bool = if ^0 %17 @142:24 {
-		%19:i64 = const #128
-		%20:i64 = mul %12 %19
-		%21:i64 = extract #2 %7
-		%22:bool = lt %20 %21
-		exit ^0 %22
-	} {
-		exit ^0 %17
-	}
-	if ^1 %18 @142:3 {
-		%23:i64 = const #31
-		%24:i64 = zero
-		for ^2 #1 %24 %23 @143:4 (%25:i64) {
-			%26:*{[32][33]$0 [32]$0} = field %3 @144:24
-			%27:*[32]$0 = field #1 %26 @144:26
-			%28:*$0 = index %27 %25 @144:32
-			%29:$0 = get %28 @144:32
-			%30:bool = lt %25 %12
-			if ^3 %30 @144:5 {
-				%31:$0 = get %13 @145:17
-				%32:$0 = apply %4 %31 %29 @145:16
-				set %13 %32 @145:6
-				exit ^3
-			} {
-				exit ^3
-			}
-			continue ^2
-		}
-		%33:*{[32][33]$0 [32]$0} = field %3 @148:20
-		%34:*[32][33]$0 = field %33 @148:22
-		%35:*[33]$0 = index %34 %12 @148:26
-		%36:i64 = const #32
-		%37:i64 = zero
-		for ^4 #1 %37 %36 @149:4 (%38:i64) {
-			%39:i64 = const #128
-			%40:i64 = mul %12 %39
-			%41:i64 = const #4
-			%42:i64 = mul %38 %41
-			%43:i64 = add %40 %42
-			%44:i64 = extract #2 %7
-			%45:bool = lt %43 %44
-			if ^5 %45 @150:5 {
-				%46:$0 = get %13 @151:33
-				%47:*$0 = index %35 %38 @151:44
-				%48:$0 = get %47 @151:44
-				%49:$0 = apply %4 %46 %48 @151:32
-				%50:$0 = get %13 @151:23
-				%51:*$0 = index %35 %38 @151:10
-				set %51 %50 @151:10
-				set %13 %49 @151:15
-				exit ^5
-			} {
-				exit ^5
-			}
-			continue ^4
-		}
-		exit ^1
-	} {
-		exit ^1
-	}
-	barrier @155:12
-	%52:i64 = const #4
-	%53:i64 = zero
-	for ^6 #1 %53 %52 @156:3 (%54:i64) {
-		%55:[4]$0 = elem %15 %54 @156:3
-		%56:*{[32][33]$0 [32]$0} = field %3 @157:54
-		%57:*$0 = call "github.com/shoal/shoal/algo.tileTotals.run#2" <$0> %56 %54 %12 @157:59
-		%58:i64 = const #256
-		%59:i64 = mul %54 %58
-		%60:i64 = add %59 %12
-		%61:i64 = const #4
-		%62:i64 = mul %60 %61
-		%63:$0 = get %57 @157:46
-		call "github.com/shoal/shoal/algo.stretch.store" <$0> %7 %5 %62 %55 %63 %6 @157:11
-		continue ^6
-	}
+func "github.com/shoal/shoal/algo.scanTogether.func" <1> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:$0 %3:*{{[32][33]$0 [32]$0}} %4:[]$0 %5:bool %6:{[]$0 i64 i64 func($0 $0)($0)}) () {
+	%7:{i64 i64 i64} = extract #2 %0
+	%8:i64 = extract %7
+	%9:$0 = call "github.com/shoal/shoal/algo.carryInto" <$0> %8 %1 %2 @"github.com/shoal/shoal/algo/scan_tile.go":167:21
+	%10:*{[32][33]$0 [32]$0} = field %3 @168:40
+	%11:[4][4]$0 = call "github.com/shoal/shoal/algo.stretch.gather#2" <$0> %6 %0 %10 @168:28
+	%12:*{[32][33]$0 [32]$0} = field %3 @168:65
+	call "github.com/shoal/shoal/algo.stretch.spread" <$0> %6 %0 %4 %11 %9 %5 %12 @168:11
 	return
 }
 func "github.com/shoal/shoal/algo.carryInto" <1> (%0:i64 %1:[]$0 %2:$0) ($0) {
 	%3:i64 = len %1
 	%4:i64 = const #0
 	%5:bool = lt %4 %3
-	if ^0 %5 @"github.com/shoal/shoal/algo/scan_tile.go":115:2 {
-		%6:*$0 = index %1 %0 @116:17
-		%7:$0 = get %6 @116:17
+	if ^0 %5 @"github.com/shoal/shoal/algo/scan_tile.go":142:2 {
+		%6:*$0 = index %1 %0 @143:17
+		%7:$0 = get %6 @143:17
 		return %7
 	} {
 		exit ^0
@@ -3627,16 +4166,16 @@ func "github.com/shoal/shoal/algo.stretch.gather#2" <1> (%0:{[]$0 i64 i6
 	return %36
 }
 func "github.com/shoal/shoal/algo.tileTotals.run#2" <1> (%0:*{[32][33]$0 [32]$0} %1:i64 %2:i64) (*$0) {
-	%3:*[32][33]$0 = field %0 @"github.com/shoal/shoal/algo/scan_tile.go":104:12
+	%3:*[32][33]$0 = field %0 @"github.com/shoal/shoal/algo/scan_tile.go":131:12
 	%4:i64 = const #8
 	%5:i64 = mul %1 %4
 	%6:i64 = const #32
-	%7:i64 = quo %2 %6 @104:41
+	%7:i64 = quo %2 %6 @131:41
 	%8:i64 = add %5 %7
-	%9:*[33]$0 = index %3 %8 @104:16
+	%9:*[33]$0 = index %3 %8 @131:16
 	%10:i64 = const #32
-	%11:i64 = mod %2 %10 @104:57
-	%12:*$0 = index %9 %11 @104:52
+	%11:i64 = mod %2 %10 @131:57
+	%12:*$0 = index %9 %11 @131:52
 	return %12
 }
 func "github.com/shoal/shoal/algo.stretch.load#2" <1> (%0:{[]$0 i64 i64 func($0 $0)($0)} %1:i64) ([4]$0 $0) {
@@ -3727,6 +4266,90 @@ func "github.com/shoal/shoal/algo.stretch.gather#2.func" <1> (%0:*{[32][
 	%6:$0 = get %5 @96:109
 	return %6
 }
+func "github.com/shoal/shoal/algo.stretch.spread" <1> (%0:{[]$0 i64 i64 func($0 $0)($0)} %1:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %2:[]$0 %3:[4][4]$0 %4:$0 %5:bool %6:*{[32][33]$0 [32]$0}) () {
+	%7:*$0 = var @"github.com/shoal/shoal/algo/scan_tile.go":108:80
+	set %7 %4 @108:80
+	%8:{i64 i64 i64} = extract #1 %1
+	%9:i64 = extract %8
+	%10:i64 = const #32
+	%11:bool = lt %9 %10
+	%12:bool = if ^0 %11 @110:23 {
+		%13:i64 = const #128
+		%14:i64 = mul %9 %13
+		%15:i64 = extract #2 %0
+		%16:bool = lt %14 %15
+		exit ^0 %16
+	} {
+		exit ^0 %11
+	}
+	if ^1 %12 @110:2 {
+		%17:i64 = const #31
+		%18:i64 = zero
+		for ^2 #1 %18 %17 @111:3 (%19:i64) {
+			%20:*[32]$0 = field #1 %6 @112:23
+			%21:*$0 = index %20 %19 @112:29
+			%22:$0 = get %21 @112:29
+			%23:bool = lt %19 %9
+			if ^3 %23 @112:4 {
+				%24:func($0 $0)($0) = extract #3 %0
+				%25:$0 = get %7 @113:18
+				%26:$0 = apply %24 %25 %22 @113:17
+				set %7 %26 @113:5
+				exit ^3
+			} {
+				exit ^3
+			}
+			continue ^2
+		}
+		%27:*[32][33]$0 = field %6 @116:19
+		%28:*[33]$0 = index %27 %9 @116:23
+		%29:i64 = const #32
+		%30:i64 = zero
+		for ^4 #1 %30 %29 @117:3 (%31:i64) {
+			%32:i64 = const #128
+			%33:i64 = mul %9 %32
+			%34:i64 = const #4
+			%35:i64 = mul %31 %34
+			%36:i64 = add %33 %35
+			%37:i64 = extract #2 %0
+			%38:bool = lt %36 %37
+			if ^5 %38 @118:4 {
+				%39:func($0 $0)($0) = extract #3 %0
+				%40:$0 = get %7 @119:34
+				%41:*$0 = index %28 %31 @119:45
+				%42:$0 = get %41 @119:45
+				%43:$0 = apply %39 %40 %42 @119:33
+				%44:$0 = get %7 @119:22
+				%45:*$0 = index %28 %31 @119:9
+				set %45 %44 @119:9
+				set %7 %43 @119:14
+				exit ^5
+			} {
+				exit ^5
+			}
+			continue ^4
+		}
+		exit ^1
+	} {
+		exit ^1
+	}
+	barrier @123:11
+	%46:i64 = const #4
+	%47:i64 = zero
+	for ^6 #1 %47 %46 @124:2 (%48:i64) {
+		%49:[4]$0 = elem %3 %48 @124:2
+		%50:*$0 = call "github.com/shoal/shoal/algo.tileTotals.run#2" <$0> %6 %48 %9 @125:56
+		%51:i64 = const #256
+		%52:i64 = mul %48 %51
+		%53:i64 = add %52 %9
+		%54:i64 = const #4
+		%55:i64 = mul %53 %54
+		%56:$0 = get %50 @125:45
+		call "github.com/shoal/shoal/algo.stretch.store" <$0> %0 %2 %55 %49 %56 %5 @125:10
+		continue ^6
+	}
+	return
+}
 func "github.com/shoal/shoal/algo.stretch.store" <1> (%0:{[]$0 i64 i64 func($0 $0)($0)} %1:[]$0 %2:i64 %3:[4]$0 %4:$0 %5:bool) () {
 	%6:*$0 = var @"github.com/shoal/shoal/algo/scan_tile.go":68:63
 	set %6 %4 @68:63
@@ -3792,129 +4415,156 @@ func "github.com/shoal/shoal/algo.withStretch#2" <1> (%0:[]$0 %1:i64 %2:
 	}
 	return
 }
-func "totalAlone" <1> group 1 1 1 (%0:[]$0 %1:[]$0 %2:{$0 bool} %3:func($0 $0)($0)) () {
-	%4:i64 = cell
-	%5:i64 = cell #1
-	%6:i64 = cell #2
-	%7:i64 = size
-	%8:i64 = size #1
-	%9:i64 = size #2
-	%10:{i64 i64 i64} = make %7 %8 %9
-	%11:{i64 i64 i64 {i64 i64 i64}} = make %4 %5 %6 %10
-	%12:i64 = local
-	%13:i64 = local #1
-	%14:i64 = local #2
-	%15:{i64 i64 i64} = make %12 %13 %14
-	%16:i64 = group
-	%17:i64 = group #1
-	%18:i64 = group #2
-	%19:{i64 i64 i64} = make %16 %17 %18
-	%20:i64 = const #1
-	%21:i64 = const #1
-	%22:i64 = const #1
-	%23:{i64 i64 i64} = make %20 %21 %22
-	%24:{} = zero
-	%25:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %11 %15 %19 %23 %24
-	call "github.com/shoal/shoal/algo.totalAlone" <$0> %25 %0 %1 %2 %3 @"github.com/shoal/shoal/algo/scan_tile.go":186:6
+func "scanRelayed" <1> group 256 1 1 (%0:[]$0 %1:[]$0 %2:[]{$0 u32} %3:$0 %4:func($0 $0)($0) %5:bool) () {
+	%6:i64 = cell
+	%7:i64 = cell #1
+	%8:i64 = cell #2
+	%9:i64 = size
+	%10:i64 = size #1
+	%11:i64 = size #2
+	%12:{i64 i64 i64} = make %9 %10 %11
+	%13:{i64 i64 i64 {i64 i64 i64}} = make %6 %7 %8 %12
+	%14:i64 = local
+	%15:i64 = local #1
+	%16:i64 = local #2
+	%17:{i64 i64 i64} = make %14 %15 %16
+	%18:i64 = group
+	%19:i64 = group #1
+	%20:i64 = group #2
+	%21:{i64 i64 i64} = make %18 %19 %20
+	%22:i64 = const #256
+	%23:i64 = const #1
+	%24:i64 = const #1
+	%25:{i64 i64 i64} = make %22 %23 %24
+	%26:{} = zero
+	%27:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %13 %17 %21 %25 %26
+	%28:*{{[32][33]$0 [32]$0}} = shared @"github.com/shoal/shoal/algo/scan_tile.go":174:2
+	%29:*{{[6][32]$0 $0 u32}} = shared @174:39
+	call "github.com/shoal/shoal/algo.scanRelayed" <$0> %27 %0 %1 %2 %3 %4 %5 %28 %29 @173:6
 	return
 }
-func "github.com/shoal/shoal/algo.totalAlone" <1> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]$0 %3:{$0 bool} %4:func($0 $0)($0)) () {
-	%5:$0 = extract %3
-	%6:*$0 = var @"github.com/shoal/shoal/algo/scan_tile.go":187:2
-	set %6 %5 @187:2
-	%7:i64 = len %2
-	%8:i64 = const #0
-	%9:bool = lt %8 %7
-	if ^0 %9 @188:2 {
-		%10:[]$0 = zero
-		%11:{i64 i64 i64} = extract #2 %0
-		%12:i64 = extract %11
-		%13:$0 = get %6 @189:49
-		%14:bool = const #0
-		%15:$0 = call "github.com/shoal/shoal/algo.walk" <$0> %10 %2 %12 %13 %4 %14 @189:27
-		%16:$0 = call "github.com/shoal/shoal/algo.start.before#2" <$0> %3 %15 %4 @189:22
-		set %6 %16 @189:3
+func "github.com/shoal/shoal/algo.scanRelayed" <1> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]$0 %3:[]{$0 u32} %4:$0 %5:func($0 $0)($0) %6:bool %7:*{{[32][33]$0 [32]$0}} %8:*{{[6][32]$0 $0 u32}}) () {
+	%9:*{[6][32]$0 $0 u32} = field %8 @"github.com/shoal/shoal/algo/scan_tile.go":175:12
+	%10:i64 = call "github.com/shoal/shoal/algo.relay.claim#2" <$0> %9 %0 %3 @175:19
+	%11:i64 = const #4096
+	%12:i64 = mul %10 %11
+	%13:i64 = const #4096
+	%14:func({[]$0 i64 i64 func($0 $0)($0)})() = closure "github.com/shoal/shoal/algo.scanRelayed.func" <$0> %0 %7 %8 %3 %10 %4 %5 %1 %6 @176:48
+	call "github.com/shoal/shoal/algo.withStretch#3" <$0> %2 %12 %13 %5 %14 @176:13
+	return
+}
+func "github.com/shoal/shoal/algo.relay.claim#2" <1> (%0:*{[6][32]$0 $0 u32} %1:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %2:[]{$0 u32}) (i64) {
+	%3:{i64 i64 i64} = extract #1 %1
+	%4:i64 = extract %3
+	%5:i64 = const #0
+	%6:bool = eq %4 %5 @"github.com/shoal/shoal/algo/relay.go":59:15
+	if ^0 %6 @59:2 {
+		%7:i64 = len %2
+		%8:i64 = const #1
+		%9:i64 = sub %7 %8
+		%10:*{$0 u32} = index %2 %9 @60:35
+		%11:*u32 = field #1 %10 @60:50
+		%12:u32 = const #1
+		%13:u32 = sync #3 %11 %12 @60:28
+		%14:u32 = add %13 %12
+		%15:u32 = const #1
+		%16:u32 = sub %14 %15
+		%17:*u32 = field #2 %0 @60:5
+		set %17 %16 @60:3
 		exit ^0
 	} {
 		exit ^0
 	}
-	%17:$0 = get %6 @191:19
-	%18:{i64 i64 i64} = extract #2 %0
-	%19:i64 = extract %18
-	%20:*$0 = index %1 %19 @191:5
-	set %20 %17 @191:2
+	barrier @62:11
+	%18:i64 = len %2
+	%19:*u32 = field #2 %0 @63:19
+	%20:u32 = get %19 @63:19
+	%21:i64 = conv %20
+	%22:i64 = const #1
+	%23:i64 = sub %18 %22
+	%24:i64 = min %21 %23
+	return %24
+}
+func "github.com/shoal/shoal/algo.scanRelayed.func" <1> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:*{{[32][33]$0 [32]$0}} %2:*{{[6][32]$0 $0 u32}} %3:[]{$0 u32} %4:i64 %5:$0 %6:func($0 $0)($0) %7:[]$0 %8:bool %9:{[]$0 i64 i64 func($0 $0)($0)}) () {
+	%10:*{[32][33]$0 [32]$0} = field %1 @"github.com/shoal/shoal/algo/scan_tile.go":177:30
+	%11:[4][4]$0 = call "github.com/shoal/shoal/algo.stretch.gather#3" <$0> %9 %0 %10 @177:18
+	%12:*{[6][32]$0 $0 u32} = field %2 @178:14
+	%13:func()($0) = closure "github.com/shoal/shoal/algo.scanRelayed.func.func" <$0> %9 %1 @178:50
+	%14:$0 = call "github.com/shoal/shoal/algo.relay.pass#2" <$0> %12 %0 %3 %4 %5 %6 %13 @178:20
+	%15:*{[32][33]$0 [32]$0} = field %1 @179:46
+	call "github.com/shoal/shoal/algo.stretch.spread#2" <$0> %9 %0 %7 %11 %14 %8 %15 @179:11
 	return
 }
-func "github.com/shoal/shoal/algo.walk" <1> (%0:[]$0 %1:[]$0 %2:i64 %3:$0 %4:func($0 $0)($0) %5:bool) ($0) {
-	%6:*$0 = var @"github.com/shoal/shoal/algo/scan_tile.go":163:42
-	set %6 %3 @163:42
-	%7:*$0 = var @163:84
-	%8:i64 = const #32
-	%9:i64 = zero
-	for ^0 #1 %9 %8 @164:2 (%10:i64) {
-		%11:i64 = const #4096
-		%12:i64 = mul %2 %11
-		%13:i64 = const #128
-		%14:i64 = mul %10 %13
-		%15:i64 = add %12 %14
-		%16:i64 = const #128
-		%17:func({[]$0 i64 i64 func($0 $0)($0)})() = closure "github.com/shoal/shoal/algo.walk.func" <$0> %6 %0 %5 %4 %7 %10 @165:66
-		call "github.com/shoal/shoal/algo.withStretch#3" <$0> %1 %15 %16 %4 %17 @165:14
+func "github.com/shoal/shoal/algo.stretch.gather#3" <1> (%0:{[]$0 i64 i64 func($0 $0)($0)} %1:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %2:*{[32][33]$0 [32]$0}) ([4][4]$0) {
+	%3:*[4][4]$0 = var @"github.com/shoal/shoal/algo/scan_tile.go":88:66
+	%4:{i64 i64 i64} = extract #1 %1
+	%5:i64 = extract %4
+	%6:i64 = const #4
+	%7:i64 = zero
+	for ^0 #1 %7 %6 @90:2 (%8:i64) {
+		%9:i64 = const #256
+		%10:i64 = mul %8 %9
+		%11:i64 = add %10 %5
+		%12:i64 = const #4
+		%13:i64 = mul %11 %12
+		%14:i64 = extract #2 %0
+		%15:bool = lt %13 %14
+		if ^1 %15 @91:3 {
+			%16:*$0 = call "github.com/shoal/shoal/algo.tileTotals.run#3" <$0> %2 %8 %5 @92:23
+			%17:[4]$0 %18:$0 = call "github.com/shoal/shoal/algo.stretch.load#3" <$0> %0 %13 @92:41
+			%19:*[4]$0 = index %3 %8 @92:7
+			set %19 %17 @92:7
+			set %16 %18 @92:12
+			exit ^1
+		} {
+			exit ^1
+		}
 		continue ^0
 	}
-	%18:$0 = get %7 @182:9
-	set %7 %18 @182:2
-	%19:$0 = get %7 @182:2
-	return %19
+	barrier @95:14
+	%20:i64 = const #32
+	%21:bool = lt %5 %20
+	%22:bool = if ^2 %21 @95:36 {
+		%23:i64 = const #128
+		%24:i64 = mul %5 %23
+		%25:i64 = extract #2 %0
+		%26:bool = lt %24 %25
+		exit ^2 %26
+	} {
+		exit ^2 %21
+	}
+	if ^3 %22 @95:2 {
+		%27:i64 = const #128
+		%28:i64 = mul %5 %27
+		%29:i64 = const #32
+		%30:i64 = const #4
+		%31:func(i64)($0) = closure "github.com/shoal/shoal/algo.stretch.gather#3.func" <$0> %2 %5 @96:69
+		%32:$0 = call "github.com/shoal/shoal/algo.stretch.total#3" <$0> %0 %28 %29 %30 %31 @96:32
+		%33:*[32]$0 = field #1 %2 @96:10
+		%34:*$0 = index %33 %5 @96:16
+		set %34 %32 @96:3
+		exit ^3
+	} {
+		exit ^3
+	}
+	barrier @98:11
+	%35:[4][4]$0 = get %3 @99:9
+	set %3 %35 @99:2
+	%36:[4][4]$0 = get %3 @99:2
+	return %36
 }
-func "github.com/shoal/shoal/algo.walk.func" <1> (%0:*$0 %1:[]$0 %2:bool %3:func($0 $0)($0) %4:*$0 %5:i64 %6:{[]$0 i64 i64 func($0 $0)($0)}) () {
-	%7:$0 = get %0 @"github.com/shoal/shoal/algo/scan_tile.go":166:14
-	%8:*$0 = var @166:4
-	set %8 %7 @166:4
-	%9:i64 = const #0
+func "github.com/shoal/shoal/algo.tileTotals.run#3" <1> (%0:*{[32][33]$0 [32]$0} %1:i64 %2:i64) (*$0) {
+	%3:*[32][33]$0 = field %0 @"github.com/shoal/shoal/algo/scan_tile.go":131:12
+	%4:i64 = const #8
+	%5:i64 = mul %1 %4
+	%6:i64 = const #32
+	%7:i64 = quo %2 %6 @131:41
+	%8:i64 = add %5 %7
+	%9:*[33]$0 = index %3 %8 @131:16
 	%10:i64 = const #32
-	%11:i64 = const #4
-	%12:func(i64)($0) = closure "github.com/shoal/shoal/algo.walk.func.func" <$0> %6 %1 %8 %2 %3 @167:49
-	%13:$0 = call "github.com/shoal/shoal/algo.stretch.total#3" <$0> %6 %9 %10 %11 %12 @167:25
-	%14:i64 = len %1
-	%15:i64 = const #0
-	%16:bool = lt %15 %14
-	if ^0 %16 @175:4 {
-		%17:$0 = get %0 @176:16
-		%18:$0 = apply %3 %17 %13 @176:15
-		set %0 %18 @176:5
-		exit ^0
-	} {
-		%19:$0 = get %4 @178:22
-		%20:i64 = const #0
-		%21:bool = lt %20 %5
-		%22:{$0 bool} = make %19 %21
-		%23:$0 = call "github.com/shoal/shoal/algo.start.before#2" <$0> %22 %13 %3 @178:46
-		set %4 %23 @178:5
-		exit ^0
-	}
-	return
-}
-func "github.com/shoal/shoal/algo.walk.func.func" <1> (%0:{[]$0 i64 i64 func($0 $0)($0)} %1:[]$0 %2:*$0 %3:bool %4:func($0 $0)($0) %5:i64) ($0) {
-	%6:i64 = const #4
-	%7:i64 = mul %5 %6
-	%8:[4]$0 %9:$0 = call "github.com/shoal/shoal/algo.stretch.load#3" <$0> %0 %7 @"github.com/shoal/shoal/algo/scan_tile.go":168:28
-	%10:i64 = len %1
-	%11:i64 = const #0
-	%12:bool = lt %11 %10
-	if ^0 %12 @169:5 {
-		%13:i64 = const #4
-		%14:i64 = mul %5 %13
-		%15:$0 = get %2 @170:35
-		call "github.com/shoal/shoal/algo.stretch.store#2" <$0> %0 %1 %14 %8 %15 %3 @170:13
-		%16:$0 = get %2 @171:18
-		%17:$0 = apply %4 %16 %9 @171:17
-		set %2 %17 @171:6
-		exit ^0
-	} {
-		exit ^0
-	}
-	return %9
+	%11:i64 = mod %2 %10 @131:57
+	%12:*$0 = index %9 %11 @131:52
+	return %12
 }
 func "github.com/shoal/shoal/algo.stretch.load#3" <1> (%0:{[]$0 i64 i64 func($0 $0)($0)} %1:i64) ([4]$0 $0) {
 	%2:*[4]$0 = var @"github.com/shoal/shoal/algo/scan_tile.go":58:38
@@ -3997,6 +4647,341 @@ func "github.com/shoal/shoal/algo.stretch.total#3" <1> (%0:{[]$0 i64 i64
 	%25:$0 = get %7 @54:9
 	return %25
 }
+func "github.com/shoal/shoal/algo.stretch.gather#3.func" <1> (%0:*{[32][33]$0 [32]$0} %1:i64 %2:i64) ($0) {
+	%3:*[32][33]$0 = field %0 @"github.com/shoal/shoal/algo/scan_tile.go":96:99
+	%4:*[33]$0 = index %3 %1 @96:103
+	%5:*$0 = index %4 %2 @96:109
+	%6:$0 = get %5 @96:109
+	return %6
+}
+func "github.com/shoal/shoal/algo.scanRelayed.func.func" <1> (%0:{[]$0 i64 i64 func($0 $0)($0)} %1:*{{[32][33]$0 [32]$0}}) ($0) {
+	%2:*{[32][33]$0 [32]$0} = field %1 @"github.com/shoal/shoal/algo/scan_tile.go":178:84
+	%3:$0 = call "github.com/shoal/shoal/algo.stretch.whole#2" <$0> %0 %2 @178:75
+	return %3
+}
+func "github.com/shoal/shoal/algo.stretch.whole#2" <1> (%0:{[]$0 i64 i64 func($0 $0)($0)} %1:*{[32][33]$0 [32]$0}) ($0) {
+	%2:i64 = const #0
+	%3:i64 = const #32
+	%4:i64 = const #128
+	%5:func(i64)($0) = closure "github.com/shoal/shoal/algo.stretch.whole#2.func" <$0> %1 @"github.com/shoal/shoal/algo/scan_tile.go":104:43
+	%6:$0 = call "github.com/shoal/shoal/algo.stretch.total#3" <$0> %0 %2 %3 %4 %5 @104:16
+	return %6
+}
+func "github.com/shoal/shoal/algo.stretch.whole#2.func" <1> (%0:*{[32][33]$0 [32]$0} %1:i64) ($0) {
+	%2:*[32]$0 = field #1 %0 @"github.com/shoal/shoal/algo/scan_tile.go":104:73
+	%3:*$0 = index %2 %1 @104:79
+	%4:$0 = get %3 @104:79
+	return %4
+}
+func "github.com/shoal/shoal/algo.relay.pass#2" <1> (%0:*{[6][32]$0 $0 u32} %1:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %2:[]{$0 u32} %3:i64 %4:$0 %5:func($0 $0)($0) %6:func()($0)) ($0) {
+	%7:*$0 = var @"github.com/shoal/shoal/algo/relay.go":68:66
+	set %7 %4 @68:66
+	%8:i64 = const #0
+	%9:*i64 = var @69:2
+	set %9 %8 @69:2
+	%10:i64 = const #5
+	%11:i64 = zero
+	for ^0 #1 %11 %10 @70:2 (%12:i64) {
+		%13:{u32 u32} = call "github.com/shoal/shoal/algo.levelOf" %12 @71:18
+		%14:i64 = get %9 @71:23
+		%15:bool = eq %14 %12 @71:28
+		%16:bool = if ^1 %15 @71:33 {
+			%17:i64 = call "github.com/shoal/shoal/algo.level.before" %13 %3 @71:44
+			%18:u32 = extract #1 %13
+			%19:i64 = conv %18
+			%20:i64 = const #1
+			%21:i64 = sub %19 %20
+			%22:bool = eq %17 %21 @71:51
+			exit ^1 %22
+		} {
+			exit ^1 %15
+		}
+		if ^2 %16 @71:3 {
+			%23:i64 = get %9 @72:4
+			%24:i64 = const #1
+			%25:i64 = add %23 %24
+			set %9 %25 @72:4
+			exit ^2
+		} {
+			exit ^2
+		}
+		continue ^0
+	}
+	%26:i64 = const #0
+	%27:i64 = get %9 @76:29
+	call "github.com/shoal/shoal/algo.relay.await#2" <$0> %0 %1 %2 %3 %26 %27 @76:9
+	%28:{i64 i64 i64} = extract #1 %1
+	%29:i64 = extract %28
+	%30:i64 = const #0
+	%31:bool = eq %29 %30 @77:15
+	%32:bool = if ^3 %31 @77:20 {
+		%33:i64 = len %2
+		%34:i64 = const #1
+		%35:i64 = sub %33 %34
+		%36:bool = lt %3 %35
+		exit ^3 %36
+	} {
+		exit ^3 %31
+	}
+	if ^4 %32 @77:2 {
+		%37:$0 = apply %6 @78:15
+		%38:*$0 = var @78:3
+		set %38 %37 @78:3
+		%39:i64 = const #5
+		%40:i64 = zero
+		for ^5 #1 %40 %39 @79:3 (%41:i64) {
+			%42:i64 = get %9 @80:11
+			%43:bool = lt %41 %42
+			if ^6 %43 @80:4 {
+				%44:*[6][32]$0 = field %0 @81:23
+				%45:*[32]$0 = index %44 %41 @81:30
+				%46:i64 = const #0
+				%47:*$0 = index %45 %46 @81:33
+				%48:$0 = get %47 @81:33
+				%49:i64 = const #1
+				%50:$0 = call "github.com/shoal/shoal/algo.relay.fold#2" <$0> %0 %48 %41 %49 %3 %5 @81:20
+				%51:$0 = get %38 @81:55
+				%52:$0 = apply %5 %50 %51 @81:13
+				set %38 %52 @81:5
+				exit ^6
+			} {
+				exit ^6
+			}
+			continue ^5
+		}
+		%53:$0 = get %38 @84:23
+		%54:*{$0 u32} = index %2 %3 @84:8
+		%55:*$0 = field %54 @84:15
+		set %55 %53 @84:3
+		%56:*{$0 u32} = index %2 %3 @85:28
+		%57:*u32 = field #1 %56 @85:35
+		%58:u32 = const #1
+		%59:u32 = sync #1 %57 %58 @85:21
+		exit ^4
+	} {
+		exit ^4
+	}
+	%60:i64 = get %9 @87:26
+	%61:i64 = const #6
+	call "github.com/shoal/shoal/algo.relay.await#2" <$0> %0 %1 %2 %3 %60 %61 @87:9
+	%62:{i64 i64 i64} = extract #1 %1
+	%63:i64 = extract %62
+	%64:i64 = const #0
+	%65:bool = eq %63 %64 @88:15
+	if ^7 %65 @88:2 {
+		%66:i64 = const #6
+		%67:i64 = zero
+		for ^8 #1 %67 %66 @89:3 (%68:i64) {
+			%69:$0 = get %7 @90:21
+			%70:i64 = const #5
+			%71:i64 = sub %70 %68
+			%72:i64 = const #0
+			%73:$0 = call "github.com/shoal/shoal/algo.relay.fold#2" <$0> %0 %69 %71 %72 %3 %5 @90:20
+			set %7 %73 @90:4
+			continue ^8
+		}
+		%74:$0 = get %7 @92:13
+		%75:*$0 = field #1 %0 @92:5
+		set %75 %74 @92:3
+		exit ^7
+	} {
+		exit ^7
+	}
+	barrier @94:11
+	%76:*$0 = field #1 %0 @95:11
+	%77:$0 = get %76 @95:11
+	return %77
+}
+func "github.com/shoal/shoal/algo.relay.await#2" <1> (%0:*{[6][32]$0 $0 u32} %1:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %2:[]{$0 u32} %3:i64 %4:i64 %5:i64) () {
+	%6:{i64 i64 i64} = extract #1 %1
+	%7:i64 = extract %6
+	%8:i64 = const #32
+	%9:i64 = quo %7 %8 @"github.com/shoal/shoal/algo/relay.go":101:25
+	%10:{i64 i64 i64} = extract #1 %1
+	%11:i64 = extract %10
+	%12:i64 = const #32
+	%13:i64 = mod %11 %12 @101:55
+	%14:bool = le %4 %9
+	%15:bool = if ^0 %14 @101:84 {
+		%16:i64 = const #6
+		%17:i64 = min %5 %16
+		%18:bool = lt %9 %17
+		exit ^0 %18
+	} {
+		exit ^0 %14
+	}
+	if ^1 %15 @101:2 {
+		%19:{u32 u32} = call "github.com/shoal/shoal/algo.levelOf" %9 @102:18
+		%20:i64 = call "github.com/shoal/shoal/algo.level.before" %19 %3 @102:38
+		%21:bool = lt %13 %20
+		if ^2 %21 @102:3 {
+			%22:i64 = call "github.com/shoal/shoal/algo.level.before" %19 %3 @103:58
+			%23:u32 = conv %3
+			%24:u32 = extract %19
+			%25:u32 = const #31
+			%26:u32 = and %24 %25
+			%27:u32 = rsh %23 %26 @103:25
+			%28:i64 = sub %22 %13
+			%29:i64 = const #1
+			%30:i64 = sub %28 %29
+			%31:u32 = conv %30
+			%32:u32 = sub %27 %31
+			%33:u32 = extract %19
+			%34:u32 = const #31
+			%35:u32 = and %33 %34
+			%36:u32 = lsh %32 %35 @103:73
+			%37:u32 = const #1
+			%38:u32 = sub %36 %37
+			%39:i64 = conv %38
+			%40:i64 = min %39 %3
+			%41:*{$0 u32} = index %2 %40 @104:15
+			loop ^3 @105:4 {
+				%42:*u32 = field #1 %41 @105:29
+				%43:u32 = sync %42 @105:25
+				%44:u32 = const #0
+				%45:bool = eq %43 %44 @105:36
+				if ^4 %45 @105:4 {
+					exit ^4
+				} {
+					exit ^3
+				}
+				continue ^3
+			}
+			%46:*$0 = field %41 @107:27
+			%47:$0 = get %46 @107:27
+			%48:*[6][32]$0 = field %0 @107:6
+			%49:*[32]$0 = index %48 %9 @107:13
+			%50:*$0 = index %49 %13 @107:16
+			set %50 %47 @107:4
+			exit ^2
+		} {
+			exit ^2
+		}
+		exit ^1
+	} {
+		exit ^1
+	}
+	barrier @110:11
+	return
+}
+func "github.com/shoal/shoal/algo.relay.fold#2" <1> (%0:*{[6][32]$0 $0 u32} %1:$0 %2:i64 %3:i64 %4:i64 %5:func($0 $0)($0)) ($0) {
+	%6:*$0 = var @"github.com/shoal/shoal/algo/relay.go":114:25
+	set %6 %1 @114:25
+	%7:*i64 = var @115:6
+	set %7 %3 @115:6
+	loop ^0 @115:2 {
+		%8:{u32 u32} = call "github.com/shoal/shoal/algo.levelOf" %2 @115:38
+		%9:i64 = call "github.com/shoal/shoal/algo.level.before" %8 %4 @115:52
+		%10:i64 = const #32
+		%11:i64 = min %9 %10
+		%12:i64 = get %7 @115:20
+		%13:bool = lt %12 %11
+		if ^1 %13 @115:2 {
+			exit ^1
+		} {
+			exit ^0
+		}
+		%14:$0 = get %6 @116:14
+		%15:*[6][32]$0 = field %0 @116:23
+		%16:*[32]$0 = index %15 %2 @116:30
+		%17:i64 = get %7 @116:38
+		%18:*$0 = index %16 %17 @116:37
+		%19:$0 = get %18 @116:37
+		%20:$0 = apply %5 %14 %19 @116:13
+		set %6 %20 @116:3
+		%21:i64 = get %7 @115:81
+		%22:i64 = const #1
+		%23:i64 = add %21 %22
+		set %7 %23 @115:81
+		continue ^0
+	}
+	%24:$0 = get %6 @118:9
+	return %24
+}
+func "github.com/shoal/shoal/algo.stretch.spread#2" <1> (%0:{[]$0 i64 i64 func($0 $0)($0)} %1:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %2:[]$0 %3:[4][4]$0 %4:$0 %5:bool %6:*{[32][33]$0 [32]$0}) () {
+	%7:*$0 = var @"github.com/shoal/shoal/algo/scan_tile.go":108:80
+	set %7 %4 @108:80
+	%8:{i64 i64 i64} = extract #1 %1
+	%9:i64 = extract %8
+	%10:i64 = const #32
+	%11:bool = lt %9 %10
+	%12:bool = if ^0 %11 @110:23 {
+		%13:i64 = const #128
+		%14:i64 = mul %9 %13
+		%15:i64 = extract #2 %0
+		%16:bool = lt %14 %15
+		exit ^0 %16
+	} {
+		exit ^0 %11
+	}
+	if ^1 %12 @110:2 {
+		%17:i64 = const #31
+		%18:i64 = zero
+		for ^2 #1 %18 %17 @111:3 (%19:i64) {
+			%20:*[32]$0 = field #1 %6 @112:23
+			%21:*$0 = index %20 %19 @112:29
+			%22:$0 = get %21 @112:29
+			%23:bool = lt %19 %9
+			if ^3 %23 @112:4 {
+				%24:func($0 $0)($0) = extract #3 %0
+				%25:$0 = get %7 @113:18
+				%26:$0 = apply %24 %25 %22 @113:17
+				set %7 %26 @113:5
+				exit ^3
+			} {
+				exit ^3
+			}
+			continue ^2
+		}
+		%27:*[32][33]$0 = field %6 @116:19
+		%28:*[33]$0 = index %27 %9 @116:23
+		%29:i64 = const #32
+		%30:i64 = zero
+		for ^4 #1 %30 %29 @117:3 (%31:i64) {
+			%32:i64 = const #128
+			%33:i64 = mul %9 %32
+			%34:i64 = const #4
+			%35:i64 = mul %31 %34
+			%36:i64 = add %33 %35
+			%37:i64 = extract #2 %0
+			%38:bool = lt %36 %37
+			if ^5 %38 @118:4 {
+				%39:func($0 $0)($0) = extract #3 %0
+				%40:$0 = get %7 @119:34
+				%41:*$0 = index %28 %31 @119:45
+				%42:$0 = get %41 @119:45
+				%43:$0 = apply %39 %40 %42 @119:33
+				%44:$0 = get %7 @119:22
+				%45:*$0 = index %28 %31 @119:9
+				set %45 %44 @119:9
+				set %7 %43 @119:14
+				exit ^5
+			} {
+				exit ^5
+			}
+			continue ^4
+		}
+		exit ^1
+	} {
+		exit ^1
+	}
+	barrier @123:11
+	%46:i64 = const #4
+	%47:i64 = zero
+	for ^6 #1 %47 %46 @124:2 (%48:i64) {
+		%49:[4]$0 = elem %3 %48 @124:2
+		%50:*$0 = call "github.com/shoal/shoal/algo.tileTotals.run#3" <$0> %6 %48 %9 @125:56
+		%51:i64 = const #256
+		%52:i64 = mul %48 %51
+		%53:i64 = add %52 %9
+		%54:i64 = const #4
+		%55:i64 = mul %53 %54
+		%56:$0 = get %50 @125:45
+		call "github.com/shoal/shoal/algo.stretch.store#2" <$0> %0 %2 %55 %49 %56 %5 @125:10
+		continue ^6
+	}
+	return
+}
 func "github.com/shoal/shoal/algo.stretch.store#2" <1> (%0:{[]$0 i64 i64 func($0 $0)($0)} %1:[]$0 %2:i64 %3:[4]$0 %4:$0 %5:bool) () {
 	%6:*$0 = var @"github.com/shoal/shoal/algo/scan_tile.go":68:63
 	set %6 %4 @68:63
@@ -4038,17 +5023,6 @@ func "github.com/shoal/shoal/algo.stretch.store#2" <1> (%0:{[]$0 i64 i64
 	}
 	return
 }
-func "github.com/shoal/shoal/algo.start.before#2" <1> (%0:{$0 bool} %1:$0 %2:func($0 $0)($0)) ($0) {
-	%3:bool = extract #1 %0
-	if ^0 %3 @"github.com/shoal/shoal/algo/scan_tile.go":108:2 {
-		%4:$0 = extract %0
-		%5:$0 = apply %2 %4 %1 @109:12
-		return %5
-	} {
-		exit ^0
-	}
-	return %1
-}
 func "github.com/shoal/shoal/algo.withStretch#3" <1> (%0:[]$0 %1:i64 %2:i64 %3:func($0 $0)($0) %4:func({[]$0 i64 i64 func($0 $0)($0)})()) () {
 	%5:i64 = len %0
 	%6:i64 = add %1 %2
@@ -4073,119 +5047,124 @@ func "github.com/shoal/shoal/algo.withStretch#3" <1> (%0:[]$0 %1:i64 %2:
 	}
 	return
 }
-func "scanAlone" <1> group 1 1 1 (%0:[]$0 %1:[]$0 %2:[]$0 %3:$0 %4:func($0 $0)($0) %5:bool) () {
-	%6:i64 = cell
-	%7:i64 = cell #1
-	%8:i64 = cell #2
-	%9:i64 = size
-	%10:i64 = size #1
-	%11:i64 = size #2
-	%12:{i64 i64 i64} = make %9 %10 %11
-	%13:{i64 i64 i64 {i64 i64 i64}} = make %6 %7 %8 %12
-	%14:i64 = local
-	%15:i64 = local #1
-	%16:i64 = local #2
-	%17:{i64 i64 i64} = make %14 %15 %16
-	%18:i64 = group
-	%19:i64 = group #1
-	%20:i64 = group #2
-	%21:{i64 i64 i64} = make %18 %19 %20
+func "totalAlone" <1> group 1 1 1 (%0:[]$0 %1:[]$0 %2:{$0 bool} %3:func($0 $0)($0)) () {
+	%4:i64 = cell
+	%5:i64 = cell #1
+	%6:i64 = cell #2
+	%7:i64 = size
+	%8:i64 = size #1
+	%9:i64 = size #2
+	%10:{i64 i64 i64} = make %7 %8 %9
+	%11:{i64 i64 i64 {i64 i64 i64}} = make %4 %5 %6 %10
+	%12:i64 = local
+	%13:i64 = local #1
+	%14:i64 = local #2
+	%15:{i64 i64 i64} = make %12 %13 %14
+	%16:i64 = group
+	%17:i64 = group #1
+	%18:i64 = group #2
+	%19:{i64 i64 i64} = make %16 %17 %18
+	%20:i64 = const #1
+	%21:i64 = const #1
 	%22:i64 = const #1
-	%23:i64 = const #1
-	%24:i64 = const #1
-	%25:{i64 i64 i64} = make %22 %23 %24
-	%26:{} = zero
-	%27:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %13 %17 %21 %25 %26
-	call "github.com/shoal/shoal/algo.scanAlone" <$0> %27 %0 %1 %2 %3 %4 %5 @"github.com/shoal/shoal/algo/scan_tile.go":195:6
+	%23:{i64 i64 i64} = make %20 %21 %22
+	%24:{} = zero
+	%25:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %11 %15 %19 %23 %24
+	call "github.com/shoal/shoal/algo.totalAlone" <$0> %25 %0 %1 %2 %3 @"github.com/shoal/shoal/algo/scan_tile.go":207:6
 	return
 }
-func "github.com/shoal/shoal/algo.scanAlone" <1> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]$0 %3:[]$0 %4:$0 %5:func($0 $0)($0) %6:bool) () {
-	%7:{i64 i64 i64} = extract #2 %0
-	%8:i64 = extract %7
-	%9:$0 = call "github.com/shoal/shoal/algo.carryInto#2" <$0> %8 %3 %4 @"github.com/shoal/shoal/algo/scan_tile.go":196:37
-	%10:{i64 i64 i64} = extract #2 %0
-	%11:i64 = extract %10
-	%12:$0 = call "github.com/shoal/shoal/algo.walk#2" <$0> %1 %2 %11 %9 %5 %6 @196:6
-	return
-}
-func "github.com/shoal/shoal/algo.carryInto#2" <1> (%0:i64 %1:[]$0 %2:$0) ($0) {
-	%3:i64 = len %1
-	%4:i64 = const #0
-	%5:bool = lt %4 %3
-	if ^0 %5 @"github.com/shoal/shoal/algo/scan_tile.go":115:2 {
-		%6:*$0 = index %1 %0 @116:17
-		%7:$0 = get %6 @116:17
-		return %7
+func "github.com/shoal/shoal/algo.totalAlone" <1> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]$0 %3:{$0 bool} %4:func($0 $0)($0)) () {
+	%5:$0 = extract %3
+	%6:*$0 = var @"github.com/shoal/shoal/algo/scan_tile.go":208:2
+	set %6 %5 @208:2
+	%7:i64 = len %2
+	%8:i64 = const #0
+	%9:bool = lt %8 %7
+	if ^0 %9 @209:2 {
+		%10:[]$0 = zero
+		%11:{i64 i64 i64} = extract #2 %0
+		%12:i64 = extract %11
+		%13:$0 = get %6 @210:49
+		%14:bool = const #0
+		%15:$0 = call "github.com/shoal/shoal/algo.walk" <$0> %10 %2 %12 %13 %4 %14 @210:27
+		%16:$0 = call "github.com/shoal/shoal/algo.start.before#2" <$0> %3 %15 %4 @210:22
+		set %6 %16 @210:3
+		exit ^0
 	} {
 		exit ^0
 	}
-	return %2
+	%17:$0 = get %6 @212:19
+	%18:{i64 i64 i64} = extract #2 %0
+	%19:i64 = extract %18
+	%20:*$0 = index %1 %19 @212:5
+	set %20 %17 @212:2
+	return
 }
-func "github.com/shoal/shoal/algo.walk#2" <1> (%0:[]$0 %1:[]$0 %2:i64 %3:$0 %4:func($0 $0)($0) %5:bool) ($0) {
-	%6:*$0 = var @"github.com/shoal/shoal/algo/scan_tile.go":163:42
-	set %6 %3 @163:42
-	%7:*$0 = var @163:84
+func "github.com/shoal/shoal/algo.walk" <1> (%0:[]$0 %1:[]$0 %2:i64 %3:$0 %4:func($0 $0)($0) %5:bool) ($0) {
+	%6:*$0 = var @"github.com/shoal/shoal/algo/scan_tile.go":184:42
+	set %6 %3 @184:42
+	%7:*$0 = var @184:84
 	%8:i64 = const #32
 	%9:i64 = zero
-	for ^0 #1 %9 %8 @164:2 (%10:i64) {
+	for ^0 #1 %9 %8 @185:2 (%10:i64) {
 		%11:i64 = const #4096
 		%12:i64 = mul %2 %11
 		%13:i64 = const #128
 		%14:i64 = mul %10 %13
 		%15:i64 = add %12 %14
 		%16:i64 = const #128
-		%17:func({[]$0 i64 i64 func($0 $0)($0)})() = closure "github.com/shoal/shoal/algo.walk#2.func" <$0> %6 %0 %5 %4 %7 %10 @165:66
-		call "github.com/shoal/shoal/algo.withStretch#4" <$0> %1 %15 %16 %4 %17 @165:14
+		%17:func({[]$0 i64 i64 func($0 $0)($0)})() = closure "github.com/shoal/shoal/algo.walk.func" <$0> %6 %0 %5 %4 %7 %10 @186:66
+		call "github.com/shoal/shoal/algo.withStretch#4" <$0> %1 %15 %16 %4 %17 @186:14
 		continue ^0
 	}
-	%18:$0 = get %7 @182:9
-	set %7 %18 @182:2
-	%19:$0 = get %7 @182:2
+	%18:$0 = get %7 @203:9
+	set %7 %18 @203:2
+	%19:$0 = get %7 @203:2
 	return %19
 }
-func "github.com/shoal/shoal/algo.walk#2.func" <1> (%0:*$0 %1:[]$0 %2:bool %3:func($0 $0)($0) %4:*$0 %5:i64 %6:{[]$0 i64 i64 func($0 $0)($0)}) () {
-	%7:$0 = get %0 @"github.com/shoal/shoal/algo/scan_tile.go":166:14
-	%8:*$0 = var @166:4
-	set %8 %7 @166:4
+func "github.com/shoal/shoal/algo.walk.func" <1> (%0:*$0 %1:[]$0 %2:bool %3:func($0 $0)($0) %4:*$0 %5:i64 %6:{[]$0 i64 i64 func($0 $0)($0)}) () {
+	%7:$0 = get %0 @"github.com/shoal/shoal/algo/scan_tile.go":187:14
+	%8:*$0 = var @187:4
+	set %8 %7 @187:4
 	%9:i64 = const #0
 	%10:i64 = const #32
 	%11:i64 = const #4
-	%12:func(i64)($0) = closure "github.com/shoal/shoal/algo.walk#2.func.func" <$0> %6 %1 %8 %2 %3 @167:49
-	%13:$0 = call "github.com/shoal/shoal/algo.stretch.total#4" <$0> %6 %9 %10 %11 %12 @167:25
+	%12:func(i64)($0) = closure "github.com/shoal/shoal/algo.walk.func.func" <$0> %6 %1 %8 %2 %3 @188:49
+	%13:$0 = call "github.com/shoal/shoal/algo.stretch.total#4" <$0> %6 %9 %10 %11 %12 @188:25
 	%14:i64 = len %1
 	%15:i64 = const #0
 	%16:bool = lt %15 %14
-	if ^0 %16 @175:4 {
-		%17:$0 = get %0 @176:16
-		%18:$0 = apply %3 %17 %13 @176:15
-		set %0 %18 @176:5
+	if ^0 %16 @196:4 {
+		%17:$0 = get %0 @197:16
+		%18:$0 = apply %3 %17 %13 @197:15
+		set %0 %18 @197:5
 		exit ^0
 	} {
-		%19:$0 = get %4 @178:22
+		%19:$0 = get %4 @199:22
 		%20:i64 = const #0
 		%21:bool = lt %20 %5
 		%22:{$0 bool} = make %19 %21
-		%23:$0 = call "github.com/shoal/shoal/algo.start.before#3" <$0> %22 %13 %3 @178:46
-		set %4 %23 @178:5
+		%23:$0 = call "github.com/shoal/shoal/algo.start.before#2" <$0> %22 %13 %3 @199:46
+		set %4 %23 @199:5
 		exit ^0
 	}
 	return
 }
-func "github.com/shoal/shoal/algo.walk#2.func.func" <1> (%0:{[]$0 i64 i64 func($0 $0)($0)} %1:[]$0 %2:*$0 %3:bool %4:func($0 $0)($0) %5:i64) ($0) {
+func "github.com/shoal/shoal/algo.walk.func.func" <1> (%0:{[]$0 i64 i64 func($0 $0)($0)} %1:[]$0 %2:*$0 %3:bool %4:func($0 $0)($0) %5:i64) ($0) {
 	%6:i64 = const #4
 	%7:i64 = mul %5 %6
-	%8:[4]$0 %9:$0 = call "github.com/shoal/shoal/algo.stretch.load#4" <$0> %0 %7 @"github.com/shoal/shoal/algo/scan_tile.go":168:28
+	%8:[4]$0 %9:$0 = call "github.com/shoal/shoal/algo.stretch.load#4" <$0> %0 %7 @"github.com/shoal/shoal/algo/scan_tile.go":189:28
 	%10:i64 = len %1
 	%11:i64 = const #0
 	%12:bool = lt %11 %10
-	if ^0 %12 @169:5 {
+	if ^0 %12 @190:5 {
 		%13:i64 = const #4
 		%14:i64 = mul %5 %13
-		%15:$0 = get %2 @170:35
-		call "github.com/shoal/shoal/algo.stretch.store#3" <$0> %0 %1 %14 %8 %15 %3 @170:13
-		%16:$0 = get %2 @171:18
-		%17:$0 = apply %4 %16 %9 @171:17
-		set %2 %17 @171:6
+		%15:$0 = get %2 @191:35
+		call "github.com/shoal/shoal/algo.stretch.store#3" <$0> %0 %1 %14 %8 %15 %3 @191:13
+		%16:$0 = get %2 @192:18
+		%17:$0 = apply %4 %16 %9 @192:17
+		set %2 %17 @192:6
 		exit ^0
 	} {
 		exit ^0
@@ -4314,11 +5293,11 @@ func "github.com/shoal/shoal/algo.stretch.store#3" <1> (%0:{[]$0 i64 i64
 	}
 	return
 }
-func "github.com/shoal/shoal/algo.start.before#3" <1> (%0:{$0 bool} %1:$0 %2:func($0 $0)($0)) ($0) {
+func "github.com/shoal/shoal/algo.start.before#2" <1> (%0:{$0 bool} %1:$0 %2:func($0 $0)($0)) ($0) {
 	%3:bool = extract #1 %0
-	if ^0 %3 @"github.com/shoal/shoal/algo/scan_tile.go":108:2 {
+	if ^0 %3 @"github.com/shoal/shoal/algo/scan_tile.go":135:2 {
 		%4:$0 = extract %0
-		%5:$0 = apply %2 %4 %1 @109:12
+		%5:$0 = apply %2 %4 %1 @136:12
 		return %5
 	} {
 		exit ^0
@@ -4326,6 +5305,282 @@ func "github.com/shoal/shoal/algo.start.before#3" <1> (%0:{$0 bool} %1:$
 	return %1
 }
 func "github.com/shoal/shoal/algo.withStretch#4" <1> (%0:[]$0 %1:i64 %2:i64 %3:func($0 $0)($0) %4:func({[]$0 i64 i64 func($0 $0)($0)})()) () {
+	%5:i64 = len %0
+	%6:i64 = add %1 %2
+	%7:bool = le %6 %5
+	if ^0 %7 @"github.com/shoal/shoal/algo/scan_tile.go":38:2 {
+		%8:{[]$0 i64 i64 func($0 $0)($0)} = make %0 %1 %2 %3
+		apply %4 %8 @39:4
+		exit ^0
+	} {
+		%9:i64 = len %0
+		%10:bool = lt %1 %9
+		if ^1 %10 @40:9 {
+			%11:i64 = len %0
+			%12:i64 = sub %11 %1
+			%13:{[]$0 i64 i64 func($0 $0)($0)} = make %0 %1 %12 %3
+			apply %4 %13 @41:4
+			exit ^1
+		} {
+			exit ^1
+		}
+		exit ^0
+	}
+	return
+}
+func "scanAlone" <1> group 1 1 1 (%0:[]$0 %1:[]$0 %2:[]$0 %3:$0 %4:func($0 $0)($0) %5:bool) () {
+	%6:i64 = cell
+	%7:i64 = cell #1
+	%8:i64 = cell #2
+	%9:i64 = size
+	%10:i64 = size #1
+	%11:i64 = size #2
+	%12:{i64 i64 i64} = make %9 %10 %11
+	%13:{i64 i64 i64 {i64 i64 i64}} = make %6 %7 %8 %12
+	%14:i64 = local
+	%15:i64 = local #1
+	%16:i64 = local #2
+	%17:{i64 i64 i64} = make %14 %15 %16
+	%18:i64 = group
+	%19:i64 = group #1
+	%20:i64 = group #2
+	%21:{i64 i64 i64} = make %18 %19 %20
+	%22:i64 = const #1
+	%23:i64 = const #1
+	%24:i64 = const #1
+	%25:{i64 i64 i64} = make %22 %23 %24
+	%26:{} = zero
+	%27:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %13 %17 %21 %25 %26
+	call "github.com/shoal/shoal/algo.scanAlone" <$0> %27 %0 %1 %2 %3 %4 %5 @"github.com/shoal/shoal/algo/scan_tile.go":216:6
+	return
+}
+func "github.com/shoal/shoal/algo.scanAlone" <1> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]$0 %3:[]$0 %4:$0 %5:func($0 $0)($0) %6:bool) () {
+	%7:{i64 i64 i64} = extract #2 %0
+	%8:i64 = extract %7
+	%9:$0 = call "github.com/shoal/shoal/algo.carryInto#2" <$0> %8 %3 %4 @"github.com/shoal/shoal/algo/scan_tile.go":217:37
+	%10:{i64 i64 i64} = extract #2 %0
+	%11:i64 = extract %10
+	%12:$0 = call "github.com/shoal/shoal/algo.walk#2" <$0> %1 %2 %11 %9 %5 %6 @217:6
+	return
+}
+func "github.com/shoal/shoal/algo.carryInto#2" <1> (%0:i64 %1:[]$0 %2:$0) ($0) {
+	%3:i64 = len %1
+	%4:i64 = const #0
+	%5:bool = lt %4 %3
+	if ^0 %5 @"github.com/shoal/shoal/algo/scan_tile.go":142:2 {
+		%6:*$0 = index %1 %0 @143:17
+		%7:$0 = get %6 @143:17
+		return %7
+	} {
+		exit ^0
+	}
+	return %2
+}
+func "github.com/shoal/shoal/algo.walk#2" <1> (%0:[]$0 %1:[]$0 %2:i64 %3:$0 %4:func($0 $0)($0) %5:bool) ($0) {
+	%6:*$0 = var @"github.com/shoal/shoal/algo/scan_tile.go":184:42
+	set %6 %3 @184:42
+	%7:*$0 = var @184:84
+	%8:i64 = const #32
+	%9:i64 = zero
+	for ^0 #1 %9 %8 @185:2 (%10:i64) {
+		%11:i64 = const #4096
+		%12:i64 = mul %2 %11
+		%13:i64 = const #128
+		%14:i64 = mul %10 %13
+		%15:i64 = add %12 %14
+		%16:i64 = const #128
+		%17:func({[]$0 i64 i64 func($0 $0)($0)})() = closure "github.com/shoal/shoal/algo.walk#2.func" <$0> %6 %0 %5 %4 %7 %10 @186:66
+		call "github.com/shoal/shoal/algo.withStretch#5" <$0> %1 %15 %16 %4 %17 @186:14
+		continue ^0
+	}
+	%18:$0 = get %7 @203:9
+	set %7 %18 @203:2
+	%19:$0 = get %7 @203:2
+	return %19
+}
+func "github.com/shoal/shoal/algo.walk#2.func" <1> (%0:*$0 %1:[]$0 %2:bool %3:func($0 $0)($0) %4:*$0 %5:i64 %6:{[]$0 i64 i64 func($0 $0)($0)}) () {
+	%7:$0 = get %0 @"github.com/shoal/shoal/algo/scan_tile.go":187:14
+	%8:*$0 = var @187:4
+	set %8 %7 @187:4
+	%9:i64 = const #0
+	%10:i64 = const #32
+	%11:i64 = const #4
+	%12:func(i64)($0) = closure "github.com/shoal/shoal/algo.walk#2.func.func" <$0> %6 %1 %8 %2 %3 @188:49
+	%13:$0 = call "github.com/shoal/shoal/algo.stretch.total#5" <$0> %6 %9 %10 %11 %12 @188:25
+	%14:i64 = len %1
+	%15:i64 = const #0
+	%16:bool = lt %15 %14
+	if ^0 %16 @196:4 {
+		%17:$0 = get %0 @197:16
+		%18:$0 = apply %3 %17 %13 @197:15
+		set %0 %18 @197:5
+		exit ^0
+	} {
+		%19:$0 = get %4 @199:22
+		%20:i64 = const #0
+		%21:bool = lt %20 %5
+		%22:{$0 bool} = make %19 %21
+		%23:$0 = call "github.com/shoal/shoal/algo.start.before#3" <$0> %22 %13 %3 @199:46
+		set %4 %23 @199:5
+		exit ^0
+	}
+	return
+}
+func "github.com/shoal/shoal/algo.walk#2.func.func" <1> (%0:{[]$0 i64 i64 func($0 $0)($0)} %1:[]$0 %2:*$0 %3:bool %4:func($0 $0)($0) %5:i64) ($0) {
+	%6:i64 = const #4
+	%7:i64 = mul %5 %6
+	%8:[4]$0 %9:$0 = call "github.com/shoal/shoal/algo.stretch.load#5" <$0> %0 %7 @"github.com/shoal/shoal/algo/scan_tile.go":189:28
+	%10:i64 = len %1
+	%11:i64 = const #0
+	%12:bool = lt %11 %10
+	if ^0 %12 @190:5 {
+		%13:i64 = const #4
+		%14:i64 = mul %5 %13
+		%15:$0 = get %2 @191:35
+		call "github.com/shoal/shoal/algo.stretch.store#4" <$0> %0 %1 %14 %8 %15 %3 @191:13
+		%16:$0 = get %2 @192:18
+		%17:$0 = apply %4 %16 %9 @192:17
+		set %2 %17 @192:6
+		exit ^0
+	} {
+		exit ^0
+	}
+	return %9
+}
+func "github.com/shoal/shoal/algo.stretch.load#5" <1> (%0:{[]$0 i64 i64 func($0 $0)($0)} %1:i64) ([4]$0 $0) {
+	%2:*[4]$0 = var @"github.com/shoal/shoal/algo/scan_tile.go":58:38
+	%3:*$0 = var @58:54
+	%4:i64 = const #4
+	%5:i64 = zero
+	for ^0 #1 %5 %4 @59:2 (%6:i64) {
+		%7:i64 = add %1 %6
+		%8:i64 = extract #2 %0
+		%9:bool = lt %7 %8
+		if ^1 %9 @60:3 {
+			%10:[]$0 = extract %0
+			%11:i64 = extract #1 %0
+			%12:i64 = add %11 %1
+			%13:i64 = add %12 %6
+			%14:*$0 = index %10 %13 @61:18
+			%15:$0 = get %14 @61:18
+			%16:*$0 = index %2 %6 @61:7
+			set %16 %15 @61:4
+			exit ^1
+		} {
+			exit ^1
+		}
+		continue ^0
+	}
+	%17:i64 = const #4
+	%18:i64 = const #1
+	%19:func(i64)($0) = closure "github.com/shoal/shoal/algo.stretch.load#5.func" <$0> %2 @64:41
+	%20:$0 = call "github.com/shoal/shoal/algo.stretch.total#5" <$0> %0 %1 %17 %18 %19 @64:21
+	%21:[4]$0 = get %2 @64:9
+	set %2 %21 @64:2
+	set %3 %20 @64:2
+	%22:[4]$0 = get %2 @64:2
+	%23:$0 = get %3 @64:2
+	return %22 %23
+}
+func "github.com/shoal/shoal/algo.stretch.load#5.func" <1> (%0:*[4]$0 %1:i64) ($0) {
+	%2:*$0 = index %0 %1 @"github.com/shoal/shoal/algo/scan_tile.go":64:67
+	%3:$0 = get %2 @64:67
+	return %3
+}
+func "github.com/shoal/shoal/algo.stretch.total#5" <1> (%0:{[]$0 i64 i64 func($0 $0)($0)} %1:i64 %2:i64 %3:i64 %4:func(i64)($0)) ($0) {
+	%5:i64 = const #0
+	%6:$0 = apply %4 %5 @"github.com/shoal/shoal/algo/scan_tile.go":48:15
+	%7:*$0 = var @48:2
+	set %7 %6 @48:2
+	%8:i64 = const #1
+	%9:*i64 = var @49:6
+	set %9 %8 @49:6
+	loop ^0 @49:2 {
+		%10:i64 = get %9 @49:14
+		%11:bool = lt %10 %2
+		if ^1 %11 @49:2 {
+			exit ^1
+		} {
+			exit ^0
+		}
+		%12:i64 = get %9 @50:12
+		%13:i64 = mul %12 %3
+		%14:i64 = add %1 %13
+		%15:i64 = extract #2 %0
+		%16:bool = lt %14 %15
+		if ^2 %16 @50:3 {
+			%17:i64 = get %9 @51:29
+			%18:$0 = apply %4 %17 @51:28
+			%19:func($0 $0)($0) = extract #3 %0
+			%20:$0 = get %7 @51:17
+			%21:$0 = apply %19 %20 %18 @51:16
+			set %7 %21 @51:4
+			exit ^2
+		} {
+			exit ^2
+		}
+		%22:i64 = get %9 @49:21
+		%23:i64 = const #1
+		%24:i64 = add %22 %23
+		set %9 %24 @49:21
+		continue ^0
+	}
+	%25:$0 = get %7 @54:9
+	return %25
+}
+func "github.com/shoal/shoal/algo.stretch.store#4" <1> (%0:{[]$0 i64 i64 func($0 $0)($0)} %1:[]$0 %2:i64 %3:[4]$0 %4:$0 %5:bool) () {
+	%6:*$0 = var @"github.com/shoal/shoal/algo/scan_tile.go":68:63
+	set %6 %4 @68:63
+	%7:i64 = const #4
+	%8:i64 = zero
+	for ^0 #1 %8 %7 @69:2 (%9:i64) {
+		%10:$0 = elem %3 %9 @69:2
+		%11:i64 = add %2 %9
+		%12:i64 = extract #2 %0
+		%13:bool = lt %11 %12
+		if ^1 %13 @70:3 {
+			%14:$0 = get %6 @71:11
+			%15:*$0 = var @71:4
+			set %15 %14 @71:4
+			%16:func($0 $0)($0) = extract #3 %0
+			%17:$0 = get %6 @72:20
+			%18:$0 = apply %16 %17 %10 @72:19
+			set %6 %18 @72:7
+			%19:bool = const #1
+			%20:bool = eq %5 %19 @72:36
+			if ^2 %20 @72:4 {
+				%21:$0 = get %6 @73:11
+				set %15 %21 @73:5
+				exit ^2
+			} {
+				exit ^2
+			}
+			%22:$0 = get %15 @75:27
+			%23:i64 = extract #1 %0
+			%24:i64 = add %23 %2
+			%25:i64 = add %24 %9
+			%26:*$0 = index %1 %25 @75:7
+			set %26 %22 @75:4
+			exit ^1
+		} {
+			exit ^1
+		}
+		continue ^0
+	}
+	return
+}
+func "github.com/shoal/shoal/algo.start.before#3" <1> (%0:{$0 bool} %1:$0 %2:func($0 $0)($0)) ($0) {
+	%3:bool = extract #1 %0
+	if ^0 %3 @"github.com/shoal/shoal/algo/scan_tile.go":135:2 {
+		%4:$0 = extract %0
+		%5:$0 = apply %2 %4 %1 @136:12
+		return %5
+	} {
+		exit ^0
+	}
+	return %1
+}
+func "github.com/shoal/shoal/algo.withStretch#5" <1> (%0:[]$0 %1:i64 %2:i64 %3:func($0 $0)($0) %4:func({[]$0 i64 i64 func($0 $0)($0)})()) () {
 	%5:i64 = len %0
 	%6:i64 = add %1 %2
 	%7:bool = le %6 %5
@@ -6438,187 +7693,200 @@ func "github.com/shoal/shoal/algo.moveToBuckets#3" <3> (%0:{[]$0 []$1} %
 	}
 	return
 }
-func "moveThroughShared" <3> group 256 1 1 (%0:[]$0 %1:[]$1 %2:[]$0 %3:[]$1 %4:[]i64 %5:[]{[2]u32 u32} %6:func($0)($2) %7:u8 %8:i64 %9:bool) () {
-	%10:i64 = cell
-	%11:i64 = cell #1
-	%12:i64 = cell #2
-	%13:i64 = size
-	%14:i64 = size #1
-	%15:i64 = size #2
-	%16:{i64 i64 i64} = make %13 %14 %15
-	%17:{i64 i64 i64 {i64 i64 i64}} = make %10 %11 %12 %16
-	%18:i64 = local
-	%19:i64 = local #1
-	%20:i64 = local #2
-	%21:{i64 i64 i64} = make %18 %19 %20
-	%22:i64 = group
-	%23:i64 = group #1
-	%24:i64 = group #2
-	%25:{i64 i64 i64} = make %22 %23 %24
-	%26:i64 = const #256
-	%27:i64 = const #1
+func "moveThroughShared" <3> group 256 1 1 (%0:[]$0 %1:[]$1 %2:[]$0 %3:[]$1 %4:[]i64 %5:[]u16 %6:[]{[2]u32 u32} %7:func($0)($2) %8:u8 %9:u8 %10:bool) () {
+	%11:i64 = cell
+	%12:i64 = cell #1
+	%13:i64 = cell #2
+	%14:i64 = size
+	%15:i64 = size #1
+	%16:i64 = size #2
+	%17:{i64 i64 i64} = make %14 %15 %16
+	%18:{i64 i64 i64 {i64 i64 i64}} = make %11 %12 %13 %17
+	%19:i64 = local
+	%20:i64 = local #1
+	%21:i64 = local #2
+	%22:{i64 i64 i64} = make %19 %20 %21
+	%23:i64 = group
+	%24:i64 = group #1
+	%25:i64 = group #2
+	%26:{i64 i64 i64} = make %23 %24 %25
+	%27:i64 = const #256
 	%28:i64 = const #1
-	%29:{i64 i64 i64} = make %26 %27 %28
-	%30:{} = zero
-	%31:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %17 %21 %25 %29 %30
-	%32:*{{[8][256]u16 [8][256]u32 [8]u32 [256]i64}} = shared @"github.com/shoal/shoal/algo/sort_tile.go":150:49
-	%33:*{{[4096]$1 [4096]$0}} = shared @150:75
-	call "github.com/shoal/shoal/algo.moveThroughShared" <$0 $1 $2> %31 %0 %1 %2 %3 %4 %5 %6 %7 %8 %9 %32 %33 @149:6
+	%29:i64 = const #1
+	%30:{i64 i64 i64} = make %27 %28 %29
+	%31:{} = zero
+	%32:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %18 %22 %26 %30 %31
+	%33:*{{[8][256]u16 [8][256]u32 [8]u32 [256]i64}} = shared @"github.com/shoal/shoal/algo/sort_tile.go":137:55
+	%34:*{{[4096]$1 [4096]$0}} = shared @137:81
+	call "github.com/shoal/shoal/algo.moveThroughShared" <$0 $1 $2> %32 %0 %1 %2 %3 %4 %5 %6 %7 %8 %9 %10 %33 %34 @136:6
 	return
 }
-func "github.com/shoal/shoal/algo.moveThroughShared" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]$1 %3:[]$0 %4:[]$1 %5:[]i64 %6:[]{[2]u32 u32} %7:func($0)($2) %8:u8 %9:i64 %10:bool %11:*{{[8][256]u16 [8][256]u32 [8]u32 [256]i64}} %12:*{{[4096]$1 [4096]$0}}) () {
-	%13:i64 = const #0
-	%14:*{[2]u32 u32} = index %6 %13 @"github.com/shoal/shoal/algo/sort_tile.go":151:11
-	%15:{[2]u32 u32} = get %14 @151:15
-	%16:bool = call "github.com/shoal/shoal/algo.survey.needs" %15 %8 @151:20
-	%17:bool = not %16
-	if ^0 %17 @151:2 {
+func "github.com/shoal/shoal/algo.moveThroughShared" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]$1 %3:[]$0 %4:[]$1 %5:[]i64 %6:[]u16 %7:[]{[2]u32 u32} %8:func($0)($2) %9:u8 %10:u8 %11:bool %12:*{{[8][256]u16 [8][256]u32 [8]u32 [256]i64}} %13:*{{[4096]$1 [4096]$0}}) () {
+	%14:i64 = const #0
+	%15:*{[2]u32 u32} = index %7 %14 @"github.com/shoal/shoal/algo/sort_tile.go":138:11
+	%16:{[2]u32 u32} = get %15 @138:15
+	%17:bool = call "github.com/shoal/shoal/algo.survey.needs" %16 %9 @138:20
+	%18:bool = not %17
+	if ^0 %18 @138:2 {
 		return
 	} {
 		exit ^0
 	}
-	%18:{i64 i64 i64} = extract #1 %0
-	%19:i64 = extract %18
-	%20:i64 = call "github.com/shoal/shoal/algo.startOf" %0 %19 @154:24
-	%21:*i64 = index %5 %20 @154:16
-	%22:i64 = get %21 @154:16
-	%23:*i64 = var @154:2
-	set %23 %22 @154:2
-	%24:i64 = len %3
-	%25:func(i64)() = closure "github.com/shoal/shoal/algo.moveThroughShared.func" <$0 $1 $2> %0 %12 %3 %4 %23 %11 %7 %8 %10 %1 %2 @155:30
-	call "github.com/shoal/shoal/algo.eachTile" %0 %9 %24 %25 @155:10
+	%19:{i64 i64 i64} = extract #2 %0
+	%20:i64 = extract %19
+	%21:i64 = const #4096
+	%22:i64 = mul %20 %21
+	%23:i64 = call "github.com/shoal/shoal/algo.destination" %0 %5 %6 %10 @142:66
+	%24:*{[4096]$1 [4096]$0} = field %13 @142:16
+	%25:{[]$0 []$1} = make %3 %4
+	%26:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} = field %12 @142:101
+	call "github.com/shoal/shoal/algo.fill" <$0 $1 $2> %0 %24 %25 %22 %23 %26 %8 %9 %11 @142:6
+	%27:{[]$0 []$1} = make %1 %2
+	%28:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} = field %12 @143:54
+	%29:*{[4096]$1 [4096]$0} = field %13 @143:70
+	%30:func(i64)($0 $1) = closure "github.com/shoal/shoal/algo.orderedTile.at" <$0 $1 $2> %29 @143:72
+	call "github.com/shoal/shoal/algo.writeTile" <$0 $1 $2> %0 %27 %22 %28 %8 %9 %30 @143:11
 	return
 }
 func "github.com/shoal/shoal/algo.survey.needs" (%0:{[2]u32 u32} %1:u8) (bool) {
 	%2:[2]u32 = extract %0
 	%3:i64 = const #1
-	%4:u32 = elem %2 %3 @"github.com/shoal/shoal/algo/sort_together.go":99:29
+	%4:u32 = elem %2 %3 @"github.com/shoal/shoal/algo/sort_together.go":109:29
 	%5:u64 = conv %4
 	%6:i64 = const #32
-	%7:u64 = lsh %5 %6 @99:33
+	%7:u64 = lsh %5 %6 @109:33
 	%8:[2]u32 = extract %0
 	%9:i64 = const #0
-	%10:u32 = elem %8 %9 @99:56
+	%10:u32 = elem %8 %9 @109:56
 	%11:u64 = conv %10
 	%12:u64 = or %7 %11
 	%13:u32 = extract #1 %0
 	%14:u32 = const #0
-	%15:bool = ne %13 %14 @100:20
-	%16:bool = if ^0 %15 @100:25 {
+	%15:bool = ne %13 %14 @110:20
+	%16:bool = if ^0 %15 @110:25 {
 		%17:u32 = conv %1
 		%18:u32 = const #6
 		%19:u32 = and %17 %18
 		%20:u32 = const #8
 		%21:u32 = mul %19 %20
-		%22:u64 = rsh %12 %21 @100:42
+		%22:u64 = rsh %12 %21 @110:42
 		%23:u16 = conv %22
 		%24:u16 = const #0
-		%25:bool = ne %23 %24 @100:61
+		%25:bool = ne %23 %24 @110:61
 		exit ^0 %25
 	} {
 		exit ^0 %15
 	}
 	return %16
 }
-func "github.com/shoal/shoal/algo.moveThroughShared.func" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:*{{[4096]$1 [4096]$0}} %2:[]$0 %3:[]$1 %4:*i64 %5:*{{[8][256]u16 [8][256]u32 [8]u32 [256]i64}} %6:func($0)($2) %7:u8 %8:bool %9:[]$0 %10:[]$1 %11:i64) () {
-	%12:*{[4096]$1 [4096]$0} = field %1 @"github.com/shoal/shoal/algo/sort_tile.go":156:17
-	%13:{[]$0 []$1} = make %2 %3
-	%14:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} = field %5 @156:66
-	call "github.com/shoal/shoal/algo.fill" <$0 $1 $2> %0 %12 %13 %11 %4 %14 %6 %7 %8 @156:7
-	%15:{[]$0 []$1} = make %9 %10
-	%16:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} = field %5 @157:55
-	%17:*{[4096]$1 [4096]$0} = field %1 @157:71
-	%18:func(i64)($0 $1) = closure "github.com/shoal/shoal/algo.orderedTile.at" <$0 $1 $2> %17 @157:73
-	call "github.com/shoal/shoal/algo.writeTile" <$0 $1 $2> %0 %15 %11 %16 %6 %7 %18 @157:12
-	return
+func "github.com/shoal/shoal/algo.destination" (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]i64 %2:[]u16 %3:u8) (i64) {
+	%4:{i64 i64 i64} = extract #2 %0
+	%5:i64 = extract %4
+	%6:u8 = const #31
+	%7:u8 = and %3 %6
+	%8:i64 = rsh %5 %7 @"github.com/shoal/shoal/algo/sort_together.go":181:25
+	%9:i64 = const #256
+	%10:i64 = mul %8 %9
+	%11:{i64 i64 i64} = extract #1 %0
+	%12:i64 = extract %11
+	%13:i64 = add %10 %12
+	%14:*i64 = index %1 %13 @181:15
+	%15:i64 = get %14 @181:15
+	%16:{i64 i64 i64 {i64 i64 i64}} = extract %0
+	%17:i64 = extract %16
+	%18:*u16 = index %2 %17 @181:72
+	%19:u16 = get %18 @181:72
+	%20:i64 = conv %19
+	%21:i64 = add %15 %20
+	return %21
 }
-func "github.com/shoal/shoal/algo.fill" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:*{[4096]$1 [4096]$0} %2:{[]$0 []$1} %3:i64 %4:*i64 %5:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} %6:func($0)($2) %7:u8 %8:bool) () {
+func "github.com/shoal/shoal/algo.fill" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:*{[4096]$1 [4096]$0} %2:{[]$0 []$1} %3:i64 %4:i64 %5:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} %6:func($0)($2) %7:u8 %8:bool) () {
 	%9:[]$0 = extract %2
-	%10:[16]$0 %11:[16]u32 = call "github.com/shoal/shoal/algo.readTile" <$0 $1 $2> %0 %9 %3 %6 %7 @"github.com/shoal/shoal/algo/sort_tile.go":135:25
-	%12:*[16]u32 = var @135:7
-	set %12 %11 @135:7
-	call "github.com/shoal/shoal/algo.ranking.order" %5 %0 %12 %4 %8 @136:9
-	%13:[16]u32 = get %12 @137:24
+	%10:[16]$0 %11:[16]u32 = call "github.com/shoal/shoal/algo.readTile" <$0 $1 $2> %0 %9 %3 %6 %7 @"github.com/shoal/shoal/algo/sort_tile.go":122:25
+	%12:*[16]u32 = var @122:7
+	set %12 %11 @122:7
+	call "github.com/shoal/shoal/algo.ranking.order" %5 %0 %12 %4 %8 @123:9
+	%13:[16]u32 = get %12 @124:24
 	%14:i64 = const #16
 	%15:i64 = zero
-	for ^0 #1 %15 %14 @137:2 (%16:i64) {
-		%17:u32 = elem %13 %16 @137:2
-		%18:$0 = elem %10 %16 @138:39
-		%19:*[4096]$0 = field #1 %1 @138:5
+	for ^0 #1 %15 %14 @124:2 (%16:i64) {
+		%17:u32 = elem %13 %16 @124:2
+		%18:$0 = elem %10 %16 @125:39
+		%19:*[4096]$0 = field #1 %1 @125:5
 		%20:u32 = const #4096
-		%21:u32 = mod %17 %20 @138:19
-		%22:*$0 = index %19 %21 @138:13
-		set %22 %18 @138:3
+		%21:u32 = mod %17 %20 @125:19
+		%22:*$0 = index %19 %21 @125:13
+		set %22 %18 @125:3
 		%23:{i64 i64 i64} = extract #1 %0
 		%24:i64 = extract %23
-		%25:i64 = call "github.com/shoal/shoal/algo.ownPlace" %24 %16 @139:27
+		%25:i64 = call "github.com/shoal/shoal/algo.ownPlace" %24 %16 @126:27
 		%26:i64 = add %3 %25
 		%27:[]$1 = extract #1 %2
 		%28:i64 = len %27
 		%29:bool = lt %26 %28
-		if ^1 %29 @139:3 {
+		if ^1 %29 @126:3 {
 			%30:[]$1 = extract #1 %2
-			%31:*$1 = index %30 %26 @140:45
-			%32:$1 = get %31 @140:45
-			%33:*[4096]$1 = field %1 @140:6
+			%31:*$1 = index %30 %26 @127:45
+			%32:$1 = get %31 @127:45
+			%33:*[4096]$1 = field %1 @127:6
 			%34:u32 = const #4096
-			%35:u32 = mod %17 %34 @140:18
-			%36:*$1 = index %33 %35 @140:12
-			set %36 %32 @140:4
+			%35:u32 = mod %17 %34 @127:18
+			%36:*$1 = index %33 %35 @127:12
+			set %36 %32 @127:4
 			exit ^1
 		} {
 			exit ^1
 		}
 		continue ^0
 	}
-	call "github.com/shoal/shoal/algo.ranking.finish" %5 %0 @143:10
+	barrier @130:11
 	return
 }
 func "github.com/shoal/shoal/algo.readTile" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:i64 %3:func($0)($2) %4:u8) ([16]$0 [16]u32) {
-	%5:*[16]$0 = var @"github.com/shoal/shoal/algo/sort_tile.go":96:88
-	%6:*[16]u32 = var @96:104
+	%5:*[16]$0 = var @"github.com/shoal/shoal/algo/sort_tile.go":83:88
+	%6:*[16]u32 = var @83:104
 	%7:i64 = len %1
 	%8:i64 = const #4096
-	%9:func(i64)() = closure "github.com/shoal/shoal/algo.readTile.func" <$0 $1 $2> %0 %6 %1 %2 %5 %3 %4 @97:42
-	call "github.com/shoal/shoal/algo.withTile" %2 %8 %7 %9 @97:10
-	%10:[16]$0 = get %5 @107:9
-	%11:[16]u32 = get %6 @107:14
-	set %5 %10 @107:2
-	set %6 %11 @107:2
-	%12:[16]$0 = get %5 @107:2
-	%13:[16]u32 = get %6 @107:2
+	%9:func(i64)() = closure "github.com/shoal/shoal/algo.readTile.func" <$0 $1 $2> %0 %6 %1 %2 %5 %3 %4 @84:42
+	call "github.com/shoal/shoal/algo.withTile" %2 %8 %7 %9 @84:10
+	%10:[16]$0 = get %5 @94:9
+	%11:[16]u32 = get %6 @94:14
+	set %5 %10 @94:2
+	set %6 %11 @94:2
+	%12:[16]$0 = get %5 @94:2
+	%13:[16]u32 = get %6 @94:2
 	return %12 %13
 }
 func "github.com/shoal/shoal/algo.readTile.func" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:*[16]u32 %2:[]$0 %3:i64 %4:*[16]$0 %5:func($0)($2) %6:u8 %7:i64) () {
 	%8:{i64 i64 i64} = extract #1 %0
 	%9:i64 = extract %8
 	%10:i64 = const #0
-	%11:i64 = call "github.com/shoal/shoal/algo.ownPlace" %9 %10 @"github.com/shoal/shoal/algo/sort_tile.go":99:26
+	%11:i64 = call "github.com/shoal/shoal/algo.ownPlace" %9 %10 @"github.com/shoal/shoal/algo/sort_tile.go":86:26
 	%12:i64 = sub %7 %11
 	%13:i64 = const #16
 	%14:i64 = zero
-	for ^0 #1 %14 %13 @100:3 (%15:i64) {
+	for ^0 #1 %14 %13 @87:3 (%15:i64) {
 		%16:u32 = const #255
-		%17:*u32 = index %1 %15 @101:16
-		set %17 %16 @101:7
+		%17:*u32 = index %1 %15 @88:16
+		set %17 %16 @88:7
 		%18:i64 = const #32
 		%19:i64 = mul %15 %18
 		%20:bool = lt %19 %12
-		if ^1 %20 @101:4 {
+		if ^1 %20 @88:4 {
 			%21:{i64 i64 i64} = extract #1 %0
 			%22:i64 = extract %21
-			%23:i64 = call "github.com/shoal/shoal/algo.ownPlace" %22 %15 @102:32
+			%23:i64 = call "github.com/shoal/shoal/algo.ownPlace" %22 %15 @89:32
 			%24:i64 = add %3 %23
-			%25:*$0 = index %2 %24 @102:17
-			%26:$0 = get %25 @102:17
-			%27:*$0 = index %4 %15 @102:8
-			set %27 %26 @102:5
-			%28:*$0 = index %4 %15 @103:35
-			%29:$0 = get %28 @103:35
-			%30:$2 = apply %5 %29 @103:31
-			%31:u32 = call "github.com/shoal/shoal/algo.digitOf" <$0 $1 $2> %30 %6 @103:27
-			%32:*u32 = index %1 %15 @103:14
-			set %32 %31 @103:5
+			%25:*$0 = index %2 %24 @89:17
+			%26:$0 = get %25 @89:17
+			%27:*$0 = index %4 %15 @89:8
+			set %27 %26 @89:5
+			%28:*$0 = index %4 %15 @90:35
+			%29:$0 = get %28 @90:35
+			%30:$2 = apply %5 %29 @90:31
+			%31:u32 = call "github.com/shoal/shoal/algo.digitOf" <$0 $1 $2> %30 %6 @90:27
+			%32:*u32 = index %1 %15 @90:14
+			set %32 %31 @90:5
 			exit ^1
 		} {
 			exit ^1
@@ -6631,26 +7899,26 @@ func "github.com/shoal/shoal/algo.digitOf" <3> (%0:$2 %1:u8) (u32) {
 	%2:u32 = conv %1
 	%3:u32 = const #8
 	%4:u32 = mul %2 %3
-	%5:bool = call "github.com/shoal/shoal/algo.isWide#6" <$0 $1 $2> @"github.com/shoal/shoal/algo/sort_together.go":68:14
-	if ^0 %5 @68:2 {
-		%6:u64 = call "github.com/shoal/shoal/algo.orderOf#6" <$0 $1 $2> %0 @69:24
+	%5:bool = call "github.com/shoal/shoal/algo.isWide#6" <$0 $1 $2> @"github.com/shoal/shoal/algo/sort_together.go":78:14
+	if ^0 %5 @78:2 {
+		%6:u64 = call "github.com/shoal/shoal/algo.orderOf#6" <$0 $1 $2> %0 @79:24
 		%7:u32 = const #63
 		%8:u32 = and %4 %7
-		%9:u64 = rsh %6 %8 @69:27
+		%9:u64 = rsh %6 %8 @79:27
 		%10:u32 = conv %9
 		%11:u32 = const #256
-		%12:u32 = mod %10 %11 @69:41
+		%12:u32 = mod %10 %11 @79:41
 		return %12
 	} {
 		exit ^0
 	}
-	%13:u64 = call "github.com/shoal/shoal/algo.orderOf#6" <$0 $1 $2> %0 @71:23
+	%13:u64 = call "github.com/shoal/shoal/algo.orderOf#6" <$0 $1 $2> %0 @81:23
 	%14:u32 = conv %13
 	%15:u32 = const #31
 	%16:u32 = and %4 %15
-	%17:u32 = rsh %14 %16 @71:28
+	%17:u32 = rsh %14 %16 @81:28
 	%18:u32 = const #256
-	%19:u32 = mod %17 %18 @71:44
+	%19:u32 = mod %17 %18 @81:44
 	return %19
 }
 func "github.com/shoal/shoal/algo.isWide#6" <3> () (bool) {
@@ -6756,7 +8024,7 @@ func "github.com/shoal/shoal/algo.signOf#6" <3> () (u64) {
 	%15:u64 = get %0 @133:2
 	return %15
 }
-func "github.com/shoal/shoal/algo.ranking.order" (%0:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} %1:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %2:*[16]u32 %3:*i64 %4:bool) () {
+func "github.com/shoal/shoal/algo.ranking.order" (%0:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} %1:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %2:*[16]u32 %3:i64 %4:bool) () {
 	%5:{i64 i64 i64} = extract #1 %1
 	%6:i64 = extract %5
 	%7:i64 = const #16
@@ -6790,84 +8058,54 @@ func "github.com/shoal/shoal/algo.ranking.order" (%0:*{[8][256]u16 [8][2
 		set %20 %30 @67:9
 		continue ^1
 	}
-	%31:u32 = get %20 @69:30
-	%32:func(u32 u32)(u32) = closure "github.com/shoal/shoal/algo.add#3" @69:37
-	%33:u32 = call "github.com/shoal/shoal.SubgroupScan" %1 %31 %32 @69:26
+	%31:*[8]u32 = field #2 %0 @69:32
+	%32:u32 = get %20 @69:40
+	%33:u32 = call "github.com/shoal/shoal/algo.sumOfEarlierLanes" %1 %31 %32 @69:25
 	%34:*u32 = var @69:2
 	set %34 %33 @69:2
-	%35:i64 = call "github.com/shoal/shoal.Lane.SubgroupIndex" %1 @70:20
-	%36:i64 = const #31
-	%37:bool = eq %35 %36 @70:23
-	if ^2 %37 @70:2 {
-		%38:u32 = get %34 @71:39
-		%39:*[8]u32 = field #2 %0 @71:5
-		%40:i64 = const #32
-		%41:i64 = quo %6 %40 @71:16
-		%42:*u32 = index %39 %41 @71:11
-		set %42 %38 @71:3
-		exit ^2
-	} {
-		exit ^2
+	%35:u32 = get %34 @70:31
+	%36:i64 = conv %35
+	%37:i64 = sub %3 %36
+	%38:*[256]i64 = field #3 %0 @70:4
+	%39:*i64 = index %38 %6 @70:10
+	set %39 %37 @70:2
+	%40:i64 = const #8
+	%41:i64 = zero
+	for ^2 #1 %41 %40 @71:2 (%42:i64) {
+		%43:*[8][256]u16 = field %0 @72:15
+		%44:*[256]u16 = index %43 %42 @72:21
+		%45:*u16 = index %44 %6 @72:31
+		%46:u32 = get %34 @73:23
+		%47:u16 = conv %46
+		%48:u32 = get %34 @73:28
+		%49:u16 = get %45 @73:38
+		%50:u32 = conv %49
+		%51:u32 = add %48 %50
+		set %45 %47 @73:3
+		set %34 %51 @73:11
+		continue ^2
 	}
-	barrier @73:11
-	%43:*[8]u32 = field #2 %0 @74:21
-	%44:i64 = const #32
-	%45:i64 = quo %6 %44 @74:33
-	%46:u32 = call "github.com/shoal/shoal/algo.sumBefore" %43 %45 @74:17
-	%47:u32 = get %34 @74:2
-	%48:u32 = get %20 @74:56
-	%49:u32 = sub %46 %48
-	%50:u32 = add %47 %49
-	set %34 %50 @74:5
-	%51:i64 = get %3 @75:26
-	%52:u32 = get %34 @75:36
-	%53:i64 = conv %52
-	%54:i64 = sub %51 %53
-	%55:i64 = get %3 @75:41
-	%56:u32 = get %20 @75:51
-	%57:i64 = conv %56
-	%58:i64 = add %55 %57
-	%59:*[256]i64 = field #3 %0 @75:4
-	%60:*i64 = index %59 %6 @75:10
-	set %60 %54 @75:10
-	set %3 %58 @75:18
-	%61:i64 = const #8
-	%62:i64 = zero
-	for ^3 #1 %62 %61 @76:2 (%63:i64) {
-		%64:*[8][256]u16 = field %0 @77:15
-		%65:*[256]u16 = index %64 %63 @77:21
-		%66:*u16 = index %65 %6 @77:31
-		%67:u32 = get %34 @78:23
-		%68:u16 = conv %67
-		%69:u32 = get %34 @78:28
-		%70:u16 = get %66 @78:38
-		%71:u32 = conv %70
-		%72:u32 = add %69 %71
-		set %66 %68 @78:3
-		set %34 %72 @78:11
+	barrier @75:11
+	%52:i64 = const #16
+	%53:i64 = zero
+	for ^3 #1 %53 %52 @76:2 (%54:i64) {
+		%55:*u32 = index %2 %54 @76:2
+		%56:u32 = get %55 @76:2
+		%57:*[8][256]u16 = field %0 @77:21
+		%58:i64 = const #32
+		%59:i64 = quo %6 %58 @77:32
+		%60:*[256]u16 = index %57 %59 @77:27
+		%61:u32 = const #256
+		%62:u32 = mod %56 %61 @77:60
+		%63:*u16 = index %60 %62 @77:52
+		%64:u16 = get %63 @77:52
+		%65:u32 = conv %64
+		%66:u32 = const #256
+		%67:u32 = quo %56 %66 @77:79
+		%68:u32 = add %65 %67
+		%69:*u32 = index %2 %54 @77:6
+		set %69 %68 @77:3
 		continue ^3
-	}
-	barrier @80:11
-	%73:i64 = const #16
-	%74:i64 = zero
-	for ^4 #1 %74 %73 @81:2 (%75:i64) {
-		%76:*u32 = index %2 %75 @81:2
-		%77:u32 = get %76 @81:2
-		%78:*[8][256]u16 = field %0 @82:21
-		%79:i64 = const #32
-		%80:i64 = quo %6 %79 @82:32
-		%81:*[256]u16 = index %78 %80 @82:27
-		%82:u32 = const #256
-		%83:u32 = mod %77 %82 @82:60
-		%84:*u16 = index %81 %83 @82:52
-		%85:u16 = get %84 @82:52
-		%86:u32 = conv %85
-		%87:u32 = const #256
-		%88:u32 = quo %77 %87 @82:79
-		%89:u32 = add %86 %88
-		%90:*u32 = index %2 %75 @82:6
-		set %90 %89 @82:3
-		continue ^4
 	}
 	return
 }
@@ -6979,7 +8217,30 @@ func "github.com/shoal/shoal/algo.ranking.claim" (%0:*{[8][256]u16 [8][2
 	%75:u32 = add %72 %74
 	return %75
 }
-func "github.com/shoal/shoal/algo.add#3" (%0:u32 %1:u32) (u32) {
+func "github.com/shoal/shoal/algo.sumOfEarlierLanes" (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:*[8]u32 %2:u32) (u32) {
+	%3:func(u32 u32)(u32) = closure "github.com/shoal/shoal/algo.add#4" @"github.com/shoal/shoal/algo/group.go":48:78
+	%4:u32 = call "github.com/shoal/shoal.SubgroupScan" %0 %2 %3 @48:71
+	%5:{i64 i64 i64} = extract #1 %0
+	%6:i64 = extract %5
+	%7:i64 = const #32
+	%8:i64 = quo %6 %7 @48:32
+	%9:i64 = call "github.com/shoal/shoal.Lane.SubgroupIndex" %0 @49:20
+	%10:i64 = const #31
+	%11:bool = eq %9 %10 @49:23
+	if ^0 %11 @49:2 {
+		%12:*u32 = index %1 %8 @50:9
+		set %12 %4 @50:3
+		exit ^0
+	} {
+		exit ^0
+	}
+	barrier @52:11
+	%13:u32 = call "github.com/shoal/shoal/algo.sumBefore" %1 %8 @53:18
+	%14:u32 = add %13 %4
+	%15:u32 = sub %14 %2
+	return %15
+}
+func "github.com/shoal/shoal/algo.add#4" (%0:u32 %1:u32) (u32) {
 	%2:u32 = add %0 %1
 	return %2
 }
@@ -7009,43 +8270,27 @@ func "github.com/shoal/shoal.SubgroupScan" (%0:{{i64 i64 i64 {i64 i64 i6
 	%16:u32 = get %3 @77:9
 	return %16
 }
-func "github.com/shoal/shoal/algo.ranking.finish" (%0:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} %1:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}}) () {
-	barrier @"github.com/shoal/shoal/algo/sort_tile.go":88:11
-	%2:i64 = const #8
-	%3:i64 = zero
-	for ^0 #1 %3 %2 @89:2 (%4:i64) {
-		%5:u16 = const #0
-		%6:*[8][256]u16 = field %0 @90:5
-		%7:*[256]u16 = index %6 %4 @90:11
-		%8:{i64 i64 i64} = extract #1 %1
-		%9:i64 = extract %8
-		%10:*u16 = index %7 %9 @90:21
-		set %10 %5 @90:3
-		continue ^0
-	}
-	return
-}
 func "github.com/shoal/shoal/algo.orderedTile.at" <3> (%0:*{[4096]$1 [4096]$0} %1:i64) ($0 $1) {
-	%2:*[4096]$0 = field #1 %0 @"github.com/shoal/shoal/algo/sort_tile.go":146:61
-	%3:*$0 = index %2 %1 @146:69
-	%4:$0 = get %3 @146:69
-	%5:*[4096]$1 = field %0 @146:80
-	%6:*$1 = index %5 %1 @146:86
-	%7:$1 = get %6 @146:86
+	%2:*[4096]$0 = field #1 %0 @"github.com/shoal/shoal/algo/sort_tile.go":133:61
+	%3:*$0 = index %2 %1 @133:69
+	%4:$0 = get %3 @133:69
+	%5:*[4096]$1 = field %0 @133:80
+	%6:*$1 = index %5 %1 @133:86
+	%7:$1 = get %6 @133:86
 	return %4 %7
 }
 func "github.com/shoal/shoal/algo.writeTile" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:{[]$0 []$1} %2:i64 %3:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} %4:func($0)($2) %5:u8 %6:func(i64)($0 $1)) () {
 	%7:[]$0 = extract %1
 	%8:i64 = len %7
 	%9:i64 = const #4096
-	%10:func(i64)() = closure "github.com/shoal/shoal/algo.writeTile.func" <$0 $1 $2> %0 %6 %4 %5 %3 %1 @"github.com/shoal/shoal/algo/sort_tile.go":112:51
-	call "github.com/shoal/shoal/algo.withTile" %2 %9 %8 %10 @112:10
+	%10:func(i64)() = closure "github.com/shoal/shoal/algo.writeTile.func" <$0 $1 $2> %0 %6 %4 %5 %3 %1 @"github.com/shoal/shoal/algo/sort_tile.go":99:51
+	call "github.com/shoal/shoal/algo.withTile" %2 %9 %8 %10 @99:10
 	return
 }
 func "github.com/shoal/shoal/algo.writeTile.func" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:func(i64)($0 $1) %2:func($0)($2) %3:u8 %4:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} %5:{[]$0 []$1} %6:i64) () {
 	%7:i64 = const #16
 	%8:i64 = zero
-	for ^0 #1 %8 %7 @"github.com/shoal/shoal/algo/sort_tile.go":113:3 (%9:i64) {
+	for ^0 #1 %8 %7 @"github.com/shoal/shoal/algo/sort_tile.go":100:3 (%9:i64) {
 		%10:i64 = const #256
 		%11:i64 = mul %9 %10
 		%12:{i64 i64 i64} = extract #1 %0
@@ -7057,31 +8302,31 @@ func "github.com/shoal/shoal/algo.writeTile.func" <3> (%0:{{i64 i64 i64 
 		%18:i64 = extract %17
 		%19:i64 = sub %6 %18
 		%20:bool = lt %16 %19
-		if ^1 %20 @114:4 {
-			%21:$0 %22:$1 = apply %1 %14 @115:25
-			%23:$2 = apply %2 %21 @117:34
-			%24:u32 = call "github.com/shoal/shoal/algo.digitOf" <$0 $1 $2> %23 %3 @117:30
-			%25:*[256]i64 = field #3 %4 @117:16
-			%26:*i64 = index %25 %24 @117:22
-			%27:i64 = get %26 @117:22
+		if ^1 %20 @101:4 {
+			%21:$0 %22:$1 = apply %1 %14 @102:25
+			%23:$2 = apply %2 %21 @104:34
+			%24:u32 = call "github.com/shoal/shoal/algo.digitOf" <$0 $1 $2> %23 %3 @104:30
+			%25:*[256]i64 = field #3 %4 @104:16
+			%26:*i64 = index %25 %24 @104:22
+			%27:i64 = get %26 @104:22
 			%28:i64 = add %27 %14
 			%29:[]$0 = extract %5
 			%30:i64 = len %29
 			%31:u64 = conv %28
 			%32:u64 = conv %30
 			%33:bool = lt %31 %32
-			if ^2 %33 @117:5 {
+			if ^2 %33 @104:5 {
 				%34:[]$0 = extract %5
-				%35:*$0 = index %34 %28 @118:21
-				set %35 %21 @118:9
+				%35:*$0 = index %34 %28 @105:21
+				set %35 %21 @105:9
 				%36:[]$1 = extract #1 %5
 				%37:i64 = len %36
 				%38:i64 = const #0
 				%39:bool = lt %38 %37
-				if ^3 %39 @118:6 {
+				if ^3 %39 @105:6 {
 					%40:[]$1 = extract #1 %5
-					%41:*$1 = index %40 %28 @119:17
-					set %41 %22 @119:7
+					%41:*$1 = index %40 %28 @106:17
+					set %41 %22 @106:7
 					exit ^3
 				} {
 					exit ^3
@@ -7098,165 +8343,121 @@ func "github.com/shoal/shoal/algo.writeTile.func" <3> (%0:{{i64 i64 i64 
 	}
 	return
 }
-func "github.com/shoal/shoal/algo.eachTile" (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:i64 %2:i64 %3:func(i64)()) () {
-	%4:i64 %5:i64 = call "github.com/shoal/shoal/algo.spanOf" %0 %1 %2 @"github.com/shoal/shoal/algo/sort_together.go":154:22
-	%6:*i64 = var @154:2
-	set %6 %4 @154:2
-	loop ^0 @155:2 {
-		%7:i64 = get %6 @155:8
-		%8:bool = lt %7 %5
-		if ^1 %8 @155:2 {
-			exit ^1
-		} {
-			exit ^0
-		}
-		%9:i64 = get %6 @156:5
-		apply %3 %9 @156:4
-		%10:i64 = get %6 @155:21
-		%11:i64 = const #4096
-		%12:i64 = add %10 %11
-		set %6 %12 @155:27
-		continue ^0
-	}
-	return
-}
-func "moveByOrigin" <3> group 256 1 1 (%0:[]$0 %1:[]$1 %2:[]$0 %3:[]$1 %4:[]i64 %5:[]{[2]u32 u32} %6:func($0)($2) %7:u8 %8:i64 %9:bool) () {
-	%10:i64 = cell
-	%11:i64 = cell #1
-	%12:i64 = cell #2
-	%13:i64 = size
-	%14:i64 = size #1
-	%15:i64 = size #2
-	%16:{i64 i64 i64} = make %13 %14 %15
-	%17:{i64 i64 i64 {i64 i64 i64}} = make %10 %11 %12 %16
-	%18:i64 = local
-	%19:i64 = local #1
-	%20:i64 = local #2
-	%21:{i64 i64 i64} = make %18 %19 %20
-	%22:i64 = group
-	%23:i64 = group #1
-	%24:i64 = group #2
-	%25:{i64 i64 i64} = make %22 %23 %24
-	%26:i64 = const #256
-	%27:i64 = const #1
+func "moveByOrigin" <3> group 256 1 1 (%0:[]$0 %1:[]$1 %2:[]$0 %3:[]$1 %4:[]i64 %5:[]u16 %6:[]{[2]u32 u32} %7:func($0)($2) %8:u8 %9:u8 %10:bool) () {
+	%11:i64 = cell
+	%12:i64 = cell #1
+	%13:i64 = cell #2
+	%14:i64 = size
+	%15:i64 = size #1
+	%16:i64 = size #2
+	%17:{i64 i64 i64} = make %14 %15 %16
+	%18:{i64 i64 i64 {i64 i64 i64}} = make %11 %12 %13 %17
+	%19:i64 = local
+	%20:i64 = local #1
+	%21:i64 = local #2
+	%22:{i64 i64 i64} = make %19 %20 %21
+	%23:i64 = group
+	%24:i64 = group #1
+	%25:i64 = group #2
+	%26:{i64 i64 i64} = make %23 %24 %25
+	%27:i64 = const #256
 	%28:i64 = const #1
-	%29:{i64 i64 i64} = make %26 %27 %28
-	%30:{} = zero
-	%31:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %17 %21 %25 %29 %30
-	%32:*{{[8][256]u16 [8][256]u32 [8]u32 [256]i64}} = shared @"github.com/shoal/shoal/algo/sort_tile.go":172:49
-	call "github.com/shoal/shoal/algo.moveByOrigin" <$0 $1 $2> %31 %0 %1 %2 %3 %4 %5 %6 %7 %8 %9 %32 @171:6
+	%29:i64 = const #1
+	%30:{i64 i64 i64} = make %27 %28 %29
+	%31:{} = zero
+	%32:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %18 %22 %26 %30 %31
+	%33:*{{[8][256]u16 [8][256]u32 [8]u32 [256]i64}} = shared @"github.com/shoal/shoal/algo/sort_tile.go":157:55
+	call "github.com/shoal/shoal/algo.moveByOrigin" <$0 $1 $2> %32 %0 %1 %2 %3 %4 %5 %6 %7 %8 %9 %10 %33 @156:6
 	return
 }
-func "github.com/shoal/shoal/algo.moveByOrigin" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]$1 %3:[]$0 %4:[]$1 %5:[]i64 %6:[]{[2]u32 u32} %7:func($0)($2) %8:u8 %9:i64 %10:bool %11:*{{[8][256]u16 [8][256]u32 [8]u32 [256]i64}}) () {
-	%12:i64 = const #0
-	%13:*{[2]u32 u32} = index %6 %12 @"github.com/shoal/shoal/algo/sort_tile.go":173:11
-	%14:{[2]u32 u32} = get %13 @173:15
-	%15:bool = call "github.com/shoal/shoal/algo.survey.needs" %14 %8 @173:20
-	%16:bool = not %15
-	if ^0 %16 @173:2 {
+func "github.com/shoal/shoal/algo.moveByOrigin" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]$1 %3:[]$0 %4:[]$1 %5:[]i64 %6:[]u16 %7:[]{[2]u32 u32} %8:func($0)($2) %9:u8 %10:u8 %11:bool %12:*{{[8][256]u16 [8][256]u32 [8]u32 [256]i64}}) () {
+	%13:i64 = const #0
+	%14:*{[2]u32 u32} = index %7 %13 @"github.com/shoal/shoal/algo/sort_tile.go":158:11
+	%15:{[2]u32 u32} = get %14 @158:15
+	%16:bool = call "github.com/shoal/shoal/algo.survey.needs" %15 %9 @158:20
+	%17:bool = not %16
+	if ^0 %17 @158:2 {
 		return
 	} {
 		exit ^0
 	}
-	%17:{i64 i64 i64} = extract #1 %0
-	%18:i64 = extract %17
-	%19:i64 = call "github.com/shoal/shoal/algo.startOf" %0 %18 @176:24
-	%20:*i64 = index %5 %19 @176:16
-	%21:i64 = get %20 @176:16
-	%22:*i64 = var @176:2
-	set %22 %21 @176:2
-	%23:i64 = len %3
-	%24:func(i64)() = closure "github.com/shoal/shoal/algo.moveByOrigin.func" <$0 $1 $2> %0 %3 %7 %8 %11 %22 %10 %1 %2 %4 @177:30
-	call "github.com/shoal/shoal/algo.eachTile" %0 %9 %23 %24 @177:10
-	return
-}
-func "github.com/shoal/shoal/algo.moveByOrigin.func" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:func($0)($2) %3:u8 %4:*{{[8][256]u16 [8][256]u32 [8]u32 [256]i64}} %5:*i64 %6:bool %7:[]$0 %8:[]$1 %9:[]$1 %10:i64) () {
-	%11:[16]$0 %12:[16]u32 = call "github.com/shoal/shoal/algo.readTile#2" <$0 $1 $2> %0 %1 %10 %2 %3 @"github.com/shoal/shoal/algo/sort_tile.go":178:24
-	%13:*[16]u32 = var @178:6
-	set %13 %12 @178:6
-	%14:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} = field %4 @179:5
-	call "github.com/shoal/shoal/algo.ranking.order" %14 %0 %13 %5 %6 @179:12
-	%15:[16]u32 = get %13 @180:25
-	%16:i64 = const #16
-	%17:i64 = zero
-	for ^0 #1 %17 %16 @180:3 (%18:i64) {
-		%19:u32 = elem %15 %18 @180:3
-		%20:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} = field %4 @181:21
-		%21:*u32 %22:u32 = call "github.com/shoal/shoal/algo.ranking.origin" %20 %19 @181:29
-		%23:{i64 i64 i64} = extract #1 %0
-		%24:i64 = extract %23
-		%25:i64 = call "github.com/shoal/shoal/algo.ownPlace" %24 %18 @182:41
-		%26:u32 = conv %25
-		%27:u32 = lsh %26 %22 @182:56
-		%28:u32 = sync #7 %21 %27 @182:19
-		continue ^0
-	}
-	%29:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} = field %4 @184:5
-	call "github.com/shoal/shoal/algo.ranking.finish" %29 %0 @184:13
-	%30:{[]$0 []$1} = make %7 %8
-	%31:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} = field %4 @185:55
-	%32:func(i64)($0 $1) = closure "github.com/shoal/shoal/algo.moveByOrigin.func.func" <$0 $1 $2> %4 %1 %10 %9 @185:66
-	call "github.com/shoal/shoal/algo.writeTile#2" <$0 $1 $2> %0 %30 %10 %31 %2 %3 %32 @185:12
-	%33:i64 = const #8
-	%34:i64 = zero
-	for ^1 #1 %34 %33 @194:3 (%35:i64) {
-		%36:u32 = const #0
-		%37:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} = field %4 @195:6
-		%38:*[8][256]u32 = field #1 %37 @195:8
-		%39:*[256]u32 = index %38 %35 @195:13
-		%40:{i64 i64 i64} = extract #1 %0
-		%41:i64 = extract %40
-		%42:*u32 = index %39 %41 @195:23
-		set %42 %36 @195:4
+	%18:{i64 i64 i64} = extract #2 %0
+	%19:i64 = extract %18
+	%20:i64 = const #4096
+	%21:i64 = mul %19 %20
+	%22:[16]$0 %23:[16]u32 = call "github.com/shoal/shoal/algo.readTile#2" <$0 $1 $2> %0 %3 %21 %8 %9 @162:23
+	%24:*[16]u32 = var @162:5
+	set %24 %23 @162:5
+	%25:i64 = call "github.com/shoal/shoal/algo.destination" %0 %5 %6 %10 @163:35
+	%26:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} = field %12 @163:4
+	call "github.com/shoal/shoal/algo.ranking.order" %26 %0 %24 %25 %11 @163:11
+	%27:[16]u32 = get %24 @164:24
+	%28:i64 = const #16
+	%29:i64 = zero
+	for ^1 #1 %29 %28 @164:2 (%30:i64) {
+		%31:u32 = elem %27 %30 @164:2
+		%32:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} = field %12 @165:20
+		%33:*u32 %34:u32 = call "github.com/shoal/shoal/algo.ranking.origin" %32 %31 @165:28
+		%35:{i64 i64 i64} = extract #1 %0
+		%36:i64 = extract %35
+		%37:i64 = call "github.com/shoal/shoal/algo.ownPlace" %36 %30 @166:40
+		%38:u32 = conv %37
+		%39:u32 = lsh %38 %34 @166:55
+		%40:u32 = sync #7 %33 %39 @166:18
 		continue ^1
 	}
+	barrier @168:11
+	%41:{[]$0 []$1} = make %1 %2
+	%42:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} = field %12 @169:54
+	%43:func(i64)($0 $1) = closure "github.com/shoal/shoal/algo.moveByOrigin.func" <$0 $1 $2> %12 %3 %21 %4 @169:65
+	call "github.com/shoal/shoal/algo.writeTile#2" <$0 $1 $2> %0 %41 %21 %42 %8 %9 %43 @169:11
 	return
 }
 func "github.com/shoal/shoal/algo.readTile#2" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:i64 %3:func($0)($2) %4:u8) ([16]$0 [16]u32) {
-	%5:*[16]$0 = var @"github.com/shoal/shoal/algo/sort_tile.go":96:88
-	%6:*[16]u32 = var @96:104
+	%5:*[16]$0 = var @"github.com/shoal/shoal/algo/sort_tile.go":83:88
+	%6:*[16]u32 = var @83:104
 	%7:i64 = len %1
 	%8:i64 = const #4096
-	%9:func(i64)() = closure "github.com/shoal/shoal/algo.readTile#2.func" <$0 $1 $2> %0 %6 %1 %2 %5 %3 %4 @97:42
-	call "github.com/shoal/shoal/algo.withTile" %2 %8 %7 %9 @97:10
-	%10:[16]$0 = get %5 @107:9
-	%11:[16]u32 = get %6 @107:14
-	set %5 %10 @107:2
-	set %6 %11 @107:2
-	%12:[16]$0 = get %5 @107:2
-	%13:[16]u32 = get %6 @107:2
+	%9:func(i64)() = closure "github.com/shoal/shoal/algo.readTile#2.func" <$0 $1 $2> %0 %6 %1 %2 %5 %3 %4 @84:42
+	call "github.com/shoal/shoal/algo.withTile" %2 %8 %7 %9 @84:10
+	%10:[16]$0 = get %5 @94:9
+	%11:[16]u32 = get %6 @94:14
+	set %5 %10 @94:2
+	set %6 %11 @94:2
+	%12:[16]$0 = get %5 @94:2
+	%13:[16]u32 = get %6 @94:2
 	return %12 %13
 }
 func "github.com/shoal/shoal/algo.readTile#2.func" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:*[16]u32 %2:[]$0 %3:i64 %4:*[16]$0 %5:func($0)($2) %6:u8 %7:i64) () {
 	%8:{i64 i64 i64} = extract #1 %0
 	%9:i64 = extract %8
 	%10:i64 = const #0
-	%11:i64 = call "github.com/shoal/shoal/algo.ownPlace" %9 %10 @"github.com/shoal/shoal/algo/sort_tile.go":99:26
+	%11:i64 = call "github.com/shoal/shoal/algo.ownPlace" %9 %10 @"github.com/shoal/shoal/algo/sort_tile.go":86:26
 	%12:i64 = sub %7 %11
 	%13:i64 = const #16
 	%14:i64 = zero
-	for ^0 #1 %14 %13 @100:3 (%15:i64) {
+	for ^0 #1 %14 %13 @87:3 (%15:i64) {
 		%16:u32 = const #255
-		%17:*u32 = index %1 %15 @101:16
-		set %17 %16 @101:7
+		%17:*u32 = index %1 %15 @88:16
+		set %17 %16 @88:7
 		%18:i64 = const #32
 		%19:i64 = mul %15 %18
 		%20:bool = lt %19 %12
-		if ^1 %20 @101:4 {
+		if ^1 %20 @88:4 {
 			%21:{i64 i64 i64} = extract #1 %0
 			%22:i64 = extract %21
-			%23:i64 = call "github.com/shoal/shoal/algo.ownPlace" %22 %15 @102:32
+			%23:i64 = call "github.com/shoal/shoal/algo.ownPlace" %22 %15 @89:32
 			%24:i64 = add %3 %23
-			%25:*$0 = index %2 %24 @102:17
-			%26:$0 = get %25 @102:17
-			%27:*$0 = index %4 %15 @102:8
-			set %27 %26 @102:5
-			%28:*$0 = index %4 %15 @103:35
-			%29:$0 = get %28 @103:35
-			%30:$2 = apply %5 %29 @103:31
-			%31:u32 = call "github.com/shoal/shoal/algo.digitOf#2" <$0 $1 $2> %30 %6 @103:27
-			%32:*u32 = index %1 %15 @103:14
-			set %32 %31 @103:5
+			%25:*$0 = index %2 %24 @89:17
+			%26:$0 = get %25 @89:17
+			%27:*$0 = index %4 %15 @89:8
+			set %27 %26 @89:5
+			%28:*$0 = index %4 %15 @90:35
+			%29:$0 = get %28 @90:35
+			%30:$2 = apply %5 %29 @90:31
+			%31:u32 = call "github.com/shoal/shoal/algo.digitOf#2" <$0 $1 $2> %30 %6 @90:27
+			%32:*u32 = index %1 %15 @90:14
+			set %32 %31 @90:5
 			exit ^1
 		} {
 			exit ^1
@@ -7269,26 +8470,26 @@ func "github.com/shoal/shoal/algo.digitOf#2" <3> (%0:$2 %1:u8) (u32) {
 	%2:u32 = conv %1
 	%3:u32 = const #8
 	%4:u32 = mul %2 %3
-	%5:bool = call "github.com/shoal/shoal/algo.isWide#7" <$0 $1 $2> @"github.com/shoal/shoal/algo/sort_together.go":68:14
-	if ^0 %5 @68:2 {
-		%6:u64 = call "github.com/shoal/shoal/algo.orderOf#7" <$0 $1 $2> %0 @69:24
+	%5:bool = call "github.com/shoal/shoal/algo.isWide#7" <$0 $1 $2> @"github.com/shoal/shoal/algo/sort_together.go":78:14
+	if ^0 %5 @78:2 {
+		%6:u64 = call "github.com/shoal/shoal/algo.orderOf#7" <$0 $1 $2> %0 @79:24
 		%7:u32 = const #63
 		%8:u32 = and %4 %7
-		%9:u64 = rsh %6 %8 @69:27
+		%9:u64 = rsh %6 %8 @79:27
 		%10:u32 = conv %9
 		%11:u32 = const #256
-		%12:u32 = mod %10 %11 @69:41
+		%12:u32 = mod %10 %11 @79:41
 		return %12
 	} {
 		exit ^0
 	}
-	%13:u64 = call "github.com/shoal/shoal/algo.orderOf#7" <$0 $1 $2> %0 @71:23
+	%13:u64 = call "github.com/shoal/shoal/algo.orderOf#7" <$0 $1 $2> %0 @81:23
 	%14:u32 = conv %13
 	%15:u32 = const #31
 	%16:u32 = and %4 %15
-	%17:u32 = rsh %14 %16 @71:28
+	%17:u32 = rsh %14 %16 @81:28
 	%18:u32 = const #256
-	%19:u32 = mod %17 %18 @71:44
+	%19:u32 = mod %17 %18 @81:44
 	return %19
 }
 func "github.com/shoal/shoal/algo.isWide#7" <3> () (bool) {
@@ -7395,38 +8596,38 @@ func "github.com/shoal/shoal/algo.signOf#7" <3> () (u64) {
 	return %15
 }
 func "github.com/shoal/shoal/algo.ranking.origin" (%0:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} %1:u32) (*u32 u32) {
-	%2:**u32 = var @"github.com/shoal/shoal/algo/sort_tile.go":164:41
-	%3:*u32 = var @164:55
-	%4:*[8][256]u32 = field #1 %0 @165:12
+	%2:**u32 = var @"github.com/shoal/shoal/algo/sort_tile.go":149:41
+	%3:*u32 = var @149:55
+	%4:*[8][256]u32 = field #1 %0 @150:12
 	%5:u32 = const #256
-	%6:u32 = quo %1 %5 @165:23
+	%6:u32 = quo %1 %5 @150:23
 	%7:u32 = const #8
-	%8:u32 = mod %6 %7 @165:30
-	%9:*[256]u32 = index %4 %8 @165:17
+	%8:u32 = mod %6 %7 @150:30
+	%9:*[256]u32 = index %4 %8 @150:17
 	%10:u32 = const #256
-	%11:u32 = mod %1 %10 @165:47
-	%12:*u32 = index %9 %11 @165:41
+	%11:u32 = mod %1 %10 @150:47
+	%12:*u32 = index %9 %11 @150:41
 	%13:u32 = const #2048
-	%14:u32 = quo %1 %13 @165:63
+	%14:u32 = quo %1 %13 @150:63
 	%15:u32 = const #2
-	%16:u32 = mod %14 %15 @165:86
+	%16:u32 = mod %14 %15 @150:86
 	%17:u32 = const #16
 	%18:u32 = mul %16 %17
-	set %2 %12 @165:2
-	set %3 %18 @165:2
-	%19:*u32 = get %2 @165:2
-	%20:u32 = get %3 @165:2
+	set %2 %12 @150:2
+	set %3 %18 @150:2
+	%19:*u32 = get %2 @150:2
+	%20:u32 = get %3 @150:2
 	return %19 %20
 }
-func "github.com/shoal/shoal/algo.moveByOrigin.func.func" <3> (%0:*{{[8][256]u16 [8][256]u32 [8]u32 [256]i64}} %1:[]$0 %2:i64 %3:[]$1 %4:i64) ($0 $1) {
-	%5:*$0 = var @"github.com/shoal/shoal/algo/sort_tile.go":185:83
-	%6:*$1 = var @185:94
-	%7:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} = field %0 @186:21
+func "github.com/shoal/shoal/algo.moveByOrigin.func" <3> (%0:*{{[8][256]u16 [8][256]u32 [8]u32 [256]i64}} %1:[]$0 %2:i64 %3:[]$1 %4:i64) ($0 $1) {
+	%5:*$0 = var @"github.com/shoal/shoal/algo/sort_tile.go":169:82
+	%6:*$1 = var @169:93
+	%7:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} = field %0 @170:20
 	%8:u32 = conv %4
-	%9:*u32 %10:u32 = call "github.com/shoal/shoal/algo.ranking.origin" %7 %8 @186:29
+	%9:*u32 %10:u32 = call "github.com/shoal/shoal/algo.ranking.origin" %7 %8 @170:28
 	%11:i64 = len %1
-	%12:u32 = get %9 @187:30
-	%13:u32 = rsh %12 %10 @187:35
+	%12:u32 = get %9 @171:29
+	%13:u32 = rsh %12 %10 @171:34
 	%14:u16 = conv %13
 	%15:i64 = conv %14
 	%16:i64 = add %2 %15
@@ -7436,35 +8637,35 @@ func "github.com/shoal/shoal/algo.moveByOrigin.func.func" <3> (%0:*{{[8]
 	%20:i64 = len %3
 	%21:i64 = const #0
 	%22:bool = lt %21 %20
-	if ^0 %22 @188:4 {
-		%23:*$1 = index %3 %19 @189:22
-		%24:$1 = get %23 @189:22
-		set %6 %24 @189:5
+	if ^0 %22 @172:3 {
+		%23:*$1 = index %3 %19 @173:21
+		%24:$1 = get %23 @173:21
+		set %6 %24 @173:4
 		exit ^0
 	} {
 		exit ^0
 	}
-	%25:*$0 = index %1 %19 @191:14
-	%26:$0 = get %25 @191:14
-	%27:$1 = get %6 @191:19
-	set %5 %26 @191:4
-	set %6 %27 @191:4
-	%28:$0 = get %5 @191:4
-	%29:$1 = get %6 @191:4
+	%25:*$0 = index %1 %19 @175:13
+	%26:$0 = get %25 @175:13
+	%27:$1 = get %6 @175:18
+	set %5 %26 @175:3
+	set %6 %27 @175:3
+	%28:$0 = get %5 @175:3
+	%29:$1 = get %6 @175:3
 	return %28 %29
 }
 func "github.com/shoal/shoal/algo.writeTile#2" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:{[]$0 []$1} %2:i64 %3:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} %4:func($0)($2) %5:u8 %6:func(i64)($0 $1)) () {
 	%7:[]$0 = extract %1
 	%8:i64 = len %7
 	%9:i64 = const #4096
-	%10:func(i64)() = closure "github.com/shoal/shoal/algo.writeTile#2.func" <$0 $1 $2> %0 %6 %4 %5 %3 %1 @"github.com/shoal/shoal/algo/sort_tile.go":112:51
-	call "github.com/shoal/shoal/algo.withTile" %2 %9 %8 %10 @112:10
+	%10:func(i64)() = closure "github.com/shoal/shoal/algo.writeTile#2.func" <$0 $1 $2> %0 %6 %4 %5 %3 %1 @"github.com/shoal/shoal/algo/sort_tile.go":99:51
+	call "github.com/shoal/shoal/algo.withTile" %2 %9 %8 %10 @99:10
 	return
 }
 func "github.com/shoal/shoal/algo.writeTile#2.func" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:func(i64)($0 $1) %2:func($0)($2) %3:u8 %4:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} %5:{[]$0 []$1} %6:i64) () {
 	%7:i64 = const #16
 	%8:i64 = zero
-	for ^0 #1 %8 %7 @"github.com/shoal/shoal/algo/sort_tile.go":113:3 (%9:i64) {
+	for ^0 #1 %8 %7 @"github.com/shoal/shoal/algo/sort_tile.go":100:3 (%9:i64) {
 		%10:i64 = const #256
 		%11:i64 = mul %9 %10
 		%12:{i64 i64 i64} = extract #1 %0
@@ -7476,31 +8677,31 @@ func "github.com/shoal/shoal/algo.writeTile#2.func" <3> (%0:{{i64 i64 i6
 		%18:i64 = extract %17
 		%19:i64 = sub %6 %18
 		%20:bool = lt %16 %19
-		if ^1 %20 @114:4 {
-			%21:$0 %22:$1 = apply %1 %14 @115:25
-			%23:$2 = apply %2 %21 @117:34
-			%24:u32 = call "github.com/shoal/shoal/algo.digitOf#2" <$0 $1 $2> %23 %3 @117:30
-			%25:*[256]i64 = field #3 %4 @117:16
-			%26:*i64 = index %25 %24 @117:22
-			%27:i64 = get %26 @117:22
+		if ^1 %20 @101:4 {
+			%21:$0 %22:$1 = apply %1 %14 @102:25
+			%23:$2 = apply %2 %21 @104:34
+			%24:u32 = call "github.com/shoal/shoal/algo.digitOf#2" <$0 $1 $2> %23 %3 @104:30
+			%25:*[256]i64 = field #3 %4 @104:16
+			%26:*i64 = index %25 %24 @104:22
+			%27:i64 = get %26 @104:22
 			%28:i64 = add %27 %14
 			%29:[]$0 = extract %5
 			%30:i64 = len %29
 			%31:u64 = conv %28
 			%32:u64 = conv %30
 			%33:bool = lt %31 %32
-			if ^2 %33 @117:5 {
+			if ^2 %33 @104:5 {
 				%34:[]$0 = extract %5
-				%35:*$0 = index %34 %28 @118:21
-				set %35 %21 @118:9
+				%35:*$0 = index %34 %28 @105:21
+				set %35 %21 @105:9
 				%36:[]$1 = extract #1 %5
 				%37:i64 = len %36
 				%38:i64 = const #0
 				%39:bool = lt %38 %37
-				if ^3 %39 @118:6 {
+				if ^3 %39 @105:6 {
 					%40:[]$1 = extract #1 %5
-					%41:*$1 = index %40 %28 @119:17
-					set %41 %22 @119:7
+					%41:*$1 = index %40 %28 @106:17
+					set %41 %22 @106:7
 					exit ^3
 				} {
 					exit ^3
@@ -7540,146 +8741,159 @@ func "sortInShared" <3> group 256 1 1 (%0:[]$0 %1:[]$1 %2:func($0)($2) %3:u8 %4:
 	%24:{i64 i64 i64} = make %21 %22 %23
 	%25:{} = zero
 	%26:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %12 %16 %20 %24 %25
-	%27:*{{[8][256]u16 [8][256]u32 [8]u32 [256]i64}} = shared @"github.com/shoal/shoal/algo/sort_tile.go":204:2
-	%28:*{{[4096]$1 [4096]$0}} = shared @204:28
-	call "github.com/shoal/shoal/algo.sortInShared" <$0 $1 $2> %26 %0 %1 %2 %3 %4 %27 %28 @203:6
+	%27:*{{[8][256]u16 [8][256]u32 [8]u32 [256]i64}} = shared @"github.com/shoal/shoal/algo/sort_tile.go":183:2
+	%28:*{{[4096]$1 [4096]$0}} = shared @183:28
+	call "github.com/shoal/shoal/algo.sortInShared" <$0 $1 $2> %26 %0 %1 %2 %3 %4 %27 %28 @182:6
 	return
 }
 func "github.com/shoal/shoal/algo.sortInShared" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]$1 %3:func($0)($2) %4:u8 %5:bool %6:*{{[8][256]u16 [8][256]u32 [8]u32 [256]i64}} %7:*{{[4096]$1 [4096]$0}}) () {
 	%8:u8 = zero
-	for ^0 #1 %8 %4 @"github.com/shoal/shoal/algo/sort_tile.go":205:2 (%9:u8) {
-		%10:*i64 = var @206:47
-		%11:*{[4096]$1 [4096]$0} = field %7 @206:17
-		%12:{[]$0 []$1} = make %1 %2
+	for ^0 #1 %8 %4 @"github.com/shoal/shoal/algo/sort_tile.go":184:2 (%9:u8) {
+		%10:*{[4096]$1 [4096]$0} = field %7 @185:17
+		%11:{[]$0 []$1} = make %1 %2
+		%12:i64 = const #0
 		%13:i64 = const #0
-		%14:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} = field %6 @206:60
-		call "github.com/shoal/shoal/algo.fill#2" <$0 $1 $2> %0 %11 %12 %13 %10 %14 %3 %9 %5 @206:7
-		%15:i64 = const #16
+		%14:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} = field %6 @185:53
+		call "github.com/shoal/shoal/algo.fill#2" <$0 $1 $2> %0 %10 %11 %12 %13 %14 %3 %9 %5 @185:7
+		%15:i64 = const #8
 		%16:i64 = zero
-		for ^1 #1 %16 %15 @207:3 (%17:i64) {
-			%18:{i64 i64 i64} = extract #1 %0
-			%19:i64 = extract %18
-			%20:i64 = call "github.com/shoal/shoal/algo.ownPlace" %19 %17 @209:24
-			%21:i64 = len %1
-			%22:bool = lt %20 %21
-			if ^2 %22 @209:4 {
-				%23:*{[4096]$1 [4096]$0} = field %7 @210:24
-				%24:*[4096]$0 = field #1 %23 @210:26
-				%25:*$0 = index %24 %20 @210:34
-				%26:$0 = get %25 @210:34
-				%27:*$0 = index %1 %20 @210:9
-				set %27 %26 @210:8
-				%28:i64 = len %2
-				%29:i64 = const #0
-				%30:bool = lt %29 %28
-				if ^3 %30 @210:5 {
-					%31:*{[4096]$1 [4096]$0} = field %7 @211:27
-					%32:*[4096]$1 = field %31 @211:29
-					%33:*$1 = index %32 %20 @211:35
-					%34:$1 = get %33 @211:35
-					%35:*$1 = index %2 %20 @211:12
-					set %35 %34 @211:6
-					exit ^3
-				} {
-					exit ^3
-				}
-				exit ^2
-			} {
-				exit ^2
-			}
+		for ^1 #1 %16 %15 @186:3 (%17:i64) {
+			%18:u16 = const #0
+			%19:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} = field %6 @187:6
+			%20:*[8][256]u16 = field %19 @187:8
+			%21:*[256]u16 = index %20 %17 @187:14
+			%22:{i64 i64 i64} = extract #1 %0
+			%23:i64 = extract %22
+			%24:*u16 = index %21 %23 @187:24
+			set %24 %18 @187:4
 			continue ^1
+		}
+		%25:i64 = const #16
+		%26:i64 = zero
+		for ^2 #1 %26 %25 @189:3 (%27:i64) {
+			%28:{i64 i64 i64} = extract #1 %0
+			%29:i64 = extract %28
+			%30:i64 = call "github.com/shoal/shoal/algo.ownPlace" %29 %27 @191:24
+			%31:i64 = len %1
+			%32:bool = lt %30 %31
+			if ^3 %32 @191:4 {
+				%33:*{[4096]$1 [4096]$0} = field %7 @192:24
+				%34:*[4096]$0 = field #1 %33 @192:26
+				%35:*$0 = index %34 %30 @192:34
+				%36:$0 = get %35 @192:34
+				%37:*$0 = index %1 %30 @192:9
+				set %37 %36 @192:8
+				%38:i64 = len %2
+				%39:i64 = const #0
+				%40:bool = lt %39 %38
+				if ^4 %40 @192:5 {
+					%41:*{[4096]$1 [4096]$0} = field %7 @193:27
+					%42:*[4096]$1 = field %41 @193:29
+					%43:*$1 = index %42 %30 @193:35
+					%44:$1 = get %43 @193:35
+					%45:*$1 = index %2 %30 @193:12
+					set %45 %44 @193:6
+					exit ^4
+				} {
+					exit ^4
+				}
+				exit ^3
+			} {
+				exit ^3
+			}
+			continue ^2
 		}
 		continue ^0
 	}
 	return
 }
-func "github.com/shoal/shoal/algo.fill#2" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:*{[4096]$1 [4096]$0} %2:{[]$0 []$1} %3:i64 %4:*i64 %5:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} %6:func($0)($2) %7:u8 %8:bool) () {
+func "github.com/shoal/shoal/algo.fill#2" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:*{[4096]$1 [4096]$0} %2:{[]$0 []$1} %3:i64 %4:i64 %5:*{[8][256]u16 [8][256]u32 [8]u32 [256]i64} %6:func($0)($2) %7:u8 %8:bool) () {
 	%9:[]$0 = extract %2
-	%10:[16]$0 %11:[16]u32 = call "github.com/shoal/shoal/algo.readTile#3" <$0 $1 $2> %0 %9 %3 %6 %7 @"github.com/shoal/shoal/algo/sort_tile.go":135:25
-	%12:*[16]u32 = var @135:7
-	set %12 %11 @135:7
-	call "github.com/shoal/shoal/algo.ranking.order" %5 %0 %12 %4 %8 @136:9
-	%13:[16]u32 = get %12 @137:24
+	%10:[16]$0 %11:[16]u32 = call "github.com/shoal/shoal/algo.readTile#3" <$0 $1 $2> %0 %9 %3 %6 %7 @"github.com/shoal/shoal/algo/sort_tile.go":122:25
+	%12:*[16]u32 = var @122:7
+	set %12 %11 @122:7
+	call "github.com/shoal/shoal/algo.ranking.order" %5 %0 %12 %4 %8 @123:9
+	%13:[16]u32 = get %12 @124:24
 	%14:i64 = const #16
 	%15:i64 = zero
-	for ^0 #1 %15 %14 @137:2 (%16:i64) {
-		%17:u32 = elem %13 %16 @137:2
-		%18:$0 = elem %10 %16 @138:39
-		%19:*[4096]$0 = field #1 %1 @138:5
+	for ^0 #1 %15 %14 @124:2 (%16:i64) {
+		%17:u32 = elem %13 %16 @124:2
+		%18:$0 = elem %10 %16 @125:39
+		%19:*[4096]$0 = field #1 %1 @125:5
 		%20:u32 = const #4096
-		%21:u32 = mod %17 %20 @138:19
-		%22:*$0 = index %19 %21 @138:13
-		set %22 %18 @138:3
+		%21:u32 = mod %17 %20 @125:19
+		%22:*$0 = index %19 %21 @125:13
+		set %22 %18 @125:3
 		%23:{i64 i64 i64} = extract #1 %0
 		%24:i64 = extract %23
-		%25:i64 = call "github.com/shoal/shoal/algo.ownPlace" %24 %16 @139:27
+		%25:i64 = call "github.com/shoal/shoal/algo.ownPlace" %24 %16 @126:27
 		%26:i64 = add %3 %25
 		%27:[]$1 = extract #1 %2
 		%28:i64 = len %27
 		%29:bool = lt %26 %28
-		if ^1 %29 @139:3 {
+		if ^1 %29 @126:3 {
 			%30:[]$1 = extract #1 %2
-			%31:*$1 = index %30 %26 @140:45
-			%32:$1 = get %31 @140:45
-			%33:*[4096]$1 = field %1 @140:6
+			%31:*$1 = index %30 %26 @127:45
+			%32:$1 = get %31 @127:45
+			%33:*[4096]$1 = field %1 @127:6
 			%34:u32 = const #4096
-			%35:u32 = mod %17 %34 @140:18
-			%36:*$1 = index %33 %35 @140:12
-			set %36 %32 @140:4
+			%35:u32 = mod %17 %34 @127:18
+			%36:*$1 = index %33 %35 @127:12
+			set %36 %32 @127:4
 			exit ^1
 		} {
 			exit ^1
 		}
 		continue ^0
 	}
-	call "github.com/shoal/shoal/algo.ranking.finish" %5 %0 @143:10
+	barrier @130:11
 	return
 }
 func "github.com/shoal/shoal/algo.readTile#3" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:i64 %3:func($0)($2) %4:u8) ([16]$0 [16]u32) {
-	%5:*[16]$0 = var @"github.com/shoal/shoal/algo/sort_tile.go":96:88
-	%6:*[16]u32 = var @96:104
+	%5:*[16]$0 = var @"github.com/shoal/shoal/algo/sort_tile.go":83:88
+	%6:*[16]u32 = var @83:104
 	%7:i64 = len %1
 	%8:i64 = const #4096
-	%9:func(i64)() = closure "github.com/shoal/shoal/algo.readTile#3.func" <$0 $1 $2> %0 %6 %1 %2 %5 %3 %4 @97:42
-	call "github.com/shoal/shoal/algo.withTile" %2 %8 %7 %9 @97:10
-	%10:[16]$0 = get %5 @107:9
-	%11:[16]u32 = get %6 @107:14
-	set %5 %10 @107:2
-	set %6 %11 @107:2
-	%12:[16]$0 = get %5 @107:2
-	%13:[16]u32 = get %6 @107:2
+	%9:func(i64)() = closure "github.com/shoal/shoal/algo.readTile#3.func" <$0 $1 $2> %0 %6 %1 %2 %5 %3 %4 @84:42
+	call "github.com/shoal/shoal/algo.withTile" %2 %8 %7 %9 @84:10
+	%10:[16]$0 = get %5 @94:9
+	%11:[16]u32 = get %6 @94:14
+	set %5 %10 @94:2
+	set %6 %11 @94:2
+	%12:[16]$0 = get %5 @94:2
+	%13:[16]u32 = get %6 @94:2
 	return %12 %13
 }
 func "github.com/shoal/shoal/algo.readTile#3.func" <3> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:*[16]u32 %2:[]$0 %3:i64 %4:*[16]$0 %5:func($0)($2) %6:u8 %7:i64) () {
 	%8:{i64 i64 i64} = extract #1 %0
 	%9:i64 = extract %8
 	%10:i64 = const #0
-	%11:i64 = call "github.com/shoal/shoal/algo.ownPlace" %9 %10 @"github.com/shoal/shoal/algo/sort_tile.go":99:26
+	%11:i64 = call "github.com/shoal/shoal/algo.ownPlace" %9 %10 @"github.com/shoal/shoal/algo/sort_tile.go":86:26
 	%12:i64 = sub %7 %11
 	%13:i64 = const #16
 	%14:i64 = zero
-	for ^0 #1 %14 %13 @100:3 (%15:i64) {
+	for ^0 #1 %14 %13 @87:3 (%15:i64) {
 		%16:u32 = const #255
-		%17:*u32 = index %1 %15 @101:16
-		set %17 %16 @101:7
+		%17:*u32 = index %1 %15 @88:16
+		set %17 %16 @88:7
 		%18:i64 = const #32
 		%19:i64 = mul %15 %18
 		%20:bool = lt %19 %12
-		if ^1 %20 @101:4 {
+		if ^1 %20 @88:4 {
 			%21:{i64 i64 i64} = extract #1 %0
 			%22:i64 = extract %21
-			%23:i64 = call "github.com/shoal/shoal/algo.ownPlace" %22 %15 @102:32
+			%23:i64 = call "github.com/shoal/shoal/algo.ownPlace" %22 %15 @89:32
 			%24:i64 = add %3 %23
-			%25:*$0 = index %2 %24 @102:17
-			%26:$0 = get %25 @102:17
-			%27:*$0 = index %4 %15 @102:8
-			set %27 %26 @102:5
-			%28:*$0 = index %4 %15 @103:35
-			%29:$0 = get %28 @103:35
-			%30:$2 = apply %5 %29 @103:31
-			%31:u32 = call "github.com/shoal/shoal/algo.digitOf#3" <$0 $1 $2> %30 %6 @103:27
-			%32:*u32 = index %1 %15 @103:14
-			set %32 %31 @103:5
+			%25:*$0 = index %2 %24 @89:17
+			%26:$0 = get %25 @89:17
+			%27:*$0 = index %4 %15 @89:8
+			set %27 %26 @89:5
+			%28:*$0 = index %4 %15 @90:35
+			%29:$0 = get %28 @90:35
+			%30:$2 = apply %5 %29 @90:31
+			%31:u32 = call "github.com/shoal/shoal/algo.digitOf#3" <$0 $1 $2> %30 %6 @90:27
+			%32:*u32 = index %1 %15 @90:14
+			set %32 %31 @90:5
 			exit ^1
 		} {
 			exit ^1
@@ -7692,26 +8906,26 @@ func "github.com/shoal/shoal/algo.digitOf#3" <3> (%0:$2 %1:u8) (u32) {
 	%2:u32 = conv %1
 	%3:u32 = const #8
 	%4:u32 = mul %2 %3
-	%5:bool = call "github.com/shoal/shoal/algo.isWide#8" <$0 $1 $2> @"github.com/shoal/shoal/algo/sort_together.go":68:14
-	if ^0 %5 @68:2 {
-		%6:u64 = call "github.com/shoal/shoal/algo.orderOf#8" <$0 $1 $2> %0 @69:24
+	%5:bool = call "github.com/shoal/shoal/algo.isWide#8" <$0 $1 $2> @"github.com/shoal/shoal/algo/sort_together.go":78:14
+	if ^0 %5 @78:2 {
+		%6:u64 = call "github.com/shoal/shoal/algo.orderOf#8" <$0 $1 $2> %0 @79:24
 		%7:u32 = const #63
 		%8:u32 = and %4 %7
-		%9:u64 = rsh %6 %8 @69:27
+		%9:u64 = rsh %6 %8 @79:27
 		%10:u32 = conv %9
 		%11:u32 = const #256
-		%12:u32 = mod %10 %11 @69:41
+		%12:u32 = mod %10 %11 @79:41
 		return %12
 	} {
 		exit ^0
 	}
-	%13:u64 = call "github.com/shoal/shoal/algo.orderOf#8" <$0 $1 $2> %0 @71:23
+	%13:u64 = call "github.com/shoal/shoal/algo.orderOf#8" <$0 $1 $2> %0 @81:23
 	%14:u32 = conv %13
 	%15:u32 = const #31
 	%16:u32 = and %4 %15
-	%17:u32 = rsh %14 %16 @71:28
+	%17:u32 = rsh %14 %16 @81:28
 	%18:u32 = const #256
-	%19:u32 = mod %17 %18 @71:44
+	%19:u32 = mod %17 %18 @81:44
 	return %19
 }
 func "github.com/shoal/shoal/algo.isWide#8" <3> () (bool) {
@@ -7817,218 +9031,270 @@ func "github.com/shoal/shoal/algo.signOf#8" <3> () (u64) {
 	%15:u64 = get %0 @133:2
 	return %15
 }
-func "countDigits" <2> group 256 1 1 (%0:[]i64 %1:[]{[2]u32 u32} %2:[]$0 %3:func($0)($1) %4:u8 %5:i64) () {
-	%6:i64 = cell
-	%7:i64 = cell #1
-	%8:i64 = cell #2
-	%9:i64 = size
-	%10:i64 = size #1
-	%11:i64 = size #2
-	%12:{i64 i64 i64} = make %9 %10 %11
-	%13:{i64 i64 i64 {i64 i64 i64}} = make %6 %7 %8 %12
-	%14:i64 = local
-	%15:i64 = local #1
-	%16:i64 = local #2
-	%17:{i64 i64 i64} = make %14 %15 %16
-	%18:i64 = group
-	%19:i64 = group #1
-	%20:i64 = group #2
-	%21:{i64 i64 i64} = make %18 %19 %20
-	%22:i64 = const #256
-	%23:i64 = const #1
+func "countDigits" <2> group 256 1 1 (%0:[]{u32 u32} %1:[]u16 %2:[]{[2]u32 u32} %3:[]$0 %4:func($0)($1) %5:u8 %6:u8) () {
+	%7:i64 = cell
+	%8:i64 = cell #1
+	%9:i64 = cell #2
+	%10:i64 = size
+	%11:i64 = size #1
+	%12:i64 = size #2
+	%13:{i64 i64 i64} = make %10 %11 %12
+	%14:{i64 i64 i64 {i64 i64 i64}} = make %7 %8 %9 %13
+	%15:i64 = local
+	%16:i64 = local #1
+	%17:i64 = local #2
+	%18:{i64 i64 i64} = make %15 %16 %17
+	%19:i64 = group
+	%20:i64 = group #1
+	%21:i64 = group #2
+	%22:{i64 i64 i64} = make %19 %20 %21
+	%23:i64 = const #256
 	%24:i64 = const #1
-	%25:{i64 i64 i64} = make %22 %23 %24
-	%26:{} = zero
-	%27:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %13 %17 %21 %25 %26
-	%28:*{[256]u32} = shared @"github.com/shoal/shoal/algo/sort_together.go":105:2
-	%29:*{{[2]u32 u32}} = shared @105:40
-	call "github.com/shoal/shoal/algo.countDigits" <$0 $1> %27 %0 %1 %2 %3 %4 %5 %28 %29 @104:6
+	%25:i64 = const #1
+	%26:{i64 i64 i64} = make %23 %24 %25
+	%27:{} = zero
+	%28:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %14 %18 %22 %26 %27
+	%29:*{{[8][256]u32 [8]u32 {[2]u32 u32}}} = shared @"github.com/shoal/shoal/algo/sort_together.go":127:2
+	call "github.com/shoal/shoal/algo.countDigits" <$0 $1> %28 %0 %1 %2 %3 %4 %5 %6 %29 @126:6
 	return
 }
-func "github.com/shoal/shoal/algo.countDigits" <2> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]i64 %2:[]{[2]u32 u32} %3:[]$0 %4:func($0)($1) %5:u8 %6:i64 %7:*{[256]u32} %8:*{{[2]u32 u32}}) () {
+func "github.com/shoal/shoal/algo.countDigits" <2> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]{u32 u32} %2:[]u16 %3:[]{[2]u32 u32} %4:[]$0 %5:func($0)($1) %6:u8 %7:u8 %8:*{{[8][256]u32 [8]u32 {[2]u32 u32}}}) () {
 	%9:u8 = const #0
-	%10:bool = lt %9 %5
-	%11:bool = if ^0 %10 @"github.com/shoal/shoal/algo/sort_together.go":106:11 {
+	%10:bool = lt %9 %6
+	%11:bool = if ^0 %10 @"github.com/shoal/shoal/algo/sort_together.go":128:11 {
 		%12:i64 = const #0
-		%13:*{[2]u32 u32} = index %2 %12 @106:20
-		%14:{[2]u32 u32} = get %13 @106:24
-		%15:bool = call "github.com/shoal/shoal/algo.survey.needs" %14 %5 @106:29
+		%13:*{[2]u32 u32} = index %3 %12 @128:20
+		%14:{[2]u32 u32} = get %13 @128:24
+		%15:bool = call "github.com/shoal/shoal/algo.survey.needs" %14 %6 @128:29
 		%16:bool = not %15
 		exit ^0 %16
 	} {
 		exit ^0 %10
 	}
-	if ^1 %11 @106:2 {
+	if ^1 %11 @128:2 {
 		return
 	} {
 		exit ^1
 	}
-	%17:{[2]u32 u32} = zero
-	%18:*{[2]u32 u32} = var @109:6
-	%19:i64 = len %3
-	%20:func(i64)() = closure "github.com/shoal/shoal/algo.countDigits.func" <$0 $1> %3 %0 %7 %18 %4 %5 @110:30
-	call "github.com/shoal/shoal/algo.eachTile" %0 %6 %19 %20 @110:10
-	%21:u8 = const #0
-	%22:bool = eq %5 %21 @120:7
-	if ^2 %22 @120:2 {
-		%23:*{[2]u32 u32} = field %8 @121:10
-		%24:{[2]u32 u32} = get %18 @121:18
-		call "github.com/shoal/shoal/algo.survey.merge" %23 %24 @121:17
-		exit ^2
-	} {
-		exit ^2
-	}
-	barrier @123:11
-	%25:{i64 i64 i64} = extract #1 %0
-	%26:i64 = extract %25
-	%27:i64 = call "github.com/shoal/shoal/algo.startOf" %0 %26 @124:16
-	%28:*[256]u32 = field %7 @124:45
-	%29:{i64 i64 i64} = extract #1 %0
+	%17:u8 = const #4
+	%18:u8 = min %7 %17
+	%19:*{[8][256]u32 [8]u32 {[2]u32 u32}} = field %8 @131:34
+	%20:{i64 i64 i64} = extract #1 %0
+	%21:i64 = extract %20
+	%22:{i64 i64 i64 {i64 i64 i64}} = extract %0
+	%23:{i64 i64 i64} = extract #3 %22
+	%24:i64 = extract %23
+	%25:i64 = const #256
+	%26:i64 = quo %24 %25 @131:56
+	%27:i64 = const #1
+	%28:i64 = sub %26 %27
+	%29:{i64 i64 i64} = extract #2 %0
 	%30:i64 = extract %29
-	%31:*u32 = index %28 %30 @124:46
-	%32:u32 = get %31 @124:46
-	%33:i64 = conv %32
-	%34:*i64 = index %1 %27 @124:8
-	set %34 %33 @124:2
-	%35:u8 = const #0
-	%36:bool = eq %5 %35 @125:7
-	%37:bool = if ^3 %36 @125:12 {
-		%38:{i64 i64 i64} = extract #1 %0
-		%39:i64 = extract %38
-		%40:i64 = const #0
-		%41:bool = eq %39 %40 @125:25
-		exit ^3 %41
+	%31:i64 = sub %28 %30
+	%32:i64 = const #1
+	%33:i64 = lsh %32 %18 @131:77
+	%34:{[2]u32 u32} = zero
+	%35:*{[2]u32 u32} = var @132:6
+	%36:i64 = zero
+	for ^2 #1 %36 %33 @133:2 (%37:i64) {
+		%38:i64 = mul %31 %33
+		%39:i64 = add %38 %37
+		%40:i64 = const #4096
+		%41:i64 = mul %39 %40
+		%42:i64 = len %4
+		%43:i64 = const #4096
+		%44:func(i64)() = closure "github.com/shoal/shoal/algo.countDigits.func" <$0 $1> %41 %21 %37 %19 %35 %4 %5 %6 @135:43
+		call "github.com/shoal/shoal/algo.withTile" %41 %43 %42 %44 @135:11
+		continue ^2
+	}
+	%45:u8 = const #0
+	%46:bool = eq %6 %45 @144:7
+	if ^3 %46 @144:2 {
+		%47:*{[2]u32 u32} = field #2 %19 @145:5
+		%48:{[2]u32 u32} = get %35 @145:17
+		call "github.com/shoal/shoal/algo.survey.merge" %47 %48 @145:16
+		exit ^3
 	} {
-		exit ^3 %36
+		exit ^3
 	}
-	if ^4 %37 @125:2 {
-		%42:i64 = const #0
-		%43:*{[2]u32 u32} = index %2 %42 @126:8
-		%44:*{[2]u32 u32} = field %8 @126:25
-		%45:{[2]u32 u32} = get %44 @126:25
-		call "github.com/shoal/shoal/algo.survey.merge" %43 %45 @126:17
-		exit ^4
+	barrier @147:11
+	%49:u32 = zero
+	%50:*u32 = var @148:6
+	%51:i64 = zero
+	for ^4 #1 %51 %33 @149:2 (%52:i64) {
+		%53:u32 = get %50 @150:51
+		%54:u16 = conv %53
+		%55:i64 = mul %31 %33
+		%56:i64 = add %55 %52
+		%57:i64 = const #256
+		%58:i64 = mul %56 %57
+		%59:i64 = add %58 %21
+		%60:*u16 = index %2 %59 @150:10
+		set %60 %54 @150:3
+		%61:u32 = call "github.com/shoal/shoal/algo.half" %52 @151:56
+		%62:u32 = get %50 @151:3
+		%63:*[8][256]u32 = field %19 @151:28
+		%64:i64 = const #2
+		%65:i64 = quo %52 %64 @151:39
+		%66:*[256]u32 = index %63 %65 @151:34
+		%67:*u32 = index %66 %21 @151:42
+		%68:u32 = get %67 @151:42
+		%69:u32 = rsh %68 %61 @151:49
+		%70:u16 = conv %69
+		%71:u32 = conv %70
+		%72:u32 = add %62 %71
+		set %50 %72 @151:9
+		continue ^4
+	}
+	%73:*[8]u32 = field #1 %19 @153:67
+	%74:u32 = get %50 @153:75
+	%75:u32 = call "github.com/shoal/shoal/algo.sumOfEarlierLanes" %0 %73 %74 @153:60
+	%76:u32 = get %50 @153:36
+	%77:{u32 u32} = make %76 %75
+	%78:i64 = const #256
+	%79:i64 = mul %31 %78
+	%80:i64 = add %79 %21
+	%81:*{u32 u32} = index %1 %80 @153:9
+	set %81 %77 @153:2
+	%82:u8 = const #0
+	%83:bool = eq %6 %82 @154:7
+	%84:bool = if ^5 %83 @154:12 {
+		%85:i64 = const #0
+		%86:bool = eq %21 %85 @154:20
+		exit ^5 %86
 	} {
-		exit ^4
+		exit ^5 %83
+	}
+	if ^6 %84 @154:2 {
+		%87:i64 = const #0
+		%88:*{[2]u32 u32} = index %3 %87 @155:8
+		%89:*{[2]u32 u32} = field #2 %19 @155:20
+		%90:{[2]u32 u32} = get %89 @155:20
+		call "github.com/shoal/shoal/algo.survey.merge" %88 %90 @155:17
+		exit ^6
+	} {
+		exit ^6
 	}
 	return
 }
-func "github.com/shoal/shoal/algo.countDigits.func" <2> (%0:[]$0 %1:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %2:*{[256]u32} %3:*{[2]u32 u32} %4:func($0)($1) %5:u8 %6:i64) () {
-	%7:i64 = len %0
-	%8:i64 = const #4096
-	%9:func(i64)() = closure "github.com/shoal/shoal/algo.countDigits.func.func" <$0 $1> %6 %1 %2 %3 %0 %4 %5 @"github.com/shoal/shoal/algo/sort_together.go":111:43
-	call "github.com/shoal/shoal/algo.withTile" %6 %8 %7 %9 @111:11
-	return
-}
-func "github.com/shoal/shoal/algo.countDigits.func.func" <2> (%0:i64 %1:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %2:*{[256]u32} %3:*{[2]u32 u32} %4:[]$0 %5:func($0)($1) %6:u8 %7:i64) () {
-	%8:{i64 i64 i64} = extract #1 %1
-	%9:i64 = extract %8
-	%10:i64 = const #4
-	%11:i64 = mul %9 %10
-	%12:i64 = add %0 %11
-	%13:{i64 i64 i64} = extract #1 %1
-	%14:i64 = extract %13
-	%15:i64 = const #4
-	%16:i64 = mul %14 %15
-	%17:i64 = sub %7 %16
-	%18:i64 = const #4
-	%19:i64 = zero
-	for ^0 #1 %19 %18 @"github.com/shoal/shoal/algo/sort_together.go":113:4 (%20:i64) {
-		%21:i64 = const #256
-		%22:i64 = mul %20 %21
-		%23:i64 = const #4
-		%24:i64 = mul %22 %23
-		%25:bool = lt %24 %17
-		if ^1 %25 @114:5 {
-			%26:*[256]u32 = field %2 @115:23
-			%27:i64 = const #256
-			%28:i64 = mul %20 %27
-			%29:i64 = const #4
-			%30:i64 = mul %28 %29
-			%31:i64 = add %12 %30
-			%32:i64 = const #256
-			%33:i64 = mul %20 %32
-			%34:i64 = const #4
-			%35:i64 = mul %33 %34
-			%36:i64 = sub %17 %35
-			call "github.com/shoal/shoal/algo.countRun" <$0 $1> %26 %3 %4 %31 %36 %5 %6 @115:14
-			exit ^1
-		} {
-			exit ^1
-		}
-		continue ^0
-	}
-	return
-}
-func "github.com/shoal/shoal/algo.countRun" <2> (%0:*[256]u32 %1:*{[2]u32 u32} %2:[]$0 %3:i64 %4:i64 %5:func($0)($1) %6:u8) () {
-	%7:[4]$1 = zero
-	%8:*[4]$1 = var @"github.com/shoal/shoal/algo/sort_together.go":132:6
+func "github.com/shoal/shoal/algo.countDigits.func" <2> (%0:i64 %1:i64 %2:i64 %3:*{[8][256]u32 [8]u32 {[2]u32 u32}} %4:*{[2]u32 u32} %5:[]$0 %6:func($0)($1) %7:u8 %8:i64) () {
 	%9:i64 = const #4
-	%10:i64 = zero
-	for ^0 #1 %10 %9 @133:2 (%11:i64) {
-		%12:i64 = const #1
-		%13:i64 = sub %11 %12
-		%14:i64 = const #0
-		%15:i64 = max %13 %14
-		%16:*$1 = index %8 %15 @134:18
-		%17:$1 = get %16 @134:18
-		%18:*$1 = index %8 %11 @134:9
-		set %18 %17 @134:6
-		%19:bool = lt %11 %4
-		if ^1 %19 @134:3 {
-			%20:i64 = add %3 %11
-			%21:*$0 = index %2 %20 @135:20
-			%22:$0 = get %21 @135:20
-			%23:$1 = apply %5 %22 @135:16
-			%24:*$1 = index %8 %11 @135:7
-			set %24 %23 @135:4
+	%10:i64 = mul %1 %9
+	%11:i64 = add %0 %10
+	%12:i64 = const #4
+	%13:i64 = mul %1 %12
+	%14:i64 = sub %8 %13
+	%15:i64 = const #4
+	%16:i64 = zero
+	for ^0 #1 %16 %15 @"github.com/shoal/shoal/algo/sort_together.go":137:4 (%17:i64) {
+		%18:i64 = const #256
+		%19:i64 = mul %17 %18
+		%20:i64 = const #4
+		%21:i64 = mul %19 %20
+		%22:bool = lt %21 %14
+		if ^1 %22 @138:5 {
+			%23:u32 = call "github.com/shoal/shoal/algo.half" %2 @139:41
+			%24:*[8][256]u32 = field %3 @139:18
+			%25:i64 = const #2
+			%26:i64 = quo %2 %25 @139:29
+			%27:*[256]u32 = index %24 %26 @139:24
+			%28:u32 = const #1
+			%29:u32 = lsh %28 %23 @139:35
+			%30:i64 = const #256
+			%31:i64 = mul %17 %30
+			%32:i64 = const #4
+			%33:i64 = mul %31 %32
+			%34:i64 = add %11 %33
+			%35:i64 = const #256
+			%36:i64 = mul %17 %35
+			%37:i64 = const #4
+			%38:i64 = mul %36 %37
+			%39:i64 = sub %14 %38
+			call "github.com/shoal/shoal/algo.countRun" <$0 $1> %27 %29 %4 %5 %34 %39 %6 %7 @139:14
 			exit ^1
 		} {
 			exit ^1
 		}
 		continue ^0
 	}
-	%25:u8 = const #0
-	%26:bool = eq %6 %25 @138:7
-	if ^2 %26 @138:2 {
-		%27:i64 = const #1
-		%28:i64 = sub %3 %27
-		%29:i64 = const #0
-		%30:i64 = max %28 %29
-		%31:*$0 = index %2 %30 @139:28
-		%32:$0 = get %31 @139:28
-		%33:$1 = apply %5 %32 @139:24
-		%34:u64 = call "github.com/shoal/shoal/algo.orderOf#9" <$0 $1> %33 @139:20
-		%35:*u64 = var @139:3
-		set %35 %34 @139:3
-		%36:[4]$1 = get %8 @140:21
-		%37:i64 = const #4
-		%38:i64 = zero
-		for ^3 #1 %38 %37 @140:3 (%39:i64) {
-			%40:$1 = elem %36 %39 @140:3
-			%41:u64 = call "github.com/shoal/shoal/algo.orderOf#9" <$0 $1> %40 @141:33
-			%42:u64 = get %35 @141:18
-			call "github.com/shoal/shoal/algo.survey.compare" %1 %42 %41 @141:17
-			%43:u64 = call "github.com/shoal/shoal/algo.orderOf#9" <$0 $1> %40 @142:20
-			set %35 %43 @142:4
+	return
+}
+func "github.com/shoal/shoal/algo.half" (%0:i64) (u32) {
+	%1:u32 = conv %0
+	%2:u32 = const #1
+	%3:u32 = and %1 %2
+	%4:u32 = const #16
+	%5:u32 = mul %3 %4
+	return %5
+}
+func "github.com/shoal/shoal/algo.countRun" <2> (%0:*[256]u32 %1:u32 %2:*{[2]u32 u32} %3:[]$0 %4:i64 %5:i64 %6:func($0)($1) %7:u8) () {
+	%8:[4]$1 = zero
+	%9:*[4]$1 = var @"github.com/shoal/shoal/algo/sort_together.go":186:6
+	%10:i64 = const #4
+	%11:i64 = zero
+	for ^0 #1 %11 %10 @187:2 (%12:i64) {
+		%13:i64 = const #1
+		%14:i64 = sub %12 %13
+		%15:i64 = const #0
+		%16:i64 = max %14 %15
+		%17:*$1 = index %9 %16 @188:18
+		%18:$1 = get %17 @188:18
+		%19:*$1 = index %9 %12 @188:9
+		set %19 %18 @188:6
+		%20:bool = lt %12 %5
+		if ^1 %20 @188:3 {
+			%21:i64 = add %4 %12
+			%22:*$0 = index %3 %21 @189:20
+			%23:$0 = get %22 @189:20
+			%24:$1 = apply %6 %23 @189:16
+			%25:*$1 = index %9 %12 @189:7
+			set %25 %24 @189:4
+			exit ^1
+		} {
+			exit ^1
+		}
+		continue ^0
+	}
+	%26:u8 = const #0
+	%27:bool = eq %7 %26 @192:7
+	if ^2 %27 @192:2 {
+		%28:i64 = const #1
+		%29:i64 = sub %4 %28
+		%30:i64 = const #0
+		%31:i64 = max %29 %30
+		%32:*$0 = index %3 %31 @193:28
+		%33:$0 = get %32 @193:28
+		%34:$1 = apply %6 %33 @193:24
+		%35:u64 = call "github.com/shoal/shoal/algo.orderOf#9" <$0 $1> %34 @193:20
+		%36:*u64 = var @193:3
+		set %36 %35 @193:3
+		%37:[4]$1 = get %9 @194:21
+		%38:i64 = const #4
+		%39:i64 = zero
+		for ^3 #1 %39 %38 @194:3 (%40:i64) {
+			%41:$1 = elem %37 %40 @194:3
+			%42:u64 = call "github.com/shoal/shoal/algo.orderOf#9" <$0 $1> %41 @195:33
+			%43:u64 = get %36 @195:18
+			call "github.com/shoal/shoal/algo.survey.compare" %2 %43 %42 @195:17
+			%44:u64 = call "github.com/shoal/shoal/algo.orderOf#9" <$0 $1> %41 @196:20
+			set %36 %44 @196:4
 			continue ^3
 		}
 		exit ^2
 	} {
 		exit ^2
 	}
-	%44:[4]$1 = get %8 @145:20
-	%45:i64 = const #4
-	%46:i64 = zero
-	for ^4 #1 %46 %45 @145:2 (%47:i64) {
-		%48:$1 = elem %44 %47 @145:2
-		%49:bool = lt %47 %4
-		if ^5 %49 @146:3 {
-			%50:u32 = call "github.com/shoal/shoal/algo.digitOf#4" <$0 $1> %48 %6 @147:35
-			%51:*u32 = index %0 %50 @147:27
-			%52:u32 = const #1
-			%53:u32 = sync #3 %51 %52 @147:19
-			%54:u32 = add %53 %52
+	%45:[4]$1 = get %9 @199:20
+	%46:i64 = const #4
+	%47:i64 = zero
+	for ^4 #1 %47 %46 @199:2 (%48:i64) {
+		%49:$1 = elem %45 %48 @199:2
+		%50:bool = lt %48 %5
+		if ^5 %50 @200:3 {
+			%51:u32 = call "github.com/shoal/shoal/algo.digitOf#4" <$0 $1> %49 %7 @201:35
+			%52:*u32 = index %0 %51 @201:27
+			%53:u32 = sync #3 %52 %1 @201:19
+			%54:u32 = add %53 %1
 			exit ^5
 		} {
 			exit ^5
@@ -8141,29 +9407,29 @@ func "github.com/shoal/shoal/algo.signOf#9" <2> () (u64) {
 	return %15
 }
 func "github.com/shoal/shoal/algo.survey.compare" (%0:*{[2]u32 u32} %1:u64 %2:u64) () {
-	%3:*[2]u32 = field %0 @"github.com/shoal/shoal/algo/sort_together.go":83:4
+	%3:*[2]u32 = field %0 @"github.com/shoal/shoal/algo/sort_together.go":93:4
 	%4:i64 = const #0
-	%5:*u32 = index %3 %4 @83:11
-	%6:u32 = get %5 @83:11
+	%5:*u32 = index %3 %4 @93:11
+	%6:u32 = get %5 @93:11
 	%7:u64 = xor %1 %2
 	%8:u32 = conv %7
 	%9:u32 = or %6 %8
-	set %5 %9 @83:15
-	%10:*[2]u32 = field %0 @84:4
+	set %5 %9 @93:15
+	%10:*[2]u32 = field %0 @94:4
 	%11:i64 = const #1
-	%12:*u32 = index %10 %11 @84:11
-	%13:u32 = get %12 @84:11
+	%12:*u32 = index %10 %11 @94:11
+	%13:u32 = get %12 @94:11
 	%14:u64 = xor %1 %2
 	%15:i64 = const #32
-	%16:u64 = rsh %14 %15 @84:41
+	%16:u64 = rsh %14 %15 @94:41
 	%17:u32 = conv %16
 	%18:u32 = or %13 %17
-	set %12 %18 @84:15
+	set %12 %18 @94:15
 	%19:bool = lt %2 %1
-	if ^0 %19 @85:2 {
+	if ^0 %19 @95:2 {
 		%20:u32 = const #1
-		%21:*u32 = field #1 %0 @86:5
-		set %21 %20 @86:3
+		%21:*u32 = field #1 %0 @96:5
+		set %21 %20 @96:3
 		exit ^0
 	} {
 		exit ^0
@@ -8174,53 +9440,240 @@ func "github.com/shoal/shoal/algo.digitOf#4" <2> (%0:$1 %1:u8) (u32) {
 	%2:u32 = conv %1
 	%3:u32 = const #8
 	%4:u32 = mul %2 %3
-	%5:bool = call "github.com/shoal/shoal/algo.isWide#9" <$0 $1> @"github.com/shoal/shoal/algo/sort_together.go":68:14
-	if ^0 %5 @68:2 {
-		%6:u64 = call "github.com/shoal/shoal/algo.orderOf#9" <$0 $1> %0 @69:24
+	%5:bool = call "github.com/shoal/shoal/algo.isWide#9" <$0 $1> @"github.com/shoal/shoal/algo/sort_together.go":78:14
+	if ^0 %5 @78:2 {
+		%6:u64 = call "github.com/shoal/shoal/algo.orderOf#9" <$0 $1> %0 @79:24
 		%7:u32 = const #63
 		%8:u32 = and %4 %7
-		%9:u64 = rsh %6 %8 @69:27
+		%9:u64 = rsh %6 %8 @79:27
 		%10:u32 = conv %9
 		%11:u32 = const #256
-		%12:u32 = mod %10 %11 @69:41
+		%12:u32 = mod %10 %11 @79:41
 		return %12
 	} {
 		exit ^0
 	}
-	%13:u64 = call "github.com/shoal/shoal/algo.orderOf#9" <$0 $1> %0 @71:23
+	%13:u64 = call "github.com/shoal/shoal/algo.orderOf#9" <$0 $1> %0 @81:23
 	%14:u32 = conv %13
 	%15:u32 = const #31
 	%16:u32 = and %4 %15
-	%17:u32 = rsh %14 %16 @71:28
+	%17:u32 = rsh %14 %16 @81:28
 	%18:u32 = const #256
-	%19:u32 = mod %17 %18 @71:44
+	%19:u32 = mod %17 %18 @81:44
 	return %19
 }
 func "github.com/shoal/shoal/algo.survey.merge" (%0:*{[2]u32 u32} %1:{[2]u32 u32}) () {
-	%2:*[2]u32 = field %0 @"github.com/shoal/shoal/algo/sort_together.go":92:21
+	%2:*[2]u32 = field %0 @"github.com/shoal/shoal/algo/sort_together.go":102:21
 	%3:i64 = const #0
-	%4:*u32 = index %2 %3 @92:28
+	%4:*u32 = index %2 %3 @102:28
 	%5:[2]u32 = extract %1
 	%6:i64 = const #0
-	%7:u32 = elem %5 %6 @92:46
-	%8:u32 = sync #7 %4 %7 @92:17
-	%9:*[2]u32 = field %0 @93:21
+	%7:u32 = elem %5 %6 @102:46
+	%8:u32 = sync #7 %4 %7 @102:17
+	%9:*[2]u32 = field %0 @103:21
 	%10:i64 = const #1
-	%11:*u32 = index %9 %10 @93:28
+	%11:*u32 = index %9 %10 @103:28
 	%12:[2]u32 = extract %1
 	%13:i64 = const #1
-	%14:u32 = elem %12 %13 @93:46
-	%15:u32 = sync #7 %11 %14 @93:17
-	%16:*u32 = field #1 %0 @94:21
+	%14:u32 = elem %12 %13 @103:46
+	%15:u32 = sync #7 %11 %14 @103:17
+	%16:*u32 = field #1 %0 @104:21
 	%17:u32 = extract #1 %1
-	%18:u32 = sync #7 %16 %17 @94:17
+	%18:u32 = sync #7 %16 %17 @104:17
+	return
+}
+func "scanTallies" group 256 1 1 (%0:[]i64 %1:[]{u32 u32}) () {
+	%2:i64 = cell
+	%3:i64 = cell #1
+	%4:i64 = cell #2
+	%5:i64 = size
+	%6:i64 = size #1
+	%7:i64 = size #2
+	%8:{i64 i64 i64} = make %5 %6 %7
+	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
+	%10:i64 = local
+	%11:i64 = local #1
+	%12:i64 = local #2
+	%13:{i64 i64 i64} = make %10 %11 %12
+	%14:i64 = group
+	%15:i64 = group #1
+	%16:i64 = group #2
+	%17:{i64 i64 i64} = make %14 %15 %16
+	%18:i64 = const #256
+	%19:i64 = const #1
+	%20:i64 = const #1
+	%21:{i64 i64 i64} = make %18 %19 %20
+	%22:{} = zero
+	%23:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %9 %13 %17 %21 %22
+	%24:*{[2][8]i64} = shared @"github.com/shoal/shoal/algo/sort_together.go":162:63
+	call "github.com/shoal/shoal/algo.scanTallies" %23 %0 %1 %24 @162:6
+	return
+}
+func "github.com/shoal/shoal/algo.scanTallies" (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]i64 %2:[]{u32 u32} %3:*{[2][8]i64}) () {
+	%4:i64 = len %2
+	%5:i64 = const #256
+	%6:i64 = quo %4 %5 @"github.com/shoal/shoal/algo/sort_together.go":163:24
+	%7:func(func(i64)())() = closure "github.com/shoal/shoal/algo.scanTallies.func" %6 %0 @164:10
+	%8:i64 = zero
+	%9:*i64 = var @172:6
+	%10:i64 = zero
+	%11:*i64 = var @172:13
+	%12:func(i64)() = closure "github.com/shoal/shoal/algo.scanTallies.func#2" %9 %11 %2 @173:7
+	apply %7 %12 @173:6
+	%13:*[2][8]i64 = field %3 @174:31
+	%14:i64 = const #0
+	%15:*[8]i64 = index %13 %14 @174:32
+	%16:i64 = get %11 @174:37
+	%17:i64 = call "github.com/shoal/shoal/algo.sumOfEarlierLanes#2" %0 %15 %16 @174:19
+	%18:*[2][8]i64 = field %3 @175:29
+	%19:i64 = const #0
+	%20:*[8]i64 = index %18 %19 @175:30
+	%21:i64 = const #8
+	%22:i64 = call "github.com/shoal/shoal/algo.sumBefore#2" %20 %21 @175:20
+	%23:*[2][8]i64 = field %3 @175:77
+	%24:i64 = const #1
+	%25:*[8]i64 = index %23 %24 @175:78
+	%26:i64 = get %9 @175:83
+	%27:i64 = call "github.com/shoal/shoal/algo.sumOfEarlierLanes#2" %0 %25 %26 @175:65
+	%28:i64 = add %22 %27
+	%29:*i64 = var @175:2
+	set %29 %28 @175:2
+	%30:func(i64)() = closure "github.com/shoal/shoal/algo.scanTallies.func#3" %1 %29 %2 @176:7
+	apply %7 %30 @176:6
+	return
+}
+func "github.com/shoal/shoal/algo.scanTallies.func" (%0:i64 %1:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %2:func(i64)()) () {
+	%3:i64 = const #256
+	%4:i64 = call "github.com/shoal/shoal/algo.tilesOf" %0 %3 @"github.com/shoal/shoal/algo/sort_together.go":165:17
+	%5:i64 = zero
+	for ^0 #1 %5 %4 @166:3 (%6:i64) {
+		%7:{i64 i64 i64} = extract #1 %1
+		%8:i64 = extract %7
+		%9:i64 = mul %8 %4
+		%10:i64 = add %9 %6
+		%11:bool = lt %10 %0
+		if ^1 %11 @167:4 {
+			%12:i64 = const #256
+			%13:i64 = mul %10 %12
+			%14:{i64 i64 i64} = extract #2 %1
+			%15:i64 = extract %14
+			%16:i64 = add %13 %15
+			apply %2 %16 @168:6
+			exit ^1
+		} {
+			exit ^1
+		}
+		continue ^0
+	}
+	return
+}
+func "github.com/shoal/shoal/algo.scanTallies.func#2" (%0:*i64 %1:*i64 %2:[]{u32 u32} %3:i64) () {
+	%4:i64 = get %0 @"github.com/shoal/shoal/algo/sort_together.go":173:36
+	%5:*{u32 u32} = index %2 %3 @173:53
+	%6:*u32 = field %5 @173:57
+	%7:u32 = get %6 @173:57
+	%8:i64 = conv %7
+	%9:i64 = add %4 %8
+	%10:i64 = get %1 @173:65
+	%11:*{u32 u32} = index %2 %3 @173:82
+	%12:*u32 = field #1 %11 @173:86
+	%13:u32 = get %12 @173:86
+	%14:i64 = conv %13
+	%15:i64 = add %10 %14
+	set %0 %9 @173:21
+	set %1 %15 @173:28
+	return
+}
+func "github.com/shoal/shoal/algo.sumOfEarlierLanes#2" (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:*[8]i64 %2:i64) (i64) {
+	%3:func(i64 i64)(i64) = closure "github.com/shoal/shoal/algo.add" @"github.com/shoal/shoal/algo/group.go":48:78
+	%4:i64 = call "github.com/shoal/shoal.SubgroupScan#2" %0 %2 %3 @48:71
+	%5:{i64 i64 i64} = extract #1 %0
+	%6:i64 = extract %5
+	%7:i64 = const #32
+	%8:i64 = quo %6 %7 @48:32
+	%9:i64 = call "github.com/shoal/shoal.Lane.SubgroupIndex" %0 @49:20
+	%10:i64 = const #31
+	%11:bool = eq %9 %10 @49:23
+	if ^0 %11 @49:2 {
+		%12:*i64 = index %1 %8 @50:9
+		set %12 %4 @50:3
+		exit ^0
+	} {
+		exit ^0
+	}
+	barrier @52:11
+	%13:i64 = call "github.com/shoal/shoal/algo.sumBefore#2" %1 %8 @53:18
+	%14:i64 = add %13 %4
+	%15:i64 = sub %14 %2
+	return %15
+}
+func "github.com/shoal/shoal.SubgroupScan#2" (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:i64 %2:func(i64 i64)(i64)) (i64) {
+	%3:*i64 = var @"github.com/shoal/shoal/thread.go":68:37
+	set %3 %1 @68:37
+	%4:i64 = call "github.com/shoal/shoal.Lane.SubgroupIndex" %0 @69:22
+	%5:i64 = const #5
+	%6:i64 = zero
+	for ^0 #1 %6 %5 @70:2 (%7:i64) {
+		%8:i64 = const #1
+		%9:i64 = lsh %8 %7 @71:17
+		%10:i64 = get %3 @72:24
+		%11:i64 = sub %4 %9
+		%12:i64 = shuffle %10 %11 @72:20
+		%13:bool = le %9 %4
+		if ^1 %13 @73:3 {
+			%14:i64 = get %3 @74:19
+			%15:i64 = apply %2 %12 %14 @74:10
+			set %3 %15 @74:4
+			exit ^1
+		} {
+			exit ^1
+		}
+		continue ^0
+	}
+	%16:i64 = get %3 @77:9
+	return %16
+}
+func "github.com/shoal/shoal/algo.sumBefore#2" (%0:*[8]i64 %1:i64) (i64) {
+	%2:*i64 = var @"github.com/shoal/shoal/algo/group.go":37:69
+	%3:i64 = const #8
+	%4:i64 = zero
+	for ^0 #1 %4 %3 @38:2 (%5:i64) {
+		%6:*i64 = index %0 %5 @38:2
+		%7:i64 = get %6 @38:2
+		%8:bool = lt %5 %1
+		if ^1 %8 @39:3 {
+			%9:i64 = get %2 @40:4
+			%10:i64 = add %9 %7
+			set %2 %10 @40:8
+			exit ^1
+		} {
+			exit ^1
+		}
+		continue ^0
+	}
+	%11:i64 = get %2 @43:9
+	set %2 %11 @43:2
+	%12:i64 = get %2 @43:2
+	return %12
+}
+func "github.com/shoal/shoal/algo.scanTallies.func#3" (%0:[]i64 %1:*i64 %2:[]{u32 u32} %3:i64) () {
+	%4:i64 = get %1 @"github.com/shoal/shoal/algo/sort_together.go":176:40
+	%5:i64 = get %1 @176:47
+	%6:*{u32 u32} = index %2 %3 @176:64
+	%7:*u32 = field %6 @176:68
+	%8:u32 = get %7 @176:68
+	%9:i64 = conv %8
+	%10:i64 = add %5 %9
+	%11:*i64 = index %0 %3 @176:27
+	set %11 %4 @176:27
+	set %1 %10 @176:32
 	return
 }
 func "add" <1> (%0:$0 %1:$0) ($0) {
-	%2:$0 = call "github.com/shoal/shoal/algo.add#4" <$0> %0 %1 @"github.com/shoal/shoal/algo/types.go":25:6
+	%2:$0 = call "github.com/shoal/shoal/algo.add#5" <$0> %0 %1 @"github.com/shoal/shoal/algo/types.go":25:6
 	return %2
 }
-func "github.com/shoal/shoal/algo.add#4" <1> (%0:$0 %1:$0) ($0) {
+func "github.com/shoal/shoal/algo.add#5" <1> (%0:$0 %1:$0) ($0) {
 	%2:$0 = add %0 %1 @"github.com/shoal/shoal/algo/types.go":25:41
 	return %2
 }
@@ -8248,34 +9701,64 @@ func "github.com/shoal/shoal/algo.itself" <1> (%0:$0) ($0) {
 	return %0
 }
 `, `file "github.com/shoal/shoal/algo/compact.go" "compact.go"
-countTogether 73617e9ab489792d 149 1 39 33 1
+countTogether 73617e9ab489792d 131 1 39 33 1
 file "github.com/shoal/shoal/thread.go" "../thread.go"
 Shared cb1f2dcb90ae0821 0
 file "github.com/shoal/shoal/algo/compact.go" "compact.go"
-countTile 2e38037b777cee4b 130 41 13 17 10 6 33 3 2 2 2 3 9 15 11 2 1
+countTile 2e38037b777cee4b 112 41 13 17 10 6 33 3 2 2 2 3 9 15 11 2 1
 compactTile 750754a9e86364f2 0
+file "github.com/shoal/shoal/algo/group.go" "group.go"
 perLane 9b2a7939ef5ac6e3 0
 file "github.com/shoal/shoal/algo/job.go" "job.go"
 lanes 5eb89a013ab10477 0
-file "github.com/shoal/shoal/algo/compact.go" "compact.go"
-withTile 27ba7ee5de1f884f 115 18 7 5 3 7 2 1
+file "github.com/shoal/shoal/algo/group.go" "group.go"
+withTile 27ba7ee5de1f884f 17 18 7 5 3 7 2 1
 file "github.com/shoal/shoal/algo/fold.go" "fold.go"
 vector 8d21c92235f1a6d8 0
 file "github.com/shoal/shoal/algo/compact.go" "compact.go"
-countAlone fc2b0d081ae0c0d1 154 1 39 28 1
+countAlone fc2b0d081ae0c0d1 136 1 39 28 1
 file "github.com/shoal/shoal/thread.go" "../thread.go"
 SubgroupSize 915276aa765e88c0 0
 file "github.com/shoal/shoal/algo/compact.go" "compact.go"
-compactTogether a5c53c5d43ca3283 169 1 59 18 13 7 4 17 6 14 23 6 2 2 2 3 7 4 6 15 28 2 9 13 2 6 19 16 12 2 8 0 34 7 2 2 1
+compactTogether defe8d9ac26ab0db 149 1 59 13 35 1
+file "github.com/shoal/shoal/algo/group.go" "group.go"
 subgroups e368e7cc29227eb4 0
-endBefore a2cf7685ce56e191 160 13 5 8 2 3 1
-ownPlace 846cbb1724927499 125 10 23 1
-countBelow d251d86128b5c9c7 207 13 26 1
+file "github.com/shoal/shoal/algo/compact.go" "compact.go"
+endBefore a2cf7685ce56e191 142 13 5 8 2 3 1
+moveTile 7e5a602297550847 166 58 14 7 4 17 6 14 23 6 2 2 2 3 7 4 6 15 28 2 9 11 2 6 20 16 12 2 8 0 34 7 2 2 1
+file "github.com/shoal/shoal/algo/group.go" "group.go"
+ownPlace 846cbb1724927499 27 10 23 1
+countBelow d251d86128b5c9c7 32 13 26 1
 file "github.com/shoal/shoal/thread.go" "../thread.go"
 Lane.SubgroupIndex 09f5e19b5fea590a 47 10 41 1
+file "github.com/shoal/shoal/algo/group.go" "group.go"
+sumBefore d3e009254754e353 37 24 8 5 4 2 2 3 1
 file "github.com/shoal/shoal/algo/compact.go" "compact.go"
-sumBefore f04406554fe28655 212 18 8 5 4 2 2 3 1
-compactAlone 5277c121306400c3 225 1 47 23 14 16 3 2 12 19 3 2 2 10 7 2 1
+compactRelayed f5788b3f963abd8b 155 1 49 25 13 26 41 3 1
+file "github.com/shoal/shoal/algo/relay.go" "relay.go"
+post 094b4b6d571048ae 0
+relay 626f207b4f00e74b 0
+relayLevels 832bb3c6a46416bd 0
+relay.claim 513f80ae3cf4a413 58 26 9 26 2 6 18 1
+relay.pass a8d1b58505b2078c 68 47 4 8 28 3 2 2 0 15 18 6 8 5 30 2 2 9 15 2 15 9 6 21 2 6 2 6 5 1
+levelOf a2f16738cccc792b 24 8 16 3 8 3 10 2 10 2 1
+level 3de767e8cdf5b067 0
+file "github.com/shoal/shoal/algo/scan_tile.go" "scan_tile.go"
+runSize 256867851855cc8e 0
+blockRuns 09bcc53d332980f7 0
+scanBlocks 0007fea5d85583b7 0
+file "github.com/shoal/shoal/algo/relay.go" "relay.go"
+level.before b8318147c6f943e6 36 37
+relay.await 0558b2424c8d6c0b 100 32 38 17 41 16 13 2 14 2 2 6 1
+relay.fold 73112ae853e5a7ce 114 32 27 17 2 3 1
+file "github.com/shoal/shoal/algo/types.go" "types.go"
+add 0aecf789f8ec6e34 24 1 19
+Number 11103c7b40d5ea5b 0
+Real 44695615207171ae 0
+Integer 3152d47600b8a10e 0
+Float 7618018651f06c5f 0
+file "github.com/shoal/shoal/algo/compact.go" "compact.go"
+compactAlone 5277c121306400c3 205 1 47 23 14 16 3 2 12 19 3 2 2 10 7 2 1
 file "github.com/shoal/shoal/algo/fold.go" "fold.go"
 foldTogether 8821e1e5be4f6d6c 110 1 47 21 1
 foldStrips 980f5924408c1160 0
@@ -8291,16 +9774,7 @@ folding.finish 3f2d2f332d49555c 49 28 15 6 8 11 2 11 2 1
 foldAlone 6a2f2f5d9cf979d3 115 1 44 21 1
 folding.alone e342421b5a42b6c7 84 28 6 6 7 23 20 9 20 3 2 2 14 2 11 11 1
 dotTogether 4dbdba2f2e61d691 120 1 37 19 1
-file "github.com/shoal/shoal/algo/types.go" "types.go"
-Number 11103c7b40d5ea5b 0
-Real 44695615207171ae 0
-Integer 3152d47600b8a10e 0
-Float 7618018651f06c5f 0
-file "github.com/shoal/shoal/algo/fold.go" "fold.go"
 products 10089b98b13a929f 106 19 45 1
-file "github.com/shoal/shoal/algo/types.go" "types.go"
-add 0aecf789f8ec6e34 24 1 19
-file "github.com/shoal/shoal/algo/fold.go" "fold.go"
 dotAlone cbdef1e16d00ea52 125 1 34 19 1
 locate a96faffe6afff62a 155 1 52 5 4 8 9 2 19 15 14 20 25 2 2 13 15 6 24 2 13 2 15 6 16 2 14 2 1
 candidate b884f2c82342b04f 0
@@ -8340,31 +9814,31 @@ panelWidth 3290c4a5a5f8890f 0
 multiplyPacked 0d3289d27cc64cb7 97 1 28 4 10 36 2 21 1
 assign d4dad0d29d3426d5 106 1 49
 file "github.com/shoal/shoal/algo/scan_tile.go" "scan_tile.go"
-totalTogether d5f06c44c3f08df7 124 1 47 21 21 21 38 2 3 9 7 2 1
+totalTogether 32df47e06037d421 151 1 47 21 21 21 19 2 3 9 7 2 1
 start 2be2b36003e5a9c8 0
 tileTotals 126d186642fbedb0 0
-scanBlocks 0007fea5d85583b7 0
-blockRuns 09bcc53d332980f7 0
 withStretch f99f1face0960cfc 37 36 10 17 10 22 2 1
 stretch adc18951ade8d076 0
 scanTile db0a114c33ec8129 0
 blockSize 962da086b239a622 0
-runSize 256867851855cc8e 0
 stretch.gather e6c85ba5f71c269a 88 33 8 6 19 22 2 2 19 39 2 6 3 1
 runsPerLane 3eac3e1115e6146a 0
-tileTotals.run 8585453349bb7990 103 19 24 1
+tileTotals.run 8585453349bb7990 130 19 24 1
 stretch.load 1a21cc8bacf3f32b 58 24 6 9 18 2 2 28 1
 stretch.total f2f27c27c1a6c5bb 47 26 7 12 11 14 2 2 3 1
-start.before 3855dc9a15c7be74 107 24 5 10 2 3 1
-scanTogether 75f1799e9036f7b7 137 1 49 25 23 14 13 8 16 9 2 2 12 6 13 19 2 2 2 6 8 33 2 3 1
+start.before 3855dc9a15c7be74 134 24 5 10 2 3 1
+stretch.whole 01db4a9a1a5119f7 103 19 28 1
+scanTogether a4de833f30d0a332 164 1 49 25 15 30 3 1
 scanKind fdfcdd3f78053540 0
-carryInto 769b691d4288c197 114 20 8 6 2 3 1
+carryInto 769b691d4288c197 141 20 8 6 2 3 1
+stretch.spread 3f98ed5db10af6e7 108 43 8 13 8 14 11 2 2 10 6 13 21 2 2 2 6 8 31 2 1
 stretch.store 507693d01955f7c6 68 31 8 9 4 16 4 2 13 2 2 1
 inclusive f1f5c490828c4dc7 0
 exclusive f1f5c490828c4dc7 0
-totalAlone 353db04f6d755365 185 1 35 6 8 28 2 11 1
-walk fce8705158260659 163 37 6 25 4 19 13 8 17 9 2 3 3 8 9 3 21 2 3 2 3 1
-scanAlone dc1c2b0193a66e69 194 1 37 30 1
+scanRelayed a87c0dbec281a529 172 1 42 25 13 21 14 36 20 3 1
+totalAlone 353db04f6d755365 206 1 35 6 8 28 2 11 1
+walk fce8705158260659 184 37 6 25 4 19 13 8 17 9 2 3 3 8 9 3 21 2 3 2 3 1
+scanAlone dc1c2b0193a66e69 215 1 37 30 1
 file "github.com/shoal/shoal/algo/sort_alone.go" "sort_alone.go"
 sortWhole 8cd4a36062f4a364 256 1 55 56 15 1
 segment abf43056962abe69 0
@@ -8405,7 +9879,7 @@ file "github.com/shoal/shoal/algo/sort_alone.go" "sort_alone.go"
 moveSpans f24eb70c59da0a9c 282 1 63 14 16 10 6 15 2 52 2 1
 sortBuckets 9b6dbfdf432b0ab0 296 1 65 7 7 2 2 58 19 7 7 16 2 39 2 1
 file "github.com/shoal/shoal/algo/sort_tile.go" "sort_tile.go"
-moveThroughShared 4116b1e33818a456 148 1 47 40 12 2 2 16 17 38 34 3 1
+moveThroughShared e5c4256bca53e3bd 135 1 52 40 12 2 2 10 46 34 1
 file "github.com/shoal/shoal/algo/sort_together.go" "sort_together.go"
 survey cddd8a2830461d8d 0
 pass 5cfd051049c4ed0a 0
@@ -8417,32 +9891,39 @@ file "github.com/shoal/shoal/algo/sort_tile.go" "sort_tile.go"
 orderedTile 4723d90654f0acaa 0
 file "github.com/shoal/shoal/algo/sort_together.go" "sort_together.go"
 sortTileSize 466c604321e9c54a 0
-survey.needs 14faf5bf8e269c0a 98 12 24 25 1
-eachTile 2fc83c78c3f9301a 153 21 13 10 5 2 1
+survey.needs 14faf5bf8e269c0a 108 12 24 25 1
 file "github.com/shoal/shoal/algo/sort_tile.go" "sort_tile.go"
-fill af652e881759471c 134 59 19 14 8 14 25 16 2 2 7 1
-readTile d3ae0e95bd7798ce 96 47 17 0 15 6 18 21 18 2 2 3 5 1
+fill 3c397e80fab9fcf9 121 57 19 14 8 14 25 16 2 2 6 1
+readTile d3ae0e95bd7798ce 83 47 17 0 15 6 18 21 18 2 2 3 5 1
 file "github.com/shoal/shoal/algo/sort_together.go" "sort_together.go"
-digitOf 966b565e9cdb05b9 66 15 9 8 17 2 17 1
+digitOf 966b565e9cdb05b9 76 15 9 8 17 2 17 1
 file "github.com/shoal/shoal/algo/sort_tile.go" "sort_tile.go"
-ranking.order d3d98f3698e22d97 59 28 8 8 22 2 6 4 6 15 2 16 13 13 2 6 18 26 6 13 18 2 6 8 28 2 1
+ranking.order 38d2b4881e27db80 59 27 8 8 22 2 6 4 6 15 2 14 14 6 13 18 2 6 8 28 2 1
 ranking.claim ef33247a07d0dbdd 27 21 21 6 4 21 18 6 13 16 23 2 10 2 8 6 12 9 4 5 2 4 2 4 10 8 18 2 24 1
+file "github.com/shoal/shoal/algo/group.go" "group.go"
+sumOfEarlierLanes ed6712adaea904a1 47 26 28 13 7 2 6 12 1
 file "github.com/shoal/shoal/thread.go" "../thread.go"
 SubgroupScan c715d12054907c80 68 24 8 6 6 13 5 9 2 2 3 1
 file "github.com/shoal/shoal/atomic.go" "../atomic.go"
 Number cfc9e17b88bb4196 0
-file "github.com/shoal/shoal/algo/sort_tile.go" "sort_tile.go"
-ranking.finish 3942143775afb457 87 14 6 6 16 2 1
-writeTile 63fb7ea08a949a8f 111 55 19 6 25 9 0 35 19 9 2 2 2 2 3 1
-orderedTile.at 274ecb088d80886b 146 37
-moveByOrigin 5ab46f3fa18491cf 170 1 47 26 12 2 2 16 17 17 17 8 13 23 2 9 40 16 25 8 7 2 8 3 0 6 18 2 3 1
-ranking.origin 7af5348c8c74de39 164 20 30 1
-sortInShared b0cb782a4a68a07b 202 1 40 24 6 40 6 0 21 22 14 2 2 2 2 1
 file "github.com/shoal/shoal/algo/sort_together.go" "sort_together.go"
-countDigits f2f46362bbbc5945 103 1 43 22 16 2 2 4 17 17 24 8 9 33 2 2 3 3 5 9 2 6 28 13 12 2 1
-countRun de07d720a153c1cd 131 42 7 6 22 15 2 2 5 20 8 12 7 2 2 8 5 18 2 2 1
-survey.compare 813f68cc725358cd 82 14 14 18 5 6 2 1
-survey.merge 8b1dc7d90d8cb8a3 91 12 20 20 14 1
+destination c94ab5721a610cda 180 23 34 1
+file "github.com/shoal/shoal/algo/sort_tile.go" "sort_tile.go"
+writeTile 63fb7ea08a949a8f 98 55 19 6 25 9 0 35 19 9 2 2 2 2 3 1
+orderedTile.at 274ecb088d80886b 133 37
+moveByOrigin b33c1db660bb9769 155 1 52 26 12 2 2 10 17 25 8 13 23 2 6 40 16 25 8 7 2 8 3 1
+ranking.origin 7af5348c8c74de39 149 20 30 1
+sortInShared f491f7eb14898134 181 1 40 24 6 37 6 18 2 6 0 21 22 14 2 2 2 2 1
+file "github.com/shoal/shoal/algo/sort_together.go" "sort_together.go"
+countDigits 545082f3cc9d7a39 125 1 48 10 16 2 2 44 4 6 12 17 16 8 9 45 2 2 3 2 5 9 2 6 4 6 20 25 2 26 9 12 2 1
+tally 38dae51baa334ec6 0
+census 55574c21e826050b 0
+maxSpanBits 38ac34058901910f 0
+countRun d8c033cbc1edf9e9 185 45 7 6 22 15 2 2 5 20 8 12 7 2 2 8 5 18 2 2 1
+survey.compare 813f68cc725358cd 92 14 14 18 5 6 2 1
+half d4e25523e12856ab 121 18
+survey.merge 8b1dc7d90d8cb8a3 101 12 20 20 14 1
+scanTallies 8e47c881dc742f09 161 1 34 9 12 9 6 17 13 2 2 2 6 38 15 30 31 1
 file "github.com/shoal/shoal/algo/types.go" "types.go"
 smaller b8364a271e25ed46 27 1 22
 larger b209d0537ecfe1c1 30 1 22

@@ -120,7 +120,7 @@ func TestSortOfLongSpans(t *testing.T) {
 	onDevices(t, func(r rig) {
 		for _, ballots := range []bool{false, true} {
 			knobs.SortSpans, knobs.SortBallots = 1, func(string) bool { return ballots }
-			n := r.dev.Info().Units*tile + 77
+			n := 2*r.dev.Info().Units*tile + 77
 			checkPairs(r, noise[uint16](n), noise[uint8](n))
 			checkPairs(r, noise[uint16](500), noise[uint8](500))
 			checkPairs(r, noise[uint8](n), noise[uint64](n))

@@ -55,8 +55,8 @@ func (r *ranking) claim(l shoal.Lane, digit uint32, ballots bool) uint32 {
 }
 
 // order turns the digits of a lane's elements into their places in the ordered
-// tile. next is where in dst the lane's own digit goes on, and order advances it.
-func (r *ranking) order(l shoal.Lane, own *[perLane]uint32, next *int, ballots bool) {
+// tile. start is where in dst the lane's own digit goes.
+func (r *ranking) order(l shoal.Lane, own *[perLane]uint32, start int, ballots bool) {
 	lane := l.Local.X
 	for k, digit := range own {
 		own[k] = r.claim(l, digit%digits, ballots)*digits + digit
@@ -66,13 +66,8 @@ func (r *ranking) order(l shoal.Lane, own *[perLane]uint32, next *int, ballots b
 	for subgroup := range subgroups {
 		total += uint32(r.counts[subgroup][lane])
 	}
-	at := shoal.SubgroupScan(l, total, add[uint32])
-	if l.SubgroupIndex() == shoal.SubgroupSize-1 {
-		r.totals[lane/shoal.SubgroupSize] = at
-	}
-	l.Barrier()
-	at += sumBefore(&r.totals, lane/shoal.SubgroupSize) - total
-	r.shifts[lane], *next = *next-int(at), *next+int(total)
+	at := sumOfEarlierLanes(l, &r.totals, total)
+	r.shifts[lane] = start - int(at)
 	for subgroup := range subgroups {
 		count := &r.counts[subgroup][lane]
 		*count, at = uint16(at), at+uint32(*count)
@@ -80,14 +75,6 @@ func (r *ranking) order(l shoal.Lane, own *[perLane]uint32, next *int, ballots b
 	l.Barrier()
 	for k, claimed := range own {
 		own[k] = uint32(r.counts[lane/shoal.SubgroupSize][claimed%digits]) + claimed/digits
-	}
-}
-
-// finish waits until the ordered tile is filled, and makes ready for the next.
-func (r *ranking) finish(l shoal.Lane) {
-	l.Barrier()
-	for subgroup := range subgroups {
-		r.counts[subgroup][l.Local.X] = 0
 	}
 }
 
@@ -131,31 +118,29 @@ type orderedTile[T, V any] struct {
 }
 
 // fill reads a tile of src into t.
-func fill[T, V any, K Real](l shoal.Lane, t *orderedTile[T, V], src table[T, V], first int, next *int, r *ranking, key func(T) K, p pass, ballots bool) {
+func fill[T, V any, K Real](l shoal.Lane, t *orderedTile[T, V], src table[T, V], first, start int, r *ranking, key func(T) K, p pass, ballots bool) {
 	own, places := readTile(l, src.elements, first, key, p)
-	r.order(l, &places, next, ballots)
+	r.order(l, &places, start, ballots)
 	for k, place := range places {
 		t.elements[place%sortTileSize] = own[k]
 		if i := first + ownPlace(l.Local.X, k); i < len(src.values) {
 			t.values[place%sortTileSize] = src.values[i]
 		}
 	}
-	r.finish(l)
+	l.Barrier()
 }
 
 func (t *orderedTile[T, V]) at(place int) (T, V) { return t.elements[place], t.values[place] }
 
 //shoal:kernel group=lanes
-func moveThroughShared[T, V any, K Real](l shoal.Lane, dst []T, dstValues []V, src []T, srcValues []V, starts []int, found []survey,
-	key func(T) K, p pass, span int, ballots bool, r *shoal.Shared[ranking], tile *shoal.Shared[orderedTile[T, V]]) {
+func moveThroughShared[T, V any, K Real](l shoal.Lane, dst []T, dstValues []V, src []T, srcValues []V, starts []int, offsets []uint16, found []survey,
+	key func(T) K, p pass, spanBits uint8, ballots bool, r *shoal.Shared[ranking], tile *shoal.Shared[orderedTile[T, V]]) {
 	if !found[0].needs(p) {
 		return
 	}
-	next := starts[startOf(l, l.Local.X)]
-	eachTile(l, span, len(src), func(first int) {
-		fill(l, &tile.V, table[T, V]{src, srcValues}, first, &next, &r.V, key, p, ballots)
-		writeTile(l, table[T, V]{dst, dstValues}, first, &r.V, key, p, tile.V.at)
-	})
+	first := l.Group.X * sortTileSize
+	fill(l, &tile.V, table[T, V]{src, srcValues}, first, destination(l, starts, offsets, spanBits), &r.V, key, p, ballots)
+	writeTile(l, table[T, V]{dst, dstValues}, first, &r.V, key, p, tile.V.at)
 }
 
 // origin returns where to keep the place that an element of the ordered tile has
@@ -168,32 +153,26 @@ func (r *ranking) origin(place uint32) (word *uint32, shift uint32) {
 // moveByOrigin is for elements too large to share. It reads each again from its origin.
 //
 //shoal:kernel group=lanes
-func moveByOrigin[T, V any, K Real](l shoal.Lane, dst []T, dstValues []V, src []T, srcValues []V, starts []int, found []survey,
-	key func(T) K, p pass, span int, ballots bool, r *shoal.Shared[ranking]) {
+func moveByOrigin[T, V any, K Real](l shoal.Lane, dst []T, dstValues []V, src []T, srcValues []V, starts []int, offsets []uint16, found []survey,
+	key func(T) K, p pass, spanBits uint8, ballots bool, r *shoal.Shared[ranking]) {
 	if !found[0].needs(p) {
 		return
 	}
-	next := starts[startOf(l, l.Local.X)]
-	eachTile(l, span, len(src), func(first int) {
-		_, places := readTile(l, src, first, key, p)
-		r.V.order(l, &places, &next, ballots)
-		for k, place := range places {
-			word, shift := r.V.origin(place)
-			atomic.OrUint32(word, uint32(ownPlace(l.Local.X, k))<<shift)
+	first := l.Group.X * sortTileSize
+	_, places := readTile(l, src, first, key, p)
+	r.V.order(l, &places, destination(l, starts, offsets, spanBits), ballots)
+	for k, place := range places {
+		word, shift := r.V.origin(place)
+		atomic.OrUint32(word, uint32(ownPlace(l.Local.X, k))<<shift)
+	}
+	l.Barrier()
+	writeTile(l, table[T, V]{dst, dstValues}, first, &r.V, key, p, func(place int) (element T, value V) {
+		word, shift := r.V.origin(uint32(place))
+		i := min(first+int(uint16(*word>>shift)), len(src)-1) // which spares a check
+		if len(srcValues) > 0 {
+			value = srcValues[i]
 		}
-		r.V.finish(l)
-		writeTile(l, table[T, V]{dst, dstValues}, first, &r.V, key, p, func(place int) (element T, value V) {
-			word, shift := r.V.origin(uint32(place))
-			i := min(first+int(uint16(*word>>shift)), len(src)-1) // which spares a check
-			if len(srcValues) > 0 {
-				value = srcValues[i]
-			}
-			return src[i], value
-		})
-		// A lane has read only its own column.
-		for subgroup := range subgroups {
-			r.V.marks[subgroup][l.Local.X] = 0
-		}
+		return src[i], value
 	})
 }
 
@@ -203,7 +182,10 @@ func moveByOrigin[T, V any, K Real](l shoal.Lane, dst []T, dstValues []V, src []
 func sortInShared[T, V any, K Real](l shoal.Lane, x []T, values []V, key func(T) K, passes pass, ballots bool,
 	r *shoal.Shared[ranking], tile *shoal.Shared[orderedTile[T, V]]) {
 	for p := range passes {
-		fill(l, &tile.V, table[T, V]{x, values}, 0, new(int), &r.V, key, p, ballots)
+		fill(l, &tile.V, table[T, V]{x, values}, 0, 0, &r.V, key, p, ballots)
+		for subgroup := range subgroups {
+			r.V.counts[subgroup][l.Local.X] = 0
+		}
 		for k := range perLane {
 			// A lane stores the places that it reads in the next pass.
 			if place := ownPlace(l.Local.X, k); place < len(x) {

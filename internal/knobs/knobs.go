@@ -3,9 +3,13 @@
 package knobs
 
 var (
-	// SortSpans is how many spans a sort makes for each multiprocessor of a GPU. More
-	// share the work out more evenly, and have more counts to scan.
-	SortSpans = 24
+	// GroupsWait reports whether a back end's groups may wait for those that have
+	// started. Only CUDA promises that these go on.
+	GroupsWait = func(backend string) bool { return backend == "cuda" }
+
+	// SortSpans is how many groups a sort wants for each multiprocessor of a GPU, before
+	// it gives any of them several tiles to count.
+	SortSpans = 8
 
 	// SortBallots reports whether a sort on a back end ranks by ballots, and not by
 	// marks in shared memory. Only cuda has an instruction for them.
