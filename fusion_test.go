@@ -2,6 +2,7 @@ package shoal_test
 
 import (
 	"fmt"
+	"runtime"
 	"slices"
 	"testing"
 	"unsafe"
@@ -134,6 +135,7 @@ var fusions = map[string]struct {
 }
 
 func TestFusionEqualsSeparateLaunches(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2)) // with many cores, a small reduction is rightly not fused
 	plain := open(t, shoal.Use("go"))
 	// Each run takes the next variant.
 	var variant, variants int

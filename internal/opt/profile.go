@@ -20,6 +20,7 @@ type Profile struct {
 	Aligned    bool // the rows of contiguous accesses are aligned alike
 	Residue    int  // the first x at which the main contiguous access is aligned
 	Transposed bool // an access is contiguous along y instead
+	Skewed     bool // and no tile's column of it starts a vector
 	Overlaps   bool // neighbouring cells read some of the same elements, as in a stencil
 	Shared     Axes // cells along these axes all make some of the same loads, many times
 
@@ -88,7 +89,9 @@ func profile(f *ir.Func, p *Program, known Knowledge) *Profile {
 		}
 		x := along(0)
 		if x.scale <= 0 || x.scale*size > ir.MaxVectorBytes {
-			pr.Transposed = pr.Transposed || v.of(in.Args...).Has(0) && along(1).scale == 1
+			if v.of(in.Args...).Has(0) && along(1).scale == 1 {
+				pr.Transposed, pr.Skewed = true, pr.Skewed || ((index.constant+in.Int)*size+m.Skew)%ir.MaxVectorBytes != 0
+			}
 			return
 		}
 		n := ir.MaxVectorBytes / size / min(lowestBit(x.scale), ir.MaxVectorBytes/size)

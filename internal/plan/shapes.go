@@ -64,12 +64,12 @@ func shapesFor(p *opt.Profile, target Target, known opt.Knowledge, grid [3]int64
 		l.add(1, 1, 8, 32)
 		l.add(1, 1, 32, 1024)
 	case p.Transposed:
-		if p.Aligned {
+		if p.Aligned && !p.Skewed {
 			l.add(4, 4, 4, 128)
 			l.add(4, 4, 8, 256)
 		}
-		l.add(1, 8, 32, 256)
 		l.add(1, 4, 32, 256)
+		l.add(1, 8, 32, 256)
 		l.add(1, 16, 64, 256)
 		l.add(4, 4, 16, 256)
 		l.add(1, 1, 8, 256)
@@ -99,10 +99,10 @@ func shapesFor(p *opt.Profile, target Target, known opt.Knowledge, grid [3]int64
 			l.shapes = slices.Insert(l.shapes, 0, s)
 		}
 	} else if p.Branchy {
-		l.twins(1, func(s *opt.Shape) { s.Flat = true })
+		l.twins(func(s *opt.Shape) { s.Flat = true })
 	}
-	if p.Ragged {
-		l.twins(0, func(s *opt.Shape) { s.Peel = true })
+	if p.Ragged { // which loses much on short rows that start anywhere, so it is not the first guess
+		l.twins(func(s *opt.Shape) { s.Peel = true })
 	}
 
 	fills := func(s opt.Shape) bool {
@@ -247,12 +247,12 @@ func (l *shapeList) scratch() {
 	}
 }
 
-// twins puts a changed copy before (0) or after (1) each of the first shapes.
-func (l *shapeList) twins(side int, change func(*opt.Shape)) {
+// twins puts a changed copy after each of the first shapes.
+func (l *shapeList) twins(change func(*opt.Shape)) {
 	for i := min(len(l.shapes), 3) - 1; i >= 0; i-- {
 		if s := l.shapes[i]; s.Chunk == 0 && s.Persistent == 0 {
 			change(&s)
-			l.shapes = slices.Insert(l.shapes, i+side, s)
+			l.shapes = slices.Insert(l.shapes, i+1, s)
 		}
 	}
 }
