@@ -24,7 +24,7 @@ func orderAtomics(f *ir.Func) *ir.Func {
 	}
 	used := usedValues(f)
 	o := &orderer{used: used, telling: tellingAtomics(f, used), pasts: map[entrance]*past{},
-		released: map[touch]bool{}, acquired: map[touch]bool{}}
+		releases: map[*ir.Instr]bool{}, released: map[touch]bool{}, acquired: map[touch]bool{}}
 	if len(o.telling) == 0 {
 		return f
 	}
@@ -43,7 +43,7 @@ func orderAtomics(f *ir.Func) *ir.Func {
 		}
 	}
 	for in := range o.telling {
-		if handsOver && ir.AtomicOp(in.Int) != ir.AtomicLoad {
+		if handsOver && o.releases[in] {
 			in.Hints |= ir.Releases
 		}
 		if handsOver && used[in.Result().ID] {
@@ -63,8 +63,9 @@ type orderer struct {
 	pasts   map[entrance]*past
 	changed bool
 
-	released     map[touch]bool // what may come before a telling update
-	acquired     map[touch]bool // what may come after a result that is used
+	releases     map[*ir.Instr]bool // the telling updates that may follow an access
+	released     map[touch]bool     // what may come before them
+	acquired     map[touch]bool     // what may come after a result that is used
 	acrossGroups bool
 }
 
@@ -185,6 +186,7 @@ func (o *orderer) access(in *ir.Instr, p *past) {
 		}
 		if t.kind == updates {
 			maps.Copy(o.released, p.touches)
+			o.releases[in] = o.releases[in] || len(p.touches) > 0
 		}
 		p.spots[t.mem.Space] = p.spots[t.mem.Space].join(here)
 		p.learnt = p.learnt || o.used[in.Result().ID]

@@ -1,6 +1,8 @@
 package ptx
 
 import (
+	"cmp"
+
 	"github.com/shoal/shoal/internal/emit"
 	"github.com/shoal/shoal/internal/ir"
 )
@@ -29,7 +31,39 @@ type update struct {
 	space, address string
 	old            string
 	operands       []string
-	observed       bool // old is used
+	observed       bool   // old is used
+	order          string // the qualifiers that make it acquire, if it does
+}
+
+// fenceBefore prints the fence that an atomic needs ahead of it, unless that is done.
+func (e *emitter) fenceBefore(atomic *ir.Instr) {
+	if atomic != e.awaited {
+		e.fence(emit.FenceBefore(atomic), atomic.Hints&ir.Sequenced != 0)
+	}
+}
+
+// awaitedIn returns a loop's only access, if that is an atomic load of the same element
+// in every turn. Such loads keep their order, so one fence before the loop does for all.
+func awaitedIn(loop *ir.Instr) (load *ir.Instr) {
+	inside := map[*ir.Value]bool{}
+	for in := range loop.All() {
+		for _, v := range in.Results {
+			inside[v] = true
+		}
+		for _, r := range in.Regions {
+			for _, v := range r.Params {
+				inside[v] = true
+			}
+		}
+		switch {
+		case !in.Op.IsAccess() && !in.Op.IsCollective():
+		case load == nil && in.Op == ir.OpAtomic && ir.AtomicOp(in.Int) == ir.AtomicLoad && !inside[in.Args[1]]:
+			load = in
+		default:
+			return nil
+		}
+	}
+	return load
 }
 
 func (e *emitter) atomic(in *ir.Instr) {
@@ -44,7 +78,15 @@ func (e *emitter) atomic(in *ir.Instr) {
 		e.move(u.t, u.old, immediate(u.t, 0))
 		e.branchIf("!"+e.name(in.Args[2]), done)
 	}
-	e.fence(emit.FenceBefore(in), in.Hints&ir.Sequenced != 0)
+	e.fenceBefore(in)
+	// An instruction that acquires need not wait for earlier stores, as a fence does.
+	after := emit.FenceAfter(in)
+	if after != emit.NoFence && e.sm >= smFence {
+		after, u.order = emit.NoFence, ".acquire.gpu"
+		if m.Space == ir.SpaceShared {
+			u.order = ".acquire.cta"
+		}
+	}
 	switch extreme := u.op == ir.AtomicMin || u.op == ir.AtomicMax; {
 	case m.Space == ir.SpacePrivate:
 		e.updatePrivate(u)
@@ -57,13 +99,13 @@ func (e *emitter) atomic(in *ir.Instr) {
 	default:
 		e.updateNatively(u)
 	}
-	e.fence(emit.FenceAfter(in), false)
+	e.fence(after, false)
 	e.place(done)
 }
 
 func (e *emitter) peek(u update) {
 	if e.sm >= smFence {
-		e.op("ld.relaxed.gpu"+u.space+stored(u.t), u.old, u.address)
+		e.op("ld"+cmp.Or(u.order, ".relaxed.gpu")+u.space+stored(u.t), u.old, u.address)
 	} else {
 		e.op("ld.volatile"+u.space+stored(u.t), u.old, u.address)
 	}
@@ -83,8 +125,8 @@ func (e *emitter) updateNatively(u update) {
 		}
 	}
 	opcode, operands := u.space+"."+name+suffix, append([]string{u.old, u.address}, u.operands...)
-	if u.observed || u.op.Arithmetic() == ir.OpInvalid {
-		e.op("atom"+opcode, operands...)
+	if u.observed || u.order != "" || u.op.Arithmetic() == ir.OpInvalid {
+		e.op("atom"+u.order+opcode, operands...)
 	} else {
 		e.op("red"+opcode, operands[1:]...)
 	}
@@ -111,7 +153,7 @@ func (e *emitter) updateByLoop(u update) {
 	expected := e.copyOf(u.t, u.old)
 	wanted := e.arithmetic(u.op.Arithmetic(), u.t, expected, u.operands[0])
 	e.branchIf(e.compare("eq", bits, wanted, expected), done)
-	e.op("atom"+u.space+".cas"+untyped(u.t), u.old, u.address, expected, wanted)
+	e.op("atom"+u.order+u.space+".cas"+untyped(u.t), u.old, u.address, expected, wanted)
 	e.branchIf(e.compare("ne", bits, u.old, expected), again)
 	e.place(done)
 }

@@ -72,6 +72,10 @@ type loop struct {
 func (e *emitter) repeat(in *ir.Instr) {
 	l, outer := &loop{head: e.newLabel()}, e.newLabel()
 	e.loops[in] = l
+	if load := awaitedIn(in); load != nil {
+		e.fenceBefore(load)
+		e.awaited = load
+	}
 	for _, v := range in.Args {
 		l.next = append(l.next, e.copyOf(v.Type, e.name(v)))
 	}

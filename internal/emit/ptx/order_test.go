@@ -12,10 +12,10 @@ import (
 	"github.com/shoal/shoal/internal/plan"
 )
 
-var orderingOps = regexp.MustCompile(`\t(?:fence\.(\S+);|(atom|red)\.|(ld)\.relaxed)`)
+var orderingOps = regexp.MustCompile(`\t(?:fence\.(\S+);|((?:atom|ld)\.acquire\.\w+)|(atom|red)\.|(ld)\.relaxed)`)
 
-// orderingOf lists the fences and atomics of a kernel's first variant.
-func orderingOf(t *testing.T, pkgs *gen.Packages, kernel, grid string) string {
+// entryOf returns the PTX of a kernel's first variant.
+func entryOf(t *testing.T, pkgs *gen.Packages, kernel, grid string) string {
 	l, err := inspect.New(pkgs, inspect.Request{Kernel: kernel, Grid: grid})
 	if err != nil {
 		t.Fatal(err)
@@ -29,8 +29,13 @@ func orderingOf(t *testing.T, pkgs *gen.Packages, kernel, grid string) string {
 		t.Fatal(err)
 	}
 	_, entry, _ := strings.Cut(ptx.Emit(v.Func, v.GroupSize, 90), ".entry")
+	return entry
+}
+
+// orderingOf lists its fences and atomics.
+func orderingOf(t *testing.T, pkgs *gen.Packages, kernel, grid string) string {
 	var ops []string
-	for _, m := range orderingOps.FindAllStringSubmatch(entry, -1) {
+	for _, m := range orderingOps.FindAllStringSubmatch(entryOf(t, pkgs, kernel, grid), -1) {
 		ops = append(ops, strings.Join(m[1:], ""))
 	}
 	return strings.Join(ops, " ")
@@ -49,10 +54,25 @@ func TestFencesAreOnlyWhereAProgramCanTell(t *testing.T) {
 		}
 		// Tiles neither add a fence nor lose one.
 		tiled := orderingOf(t, pkgs, m.Name(), "16777216")
-		for _, fence := range []string{"sc.cta", "sc.gpu", "acq_rel.cta", "acq_rel.gpu"} {
+		for _, fence := range []string{"sc.cta", "sc.gpu", "acq_rel.cta", "acq_rel.gpu", "acquire"} {
 			if strings.Contains(tiled, fence) != strings.Contains(want, fence) {
 				t.Errorf("a large launch of %s has %q, and a small one %q", m.Name(), tiled, want)
 			}
+		}
+	}
+}
+
+func TestAWaitIsFencedOnce(t *testing.T) {
+	t.Parallel()
+	pkgs, err := gen.Load(gen.Options{}, "./testdata/ordering")
+	if err != nil {
+		t.Fatal(err)
+	}
+	// A label after the fence is the top of the loop.
+	once := regexp.MustCompile(`(?s)fence\.sc.*\n\$L\d+:.*\tld\.relaxed`)
+	for kernel, want := range map[string]bool{"waitForOne": true, "waitForAny": false} {
+		if text := entryOf(t, pkgs, kernel, "128"); once.MatchString(text) != want {
+			t.Errorf("%s has a fence before its loop: %v, want %v\n%s", kernel, !want, want, text)
 		}
 	}
 }

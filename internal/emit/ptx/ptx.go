@@ -101,6 +101,7 @@ type emitter struct {
 
 	exits, turns map[*ir.Instr]string
 	loops        map[*ir.Instr]*loop
+	awaited      *ir.Instr // the atomic whose fence is before the present loop
 	failures     []failure
 	looks        bool // at the stop word
 

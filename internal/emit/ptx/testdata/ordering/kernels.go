@@ -156,7 +156,7 @@ func throughBarrier(l shoal.Lane, flags []int32) (seen int32) {
 	return seen
 }
 
-// ptx: acq_rel.gpu atom acq_rel.gpu
+// ptx: acq_rel.gpu atom.acquire.gpu
 //
 //shoal:kernel
 func lastSums(t shoal.Thread, done *int32, parts, total []int32) {
@@ -166,7 +166,7 @@ func lastSums(t shoal.Thread, done *int32, parts, total []int32) {
 	}
 }
 
-// ptx: red acq_rel.gpu atom acq_rel.gpu
+// ptx: red acq_rel.gpu atom.acquire.gpu
 //
 //shoal:kernel
 func lastReadsTally(t shoal.Thread, done, sum, total *int32) {
@@ -178,12 +178,30 @@ func lastReadsTally(t shoal.Thread, done, sum, total *int32) {
 
 // Nothing is read, but the two stores must come from one thread.
 //
-// ptx: acq_rel.gpu atom acq_rel.gpu acq_rel.gpu atom
+// ptx: atom.acquire.gpu acq_rel.gpu atom
 //
 //shoal:kernel
 func lockedStores(t shoal.Thread, lock *int32, pair []int) {
 	if atomic.CompareAndSwapInt32(lock, 0, 1) {
 		pair[0], pair[1] = t.X, -t.X
 		atomic.StoreInt32(lock, 0)
+	}
+}
+
+// ptx: atom sc.gpu ld
+//
+//shoal:kernel
+func waitForOne(t shoal.Thread, flags []int32) {
+	atomic.StoreInt32(&flags[t.X], 1)
+	for atomic.LoadInt32(&flags[t.X/2]) == 0 {
+	}
+}
+
+// ptx: atom sc.gpu ld
+//
+//shoal:kernel
+func waitForAny(t shoal.Thread, flags []int32) {
+	atomic.StoreInt32(&flags[t.X], 1)
+	for i := 0; atomic.LoadInt32(&flags[i&127]) == 0; i += 3 {
 	}
 }
