@@ -8,7 +8,7 @@ type set struct {
 	benchmarks []benchmark
 }
 
-var sets = []set{suite, maths, fields}
+var sets = []set{suite, maths, fields, common}
 
 // A benchmark is a kernel that has the same name in Go and in CUDA C.
 type benchmark struct {

@@ -43,7 +43,7 @@ func runCPU(o options, out, log io.Writer) (err error) {
 		return err
 	}
 	fmt.Fprintf(out, "%s. Times are in milliseconds, the median of at least %d launches, with Shoal's speed-up over each peer.\n", r.dev.Info().Name, runs)
-	for _, s := range []set{suite, fields, assorted} {
+	for _, s := range []set{suite, fields, common, assorted} {
 		err = errors.Join(err, r.tabulate(s, peers, out))
 	}
 	return err

@@ -525,6 +525,438 @@ func (args *shoalArgs_tiledProduct) Run(work *shoalimpl.Work) {
 	})
 }
 
+// convLayerCall binds the kernel convLayer to its arguments, ready to launch.
+func convLayerCall[S, I, W shoal.Mem[float32]](sum S, in I, weights W, channels int) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_convLayer](shoalDecl_convLayer)
+	shoalimpl.SetMem(c, &c.Args.sum, sum)
+	shoalimpl.SetMem(c, &c.Args.in, in)
+	shoalimpl.SetMem(c, &c.Args.weights, weights)
+	c.Args.channels = channels
+	return c.Call()
+}
+
+var shoalDecl_convLayer = shoalFile.Decl("convLayer", "convLayer", "37 1 2")
+
+type shoalArgs_convLayer struct {
+	sum      []float32
+	in       []float32
+	weights  []float32
+	channels int
+}
+
+func (args *shoalArgs_convLayer) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.sum[work.Cell(x2)] = convLayer(work.Thread(x2), args.in, args.weights, args.channels)
+	}
+}
+
+// batchedProductCall binds the kernel batchedProduct to its arguments, ready to launch.
+func batchedProductCall[S, A, B shoal.Mem[float32]](sum S, a A, b B, n int) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_batchedProduct](shoalDecl_batchedProduct)
+	shoalimpl.SetMem(c, &c.Args.sum, sum)
+	shoalimpl.SetMem(c, &c.Args.a, a)
+	shoalimpl.SetMem(c, &c.Args.b, b)
+	c.Args.n = n
+	return c.Call()
+}
+
+var shoalDecl_batchedProduct = shoalFile.Decl("batchedProduct", "batchedProduct", "38 1 2")
+
+type shoalArgs_batchedProduct struct {
+	sum []float32
+	a   []float32
+	b   []float32
+	n   int
+}
+
+func (args *shoalArgs_batchedProduct) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.sum[work.Cell(x2)] = batchedProduct(work.Thread(x2), args.a, args.b, args.n)
+	}
+}
+
+// denseLayerCall binds the kernel denseLayer to its arguments, ready to launch.
+func denseLayerCall[O, I, W, B shoal.Mem[float32]](out O, in I, weights W, bias B, inputs int) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_denseLayer](shoalDecl_denseLayer)
+	shoalimpl.SetMem(c, &c.Args.out, out)
+	shoalimpl.SetMem(c, &c.Args.in, in)
+	shoalimpl.SetMem(c, &c.Args.weights, weights)
+	shoalimpl.SetMem(c, &c.Args.bias, bias)
+	c.Args.inputs = inputs
+	return c.Call()
+}
+
+var shoalDecl_denseLayer = shoalFile.Decl("denseLayer", "denseLayer", "39 1 2")
+
+type shoalArgs_denseLayer struct {
+	out     []float32
+	in      []float32
+	weights []float32
+	bias    []float32
+	inputs  int
+}
+
+func (args *shoalArgs_denseLayer) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = denseLayer(work.Thread(x2), args.in, args.weights, args.bias, args.inputs)
+	}
+}
+
+// quantizedProductCall binds the kernel quantizedProduct to its arguments, ready to launch.
+func quantizedProductCall[S shoal.Mem[int32], A, B shoal.Mem[int8]](sum S, a A, b B, n int) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_quantizedProduct](shoalDecl_quantizedProduct)
+	shoalimpl.SetMem(c, &c.Args.sum, sum)
+	shoalimpl.SetMem(c, &c.Args.a, a)
+	shoalimpl.SetMem(c, &c.Args.b, b)
+	c.Args.n = n
+	return c.Call()
+}
+
+var shoalDecl_quantizedProduct = shoalFile.Decl("quantizedProduct", "quantizedProduct", "40 1 2")
+
+type shoalArgs_quantizedProduct struct {
+	sum []int32
+	a   []int8
+	b   []int8
+	n   int
+}
+
+func (args *shoalArgs_quantizedProduct) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.sum[work.Cell(x2)] = quantizedProduct(work.Thread(x2), args.a, args.b, args.n)
+	}
+}
+
+// covarianceCall binds the kernel covariance to its arguments, ready to launch.
+func covarianceCall[S, D shoal.Mem[float32]](sum S, data D, rows int) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_covariance](shoalDecl_covariance)
+	shoalimpl.SetMem(c, &c.Args.sum, sum)
+	shoalimpl.SetMem(c, &c.Args.data, data)
+	c.Args.rows = rows
+	return c.Call()
+}
+
+var shoalDecl_covariance = shoalFile.Decl("covariance", "covariance", "41 1 2")
+
+type shoalArgs_covariance struct {
+	sum  []float32
+	data []float32
+	rows int
+}
+
+func (args *shoalArgs_covariance) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.sum[work.Cell(x2)] = covariance(work.Thread(x2), args.data, args.rows)
+	}
+}
+
+// logSumExpCall binds the kernel logSumExp to its arguments, ready to launch.
+func logSumExpCall[O, L shoal.Mem[float32]](out O, logits L, classes int) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_logSumExp](shoalDecl_logSumExp)
+	shoalimpl.SetMem(c, &c.Args.out, out)
+	shoalimpl.SetMem(c, &c.Args.logits, logits)
+	c.Args.classes = classes
+	return c.Call()
+}
+
+var shoalDecl_logSumExp = shoalFile.Decl("logSumExp", "logSumExp", "42 1 2")
+
+type shoalArgs_logSumExp struct {
+	out     []float32
+	logits  []float32
+	classes int
+}
+
+func (args *shoalArgs_logSumExp) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = logSumExp(work.Thread(x2), args.logits, args.classes)
+	}
+}
+
+// columnMeansCall binds the kernel columnMeans to its arguments, ready to launch.
+func columnMeansCall[S, T2 shoal.Mem[float32]](sum S, table T2, rows int) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_columnMeans](shoalDecl_columnMeans)
+	shoalimpl.SetMem(c, &c.Args.sum, sum)
+	shoalimpl.SetMem(c, &c.Args.table, table)
+	c.Args.rows = rows
+	return c.Call()
+}
+
+var shoalDecl_columnMeans = shoalFile.Decl("columnMeans", "columnMeans", "43 1 2")
+
+type shoalArgs_columnMeans struct {
+	sum   []float32
+	table []float32
+	rows  int
+}
+
+func (args *shoalArgs_columnMeans) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.sum[work.Cell(x2)] = columnMeans(work.Thread(x2), args.table, args.rows)
+	}
+}
+
+// maxPoolCall binds the kernel maxPool to its arguments, ready to launch.
+func maxPoolCall[O, I shoal.Mem[float32]](out O, in I, width int, height int) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_maxPool](shoalDecl_maxPool)
+	shoalimpl.SetMem(c, &c.Args.out, out)
+	shoalimpl.SetMem(c, &c.Args.in, in)
+	c.Args.width = width
+	c.Args.height = height
+	return c.Call()
+}
+
+var shoalDecl_maxPool = shoalFile.Decl("maxPool", "maxPool", "44 1 2")
+
+type shoalArgs_maxPool struct {
+	out    []float32
+	in     []float32
+	width  int
+	height int
+}
+
+func (args *shoalArgs_maxPool) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = maxPool(work.Thread(x2), args.in, args.width, args.height)
+	}
+}
+
+// sobelCall binds the kernel sobel to its arguments, ready to launch.
+func sobelCall[O, I shoal.Mem[uint8]](out O, image I) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_sobel](shoalDecl_sobel)
+	shoalimpl.SetMem(c, &c.Args.out, out)
+	shoalimpl.SetMem(c, &c.Args.image, image)
+	return c.Call()
+}
+
+var shoalDecl_sobel = shoalFile.Decl("sobel", "sobel", "45 1 2")
+
+type shoalArgs_sobel struct {
+	out   []uint8
+	image []uint8
+}
+
+func (args *shoalArgs_sobel) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = sobel(work.Thread(x2), args.image)
+	}
+}
+
+// firCall binds the kernel fir to its arguments, ready to launch.
+func firCall[S, S2, T2 shoal.Mem[float32]](sum S, signal S2, taps T2) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_fir](shoalDecl_fir)
+	shoalimpl.SetMem(c, &c.Args.sum, sum)
+	shoalimpl.SetMem(c, &c.Args.signal, signal)
+	shoalimpl.SetMem(c, &c.Args.taps, taps)
+	return c.Call()
+}
+
+var shoalDecl_fir = shoalFile.Decl("fir", "fir", "46 1 2")
+
+type shoalArgs_fir struct {
+	sum    []float32
+	signal []float32
+	taps   []float32
+}
+
+func (args *shoalArgs_fir) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.sum[work.Cell(x2)] = fir(work.Thread(x2), args.signal, args.taps)
+	}
+}
+
+// matchTemplateCall binds the kernel matchTemplate to its arguments, ready to launch.
+func matchTemplateCall[D shoal.Mem[int32], I, T2 shoal.Mem[uint8]](difference D, image I, template T2, width int, side int) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_matchTemplate](shoalDecl_matchTemplate)
+	shoalimpl.SetMem(c, &c.Args.difference, difference)
+	shoalimpl.SetMem(c, &c.Args.image, image)
+	shoalimpl.SetMem(c, &c.Args.template, template)
+	c.Args.width = width
+	c.Args.side = side
+	return c.Call()
+}
+
+var shoalDecl_matchTemplate = shoalFile.Decl("matchTemplate", "matchTemplate", "47 1 2")
+
+type shoalArgs_matchTemplate struct {
+	difference []int32
+	image      []uint8
+	template   []uint8
+	width      int
+	side       int
+}
+
+func (args *shoalArgs_matchTemplate) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.difference[work.Cell(x2)] = matchTemplate(work.Thread(x2), args.image, args.template, args.width, args.side)
+	}
+}
+
+// resizeCall binds the kernel resize to its arguments, ready to launch.
+func resizeCall[O, I shoal.Mem[color.RGBA]](out O, image I, width int, height int, scale float32) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_resize](shoalDecl_resize)
+	shoalimpl.SetMem(c, &c.Args.out, out)
+	shoalimpl.SetMem(c, &c.Args.image, image)
+	c.Args.width = width
+	c.Args.height = height
+	c.Args.scale = scale
+	return c.Call()
+}
+
+var shoalDecl_resize = shoalFile.Decl("resize", "resize", "48 1 2")
+
+type shoalArgs_resize struct {
+	out    []color.RGBA
+	image  []color.RGBA
+	width  int
+	height int
+	scale  float32
+}
+
+func (args *shoalArgs_resize) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = resize(work.Thread(x2), args.image, args.width, args.height, args.scale)
+	}
+}
+
+// bilateralCall binds the kernel bilateral to its arguments, ready to launch.
+func bilateralCall[O, I shoal.Mem[float32]](out O, image I, radius int) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_bilateral](shoalDecl_bilateral)
+	shoalimpl.SetMem(c, &c.Args.out, out)
+	shoalimpl.SetMem(c, &c.Args.image, image)
+	c.Args.radius = radius
+	return c.Call()
+}
+
+var shoalDecl_bilateral = shoalFile.Decl("bilateral", "bilateral", "49 1 2")
+
+type shoalArgs_bilateral struct {
+	out    []float32
+	image  []float32
+	radius int
+}
+
+func (args *shoalArgs_bilateral) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = bilateral(work.Thread(x2), args.image, args.radius)
+	}
+}
+
+// torusCall binds the kernel torus to its arguments, ready to launch.
+func torusCall[O, A shoal.Mem[bool]](out O, alive A) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_torus](shoalDecl_torus)
+	shoalimpl.SetMem(c, &c.Args.out, out)
+	shoalimpl.SetMem(c, &c.Args.alive, alive)
+	return c.Call()
+}
+
+var shoalDecl_torus = shoalFile.Decl("torus", "torus", "50 1 2")
+
+type shoalArgs_torus struct {
+	out   []bool
+	alive []bool
+}
+
+func (args *shoalArgs_torus) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = torus(work.Thread(x2), args.alive)
+	}
+}
+
+// shortestPathsCall binds the kernel shortestPaths to its arguments, ready to launch.
+func shortestPathsCall[O, D shoal.Mem[int32]](out O, distances D, via int) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_shortestPaths](shoalDecl_shortestPaths)
+	shoalimpl.SetMem(c, &c.Args.out, out)
+	shoalimpl.SetMem(c, &c.Args.distances, distances)
+	c.Args.via = via
+	return c.Call()
+}
+
+var shoalDecl_shortestPaths = shoalFile.Decl("shortestPaths", "shortestPaths", "51 1 2")
+
+type shoalArgs_shortestPaths struct {
+	out       []int32
+	distances []int32
+	via       int
+}
+
+func (args *shoalArgs_shortestPaths) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = shortestPaths(work.Thread(x2), args.distances, args.via)
+	}
+}
+
+// lennardJonesCall binds the kernel lennardJones to its arguments, ready to launch.
+func lennardJonesCall[F, A shoal.Mem[vec], N shoal.Mem[int32]](force F, atoms A, neighbours N, each int) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_lennardJones](shoalDecl_lennardJones)
+	shoalimpl.SetMem(c, &c.Args.force, force)
+	shoalimpl.SetMem(c, &c.Args.atoms, atoms)
+	shoalimpl.SetMem(c, &c.Args.neighbours, neighbours)
+	c.Args.each = each
+	return c.Call()
+}
+
+var shoalDecl_lennardJones = shoalFile.Decl("lennardJones", "lennardJones", "52 1 2 10")
+
+type shoalArgs_lennardJones struct {
+	force      []vec
+	atoms      []vec
+	neighbours []int32
+	each       int
+}
+
+func (args *shoalArgs_lennardJones) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.force[work.Cell(x2)] = lennardJones(work.Thread(x2), args.atoms, args.neighbours, args.each)
+	}
+}
+
+// checksumCall binds the kernel checksum to its arguments, ready to launch.
+func checksumCall[O shoal.Mem[uint32], R shoal.Mem[byte], T2 shoal.Mem[uint32]](out O, records R, table T2, size int) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_checksum](shoalDecl_checksum)
+	shoalimpl.SetMem(c, &c.Args.out, out)
+	shoalimpl.SetMem(c, &c.Args.records, records)
+	shoalimpl.SetMem(c, &c.Args.table, table)
+	c.Args.size = size
+	return c.Call()
+}
+
+var shoalDecl_checksum = shoalFile.Decl("checksum", "checksum", "53 1 2")
+
+type shoalArgs_checksum struct {
+	out     []uint32
+	records []byte
+	table   []uint32
+	size    int
+}
+
+func (args *shoalArgs_checksum) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = checksum(work.Thread(x2), args.records, args.table, args.size)
+	}
+}
+
+// dartsCall binds the kernel darts to its arguments, ready to launch.
+func dartsCall[H shoal.Mem[int32]](hits H, throws int) shoal.Call {
+	c := shoalimpl.NewCall[shoalArgs_darts](shoalDecl_darts)
+	shoalimpl.SetMem(c, &c.Args.hits, hits)
+	c.Args.throws = throws
+	return c.Call()
+}
+
+var shoalDecl_darts = shoalFile.Decl("darts", "darts", "54 1 2")
+
+type shoalArgs_darts struct {
+	hits   []int32
+	throws int
+}
+
+func (args *shoalArgs_darts) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.hits[work.Cell(x2)] = darts(work.Thread(x2), args.throws)
+	}
+}
+
 // squareCall binds the kernel square to its arguments, ready to launch.
 func squareCall[T number, O, X shoal.Mem[T]](out O, x X) shoal.Call {
 	c := shoalimpl.NewCall[shoalArgs_square[T]](shoalDecl_square)
@@ -533,7 +965,7 @@ func squareCall[T number, O, X shoal.Mem[T]](out O, x X) shoal.Call {
 	return c.Call()
 }
 
-var shoalDecl_square = shoalFile.Decl("square", "square", "37 38 1 2")
+var shoalDecl_square = shoalFile.Decl("square", "square", "55 56 1 2")
 
 type shoalArgs_square[T number] struct {
 	_   [0]*T
@@ -556,7 +988,7 @@ func chachaCall[O shoal.Mem[[16]uint32], K, N shoal.Mem[uint32]](out O, key K, n
 	return c.Call()
 }
 
-var shoalDecl_chacha = shoalFile.Decl("chacha", "chacha", "39 1 2 40")
+var shoalDecl_chacha = shoalFile.Decl("chacha", "chacha", "57 1 2 58")
 
 type shoalArgs_chacha struct {
 	out   [][16]uint32
@@ -578,7 +1010,7 @@ func raytraceCall[O shoal.Mem[color.RGBA], S shoal.Mem[sphere]](out O, spheres S
 	return c.Call()
 }
 
-var shoalDecl_raytrace = shoalFile.Decl("raytrace", "raytrace", "41 1 2 42 10 43 12 44 45 46 11")
+var shoalDecl_raytrace = shoalFile.Decl("raytrace", "raytrace", "59 1 2 60 10 61 12 62 63 64 11")
 
 type shoalArgs_raytrace struct {
 	out     []color.RGBA
@@ -602,7 +1034,7 @@ func waveCall[O, N, B, S shoal.Mem[float64]](out O, now N, before B, speed S, n 
 	return c.Call()
 }
 
-var shoalDecl_wave = shoalFile.Decl("wave", "wave", "47 1 2 48 49 50")
+var shoalDecl_wave = shoalFile.Decl("wave", "wave", "65 1 2 66 67 68")
 
 type shoalArgs_wave struct {
 	out    []float64
@@ -628,7 +1060,7 @@ func editDistanceCall[O shoal.Mem[int32], R, P shoal.Mem[byte]](out O, reads R, 
 	return c.Call()
 }
 
-var shoalDecl_editDistance = shoalFile.Decl("editDistance", "editDistance", "51 1 2 52")
+var shoalDecl_editDistance = shoalFile.Decl("editDistance", "editDistance", "69 1 2 70")
 
 type shoalArgs_editDistance struct {
 	out     []int32
@@ -652,7 +1084,7 @@ func lookupCall[O shoal.Mem[int32], I, K shoal.Mem[int64]](out O, index I, keys 
 	return c.Call()
 }
 
-var shoalDecl_lookup = shoalFile.Decl("lookup", "lookup", "53 1 2 54")
+var shoalDecl_lookup = shoalFile.Decl("lookup", "lookup", "71 1 2 72")
 
 type shoalArgs_lookup struct {
 	out   []int32
@@ -675,7 +1107,7 @@ func tokenizeCall[C shoal.Mem[tokenCounts], T2 shoal.Mem[byte]](counts C, text T
 	return c.Call()
 }
 
-var shoalDecl_tokenize = shoalFile.Decl("tokenize", "tokenize", "55 1 2 56 57 58 59 60 61 62 63 64")
+var shoalDecl_tokenize = shoalFile.Decl("tokenize", "tokenize", "73 1 2 74 75 76 77 78 79 80 81 82")
 
 type shoalArgs_tokenize struct {
 	counts  []tokenCounts
@@ -700,7 +1132,7 @@ func forestCall[O shoal.Mem[float32], N shoal.Mem[treeNode], R shoal.Mem[int32],
 	return c.Call()
 }
 
-var shoalDecl_forest = shoalFile.Decl("forest", "forest", "65 1 2 66 67")
+var shoalDecl_forest = shoalFile.Decl("forest", "forest", "83 1 2 84 85")
 
 type shoalArgs_forest struct {
 	out      []float32
@@ -726,7 +1158,7 @@ func lorenzCall[O, S shoal.Mem[weather]](out O, start S, dt float64, steps int) 
 	return c.Call()
 }
 
-var shoalDecl_lorenz = shoalFile.Decl("lorenz", "lorenz", "68 1 2 69 70 71")
+var shoalDecl_lorenz = shoalFile.Decl("lorenz", "lorenz", "86 1 2 87 88 89")
 
 type shoalArgs_lorenz struct {
 	out   []weather
@@ -750,7 +1182,7 @@ func geofenceCall[O shoal.Mem[bool], P, B shoal.Mem[place]](out O, places P, bor
 	return c.Call()
 }
 
-var shoalDecl_geofence = shoalFile.Decl("geofence", "geofence", "72 1 2 73 74")
+var shoalDecl_geofence = shoalFile.Decl("geofence", "geofence", "90 1 2 91 92")
 
 type shoalArgs_geofence struct {
 	out    []bool
@@ -775,7 +1207,7 @@ func decodeFrameCall[O shoal.Mem[color.RGBA], L, B, R shoal.Mem[byte]](out O, lu
 	return c.Call()
 }
 
-var shoalDecl_decodeFrame = shoalFile.Decl("decodeFrame", "decodeFrame", "75 1 2 76")
+var shoalDecl_decodeFrame = shoalFile.Decl("decodeFrame", "decodeFrame", "93 1 2 94")
 
 type shoalArgs_decodeFrame struct {
 	out   []color.RGBA
@@ -800,7 +1232,7 @@ func sumExpCall[O, S shoal.Mem[float32]](out O, start S, steps int) shoal.Call {
 	return c.Call()
 }
 
-var shoalDecl_sumExp = shoalFile.Decl("sumExp", "sumExp", "77 1 2 78")
+var shoalDecl_sumExp = shoalFile.Decl("sumExp", "sumExp", "95 1 2 96")
 
 type shoalArgs_sumExp struct {
 	out   []float32
@@ -823,7 +1255,7 @@ func sumLogCall[O, S shoal.Mem[float32]](out O, start S, steps int) shoal.Call {
 	return c.Call()
 }
 
-var shoalDecl_sumLog = shoalFile.Decl("sumLog", "sumLog", "79 1 2 78")
+var shoalDecl_sumLog = shoalFile.Decl("sumLog", "sumLog", "97 1 2 96")
 
 type shoalArgs_sumLog struct {
 	out   []float32
@@ -846,7 +1278,7 @@ func sumSinCall[O, S shoal.Mem[float32]](out O, start S, steps int) shoal.Call {
 	return c.Call()
 }
 
-var shoalDecl_sumSin = shoalFile.Decl("sumSin", "sumSin", "80 1 2 78")
+var shoalDecl_sumSin = shoalFile.Decl("sumSin", "sumSin", "98 1 2 96")
 
 type shoalArgs_sumSin struct {
 	out   []float32
@@ -869,7 +1301,7 @@ func sumErfcCall[O, S shoal.Mem[float32]](out O, start S, steps int) shoal.Call 
 	return c.Call()
 }
 
-var shoalDecl_sumErfc = shoalFile.Decl("sumErfc", "sumErfc", "81 1 2 78")
+var shoalDecl_sumErfc = shoalFile.Decl("sumErfc", "sumErfc", "99 1 2 96")
 
 type shoalArgs_sumErfc struct {
 	out   []float32
@@ -894,7 +1326,7 @@ func matmulCall[O, A, B shoal.Mem[float32]](out O, a A, b B, inner int, cols int
 	return c.Call()
 }
 
-var shoalDecl_matmul = shoalFile.Decl("matmul", "matmul", "82 1 2")
+var shoalDecl_matmul = shoalFile.Decl("matmul", "matmul", "100 1 2")
 
 type shoalArgs_matmul struct {
 	out   []float32
@@ -920,7 +1352,7 @@ func minplusCall[O, A, B shoal.Mem[float32]](out O, a A, b B, n int) shoal.Call 
 	return c.Call()
 }
 
-var shoalDecl_minplus = shoalFile.Decl("minplus", "minplus", "83 1 2")
+var shoalDecl_minplus = shoalFile.Decl("minplus", "minplus", "101 1 2")
 
 type shoalArgs_minplus struct {
 	out []float32
@@ -947,7 +1379,7 @@ func convolveCall[O, I, W shoal.Mem[float32]](out O, image I, weights W, width i
 	return c.Call()
 }
 
-var shoalDecl_convolve = shoalFile.Decl("convolve", "convolve", "84 1 2")
+var shoalDecl_convolve = shoalFile.Decl("convolve", "convolve", "102 1 2")
 
 type shoalArgs_convolve struct {
 	out     []float32
@@ -975,7 +1407,7 @@ func kmeansCall[O shoal.Mem[int32], P, C shoal.Mem[float32]](out O, points P, ce
 	return c.Call()
 }
 
-var shoalDecl_kmeans = shoalFile.Decl("kmeans", "kmeans", "85 1 2")
+var shoalDecl_kmeans = shoalFile.Decl("kmeans", "kmeans", "103 1 2")
 
 type shoalArgs_kmeans struct {
 	out     []int32
@@ -1000,7 +1432,7 @@ func brightenCall[O, P shoal.Mem[uint8]](out O, pixels P, amount int) shoal.Call
 	return c.Call()
 }
 
-var shoalDecl_brighten = shoalFile.Decl("brighten", "brighten", "86 1 2")
+var shoalDecl_brighten = shoalFile.Decl("brighten", "brighten", "104 1 2")
 
 type shoalArgs_brighten struct {
 	out    []uint8
@@ -1024,7 +1456,7 @@ func matvecCall[O, A, X shoal.Mem[float32]](out O, a A, x X, n int) shoal.Call {
 	return c.Call()
 }
 
-var shoalDecl_matvec = shoalFile.Decl("matvec", "matvec", "87 1 2")
+var shoalDecl_matvec = shoalFile.Decl("matvec", "matvec", "105 1 2")
 
 type shoalArgs_matvec struct {
 	out []float32
@@ -1048,7 +1480,7 @@ func transposeCall[O, A shoal.Mem[float32]](out O, a A, n int) shoal.Call {
 	return c.Call()
 }
 
-var shoalDecl_transpose = shoalFile.Decl("transpose", "transpose", "88 1 2")
+var shoalDecl_transpose = shoalFile.Decl("transpose", "transpose", "106 1 2")
 
 type shoalArgs_transpose struct {
 	out []float32
@@ -1072,7 +1504,7 @@ func heatCall[O, U shoal.Mem[float32]](out O, u U, n int, alpha float32) shoal.C
 	return c.Call()
 }
 
-var shoalDecl_heat = shoalFile.Decl("heat", "heat", "89 1 2")
+var shoalDecl_heat = shoalFile.Decl("heat", "heat", "107 1 2")
 
 type shoalArgs_heat struct {
 	out   []float32
@@ -1097,7 +1529,7 @@ func saxpyCall[O, X, Y shoal.Mem[float32]](out O, a float32, x X, y Y) shoal.Cal
 	return c.Call()
 }
 
-var shoalDecl_saxpy = shoalFile.Decl("saxpy", "saxpy", "90 1 2")
+var shoalDecl_saxpy = shoalFile.Decl("saxpy", "saxpy", "108 1 2")
 
 type shoalArgs_saxpy struct {
 	out []float32
@@ -1124,7 +1556,7 @@ func nbodyCall[A, A2, A3 shoal.Mem[float32], B shoal.Mem[body]](ax A, ay A2, az 
 	return c.Call()
 }
 
-var shoalDecl_nbody = shoalFile.Decl("nbody", "nbody", "91 1 2 92")
+var shoalDecl_nbody = shoalFile.Decl("nbody", "nbody", "109 1 2 110")
 
 type shoalArgs_nbody struct {
 	ax        []float32
@@ -1150,7 +1582,7 @@ func mandelbrotCall[O shoal.Mem[int32]](out O, scale float32, steps int) shoal.C
 	return c.Call()
 }
 
-var shoalDecl_mandelbrot = shoalFile.Decl("mandelbrot", "mandelbrot", "93 1 2")
+var shoalDecl_mandelbrot = shoalFile.Decl("mandelbrot", "mandelbrot", "111 1 2")
 
 type shoalArgs_mandelbrot struct {
 	out   []int32
@@ -1177,7 +1609,7 @@ func blackscholesCall[C, P, S, S2, Y shoal.Mem[float32]](call C, put P, spot S, 
 	return c.Call()
 }
 
-var shoalDecl_blackscholes = shoalFile.Decl("blackscholes", "blackscholes", "94 1 2 95")
+var shoalDecl_blackscholes = shoalFile.Decl("blackscholes", "blackscholes", "112 1 2 113")
 
 type shoalArgs_blackscholes struct {
 	call       []float32
@@ -1206,7 +1638,7 @@ func spmvCall[O shoal.Mem[float32], R, C shoal.Mem[int32], V, X shoal.Mem[float3
 	return c.Call()
 }
 
-var shoalDecl_spmv = shoalFile.Decl("spmv", "spmv", "96 1 2")
+var shoalDecl_spmv = shoalFile.Decl("spmv", "spmv", "114 1 2")
 
 type shoalArgs_spmv struct {
 	out      []float32
@@ -1230,7 +1662,7 @@ func histogramCall[B shoal.Mem[uint32], D shoal.Mem[uint8]](bins B, data D) shoa
 	return c.Call()
 }
 
-var shoalDecl_histogram = shoalFile.Decl("histogram", "histogram", "97 1 2")
+var shoalDecl_histogram = shoalFile.Decl("histogram", "histogram", "115 1 2")
 
 type shoalArgs_histogram struct {
 	bins []uint32
@@ -1265,19 +1697,19 @@ func _() {
 		_ = same[is64Bit*(int(unsafe.Offsetof(v.im))-8)]
 	}
 	{
-		var v sphere
-		_ = same[is64Bit*(int(unsafe.Sizeof(v))-28)]
-		_ = same[is64Bit*(int(unsafe.Offsetof(v.centre))-0)]
-		_ = same[is64Bit*(int(unsafe.Offsetof(v.radius))-12)]
-		_ = same[is64Bit*(int(unsafe.Offsetof(v.colour))-16)]
-	}
-	{
 		var v color.RGBA
 		_ = same[is64Bit*(int(unsafe.Sizeof(v))-4)]
 		_ = same[is64Bit*(int(unsafe.Offsetof(v.R))-0)]
 		_ = same[is64Bit*(int(unsafe.Offsetof(v.G))-1)]
 		_ = same[is64Bit*(int(unsafe.Offsetof(v.B))-2)]
 		_ = same[is64Bit*(int(unsafe.Offsetof(v.A))-3)]
+	}
+	{
+		var v sphere
+		_ = same[is64Bit*(int(unsafe.Sizeof(v))-28)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.centre))-0)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.radius))-12)]
+		_ = same[is64Bit*(int(unsafe.Offsetof(v.colour))-16)]
 	}
 	{
 		var v tokenCounts
@@ -2570,6 +3002,1235 @@ func "github.com/shoal/shoal/bench.tiledProduct" (%0:{{i64 i64 i64 {i64 
 	set %6 %53 @217:2
 	%54:f32 = get %6 @217:2
 	return %54
+}
+func "convLayer" (%0:[]f32 %1:[]f32 %2:i64) (f32) {
+	%3:i64 = cell
+	%4:i64 = cell #1
+	%5:i64 = cell #2
+	%6:i64 = size
+	%7:i64 = size #1
+	%8:i64 = size #2
+	%9:{i64 i64 i64} = make %6 %7 %8
+	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
+	%11:f32 = call "github.com/shoal/shoal/bench.convLayer" %10 %0 %1 %2 @"main/common_kernels.go":14:6
+	return %11
+}
+func "github.com/shoal/shoal/bench.convLayer" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]f32 %2:[]f32 %3:i64) (f32) {
+	%4:*f32 = var @"main/common_kernels.go":14:70
+	%5:{i64 i64 i64} = extract #3 %0
+	%6:i64 = extract %5
+	%7:{i64 i64 i64} = extract #3 %0
+	%8:i64 = extract #1 %7
+	%9:i64 = zero
+	for ^0 #1 %9 %3 @16:2 (%10:i64) {
+		%11:i64 = const #3
+		%12:i64 = zero
+		for ^1 #1 %12 %11 @17:3 (%13:i64) {
+			%14:i64 = const #3
+			%15:i64 = zero
+			for ^2 #1 %15 %14 @18:4 (%16:i64) {
+				%17:i64 = extract %0
+				%18:i64 = add %17 %16
+				%19:i64 = const #1
+				%20:i64 = sub %18 %19
+				%21:i64 = extract #1 %0
+				%22:i64 = add %21 %13
+				%23:i64 = const #1
+				%24:i64 = sub %22 %23
+				%25:i64 = const #0
+				%26:bool = le %25 %20
+				%27:bool = if ^3 %26 @19:43 {
+					%28:bool = lt %20 %6
+					exit ^3 %28
+				} {
+					exit ^3 %26
+				}
+				%29:bool = if ^4 %27 @19:52 {
+					%30:i64 = const #0
+					%31:bool = le %30 %24
+					exit ^4 %31
+				} {
+					exit ^4 %27
+				}
+				%32:bool = if ^5 %29 @19:62 {
+					%33:bool = lt %24 %8
+					exit ^5 %33
+				} {
+					exit ^5 %29
+				}
+				if ^6 %32 @19:5 {
+					%34:f32 = get %4 @20:6
+					%35:i64 = mul %10 %8
+					%36:i64 = add %35 %24
+					%37:i64 = mul %36 %6
+					%38:i64 = add %37 %20
+					%39:*f32 = index %1 %38 @20:15
+					%40:f32 = get %39 @20:15
+					%41:i64 = extract #2 %0
+					%42:i64 = mul %41 %3
+					%43:i64 = add %42 %10
+					%44:i64 = const #3
+					%45:i64 = mul %43 %44
+					%46:i64 = add %45 %13
+					%47:i64 = const #3
+					%48:i64 = mul %46 %47
+					%49:i64 = add %48 %16
+					%50:*f32 = index %2 %49 @20:38
+					%51:f32 = get %50 @20:38
+					%52:f32 = muladd %40 %51 %34
+					set %4 %52 @20:10
+					exit ^6
+				} {
+					exit ^6
+				}
+				continue ^2
+			}
+			continue ^1
+		}
+		continue ^0
+	}
+	%53:f32 = get %4 @25:9
+	set %4 %53 @25:2
+	%54:f32 = get %4 @25:2
+	return %54
+}
+func "batchedProduct" (%0:[]f32 %1:[]f32 %2:i64) (f32) {
+	%3:i64 = cell
+	%4:i64 = cell #1
+	%5:i64 = cell #2
+	%6:i64 = size
+	%7:i64 = size #1
+	%8:i64 = size #2
+	%9:{i64 i64 i64} = make %6 %7 %8
+	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
+	%11:f32 = call "github.com/shoal/shoal/bench.batchedProduct" %10 %0 %1 %2 @"main/common_kernels.go":29:6
+	return %11
+}
+func "github.com/shoal/shoal/bench.batchedProduct" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]f32 %2:[]f32 %3:i64) (f32) {
+	%4:*[]f32 = var @"main/common_kernels.go":29:37
+	set %4 %1 @29:37
+	%5:*[]f32 = var @29:40
+	set %5 %2 @29:40
+	%6:*f32 = var @29:61
+	%7:i64 = extract #2 %0
+	%8:i64 = mul %7 %3
+	%9:i64 = mul %8 %3
+	%10:[]f32 = get %4 @30:9
+	%11:[]f32 = slice #1 %10 %9 @30:10
+	%12:i64 = extract #2 %0
+	%13:i64 = mul %12 %3
+	%14:i64 = mul %13 %3
+	%15:[]f32 = get %5 @30:22
+	%16:[]f32 = slice #1 %15 %14 @30:23
+	set %4 %11 @30:2
+	set %5 %16 @30:5
+	%17:i64 = zero
+	for ^0 #1 %17 %3 @31:2 (%18:i64) {
+		%19:f32 = get %6 @32:3
+		%20:[]f32 = get %4 @32:10
+		%21:i64 = extract #1 %0
+		%22:i64 = mul %21 %3
+		%23:i64 = add %22 %18
+		%24:*f32 = index %20 %23 @32:11
+		%25:f32 = get %24 @32:11
+		%26:[]f32 = get %5 @32:23
+		%27:i64 = mul %18 %3
+		%28:i64 = extract %0
+		%29:i64 = add %27 %28
+		%30:*f32 = index %26 %29 @32:24
+		%31:f32 = get %30 @32:24
+		%32:f32 = muladd %25 %31 %19
+		set %6 %32 @32:7
+		continue ^0
+	}
+	%33:f32 = get %6 @34:9
+	set %6 %33 @34:2
+	%34:f32 = get %6 @34:2
+	return %34
+}
+func "denseLayer" (%0:[]f32 %1:[]f32 %2:[]f32 %3:i64) (f32) {
+	%4:i64 = cell
+	%5:i64 = cell #1
+	%6:i64 = cell #2
+	%7:i64 = size
+	%8:i64 = size #1
+	%9:i64 = size #2
+	%10:{i64 i64 i64} = make %7 %8 %9
+	%11:{i64 i64 i64 {i64 i64 i64}} = make %4 %5 %6 %10
+	%12:f32 = call "github.com/shoal/shoal/bench.denseLayer" %11 %0 %1 %2 %3 @"main/common_kernels.go":38:6
+	return %12
+}
+func "github.com/shoal/shoal/bench.denseLayer" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]f32 %2:[]f32 %3:[]f32 %4:i64) (f32) {
+	%5:i64 = extract %0
+	%6:i64 = mul %5 %4
+	%7:i64 = extract %0
+	%8:i64 = const #1
+	%9:i64 = add %7 %8
+	%10:i64 = mul %9 %4
+	%11:[]f32 = slice #3 %2 %6 %10 @"main/common_kernels.go":39:32
+	%12:i64 = extract %0
+	%13:*f32 = index %3 %12 @39:18
+	%14:f32 = get %13 @39:18
+	%15:*f32 = var @39:2
+	set %15 %14 @39:2
+	%16:i64 = len %11
+	%17:i64 = zero
+	for ^0 #1 %17 %16 @40:2 (%18:i64) {
+		%19:*f32 = index %11 %18 @40:2
+		%20:f32 = get %19 @40:2
+		%21:f32 = get %15 @41:3
+		%22:i64 = extract #1 %0
+		%23:i64 = mul %22 %4
+		%24:i64 = add %23 %18
+		%25:*f32 = index %1 %24 @41:16
+		%26:f32 = get %25 @41:16
+		%27:f32 = muladd %20 %26 %21
+		set %15 %27 @41:7
+		continue ^0
+	}
+	%28:f32 = get %15 @43:13
+	%29:f32 = const #0
+	%30:f32 = max %28 %29
+	return %30
+}
+func "quantizedProduct" (%0:[]i8 %1:[]i8 %2:i64) (i32) {
+	%3:i64 = cell
+	%4:i64 = cell #1
+	%5:i64 = cell #2
+	%6:i64 = size
+	%7:i64 = size #1
+	%8:i64 = size #2
+	%9:{i64 i64 i64} = make %6 %7 %8
+	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
+	%11:i32 = call "github.com/shoal/shoal/bench.quantizedProduct" %10 %0 %1 %2 @"main/common_kernels.go":47:6
+	return %11
+}
+func "github.com/shoal/shoal/bench.quantizedProduct" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i8 %2:[]i8 %3:i64) (i32) {
+	%4:*i32 = var @"main/common_kernels.go":47:60
+	%5:i64 = zero
+	for ^0 #1 %5 %3 @48:2 (%6:i64) {
+		%7:i32 = get %4 @49:3
+		%8:i64 = extract #1 %0
+		%9:i64 = mul %8 %3
+		%10:i64 = add %9 %6
+		%11:*i8 = index %1 %10 @49:17
+		%12:i8 = get %11 @49:17
+		%13:i32 = conv %12
+		%14:i64 = extract %0
+		%15:i64 = mul %14 %3
+		%16:i64 = add %15 %6
+		%17:*i8 = index %2 %16 @49:37
+		%18:i8 = get %17 @49:37
+		%19:i32 = conv %18
+		%20:i32 = mul %13 %19
+		%21:i32 = add %7 %20
+		set %4 %21 @49:7
+		continue ^0
+	}
+	%22:i32 = get %4 @51:9
+	set %4 %22 @51:2
+	%23:i32 = get %4 @51:2
+	return %23
+}
+func "covariance" (%0:[]f32 %1:i64) (f32) {
+	%2:i64 = cell
+	%3:i64 = cell #1
+	%4:i64 = cell #2
+	%5:i64 = size
+	%6:i64 = size #1
+	%7:i64 = size #2
+	%8:{i64 i64 i64} = make %5 %6 %7
+	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
+	%10:f32 = call "github.com/shoal/shoal/bench.covariance" %9 %0 %1 @"main/common_kernels.go":57:6
+	return %10
+}
+func "github.com/shoal/shoal/bench.covariance" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]f32 %2:i64) (f32) {
+	%3:*f32 = var @"main/common_kernels.go":57:60
+	%4:i64 = extract %0
+	%5:i64 = extract #1 %0
+	%6:bool = lt %5 %4
+	if ^0 %6 @58:2 {
+		%7:f32 = const #0
+		set %3 %7 @59:3
+		%8:f32 = get %3 @59:3
+		return %8
+	} {
+		exit ^0
+	}
+	%9:i64 = zero
+	for ^1 #1 %9 %2 @61:2 (%10:i64) {
+		%11:f32 = get %3 @62:3
+		%12:{i64 i64 i64} = extract #3 %0
+		%13:i64 = extract %12
+		%14:i64 = mul %10 %13
+		%15:i64 = extract %0
+		%16:i64 = add %14 %15
+		%17:*f32 = index %1 %16 @62:14
+		%18:f32 = get %17 @62:14
+		%19:{i64 i64 i64} = extract #3 %0
+		%20:i64 = extract %19
+		%21:i64 = mul %10 %20
+		%22:i64 = extract #1 %0
+		%23:i64 = add %21 %22
+		%24:*f32 = index %1 %23 @62:37
+		%25:f32 = get %24 @62:37
+		%26:f32 = muladd %18 %25 %11
+		set %3 %26 @62:7
+		continue ^1
+	}
+	%27:f32 = get %3 @64:9
+	%28:f32 = conv %2
+	%29:f32 = quo %27 %28 @64:13
+	set %3 %29 @64:2
+	%30:f32 = get %3 @64:2
+	return %30
+}
+func "logSumExp" (%0:[]f32 %1:i64) (f32) {
+	%2:i64 = cell
+	%3:i64 = cell #1
+	%4:i64 = cell #2
+	%5:i64 = size
+	%6:i64 = size #1
+	%7:i64 = size #2
+	%8:{i64 i64 i64} = make %5 %6 %7
+	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
+	%10:f32 = call "github.com/shoal/shoal/bench.logSumExp" %9 %0 %1 @"main/common_kernels.go":68:6
+	return %10
+}
+func "github.com/shoal/shoal/bench.logSumExp" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]f32 %2:i64) (f32) {
+	%3:i64 = extract %0
+	%4:i64 = mul %3 %2
+	%5:[]f32 = slice #1 %1 %4 @"main/common_kernels.go":69:15
+	%6:[]f32 = slice #2 %5 %2 @69:29
+	%7:i64 = const #0
+	%8:*f32 = index %6 %7 @70:12
+	%9:f32 = get %8 @70:12
+	%10:*f32 = var @70:2
+	set %10 %9 @70:2
+	%11:i64 = len %6
+	%12:i64 = zero
+	for ^0 #1 %12 %11 @71:2 (%13:i64) {
+		%14:*f32 = index %6 %13 @71:2
+		%15:f32 = get %14 @71:2
+		%16:f32 = get %10 @72:13
+		%17:f32 = max %16 %15
+		set %10 %17 @72:3
+		continue ^0
+	}
+	%18:f32 = zero
+	%19:*f32 = var @74:6
+	%20:i64 = len %6
+	%21:i64 = zero
+	for ^1 #1 %21 %20 @75:2 (%22:i64) {
+		%23:*f32 = index %6 %22 @75:2
+		%24:f32 = get %23 @75:2
+		%25:f32 = get %10 @76:25
+		%26:f32 = sub %24 %25
+		%27:f32 = call "github.com/shoal/shoal/math32.Exp" %26 @76:20
+		%28:f32 = get %19 @76:3
+		%29:f32 = add %28 %27
+		set %19 %29 @76:7
+		continue ^1
+	}
+	%30:f32 = get %19 @78:26
+	%31:f32 = call "github.com/shoal/shoal/math32.Log" %30 @78:25
+	%32:f32 = get %10 @78:9
+	%33:f32 = add %32 %31
+	return %33
+}
+func "columnMeans" (%0:[]f32 %1:i64) (f32) {
+	%2:i64 = cell
+	%3:i64 = cell #1
+	%4:i64 = cell #2
+	%5:i64 = size
+	%6:i64 = size #1
+	%7:i64 = size #2
+	%8:{i64 i64 i64} = make %5 %6 %7
+	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
+	%10:f32 = call "github.com/shoal/shoal/bench.columnMeans" %9 %0 %1 @"main/common_kernels.go":82:6
+	return %10
+}
+func "github.com/shoal/shoal/bench.columnMeans" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]f32 %2:i64) (f32) {
+	%3:*f32 = var @"main/common_kernels.go":82:62
+	%4:i64 = zero
+	for ^0 #1 %4 %2 @83:2 (%5:i64) {
+		%6:f32 = get %3 @84:3
+		%7:{i64 i64 i64} = extract #3 %0
+		%8:i64 = extract %7
+		%9:i64 = mul %5 %8
+		%10:i64 = extract %0
+		%11:i64 = add %9 %10
+		%12:*f32 = index %1 %11 @84:15
+		%13:f32 = get %12 @84:15
+		%14:f32 = add %6 %13
+		set %3 %14 @84:7
+		continue ^0
+	}
+	%15:f32 = get %3 @86:9
+	%16:f32 = conv %2
+	%17:f32 = quo %15 %16 @86:13
+	set %3 %17 @86:2
+	%18:f32 = get %3 @86:2
+	return %18
+}
+func "maxPool" (%0:[]f32 %1:i64 %2:i64) (f32) {
+	%3:i64 = cell
+	%4:i64 = cell #1
+	%5:i64 = cell #2
+	%6:i64 = size
+	%7:i64 = size #1
+	%8:i64 = size #2
+	%9:{i64 i64 i64} = make %6 %7 %8
+	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
+	%11:f32 = call "github.com/shoal/shoal/bench.maxPool" %10 %0 %1 %2 @"main/common_kernels.go":90:6
+	return %11
+}
+func "github.com/shoal/shoal/bench.maxPool" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]f32 %2:i64 %3:i64) (f32) {
+	%4:i64 = const #-1
+	%5:f64 = call "math.Inf" %4 @"main/common_kernels.go":91:26
+	%6:f32 = conv %5
+	%7:*f32 = var @91:2
+	set %7 %6 @91:2
+	%8:i64 = const #2
+	%9:i64 = extract #1 %0
+	%10:i64 = mul %8 %9
+	%11:*i64 = var @92:6
+	set %11 %10 @92:6
+	loop ^0 @92:2 {
+		%12:i64 = const #2
+		%13:i64 = extract #1 %0
+		%14:i64 = mul %12 %13
+		%15:i64 = const #3
+		%16:i64 = add %14 %15
+		%17:i64 = min %16 %3
+		%18:i64 = get %11 @92:20
+		%19:bool = lt %18 %17
+		if ^1 %19 @92:2 {
+			exit ^1
+		} {
+			exit ^0
+		}
+		%20:i64 = const #2
+		%21:i64 = extract %0
+		%22:i64 = mul %20 %21
+		%23:*i64 = var @93:7
+		set %23 %22 @93:7
+		loop ^2 @93:3 {
+			%24:i64 = const #2
+			%25:i64 = extract %0
+			%26:i64 = mul %24 %25
+			%27:i64 = const #3
+			%28:i64 = add %26 %27
+			%29:i64 = min %28 %2
+			%30:i64 = get %23 @93:21
+			%31:bool = lt %30 %29
+			if ^3 %31 @93:3 {
+				exit ^3
+			} {
+				exit ^2
+			}
+			%32:f32 = get %7 @94:15
+			%33:i64 = get %11 @94:24
+			%34:i64 = mul %33 %2
+			%35:i64 = get %23 @94:32
+			%36:i64 = add %34 %35
+			%37:*f32 = index %1 %36 @94:23
+			%38:f32 = get %37 @94:23
+			%39:f32 = max %32 %38
+			set %7 %39 @94:4
+			%40:i64 = get %23 @93:46
+			%41:i64 = const #1
+			%42:i64 = add %40 %41
+			set %23 %42 @93:46
+			continue ^2
+		}
+		%43:i64 = get %11 @92:46
+		%44:i64 = const #1
+		%45:i64 = add %43 %44
+		set %11 %45 @92:46
+		continue ^0
+	}
+	%46:f32 = get %7 @97:9
+	return %46
+}
+func "sobel" (%0:[]u8) (u8) {
+	%1:i64 = cell
+	%2:i64 = cell #1
+	%3:i64 = cell #2
+	%4:i64 = size
+	%5:i64 = size #1
+	%6:i64 = size #2
+	%7:{i64 i64 i64} = make %4 %5 %6
+	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
+	%9:u8 = call "github.com/shoal/shoal/bench.sobel" %8 %0 @"main/common_kernels.go":101:6
+	return %9
+}
+func "github.com/shoal/shoal/bench.sobel" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]u8) (u8) {
+	%2:{i64 i64 i64} = extract #3 %0
+	%3:i64 = extract %2
+	%4:{i64 i64 i64} = extract #3 %0
+	%5:i64 = extract #1 %4
+	%6:i64 = extract %0
+	%7:i64 = const #0
+	%8:bool = eq %6 %7 @"main/common_kernels.go":103:9
+	%9:bool = if ^0 %8 @103:14 {
+		exit ^0 %8
+	} {
+		%10:i64 = extract #1 %0
+		%11:i64 = const #0
+		%12:bool = eq %10 %11 @103:21
+		exit ^0 %12
+	}
+	%13:bool = if ^1 %9 @103:26 {
+		exit ^1 %9
+	} {
+		%14:i64 = extract %0
+		%15:i64 = const #1
+		%16:i64 = sub %3 %15
+		%17:bool = eq %14 %16 @103:33
+		exit ^1 %17
+	}
+	%18:bool = if ^2 %13 @103:40 {
+		exit ^2 %13
+	} {
+		%19:i64 = extract #1 %0
+		%20:i64 = const #1
+		%21:i64 = sub %5 %20
+		%22:bool = eq %19 %21 @103:47
+		exit ^2 %22
+	}
+	if ^3 %18 @103:2 {
+		%23:u8 = const #0
+		return %23
+	} {
+		exit ^3
+	}
+	%24:func(i64 i64)(i64) = closure "github.com/shoal/shoal/bench.sobel.func" %1 %0 %3 @106:8
+	%25:i64 = const #1
+	%26:i64 = const #-1
+	%27:i64 = apply %24 %25 %26 @107:10
+	%28:i64 = const #1
+	%29:i64 = const #0
+	%30:i64 = apply %24 %28 %29 @107:24
+	%31:i64 = const #1
+	%32:i64 = const #1
+	%33:i64 = apply %24 %31 %32 @107:35
+	%34:i64 = const #-1
+	%35:i64 = const #-1
+	%36:i64 = apply %24 %34 %35 @107:46
+	%37:i64 = const #-1
+	%38:i64 = const #0
+	%39:i64 = apply %24 %37 %38 @107:61
+	%40:i64 = const #-1
+	%41:i64 = const #1
+	%42:i64 = apply %24 %40 %41 @107:73
+	%43:i64 = const #2
+	%44:i64 = mul %43 %30
+	%45:i64 = add %27 %44
+	%46:i64 = add %45 %33
+	%47:i64 = sub %46 %36
+	%48:i64 = const #2
+	%49:i64 = mul %48 %39
+	%50:i64 = sub %47 %49
+	%51:i64 = sub %50 %42
+	%52:i64 = const #-1
+	%53:i64 = const #1
+	%54:i64 = apply %24 %52 %53 @108:10
+	%55:i64 = const #0
+	%56:i64 = const #1
+	%57:i64 = apply %24 %55 %56 @108:24
+	%58:i64 = const #1
+	%59:i64 = const #1
+	%60:i64 = apply %24 %58 %59 @108:35
+	%61:i64 = const #-1
+	%62:i64 = const #-1
+	%63:i64 = apply %24 %61 %62 @108:46
+	%64:i64 = const #0
+	%65:i64 = const #-1
+	%66:i64 = apply %24 %64 %65 @108:61
+	%67:i64 = const #1
+	%68:i64 = const #-1
+	%69:i64 = apply %24 %67 %68 @108:73
+	%70:i64 = const #2
+	%71:i64 = mul %70 %57
+	%72:i64 = add %54 %71
+	%73:i64 = add %72 %60
+	%74:i64 = sub %73 %63
+	%75:i64 = const #2
+	%76:i64 = mul %75 %66
+	%77:i64 = sub %74 %76
+	%78:i64 = sub %77 %69
+	%79:i64 = neg %51
+	%80:i64 = max %51 %79
+	%81:i64 = neg %78
+	%82:i64 = max %78 %81
+	%83:i64 = add %80 %82
+	%84:i64 = const #255
+	%85:i64 = min %83 %84
+	%86:u8 = conv %85
+	return %86
+}
+func "github.com/shoal/shoal/bench.sobel.func" (%0:[]u8 %1:{i64 i64 i64 {i64 i64 i64}} %2:i64 %3:i64 %4:i64) (i64) {
+	%5:i64 = extract #1 %1
+	%6:i64 = add %5 %4
+	%7:i64 = mul %6 %2
+	%8:i64 = extract %1
+	%9:i64 = add %7 %8
+	%10:i64 = add %9 %3
+	%11:*u8 = index %0 %10 @"main/common_kernels.go":106:47
+	%12:u8 = get %11 @106:47
+	%13:i64 = conv %12
+	return %13
+}
+func "fir" (%0:[]f32 %1:[]f32) (f32) {
+	%2:i64 = cell
+	%3:i64 = cell #1
+	%4:i64 = cell #2
+	%5:i64 = size
+	%6:i64 = size #1
+	%7:i64 = size #2
+	%8:{i64 i64 i64} = make %5 %6 %7
+	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
+	%10:f32 = call "github.com/shoal/shoal/bench.fir" %9 %0 %1 @"main/common_kernels.go":113:6
+	return %10
+}
+func "github.com/shoal/shoal/bench.fir" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]f32 %2:[]f32) (f32) {
+	%3:*f32 = var @"main/common_kernels.go":113:51
+	%4:i64 = len %2
+	%5:i64 = zero
+	for ^0 #1 %5 %4 @114:2 (%6:i64) {
+		%7:*f32 = index %2 %6 @114:2
+		%8:f32 = get %7 @114:2
+		%9:f32 = get %3 @115:3
+		%10:i64 = extract %0
+		%11:i64 = add %10 %6
+		%12:*f32 = index %1 %11 @115:22
+		%13:f32 = get %12 @115:22
+		%14:f32 = muladd %8 %13 %9
+		set %3 %14 @115:7
+		continue ^0
+	}
+	%15:f32 = get %3 @117:9
+	set %3 %15 @117:2
+	%16:f32 = get %3 @117:2
+	return %16
+}
+func "matchTemplate" (%0:[]u8 %1:[]u8 %2:i64 %3:i64) (i32) {
+	%4:i64 = cell
+	%5:i64 = cell #1
+	%6:i64 = cell #2
+	%7:i64 = size
+	%8:i64 = size #1
+	%9:i64 = size #2
+	%10:{i64 i64 i64} = make %7 %8 %9
+	%11:{i64 i64 i64 {i64 i64 i64}} = make %4 %5 %6 %10
+	%12:i32 = call "github.com/shoal/shoal/bench.matchTemplate" %11 %0 %1 %2 %3 @"main/common_kernels.go":121:6
+	return %12
+}
+func "github.com/shoal/shoal/bench.matchTemplate" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]u8 %2:[]u8 %3:i64 %4:i64) (i32) {
+	%5:*i32 = var @"main/common_kernels.go":121:79
+	%6:i64 = zero
+	for ^0 #1 %6 %4 @122:2 (%7:i64) {
+		%8:i64 = zero
+		for ^1 #1 %8 %4 @123:3 (%9:i64) {
+			%10:i64 = extract #1 %0
+			%11:i64 = add %10 %7
+			%12:i64 = mul %11 %3
+			%13:i64 = extract %0
+			%14:i64 = add %12 %13
+			%15:i64 = add %14 %9
+			%16:*u8 = index %1 %15 @124:20
+			%17:u8 = get %16 @124:20
+			%18:i32 = conv %17
+			%19:i64 = mul %7 %4
+			%20:i64 = add %19 %9
+			%21:*u8 = index %2 %20 @124:59
+			%22:u8 = get %21 @124:59
+			%23:i32 = conv %22
+			%24:i32 = sub %18 %23
+			%25:i32 = neg %24
+			%26:i32 = max %24 %25
+			%27:i32 = get %5 @125:4
+			%28:i32 = add %27 %26
+			set %5 %28 @125:15
+			continue ^1
+		}
+		continue ^0
+	}
+	%29:i32 = get %5 @128:9
+	set %5 %29 @128:2
+	%30:i32 = get %5 @128:2
+	return %30
+}
+func "resize" (%0:[]{u8 u8 u8 u8} %1:i64 %2:i64 %3:f32) ({u8 u8 u8 u8}) {
+	%4:i64 = cell
+	%5:i64 = cell #1
+	%6:i64 = cell #2
+	%7:i64 = size
+	%8:i64 = size #1
+	%9:i64 = size #2
+	%10:{i64 i64 i64} = make %7 %8 %9
+	%11:{i64 i64 i64 {i64 i64 i64}} = make %4 %5 %6 %10
+	%12:{u8 u8 u8 u8} = call "github.com/shoal/shoal/bench.resize" %11 %0 %1 %2 %3 @"main/common_kernels.go":132:6
+	return %12
+}
+func "github.com/shoal/shoal/bench.resize" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]{u8 u8 u8 u8} %2:i64 %3:i64 %4:f32) ({u8 u8 u8 u8}) {
+	%5:i64 = extract %0
+	%6:f32 = conv %5
+	%7:f32 = mul %6 %4
+	%8:i64 = extract #1 %0
+	%9:f32 = conv %8
+	%10:f32 = mul %9 %4
+	%11:i64 = conv %7
+	%12:i64 = conv %10
+	%13:i64 = const #1
+	%14:i64 = add %11 %13
+	%15:i64 = const #1
+	%16:i64 = sub %2 %15
+	%17:i64 = min %14 %16
+	%18:i64 = const #1
+	%19:i64 = add %12 %18
+	%20:i64 = const #1
+	%21:i64 = sub %3 %20
+	%22:i64 = min %19 %21
+	%23:f32 = conv %11
+	%24:f32 = sub %7 %23
+	%25:f32 = const #1132462080
+	%26:f32 = mul %24 %25
+	%27:u32 = conv %26
+	%28:f32 = conv %12
+	%29:f32 = sub %10 %28
+	%30:f32 = const #1132462080
+	%31:f32 = mul %29 %30
+	%32:u32 = conv %31
+	%33:i64 = mul %12 %2
+	%34:i64 = add %33 %11
+	%35:*{u8 u8 u8 u8} = index %1 %34 @"main/common_kernels.go":137:21
+	%36:{u8 u8 u8 u8} = get %35 @137:21
+	%37:i64 = mul %12 %2
+	%38:i64 = add %37 %17
+	%39:*{u8 u8 u8 u8} = index %1 %38 @137:41
+	%40:{u8 u8 u8 u8} = get %39 @137:41
+	%41:i64 = mul %22 %2
+	%42:i64 = add %41 %11
+	%43:*{u8 u8 u8 u8} = index %1 %42 @137:61
+	%44:{u8 u8 u8 u8} = get %43 @137:61
+	%45:i64 = mul %22 %2
+	%46:i64 = add %45 %17
+	%47:*{u8 u8 u8 u8} = index %1 %46 @137:81
+	%48:{u8 u8 u8 u8} = get %47 @137:81
+	%49:func(u8 u8 u8 u8)(u8) = closure "github.com/shoal/shoal/bench.resize.func" %27 %32 @138:9
+	%50:u8 = extract %36
+	%51:u8 = extract %40
+	%52:u8 = extract %44
+	%53:u8 = extract %48
+	%54:u8 = apply %49 %50 %51 %52 %53 @141:23
+	%55:u8 = extract #1 %36
+	%56:u8 = extract #1 %40
+	%57:u8 = extract #1 %44
+	%58:u8 = extract #1 %48
+	%59:u8 = apply %49 %55 %56 %57 %58 @141:48
+	%60:u8 = extract #2 %36
+	%61:u8 = extract #2 %40
+	%62:u8 = extract #2 %44
+	%63:u8 = extract #2 %48
+	%64:u8 = apply %49 %60 %61 %62 %63 @141:73
+	%65:u8 = extract #3 %36
+	%66:u8 = extract #3 %40
+	%67:u8 = extract #3 %44
+	%68:u8 = extract #3 %48
+	%69:u8 = apply %49 %65 %66 %67 %68 @141:98
+	%70:{u8 u8 u8 u8} = make %54 %59 %64 %69
+	return %70
+}
+func "github.com/shoal/shoal/bench.resize.func" (%0:u32 %1:u32 %2:u8 %3:u8 %4:u8 %5:u8) (u8) {
+	%6:u32 = conv %2
+	%7:u32 = const #256
+	%8:u32 = sub %7 %0
+	%9:u32 = mul %6 %8
+	%10:u32 = conv %3
+	%11:u32 = mul %10 %0
+	%12:u32 = add %9 %11
+	%13:u32 = const #256
+	%14:u32 = sub %13 %1
+	%15:u32 = mul %12 %14
+	%16:u32 = conv %4
+	%17:u32 = const #256
+	%18:u32 = sub %17 %0
+	%19:u32 = mul %16 %18
+	%20:u32 = conv %5
+	%21:u32 = mul %20 %0
+	%22:u32 = add %19 %21
+	%23:u32 = mul %22 %1
+	%24:u32 = add %15 %23
+	%25:i64 = const #16
+	%26:u32 = rsh %24 %25 @"main/common_kernels.go":139:94
+	%27:u8 = conv %26
+	return %27
+}
+func "bilateral" (%0:[]f32 %1:i64) (f32) {
+	%2:i64 = cell
+	%3:i64 = cell #1
+	%4:i64 = cell #2
+	%5:i64 = size
+	%6:i64 = size #1
+	%7:i64 = size #2
+	%8:{i64 i64 i64} = make %5 %6 %7
+	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
+	%10:f32 = call "github.com/shoal/shoal/bench.bilateral" %9 %0 %1 @"main/common_kernels.go":145:6
+	return %10
+}
+func "github.com/shoal/shoal/bench.bilateral" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]f32 %2:i64) (f32) {
+	%3:{i64 i64 i64} = extract #3 %0
+	%4:i64 = extract %3
+	%5:{i64 i64 i64} = extract #3 %0
+	%6:i64 = extract #1 %5
+	%7:i64 = extract #1 %0
+	%8:i64 = mul %7 %4
+	%9:i64 = extract %0
+	%10:i64 = add %8 %9
+	%11:*f32 = index %1 %10 @"main/common_kernels.go":147:17
+	%12:f32 = get %11 @147:17
+	%13:f32 = zero
+	%14:*f32 = var @148:6
+	%15:f32 = zero
+	%16:*f32 = var @148:11
+	%17:i64 = extract #1 %0
+	%18:i64 = sub %17 %2
+	%19:i64 = const #0
+	%20:i64 = max %18 %19
+	%21:*i64 = var @149:6
+	set %21 %20 @149:6
+	loop ^0 @149:2 {
+		%22:i64 = extract #1 %0
+		%23:i64 = add %22 %2
+		%24:i64 = const #1
+		%25:i64 = sub %6 %24
+		%26:i64 = min %23 %25
+		%27:i64 = get %21 @149:31
+		%28:bool = le %27 %26
+		if ^1 %28 @149:2 {
+			exit ^1
+		} {
+			exit ^0
+		}
+		%29:i64 = extract %0
+		%30:i64 = sub %29 %2
+		%31:i64 = const #0
+		%32:i64 = max %30 %31
+		%33:*i64 = var @150:7
+		set %33 %32 @150:7
+		loop ^2 @150:3 {
+			%34:i64 = extract %0
+			%35:i64 = add %34 %2
+			%36:i64 = const #1
+			%37:i64 = sub %4 %36
+			%38:i64 = min %35 %37
+			%39:i64 = get %33 @150:32
+			%40:bool = le %39 %38
+			if ^3 %40 @150:3 {
+				exit ^3
+			} {
+				exit ^2
+			}
+			%41:i64 = get %21 @151:15
+			%42:i64 = mul %41 %4
+			%43:i64 = get %33 @151:19
+			%44:i64 = add %42 %43
+			%45:*f32 = index %1 %44 @151:14
+			%46:f32 = get %45 @151:14
+			%47:i64 = get %33 @152:20
+			%48:i64 = extract %0
+			%49:i64 = sub %47 %48
+			%50:i64 = get %33 @152:28
+			%51:i64 = extract %0
+			%52:i64 = sub %50 %51
+			%53:i64 = mul %49 %52
+			%54:i64 = get %21 @152:38
+			%55:i64 = extract #1 %0
+			%56:i64 = sub %54 %55
+			%57:i64 = get %21 @152:46
+			%58:i64 = extract #1 %0
+			%59:i64 = sub %57 %58
+			%60:i64 = mul %56 %59
+			%61:i64 = add %53 %60
+			%62:f32 = conv %61
+			%63:f32 = neg %62
+			%64:f32 = const #1090519040
+			%65:f32 = quo %63 %64 @153:29
+			%66:f32 = sub %46 %12
+			%67:f32 = sub %46 %12
+			%68:f32 = mul %66 %67
+			%69:f32 = const #1082130432
+			%70:f32 = neg %68
+			%71:f32 = muladd %70 %69 %65
+			%72:f32 = call "github.com/shoal/shoal/math32.Exp" %71 @153:24
+			%73:f32 = get %14 @154:17
+			%74:f32 = muladd %72 %46 %73
+			%75:f32 = get %16 @154:31
+			%76:f32 = add %75 %72
+			set %14 %74 @154:4
+			set %16 %76 @154:9
+			%77:i64 = get %33 @150:59
+			%78:i64 = const #1
+			%79:i64 = add %77 %78
+			set %33 %79 @150:59
+			continue ^2
+		}
+		%80:i64 = get %21 @149:58
+		%81:i64 = const #1
+		%82:i64 = add %80 %81
+		set %21 %82 @149:58
+		continue ^0
+	}
+	%83:f32 = get %14 @157:9
+	%84:f32 = get %16 @157:15
+	%85:f32 = quo %83 %84 @157:13
+	return %85
+}
+func "torus" (%0:[]bool) (bool) {
+	%1:i64 = cell
+	%2:i64 = cell #1
+	%3:i64 = cell #2
+	%4:i64 = size
+	%5:i64 = size #1
+	%6:i64 = size #2
+	%7:{i64 i64 i64} = make %4 %5 %6
+	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
+	%9:bool = call "github.com/shoal/shoal/bench.torus" %8 %0 @"main/common_kernels.go":163:6
+	return %9
+}
+func "github.com/shoal/shoal/bench.torus" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]bool) (bool) {
+	%2:{i64 i64 i64} = extract #3 %0
+	%3:i64 = extract %2
+	%4:{i64 i64 i64} = extract #3 %0
+	%5:i64 = extract #1 %4
+	%6:i64 = const #0
+	%7:*i64 = var @"main/common_kernels.go":164:8
+	set %7 %6 @164:8
+	%8:i64 = const #-1
+	%9:*i64 = var @165:6
+	set %9 %8 @165:6
+	loop ^0 @165:2 {
+		%10:i64 = get %9 @165:16
+		%11:i64 = const #1
+		%12:bool = le %10 %11
+		if ^1 %12 @165:2 {
+			exit ^1
+		} {
+			exit ^0
+		}
+		%13:i64 = const #-1
+		%14:*i64 = var @166:7
+		set %14 %13 @166:7
+		loop ^2 @166:3 {
+			%15:i64 = get %14 @166:17
+			%16:i64 = const #1
+			%17:bool = le %15 %16
+			if ^3 %17 @166:3 {
+				exit ^3
+			} {
+				exit ^2
+			}
+			%18:i64 = get %14 @167:8
+			%19:i64 = const #0
+			%20:bool = ne %18 %19 @167:11
+			%21:bool = if ^4 %20 @167:16 {
+				exit ^4 %20
+			} {
+				%22:i64 = get %9 @167:19
+				%23:i64 = const #0
+				%24:bool = ne %22 %23 @167:22
+				exit ^4 %24
+			}
+			%25:bool = if ^5 %21 @167:28 {
+				%26:i64 = extract #1 %0
+				%27:i64 = get %9 @167:42
+				%28:i64 = add %26 %27
+				%29:i64 = add %28 %5
+				%30:i64 = mod %29 %5 @167:47
+				%31:i64 = mul %30 %3
+				%32:i64 = extract %0
+				%33:i64 = get %14 @167:57
+				%34:i64 = add %32 %33
+				%35:i64 = add %34 %3
+				%36:i64 = mod %35 %3 @167:62
+				%37:i64 = add %31 %36
+				%38:*bool = index %1 %37 @167:36
+				%39:bool = get %38 @167:36
+				exit ^5 %39
+			} {
+				exit ^5 %21
+			}
+			if ^6 %25 @167:4 {
+				%40:i64 = get %7 @168:5
+				%41:i64 = const #1
+				%42:i64 = add %40 %41
+				set %7 %42 @168:5
+				exit ^6
+			} {
+				exit ^6
+			}
+			%43:i64 = get %14 @166:26
+			%44:i64 = const #1
+			%45:i64 = add %43 %44
+			set %14 %45 @166:26
+			continue ^2
+		}
+		%46:i64 = get %9 @165:25
+		%47:i64 = const #1
+		%48:i64 = add %46 %47
+		set %9 %48 @165:25
+		continue ^0
+	}
+	%49:i64 = get %7 @172:9
+	%50:i64 = const #3
+	%51:bool = eq %49 %50 @172:16
+	%52:bool = if ^7 %51 @172:21 {
+		exit ^7 %51
+	} {
+		%53:i64 = get %7 @172:24
+		%54:i64 = const #2
+		%55:bool = eq %53 %54 @172:31
+		%56:bool = if ^8 %55 @172:36 {
+			%57:i64 = extract #1 %0
+			%58:i64 = mul %57 %3
+			%59:i64 = extract %0
+			%60:i64 = add %58 %59
+			%61:*bool = index %1 %60 @172:44
+			%62:bool = get %61 @172:44
+			exit ^8 %62
+		} {
+			exit ^8 %55
+		}
+		exit ^7 %56
+	}
+	return %52
+}
+func "shortestPaths" (%0:[]i32 %1:i64) (i32) {
+	%2:i64 = cell
+	%3:i64 = cell #1
+	%4:i64 = cell #2
+	%5:i64 = size
+	%6:i64 = size #1
+	%7:i64 = size #2
+	%8:{i64 i64 i64} = make %5 %6 %7
+	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
+	%10:i32 = call "github.com/shoal/shoal/bench.shortestPaths" %9 %0 %1 @"main/common_kernels.go":176:6
+	return %10
+}
+func "github.com/shoal/shoal/bench.shortestPaths" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:i64) (i32) {
+	%3:{i64 i64 i64} = extract #3 %0
+	%4:i64 = extract %3
+	%5:i64 = extract #1 %0
+	%6:i64 = mul %5 %4
+	%7:i64 = extract %0
+	%8:i64 = add %6 %7
+	%9:*i32 = index %1 %8 @"main/common_kernels.go":178:22
+	%10:i32 = get %9 @178:22
+	%11:i64 = extract #1 %0
+	%12:i64 = mul %11 %4
+	%13:i64 = add %12 %2
+	%14:*i32 = index %1 %13 @178:44
+	%15:i32 = get %14 @178:44
+	%16:i64 = mul %2 %4
+	%17:i64 = extract %0
+	%18:i64 = add %16 %17
+	%19:*i32 = index %1 %18 @178:65
+	%20:i32 = get %19 @178:65
+	%21:i32 = add %15 %20
+	%22:i32 = min %10 %21
+	return %22
+}
+func "lennardJones" (%0:[]{f32 f32 f32} %1:[]i32 %2:i64) ({f32 f32 f32}) {
+	%3:i64 = cell
+	%4:i64 = cell #1
+	%5:i64 = cell #2
+	%6:i64 = size
+	%7:i64 = size #1
+	%8:i64 = size #2
+	%9:{i64 i64 i64} = make %6 %7 %8
+	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
+	%11:{f32 f32 f32} = call "github.com/shoal/shoal/bench.lennardJones" %10 %0 %1 %2 @"main/common_kernels.go":182:6
+	return %11
+}
+func "github.com/shoal/shoal/bench.lennardJones" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]{f32 f32 f32} %2:[]i32 %3:i64) ({f32 f32 f32}) {
+	%4:*{f32 f32 f32} = var @"main/common_kernels.go":182:79
+	%5:i64 = extract %0
+	%6:*{f32 f32 f32} = index %1 %5 @183:14
+	%7:{f32 f32 f32} = get %6 @183:14
+	%8:i64 = extract %0
+	%9:i64 = mul %8 %3
+	%10:i64 = extract %0
+	%11:i64 = const #1
+	%12:i64 = add %10 %11
+	%13:i64 = mul %12 %3
+	%14:[]i32 = slice #3 %2 %9 %13 @184:34
+	%15:i64 = len %14
+	%16:i64 = zero
+	for ^0 #1 %16 %15 @184:2 (%17:i64) {
+		%18:*i32 = index %14 %17 @184:2
+		%19:i32 = get %18 @184:2
+		%20:f32 = extract %7
+		%21:*{f32 f32 f32} = index %1 %19 @185:28
+		%22:*f32 = field %21 @185:36
+		%23:f32 = get %22 @185:36
+		%24:f32 = sub %20 %23
+		%25:f32 = extract #1 %7
+		%26:*{f32 f32 f32} = index %1 %19 @185:50
+		%27:*f32 = field #1 %26 @185:58
+		%28:f32 = get %27 @185:58
+		%29:f32 = sub %25 %28
+		%30:f32 = extract #2 %7
+		%31:*{f32 f32 f32} = index %1 %19 @185:72
+		%32:*f32 = field #2 %31 @185:80
+		%33:f32 = get %32 @185:80
+		%34:f32 = sub %30 %33
+		%35:f32 = const #1065353216
+		%36:f32 = mul %29 %29
+		%37:f32 = muladd %24 %24 %36
+		%38:f32 = muladd %34 %34 %37
+		%39:f32 = const #1065353216
+		%40:f32 = add %38 %39
+		%41:f32 = quo %35 %40 @186:16
+		%42:f32 = mul %41 %41
+		%43:f32 = mul %42 %41
+		%44:f32 = mul %41 %43
+		%45:f32 = const #1056964608
+		%46:f32 = sub %43 %45
+		%47:f32 = mul %44 %46
+		%48:*f32 = field %4 @189:21
+		%49:f32 = get %48 @189:21
+		%50:f32 = muladd %47 %24 %49
+		%51:*f32 = field #1 %4 @189:37
+		%52:f32 = get %51 @189:37
+		%53:f32 = muladd %47 %29 %52
+		%54:*f32 = field #2 %4 @189:53
+		%55:f32 = get %54 @189:53
+		%56:f32 = muladd %47 %34 %55
+		%57:{f32 f32 f32} = make %50 %53 %56
+		set %4 %57 @189:3
+		continue ^0
+	}
+	%58:{f32 f32 f32} = get %4 @191:9
+	set %4 %58 @191:2
+	%59:{f32 f32 f32} = get %4 @191:2
+	return %59
+}
+func "checksum" (%0:[]u8 %1:[]u32 %2:i64) (u32) {
+	%3:i64 = cell
+	%4:i64 = cell #1
+	%5:i64 = cell #2
+	%6:i64 = size
+	%7:i64 = size #1
+	%8:i64 = size #2
+	%9:{i64 i64 i64} = make %6 %7 %8
+	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
+	%11:u32 = call "github.com/shoal/shoal/bench.checksum" %10 %0 %1 %2 @"main/common_kernels.go":195:6
+	return %11
+}
+func "github.com/shoal/shoal/bench.checksum" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]u8 %2:[]u32 %3:i64) (u32) {
+	%4:u32 = const #4294967295
+	%5:*u32 = var @"main/common_kernels.go":196:2
+	set %5 %4 @196:2
+	%6:i64 = extract %0
+	%7:i64 = mul %6 %3
+	%8:i64 = extract %0
+	%9:i64 = const #1
+	%10:i64 = add %8 %9
+	%11:i64 = mul %10 %3
+	%12:[]u8 = slice #3 %1 %7 %11 @197:27
+	%13:i64 = len %12
+	%14:i64 = zero
+	for ^0 #1 %14 %13 @197:2 (%15:i64) {
+		%16:*u8 = index %12 %15 @197:2
+		%17:u8 = get %16 @197:2
+		%18:u32 = get %5 @198:20
+		%19:u8 = conv %18
+		%20:u8 = xor %19 %17
+		%21:*u32 = index %2 %20 @198:14
+		%22:u32 = get %21 @198:14
+		%23:u32 = get %5 @198:30
+		%24:i64 = const #8
+		%25:u32 = rsh %23 %24 @198:33
+		%26:u32 = xor %22 %25
+		set %5 %26 @198:3
+		continue ^0
+	}
+	%27:u32 = get %5 @200:10
+	%28:u32 = not %27
+	return %28
+}
+func "darts" (%0:i64) (i32) {
+	%1:i64 = cell
+	%2:i64 = cell #1
+	%3:i64 = cell #2
+	%4:i64 = size
+	%5:i64 = size #1
+	%6:i64 = size #2
+	%7:{i64 i64 i64} = make %4 %5 %6
+	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
+	%9:i32 = call "github.com/shoal/shoal/bench.darts" %8 %0 @"main/common_kernels.go":206:6
+	return %9
+}
+func "github.com/shoal/shoal/bench.darts" (%0:{i64 i64 i64 {i64 i64 i64}} %1:i64) (i32) {
+	%2:*i32 = var @"main/common_kernels.go":206:41
+	%3:i64 = extract %0
+	%4:u64 = conv %3
+	%5:u64 = const #-7046029254386353131
+	%6:u64 = mul %4 %5
+	%7:u64 = const #1
+	%8:u64 = add %6 %7
+	%9:*u64 = var @207:2
+	set %9 %8 @207:2
+	%10:i64 = zero
+	for ^0 #1 %10 %1 @208:2 (%11:i64) {
+		%12:u64 = get %9 @209:3
+		%13:u64 = get %9 @209:12
+		%14:i64 = const #13
+		%15:u64 = lsh %13 %14 @209:18
+		%16:u64 = xor %12 %15
+		set %9 %16 @209:9
+		%17:u64 = get %9 @210:3
+		%18:u64 = get %9 @210:12
+		%19:i64 = const #7
+		%20:u64 = rsh %18 %19 @210:18
+		%21:u64 = xor %17 %20
+		set %9 %21 @210:9
+		%22:u64 = get %9 @211:3
+		%23:u64 = get %9 @211:12
+		%24:i64 = const #17
+		%25:u64 = lsh %23 %24 @211:18
+		%26:u64 = xor %22 %25
+		set %9 %26 @211:9
+		%27:u64 = get %9 @212:18
+		%28:i64 = const #49
+		%29:u64 = rsh %27 %28 @212:23
+		%30:i64 = conv %29
+		%31:u64 = get %9 @212:34
+		%32:u64 = const #32767
+		%33:u64 = and %31 %32
+		%34:i64 = conv %33
+		%35:i64 = mul %30 %30
+		%36:i64 = mul %34 %34
+		%37:i64 = add %35 %36
+		%38:i64 = const #1073741824
+		%39:bool = lt %37 %38
+		if ^1 %39 @212:3 {
+			%40:i32 = get %2 @213:4
+			%41:i32 = const #1
+			%42:i32 = add %40 %41
+			set %2 %42 @213:4
+			exit ^1
+		} {
+			exit ^1
+		}
+		continue ^0
+	}
+	%43:i32 = get %2 @216:9
+	set %2 %43 @216:2
+	%44:i32 = get %2 @216:2
+	return %44
 }
 func "square" <1> (%0:[]$0) ($0) {
 	%1:i64 = cell
@@ -4671,6 +6332,25 @@ SubgroupSize 915276aa765e88c0 0
 file "main/assorted_kernels.go" "assorted_kernels.go"
 tiledProduct baebaeb6e5774e12 206 1 40 16 13 48 6 6 22 2 6 2 3 1
 tileSide 39c61bba7f5b2c41 0
+file "main/common_kernels.go" "common_kernels.go"
+convLayer 1aa4294ad81a56c8 13 1 23 16 6 6 6 37 40 2 2 2 2 3 1
+batchedProduct dae38d44fc2233ac 28 1 23 28 6 24 2 3 1
+denseLayer 5f2f2e9949114a05 37 1 22 30 8 15 2 8 1
+quantizedProduct a806e2bc48d153fb 46 1 23 6 30 2 3 1
+covariance a65581b452433412 56 1 21 9 3 2 6 32 2 8 1
+logSumExp 5b9baab0dc930c8b 67 1 18 16 7 8 9 2 4 8 11 2 10 1
+columnMeans bcc466a5bbd90a3a 81 1 21 6 17 2 8 1
+maxPool 3ec9b9df3440d757 89 1 20 13 27 27 16 2 2 3 1
+sobel a0c97c04f5f22ba9 100 1 15 16 29 3 2 35 53 53 25 1
+fir 1a723fb34c3c7247 112 1 20 8 13 2 3 1
+matchTemplate 44ccd9ae0e942511 120 1 25 6 6 36 10 2 2 3 1
+resize d55db66fd2e36f71 131 1 27 28 14 26 32 44 15 56 2 82 1
+bilateral 8e86f9ae0d73b002 144 1 18 16 15 6 32 32 11 37 26 14 2 2 5 1
+torus 580442b992de3fb8 162 1 15 20 13 13 40 3 2 2 2 22 1
+shortestPaths 7ca6dd9c4607480b 175 1 18 8 39 1
+lennardJones 123459e676ad3b53 181 1 26 9 25 39 20 8 12 29 2 3 1
+checksum 3166227f0ac4faca 194 1 23 8 25 16 2 4 1
+darts 3eb04ed6000baeb4 205 1 16 13 4 6 6 6 31 3 2 2 3 1
 file "main/demos.go" "demos.go"
 square 7c07c4621eded1e9 78 1 36
 number 47ee65d184722735 0
