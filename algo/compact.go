@@ -68,12 +68,10 @@ func compact[T, F any, D shoal.Mem[T], C shoal.Mem[int], X shoal.Mem[T], K shoal
 	j.requireLen("keep", lenOf[F](flags), n)
 	j.require(room >= n, shoal.ErrRange, func() string { return fmt.Sprintf("dst has %d elements, and must have room for all %d", room, n) })
 	j.require(!shoal.Overlaps[T, T](dst, x) && !shoal.Overlaps[T, F](dst, flags), shoal.ErrOverlap, func() string { return "dst overlaps what is compacted" })
-	switch tiles := tilesOf(n, compactTile); {
+	switch {
 	case j.err != nil:
 	case n <= compactTile:
 		moveKept[T](j, dst, count, x, flags, []int(nil), keep)
-	case (!ownFlags || !travels[F](j, flags)) && j.relays(tiles, 0):
-		j.groups(tiles, lanes, compactRelayedCall[T, F](dst, count, x, flags, scratch[post[int]](j, tiles), keep))
 	case !travels[F](j, flags):
 		moveKept[T](j, dst, count, x, flags, countKept(j, flags, keep), keep)
 	case ownFlags:
@@ -146,25 +144,12 @@ func endBefore(tile int, ends []int) int {
 	return 0
 }
 
+// compactTogether ranks a row's elements by a ballot, so each row's stores are neighbours.
+//
 //shoal:kernel group=lanes
 func compactTogether[T, F any](l shoal.Lane, dst []T, count []int, x []T, flags []F, ends []int, keep func(F) bool, totals *shoal.Shared[[subgroups]uint32]) {
-	start := endBefore(l.Group.X, ends)
-	moveTile(l, dst, count, x, flags, l.Group.X, keep, &totals.V, func() int { return start })
-}
-
-//shoal:kernel group=lanes
-func compactRelayed[T, F any](l shoal.Lane, dst []T, count []int, x []T, flags []F, posts []post[int], keep func(F) bool,
-	totals *shoal.Shared[[subgroups]uint32], r *shoal.Shared[relay[int]]) {
-	tile := r.V.claim(l, posts)
-	moveTile(l, dst, count, x, flags, tile, keep, &totals.V, func() int {
-		return r.V.pass(l, posts, tile, 0, add[int], func() int { return int(sumBefore(&totals.V, subgroups)) })
-	})
-}
-
-// moveTile ranks a row's elements by a ballot, so each row's stores are neighbours.
-// It asks where the tile's output starts once totals holds what each subgroup keeps.
-func moveTile[T, F any](l shoal.Lane, dst []T, count []int, x []T, flags []F, tile int, keep func(F) bool, totals *[subgroups]uint32, start func() int) {
-	lane, first := l.Local.X, tile*compactTile
+	lane, first := l.Local.X, l.Group.X*compactTile
+	at := endBefore(l.Group.X, ends)
 	var own [perLane]T
 	var kept uint32 // a bit for each
 	withTile(first, compactTile, len(x), func(size int) {
@@ -183,10 +168,10 @@ func moveTile[T, F any](l shoal.Lane, dst []T, count []int, x []T, flags []F, ti
 		ranks[k], total = total+countBelow(l, row), total+uint32(bits.OnesCount32(row))
 	}
 	if l.SubgroupIndex() == 0 {
-		totals[lane/shoal.SubgroupSize] = total
+		totals.V[lane/shoal.SubgroupSize] = total
 	}
 	l.Barrier()
-	at := start() + int(sumBefore(totals, lane/shoal.SubgroupSize))
+	at += int(sumBefore(&totals.V, lane/shoal.SubgroupSize))
 	if lane == lanes-1 && first+compactTile >= len(x) {
 		count[0] = at + int(total)
 	}

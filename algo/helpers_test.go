@@ -19,8 +19,6 @@ import (
 
 func init() {
 	flag.IntVar(&knobs.SharedBytes, "shared", 0, "run a GPU's kernels on every device, as if it had this much shared memory")
-	onGPUs := knobs.GroupsWait
-	knobs.GroupsWait = func(backend string) bool { return onGPUs(backend) || backend == "interp" }
 }
 
 // A rig is a test on one device.

@@ -50,11 +50,10 @@ func LaunchExclusiveScan[T any, D, S shoal.Mem[T]](l shoal.Launcher, dst D, src 
 	return queue(l, after, func(j *job) { scan(j, dst, src, initial, op, exclusive) })
 }
 
-// scan relays each tile's carry to the next. Where groups cannot wait for each other,
-// it totals the tiles, scans the totals, and then scans each tile from its own.
+// scan totals each tile, scans the totals, and then scans each tile from its own.
+// That reads src twice, and no group ever waits for another.
 func scan[T any, D, S shoal.Mem[T]](j *job, dst D, src S, initial T, op shoal.Func[func(T, T) T], kind scanKind) {
-	n := lenOf[T](src)
-	switch tiles := tilesOf(n, scanTile); {
+	switch n := lenOf[T](src); {
 	case !j.requireLen("dst", lenOf[T](dst), n):
 	case n <= scanTile:
 		scanTiles(j, dst, src, []T(nil), initial, op, kind)
@@ -64,12 +63,10 @@ func scan[T any, D, S shoal.Mem[T]](j *job, dst D, src S, initial T, op shoal.Fu
 		transfer[T](j, both, src)
 		scan(j, both, both, initial, op, kind)
 		transfer[T](j, dst, both)
-	case j.relays(tiles, sizeOf[tileTotals[T]]()+sizeOf[relay[T]]()):
-		j.groups(tiles, lanes, scanRelayedCall[T](dst, src, scratch[post[T]](j, tiles), initial, op, kind))
 	case travels[T](j, src):
 		scan(j, dst, resident[T](j, src), initial, op, kind)
 	default:
-		carries := scratch[T](j, tiles)
+		carries := scratch[T](j, tilesOf(n, scanTile))
 		totalTiles(j, carries, src, start[T]{}, op)
 		scan(j, carries, carries, initial, op, exclusive)
 		scanTiles(j, dst, src, carries, initial, op, kind)

@@ -99,33 +99,6 @@ func (s stretch[T]) gather(l shoal.Lane, shared *tileTotals[T]) (own [runsPerLan
 	return own
 }
 
-// whole returns the total of a tile that has been gathered.
-func (s stretch[T]) whole(shared *tileTotals[T]) T {
-	return s.total(0, scanBlocks, blockSize, func(i int) T { return shared.blocks[i] })
-}
-
-// spread scans a tile that has been gathered into dst.
-func (s stretch[T]) spread(l shoal.Lane, dst []T, own [runsPerLane][runSize]T, carry T, kind scanKind, shared *tileTotals[T]) {
-	lane := l.Local.X
-	if lane < scanBlocks && lane*blockSize < s.size {
-		for i := range scanBlocks - 1 {
-			if total := shared.blocks[i]; i < lane {
-				carry = s.op(carry, total)
-			}
-		}
-		runs := &shared.runs[lane]
-		for i := range blockRuns {
-			if lane*blockSize+i*runSize < s.size {
-				runs[i], carry = carry, s.op(carry, runs[i])
-			}
-		}
-	}
-	l.Barrier()
-	for k, run := range own {
-		s.store(dst, (k*lanes+lane)*runSize, run, *shared.run(k, lane), kind)
-	}
-}
-
 // run returns the place for a lane's k'th run.
 func (t *tileTotals[T]) run(k, lane int) *T {
 	return &t.runs[k*(lanes/blockRuns)+lane/blockRuns][lane%blockRuns]
@@ -153,7 +126,7 @@ func totalTogether[T any](l shoal.Lane, dst, src []T, from start[T], op func(T, 
 	tile, total := len(dst)-1-l.Group.X, from.value
 	withStretch(src, tile*scanTile, scanTile, op, func(s stretch[T]) {
 		if s.gather(l, &shared.V); l.Local.X == 0 {
-			total = from.before(s.whole(&shared.V), op)
+			total = from.before(s.total(0, scanBlocks, blockSize, func(i int) T { return shared.V.blocks[i] }), op)
 		}
 	})
 	if l.Local.X == 0 {
@@ -164,19 +137,25 @@ func totalTogether[T any](l shoal.Lane, dst, src []T, from start[T], op func(T, 
 //shoal:kernel group=lanes
 func scanTogether[T any](l shoal.Lane, dst, src, carries []T, initial T, op func(T, T) T, kind scanKind, shared *shoal.Shared[tileTotals[T]]) {
 	withStretch(src, l.Group.X*scanTile, scanTile, op, func(s stretch[T]) {
-		carry := carryInto(l.Group.X, carries, initial)
-		s.spread(l, dst, s.gather(l, &shared.V), carry, kind, &shared.V)
-	})
-}
-
-//shoal:kernel group=lanes
-func scanRelayed[T any](l shoal.Lane, dst, src []T, posts []post[T], initial T, op func(T, T) T, kind scanKind,
-	shared *shoal.Shared[tileTotals[T]], r *shoal.Shared[relay[T]]) {
-	tile := r.V.claim(l, posts)
-	withStretch(src, tile*scanTile, scanTile, op, func(s stretch[T]) {
+		lane, carry := l.Local.X, carryInto(l.Group.X, carries, initial)
 		own := s.gather(l, &shared.V)
-		carry := r.V.pass(l, posts, tile, initial, op, func() T { return s.whole(&shared.V) })
-		s.spread(l, dst, own, carry, kind, &shared.V)
+		if lane < scanBlocks && lane*blockSize < s.size {
+			for i := range scanBlocks - 1 {
+				if total := shared.V.blocks[i]; i < lane {
+					carry = op(carry, total)
+				}
+			}
+			runs := &shared.V.runs[lane]
+			for i := range blockRuns {
+				if lane*blockSize+i*runSize < s.size {
+					runs[i], carry = carry, op(carry, runs[i])
+				}
+			}
+		}
+		l.Barrier()
+		for k, run := range own {
+			s.store(dst, (k*lanes+lane)*runSize, run, *shared.V.run(k, lane), kind)
+		}
 	})
 }
 

@@ -72,7 +72,7 @@ func compactTogetherCall[T any, F any, D shoal.Mem[T], C shoal.Mem[int], X shoal
 	return c2.Call()
 }
 
-var shoalDecl_compactTogether = shoalFile.Decl("compactTogether", "compactTogether", "10 1 11 5 9 12 13 3 4 6 14 15 16 17")
+var shoalDecl_compactTogether = shoalFile.Decl("compactTogether", "compactTogether", "10 1 11 5 9 3 4 12 6 13 14 15 16")
 
 type shoalArgs_compactTogether[T any, F any] struct {
 	_     [0]*T
@@ -92,39 +92,6 @@ func (args *shoalArgs_compactTogether[T, F]) Run(work *shoalimpl.Work) {
 	})
 }
 
-// compactRelayedCall binds the kernel compactRelayed to its arguments, ready to launch.
-func compactRelayedCall[T any, F any, D shoal.Mem[T], C shoal.Mem[int], X shoal.Mem[T], F2 shoal.Mem[F], P shoal.Mem[post[int]]](dst D, count C, x X, flags F2, posts P, keep shoal.Func[func(F) bool]) shoal.Call {
-	c2 := shoalimpl.NewCall[shoalArgs_compactRelayed[T, F]](shoalDecl_compactRelayed)
-	shoalimpl.SetMem(c2, &c2.Args.dst, dst)
-	shoalimpl.SetMem(c2, &c2.Args.count, count)
-	shoalimpl.SetMem(c2, &c2.Args.x, x)
-	shoalimpl.SetMem(c2, &c2.Args.flags, flags)
-	shoalimpl.SetMem(c2, &c2.Args.posts, posts)
-	shoalimpl.SetFunc(c2, &c2.Args.keep, keep)
-	return c2.Call()
-}
-
-var shoalDecl_compactRelayed = shoalFile.Decl("compactRelayed", "compactRelayed", "18 19 1 11 5 9 20 21 22 13 3 4 6 14 15 16 17 23 24 25 26 7 27 28 29 30 31 32 33 34 35 36")
-
-type shoalArgs_compactRelayed[T any, F any] struct {
-	_     [0]*T
-	_     [0]*F
-	dst   []T
-	count []int
-	x     []T
-	flags []F
-	posts []post[int]
-	keep  func(F) bool
-}
-
-func (args *shoalArgs_compactRelayed[T, F]) Run(work *shoalimpl.Work) {
-	shared2 := &shoal.Shared[[8]uint32]{}
-	shared3 := &shoal.Shared[relay[int]]{}
-	work.Group(func(lane shoal.Lane, cell int) {
-		compactRelayed[T, F](lane, args.dst, args.count, args.x, args.flags, args.posts, args.keep, shared2, shared3)
-	})
-}
-
 // compactAloneCall binds the kernel compactAlone to its arguments, ready to launch.
 func compactAloneCall[T any, F any, D shoal.Mem[T], C shoal.Mem[int], X shoal.Mem[T], F2 shoal.Mem[F], E shoal.Mem[int]](dst D, count C, x X, flags F2, ends E, keep shoal.Func[func(F) bool]) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_compactAlone[T, F]](shoalDecl_compactAlone)
@@ -137,7 +104,7 @@ func compactAloneCall[T any, F any, D shoal.Mem[T], C shoal.Mem[int], X shoal.Me
 	return c2.Call()
 }
 
-var shoalDecl_compactAlone = shoalFile.Decl("compactAlone", "compactAlone", "37 3 4 5 12")
+var shoalDecl_compactAlone = shoalFile.Decl("compactAlone", "compactAlone", "17 3 4 5 12")
 
 type shoalArgs_compactAlone[T any, F any] struct {
 	_     [0]*T
@@ -166,7 +133,7 @@ func foldTogetherCall[T any, D, X shoal.Mem[T]](dst D, x X, identity T, op shoal
 	return c2.Call()
 }
 
-var shoalDecl_foldTogether = shoalFile.Decl("foldTogether", "foldTogether", "38 1 39 40 41 42 43 7 44 45 46 47 48 5")
+var shoalDecl_foldTogether = shoalFile.Decl("foldTogether", "foldTogether", "18 1 19 20 21 22 23 7 24 25 26 27 28 5")
 
 type shoalArgs_foldTogether[T any] struct {
 	_        [0]*T
@@ -193,7 +160,7 @@ func foldAloneCall[T any, D, X shoal.Mem[T]](dst D, x X, identity T, op shoal.Fu
 	return c2.Call()
 }
 
-var shoalDecl_foldAlone = shoalFile.Decl("foldAlone", "foldAlone", "49 1 40 41 42 50 39 44 45 46 47 48")
+var shoalDecl_foldAlone = shoalFile.Decl("foldAlone", "foldAlone", "29 1 20 21 22 30 19 24 25 26 27 28")
 
 type shoalArgs_foldAlone[T any] struct {
 	_        [0]*T
@@ -219,7 +186,7 @@ func dotTogetherCall[T Number, D, X, Y shoal.Mem[T]](dst D, x X, y Y) shoal.Call
 	return c2.Call()
 }
 
-var shoalDecl_dotTogether = shoalFile.Decl("dotTogether", "dotTogether", "51 33 34 35 36 1 39 40 52 42 32 43 7 44 45 46 47 48 5")
+var shoalDecl_dotTogether = shoalFile.Decl("dotTogether", "dotTogether", "31 32 33 34 35 1 19 20 36 22 37 23 7 24 25 26 27 28 5")
 
 type shoalArgs_dotTogether[T Number] struct {
 	_   [0]*T
@@ -244,7 +211,7 @@ func dotAloneCall[T Number, D, X, Y shoal.Mem[T]](dst D, x X, y Y) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_dotAlone = shoalFile.Decl("dotAlone", "dotAlone", "53 33 34 35 36 1 40 52 42 32 50 39 44 45 46 47 48")
+var shoalDecl_dotAlone = shoalFile.Decl("dotAlone", "dotAlone", "38 32 33 34 35 1 20 36 22 37 30 19 24 25 26 27 28")
 
 type shoalArgs_dotAlone[T Number] struct {
 	_   [0]*T
@@ -270,7 +237,7 @@ func locateCall[T Real, D shoal.Mem[int], X shoal.Mem[T], T2 shoal.Mem[int]](dst
 	return c2.Call()
 }
 
-var shoalDecl_locate = shoalFile.Decl("locate", "locate", "54 34 35 36 1 5 55 44 39 45 46 40 56 57 58 59")
+var shoalDecl_locate = shoalFile.Decl("locate", "locate", "39 33 34 35 1 5 40 24 19 25 26 20 41 42 43 44")
 
 type shoalArgs_locate[T Real] struct {
 	_    [0]*T
@@ -292,14 +259,14 @@ func ownBinFunc[K Integer]() shoal.Func[func(K, scale[K]) uint64] {
 	return shoalimpl.NewFunc(shoalDecl_ownBin, ownBin[K], reflect.TypeFor[K]())
 }
 
-var shoalDecl_ownBin = shoalFile.Decl("ownBin", "ownBin", "60 35 61 34 36")
+var shoalDecl_ownBin = shoalFile.Decl("ownBin", "ownBin", "45 34 46 33 35")
 
 // binOnScaleFunc is binOnScale as a device function, for a kernel's func parameter.
 func binOnScaleFunc[K Float]() shoal.Func[func(K, scale[K]) uint64] {
 	return shoalimpl.NewFunc(shoalDecl_binOnScale, binOnScale[K], reflect.TypeFor[K]())
 }
 
-var shoalDecl_binOnScale = shoalFile.Decl("binOnScale", "binOnScale", "62 36 61 34 35 63")
+var shoalDecl_binOnScale = shoalFile.Decl("binOnScale", "binOnScale", "47 35 46 33 34 48")
 
 // tallyTogetherCall binds the kernel tallyTogether to its arguments, ready to launch.
 func tallyTogetherCall[T any, K Real, T2 shoal.Mem[uint32], X shoal.Mem[T]](tallies T2, x X, key shoal.Func[func(T) K], bin shoal.Func[func(K, scale[K]) uint64], s scale[K]) shoal.Call {
@@ -312,7 +279,7 @@ func tallyTogetherCall[T any, K Real, T2 shoal.Mem[uint32], X shoal.Mem[T]](tall
 	return c2.Call()
 }
 
-var shoalDecl_tallyTogether = shoalFile.Decl("tallyTogether", "tallyTogether", "64 34 35 36 65 66 61")
+var shoalDecl_tallyTogether = shoalFile.Decl("tallyTogether", "tallyTogether", "49 33 34 35 50 51 46")
 
 type shoalArgs_tallyTogether[T any, K Real] struct {
 	_       [0]*T
@@ -343,7 +310,7 @@ func tallyAloneCall[T any, K Real, T2 shoal.Mem[int], X shoal.Mem[T]](tallies T2
 	return c2.Call()
 }
 
-var shoalDecl_tallyAlone = shoalFile.Decl("tallyAlone", "tallyAlone", "67 34 35 36 61 68")
+var shoalDecl_tallyAlone = shoalFile.Decl("tallyAlone", "tallyAlone", "52 33 34 35 46 53")
 
 type shoalArgs_tallyAlone[T any, K Real] struct {
 	_       [0]*T
@@ -372,7 +339,7 @@ func addRowsCall[T uint32 | int, C shoal.Mem[int], T2 shoal.Mem[T]](count C, tal
 	return c2.Call()
 }
 
-var shoalDecl_addRows = shoalFile.Decl("addRows", "addRows", "69 65 66")
+var shoalDecl_addRows = shoalFile.Decl("addRows", "addRows", "54 50 51")
 
 type shoalArgs_addRows[T uint32 | int] struct {
 	_       [0]*T
@@ -396,7 +363,7 @@ func multiplyCall[T Number](c shoal.View2D[T], a shoal.View2D[T], b shoal.View2D
 	return c2.Call()
 }
 
-var shoalDecl_multiply = shoalFile.Decl("multiply", "multiply", "70 33 34 35 36 65 66 71 72 73 74 75")
+var shoalDecl_multiply = shoalFile.Decl("multiply", "multiply", "55 32 33 34 35 50 51 56 57 58 59 60")
 
 type shoalArgs_multiply[T Number] struct {
 	_ [0]*T
@@ -419,7 +386,7 @@ func packCall[T any, O shoal.Mem[T]](out O, b shoal.View2D[T]) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_pack = shoalFile.Decl("pack", "pack", "76 65 66 71 72 74 77 73")
+var shoalDecl_pack = shoalFile.Decl("pack", "pack", "61 50 51 56 57 59 62 58")
 
 type shoalArgs_pack[T any] struct {
 	_   [0]*T
@@ -442,7 +409,7 @@ func multiplyPackedCall[T Number, P shoal.Mem[T]](c shoal.View2D[T], a shoal.Vie
 	return c2.Call()
 }
 
-var shoalDecl_multiplyPacked = shoalFile.Decl("multiplyPacked", "multiplyPacked", "78 33 34 35 36 65 66 71 72 73 74 77 75")
+var shoalDecl_multiplyPacked = shoalFile.Decl("multiplyPacked", "multiplyPacked", "63 32 33 34 35 50 51 56 57 58 59 62 60")
 
 type shoalArgs_multiplyPacked[T Number] struct {
 	_      [0]*T
@@ -465,7 +432,7 @@ func assignCall[T any](dst shoal.View2D[T], src shoal.View2D[T]) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_assign = shoalFile.Decl("assign", "assign", "79 65 66 71 72 75 74")
+var shoalDecl_assign = shoalFile.Decl("assign", "assign", "64 50 51 56 57 60 59")
 
 type shoalArgs_assign[T any] struct {
 	_   [0]*T
@@ -489,7 +456,7 @@ func totalTogetherCall[T any, D, S shoal.Mem[T]](dst D, src S, from start[T], op
 	return c2.Call()
 }
 
-var shoalDecl_totalTogether = shoalFile.Decl("totalTogether", "totalTogether", "80 81 1 82 28 27 83 84 85 86 26 7 87 88 5 89 90 91 92 93")
+var shoalDecl_totalTogether = shoalFile.Decl("totalTogether", "totalTogether", "65 66 1 67 68 69 70 71 72 73 74 7 75 76 5 77 78 79 80")
 
 type shoalArgs_totalTogether[T any] struct {
 	_    [0]*T
@@ -518,7 +485,7 @@ func scanTogetherCall[T any, D, S, C shoal.Mem[T]](dst D, src S, carries C, init
 	return c2.Call()
 }
 
-var shoalDecl_scanTogether = shoalFile.Decl("scanTogether", "scanTogether", "94 95 1 82 28 27 83 84 85 86 26 7 96 97 88 5 98 99 100 89 87 90 91")
+var shoalDecl_scanTogether = shoalFile.Decl("scanTogether", "scanTogether", "81 82 1 67 68 69 70 71 72 73 74 7 83 75 76 5 77 78 79 84 85 86")
 
 type shoalArgs_scanTogether[T any] struct {
 	_       [0]*T
@@ -537,38 +504,6 @@ func (args *shoalArgs_scanTogether[T]) Run(work *shoalimpl.Work) {
 	})
 }
 
-// scanRelayedCall binds the kernel scanRelayed to its arguments, ready to launch.
-func scanRelayedCall[T any, D, S shoal.Mem[T], P shoal.Mem[post[T]]](dst D, src S, posts P, initial T, op shoal.Func[func(T, T) T], kind scanKind) shoal.Call {
-	c2 := shoalimpl.NewCall[shoalArgs_scanRelayed[T]](shoalDecl_scanRelayed)
-	shoalimpl.SetMem(c2, &c2.Args.dst, dst)
-	shoalimpl.SetMem(c2, &c2.Args.src, src)
-	shoalimpl.SetMem(c2, &c2.Args.posts, posts)
-	c2.Args.initial = initial
-	shoalimpl.SetFunc(c2, &c2.Args.op, op)
-	c2.Args.kind = kind
-	return c2.Call()
-}
-
-var shoalDecl_scanRelayed = shoalFile.Decl("scanRelayed", "scanRelayed", "101 19 95 1 82 28 27 20 21 9 22 83 84 85 86 26 7 87 88 5 89 90 91 23 24 25 29 30 31 93 97 98 99 100")
-
-type shoalArgs_scanRelayed[T any] struct {
-	_       [0]*T
-	dst     []T
-	src     []T
-	posts   []post[T]
-	initial T
-	op      func(T, T) T
-	kind    scanKind
-}
-
-func (args *shoalArgs_scanRelayed[T]) Run(work *shoalimpl.Work) {
-	shared2 := &shoal.Shared[tileTotals[T]]{}
-	shared3 := &shoal.Shared[relay[T]]{}
-	work.Group(func(lane shoal.Lane, cell int) {
-		scanRelayed[T](lane, args.dst, args.src, args.posts, args.initial, args.op, args.kind, shared2, shared3)
-	})
-}
-
 // totalAloneCall binds the kernel totalAlone to its arguments, ready to launch.
 func totalAloneCall[T any, D, S shoal.Mem[T]](dst D, src S, from start[T], op shoal.Func[func(T, T) T]) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_totalAlone[T]](shoalDecl_totalAlone)
@@ -579,7 +514,7 @@ func totalAloneCall[T any, D, S shoal.Mem[T]](dst D, src S, from start[T], op sh
 	return c2.Call()
 }
 
-var shoalDecl_totalAlone = shoalFile.Decl("totalAlone", "totalAlone", "102 81 92 103 95 28 83 84 85 86 27 26 7 91 90 98 99 100")
+var shoalDecl_totalAlone = shoalFile.Decl("totalAlone", "totalAlone", "87 66 80 88 82 68 70 71 72 73 69 74 7 79 78 84 85 86")
 
 type shoalArgs_totalAlone[T any] struct {
 	_    [0]*T
@@ -607,7 +542,7 @@ func scanAloneCall[T any, D, S, C shoal.Mem[T]](dst D, src S, carries C, initial
 	return c2.Call()
 }
 
-var shoalDecl_scanAlone = shoalFile.Decl("scanAlone", "scanAlone", "104 95 103 28 83 84 85 86 27 26 7 91 90 98 99 100 81 92 96")
+var shoalDecl_scanAlone = shoalFile.Decl("scanAlone", "scanAlone", "89 82 88 68 70 71 72 73 69 74 7 79 78 84 85 86 66 80 83")
 
 type shoalArgs_scanAlone[T any] struct {
 	_       [0]*T
@@ -638,7 +573,7 @@ func sortWholeCall[T any, V any, K Real, X shoal.Mem[T], V2 shoal.Mem[V], S shoa
 	return c2.Call()
 }
 
-var shoalDecl_sortWhole = shoalFile.Decl("sortWhole", "sortWhole", "105 34 35 36 106 107 108 109 110 111 112 113 114 115 116 117 59 118 119 120 121 122 123 124 125 126 127 128")
+var shoalDecl_sortWhole = shoalFile.Decl("sortWhole", "sortWhole", "90 33 34 35 91 92 93 94 95 96 97 98 99 100 101 102 44 103 104 105 106 107 108 109 110 111 112 113")
 
 type shoalArgs_sortWhole[T any, V any, K Real] struct {
 	_           [0]*T
@@ -669,7 +604,7 @@ func spreadSpansCall[T any, K Real, O shoal.Mem[spread], X shoal.Mem[T]](out O, 
 	return c2.Call()
 }
 
-var shoalDecl_spreadSpans = shoalFile.Decl("spreadSpans", "spreadSpans", "129 34 35 36 115 68 116 117 59 118 119 120")
+var shoalDecl_spreadSpans = shoalFile.Decl("spreadSpans", "spreadSpans", "114 33 34 35 100 53 101 102 44 103 104 105")
 
 type shoalArgs_spreadSpans[T any, K Real] struct {
 	_    [0]*T
@@ -701,7 +636,7 @@ func countSpansCall[T any, K Real, S shoal.Mem[int], C shoal.Mem[bucketCounts], 
 	return c2.Call()
 }
 
-var shoalDecl_countSpans = shoalFile.Decl("countSpans", "countSpans", "130 34 35 36 107 108 109 115 131 68 124 123 125 117 59 118 119 120 122 132")
+var shoalDecl_countSpans = shoalFile.Decl("countSpans", "countSpans", "115 33 34 35 92 93 94 100 116 53 109 108 110 102 44 103 104 105 107 117")
 
 type shoalArgs_countSpans[T any, K Real] struct {
 	_       [0]*T
@@ -735,7 +670,7 @@ func moveSpansCall[T any, V any, K Real, S shoal.Mem[T], S2 shoal.Mem[V], C shoa
 	return c2.Call()
 }
 
-var shoalDecl_moveSpans = shoalFile.Decl("moveSpans", "moveSpans", "133 34 35 36 107 108 109 115 131 68 132 127 111 106 123 125 117 59 118 119 120 122")
+var shoalDecl_moveSpans = shoalFile.Decl("moveSpans", "moveSpans", "118 33 34 35 92 93 94 100 116 53 117 112 96 91 108 110 102 44 103 104 105 107")
 
 type shoalArgs_moveSpans[T any, V any, K Real] struct {
 	_           [0]*T
@@ -773,7 +708,7 @@ func sortBucketsCall[T any, V any, K Real, X shoal.Mem[T], V2 shoal.Mem[V], S sh
 	return c2.Call()
 }
 
-var shoalDecl_sortBuckets = shoalFile.Decl("sortBuckets", "sortBuckets", "134 34 35 36 106 107 108 109 115 131 110 111 112 113 114 116 117 59 118 119 120 121 122 123 124 125 126 127 128")
+var shoalDecl_sortBuckets = shoalFile.Decl("sortBuckets", "sortBuckets", "119 33 34 35 91 92 93 94 100 116 95 96 97 98 99 101 102 44 103 104 105 106 107 108 109 110 111 112 113")
 
 type shoalArgs_sortBuckets[T any, V any, K Real] struct {
 	_           [0]*T
@@ -813,7 +748,7 @@ func moveThroughSharedCall[T any, V any, K Real, D shoal.Mem[T], D2 shoal.Mem[V]
 	return c2.Call()
 }
 
-var shoalDecl_moveThroughShared = shoalFile.Decl("moveThroughShared", "moveThroughShared", "135 34 35 36 136 137 1 138 11 5 9 139 140 141 4 142 143 111 144 6 14 145 118 117 59 119 120 146 147 16 15 148 149 150 32 33 17 151 152 153")
+var shoalDecl_moveThroughShared = shoalFile.Decl("moveThroughShared", "moveThroughShared", "120 33 34 35 121 122 1 123 11 5 9 124 125 126 4 127 128 96 129 6 13 130 103 102 44 104 105 131 132 15 14 133 134 135 37 32 16 136 137 138")
 
 type shoalArgs_moveThroughShared[T any, V any, K Real] struct {
 	_         [0]*T
@@ -857,7 +792,7 @@ func moveByOriginCall[T any, V any, K Real, D shoal.Mem[T], D2 shoal.Mem[V], S s
 	return c2.Call()
 }
 
-var shoalDecl_moveByOrigin = shoalFile.Decl("moveByOrigin", "moveByOrigin", "154 34 35 36 136 137 1 138 11 5 9 139 142 141 4 144 6 14 145 118 117 59 119 120 146 147 16 15 148 149 150 32 33 17 151 155 152 111")
+var shoalDecl_moveByOrigin = shoalFile.Decl("moveByOrigin", "moveByOrigin", "139 33 34 35 121 122 1 123 11 5 9 124 127 126 4 129 6 13 130 103 102 44 104 105 131 132 15 14 133 134 135 37 32 16 136 140 137 96")
 
 type shoalArgs_moveByOrigin[T any, V any, K Real] struct {
 	_         [0]*T
@@ -894,7 +829,7 @@ func sortInSharedCall[T any, V any, K Real, X shoal.Mem[T], V2 shoal.Mem[V]](x X
 	return c2.Call()
 }
 
-var shoalDecl_sortInShared = shoalFile.Decl("sortInShared", "sortInShared", "156 34 35 36 137 1 138 11 5 9 139 140 141 4 143 111 144 6 14 145 118 117 59 119 120 146 147 16 15 148 149 150 32 33 17")
+var shoalDecl_sortInShared = shoalFile.Decl("sortInShared", "sortInShared", "141 33 34 35 122 1 123 11 5 9 124 125 126 4 128 96 129 6 13 130 103 102 44 104 105 131 132 15 14 133 134 135 37 32 16")
 
 type shoalArgs_sortInShared[T any, V any, K Real] struct {
 	_       [0]*T
@@ -928,7 +863,7 @@ func countDigitsCall[T any, K Real, T2 shoal.Mem[tally], O shoal.Mem[uint16], F2
 	return c2.Call()
 }
 
-var shoalDecl_countDigits = shoalFile.Decl("countDigits", "countDigits", "157 34 35 36 158 136 137 1 159 160 139 11 5 9 142 141 4 6 7 161 117 59 118 119 120 162 145 163 164 148 149 150 16 32 33 17")
+var shoalDecl_countDigits = shoalFile.Decl("countDigits", "countDigits", "142 33 34 35 143 121 122 1 144 145 124 11 5 9 127 126 4 6 7 146 102 44 103 104 105 147 130 148 149 133 134 135 15 37 32 16")
 
 type shoalArgs_countDigits[T any, K Real] struct {
 	_        [0]*T
@@ -957,7 +892,7 @@ func scanTalliesCall[S shoal.Mem[int], T2 shoal.Mem[tally]](starts S, tallies T2
 	return c2.Call()
 }
 
-var shoalDecl_scanTallies = shoalFile.Decl("scanTallies", "scanTallies", "165 158 1 11 5 9 139 56 148 149 150 16 32 33 34 35 36 17")
+var shoalDecl_scanTallies = shoalFile.Decl("scanTallies", "scanTallies", "150 143 1 11 5 9 124 41 133 134 135 15 37 32 33 34 35 16")
 
 type shoalArgs_scanTallies struct {
 	starts  []int
@@ -976,39 +911,33 @@ func addFunc[T Number]() shoal.Func[func(T, T) T] {
 	return shoalimpl.NewFunc(shoalDecl_add, add[T], reflect.TypeFor[T]())
 }
 
-var shoalDecl_add = shoalFile.Decl("add", "add", "32 33 34 35 36")
+var shoalDecl_add = shoalFile.Decl("add", "add", "37 32 33 34 35")
 
 // smallerFunc is smaller as a device function, for a kernel's func parameter.
 func smallerFunc[T Real]() shoal.Func[func(T, T) T] {
 	return shoalimpl.NewFunc(shoalDecl_smaller, smaller[T], reflect.TypeFor[T]())
 }
 
-var shoalDecl_smaller = shoalFile.Decl("smaller", "smaller", "166 34 35 36")
+var shoalDecl_smaller = shoalFile.Decl("smaller", "smaller", "151 33 34 35")
 
 // largerFunc is larger as a device function, for a kernel's func parameter.
 func largerFunc[T Real]() shoal.Func[func(T, T) T] {
 	return shoalimpl.NewFunc(shoalDecl_larger, larger[T], reflect.TypeFor[T]())
 }
 
-var shoalDecl_larger = shoalFile.Decl("larger", "larger", "167 34 35 36")
+var shoalDecl_larger = shoalFile.Decl("larger", "larger", "152 33 34 35")
 
 // itselfFunc is itself as a device function, for a kernel's func parameter.
 func itselfFunc[T any]() shoal.Func[func(T) T] {
 	return shoalimpl.NewFunc(shoalDecl_itself, itself[T], reflect.TypeFor[T]())
 }
 
-var shoalDecl_itself = shoalFile.Decl("itself", "itself", "168")
+var shoalDecl_itself = shoalFile.Decl("itself", "itself", "153")
 
 // An index out of range below means that a type has changed: run go generate.
 func _() {
 	var same2 [1]struct{}
 	const is64Bit = int(unsafe.Sizeof(uintptr(0))) / 8
-	{
-		var v2 post[int]
-		_ = same2[is64Bit*(int(unsafe.Sizeof(v2))-16)]
-		_ = same2[is64Bit*(int(unsafe.Offsetof(v2.total))-0)]
-		_ = same2[is64Bit*(int(unsafe.Offsetof(v2.ready))-8)]
-	}
 	{
 		var v2 scanKind
 		_ = same2[is64Bit*(int(unsafe.Sizeof(v2))-1)]
@@ -1082,8 +1011,8 @@ func "countTogether" <1> group 256 1 1 (%0:[]i64 %1:[]$0 %2:func($0)(bool)) () {
 	%22:{i64 i64 i64} = make %19 %20 %21
 	%23:{} = zero
 	%24:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %10 %14 %18 %22 %23
-	%25:*{u32} = shared @"github.com/shoal/shoal/algo/compact.go":132:85
-	call "github.com/shoal/shoal/algo.countTogether" <$0> %24 %0 %1 %2 %25 @132:6
+	%25:*{u32} = shared @"github.com/shoal/shoal/algo/compact.go":130:85
+	call "github.com/shoal/shoal/algo.countTogether" <$0> %24 %0 %1 %2 %25 @130:6
 	return
 }
 func "github.com/shoal/shoal/algo.countTogether" <1> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]i64 %2:[]$0 %3:func($0)(bool) %4:*{u32}) () {
@@ -1095,33 +1024,33 @@ func "github.com/shoal/shoal/algo.countTogether" <1> (%0:{{i64 i64 i64 {
 	%10:i64 = sub %7 %9
 	%11:i64 = const #256
 	%12:i64 = const #4
-	%13:*u32 = field %4 @"github.com/shoal/shoal/algo/compact.go":133:83
-	call "github.com/shoal/shoal/algo.countTile" <$0> %0 %10 %11 %12 %1 %2 %3 %13 @133:11
+	%13:*u32 = field %4 @"github.com/shoal/shoal/algo/compact.go":131:83
+	call "github.com/shoal/shoal/algo.countTile" <$0> %0 %10 %11 %12 %1 %2 %3 %13 @131:11
 	return
 }
 func "github.com/shoal/shoal/algo.countTile" <1> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:i64 %2:i64 %3:i64 %4:[]i64 %5:[]$0 %6:func($0)(bool) %7:*u32) () {
 	%8:i64 = const #4096
 	%9:i64 = mul %1 %8
 	%10:u32 = const #0
-	%11:*u32 = var @"github.com/shoal/shoal/algo/compact.go":113:9
-	set %11 %10 @113:9
+	%11:*u32 = var @"github.com/shoal/shoal/algo/compact.go":111:9
+	set %11 %10 @111:9
 	%12:i64 = len %5
 	%13:i64 = const #4096
-	%14:func(i64)() = closure "github.com/shoal/shoal/algo.countTile.func" <$0> %2 %3 %0 %6 %5 %9 %11 @114:43
-	call "github.com/shoal/shoal/algo.withTile" %9 %13 %12 %14 @114:10
-	%15:u32 = get %11 @123:25
-	%16:u32 = sync #3 %7 %15 @123:17
+	%14:func(i64)() = closure "github.com/shoal/shoal/algo.countTile.func" <$0> %2 %3 %0 %6 %5 %9 %11 @112:43
+	call "github.com/shoal/shoal/algo.withTile" %9 %13 %12 %14 @112:10
+	%15:u32 = get %11 @121:25
+	%16:u32 = sync #3 %7 %15 @121:17
 	%17:u32 = add %16 %15
-	barrier @124:14
+	barrier @122:14
 	%18:{i64 i64 i64} = extract #1 %0
 	%19:i64 = extract %18
 	%20:i64 = const #0
-	%21:bool = eq %19 %20 @124:28
-	if ^0 %21 @124:2 {
-		%22:u32 = get %7 @125:22
+	%21:bool = eq %19 %20 @122:28
+	if ^0 %21 @122:2 {
+		%22:u32 = get %7 @123:22
 		%23:i64 = conv %22
-		%24:*i64 = index %4 %1 @125:9
-		set %24 %23 @125:3
+		%24:*i64 = index %4 %1 @123:9
+		set %24 %23 @123:3
 		exit ^0
 	} {
 		exit ^0
@@ -1130,12 +1059,12 @@ func "github.com/shoal/shoal/algo.countTile" <1> (%0:{{i64 i64 i64 {i64 
 }
 func "github.com/shoal/shoal/algo.countTile.func" <1> (%0:i64 %1:i64 %2:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %3:func($0)(bool) %4:[]$0 %5:i64 %6:*u32 %7:i64) () {
 	%8:i64 = const #4096
-	%9:i64 = quo %8 %0 @"github.com/shoal/shoal/algo/compact.go":115:30
-	%10:i64 = quo %9 %1 @115:38
+	%9:i64 = quo %8 %0 @"github.com/shoal/shoal/algo/compact.go":113:30
+	%10:i64 = quo %9 %1 @113:38
 	%11:i64 = zero
-	for ^0 #1 %11 %10 @115:3 (%12:i64) {
+	for ^0 #1 %11 %10 @113:3 (%12:i64) {
 		%13:i64 = zero
-		for ^1 #1 %13 %1 @116:4 (%14:i64) {
+		for ^1 #1 %13 %1 @114:4 (%14:i64) {
 			%15:i64 = mul %12 %0
 			%16:{i64 i64 i64} = extract #1 %2
 			%17:i64 = extract %16
@@ -1143,20 +1072,20 @@ func "github.com/shoal/shoal/algo.countTile.func" <1> (%0:i64 %1:i64 %2:
 			%19:i64 = mul %18 %1
 			%20:i64 = add %19 %14
 			%21:bool = lt %20 %7
-			%22:bool = if ^2 %21 @117:66 {
+			%22:bool = if ^2 %21 @115:66 {
 				%23:i64 = add %5 %20
-				%24:*$0 = index %4 %23 @117:79
-				%25:$0 = get %24 @117:79
-				%26:bool = apply %3 %25 @117:73
+				%24:*$0 = index %4 %23 @115:79
+				%25:$0 = get %24 @115:79
+				%26:bool = apply %3 %25 @115:73
 				exit ^2 %26
 			} {
 				exit ^2 %21
 			}
-			if ^3 %22 @117:5 {
-				%27:u32 = get %6 @118:6
+			if ^3 %22 @115:5 {
+				%27:u32 = get %6 @116:6
 				%28:u32 = const #1
 				%29:u32 = add %27 %28
-				set %6 %29 @118:6
+				set %6 %29 @116:6
 				exit ^3
 			} {
 				exit ^3
@@ -1203,8 +1132,8 @@ func "countAlone" <1> group 32 1 1 (%0:[]i64 %1:[]$0 %2:func($0)(bool)) () {
 	%22:{i64 i64 i64} = make %19 %20 %21
 	%23:{} = zero
 	%24:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %10 %14 %18 %22 %23
-	%25:*{u32} = shared @"github.com/shoal/shoal/algo/compact.go":137:82
-	call "github.com/shoal/shoal/algo.countAlone" <$0> %24 %0 %1 %2 %25 @137:6
+	%25:*{u32} = shared @"github.com/shoal/shoal/algo/compact.go":135:82
+	call "github.com/shoal/shoal/algo.countAlone" <$0> %24 %0 %1 %2 %25 @135:6
 	return
 }
 func "github.com/shoal/shoal/algo.countAlone" <1> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]i64 %2:[]$0 %3:func($0)(bool) %4:*{u32}) () {
@@ -1212,33 +1141,33 @@ func "github.com/shoal/shoal/algo.countAlone" <1> (%0:{{i64 i64 i64 {i64
 	%6:i64 = extract %5
 	%7:i64 = const #32
 	%8:i64 = const #1
-	%9:*u32 = field %4 @"github.com/shoal/shoal/algo/compact.go":138:77
-	call "github.com/shoal/shoal/algo.countTile#2" <$0> %0 %6 %7 %8 %1 %2 %3 %9 @138:11
+	%9:*u32 = field %4 @"github.com/shoal/shoal/algo/compact.go":136:77
+	call "github.com/shoal/shoal/algo.countTile#2" <$0> %0 %6 %7 %8 %1 %2 %3 %9 @136:11
 	return
 }
 func "github.com/shoal/shoal/algo.countTile#2" <1> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:i64 %2:i64 %3:i64 %4:[]i64 %5:[]$0 %6:func($0)(bool) %7:*u32) () {
 	%8:i64 = const #4096
 	%9:i64 = mul %1 %8
 	%10:u32 = const #0
-	%11:*u32 = var @"github.com/shoal/shoal/algo/compact.go":113:9
-	set %11 %10 @113:9
+	%11:*u32 = var @"github.com/shoal/shoal/algo/compact.go":111:9
+	set %11 %10 @111:9
 	%12:i64 = len %5
 	%13:i64 = const #4096
-	%14:func(i64)() = closure "github.com/shoal/shoal/algo.countTile#2.func" <$0> %2 %3 %0 %6 %5 %9 %11 @114:43
-	call "github.com/shoal/shoal/algo.withTile" %9 %13 %12 %14 @114:10
-	%15:u32 = get %11 @123:25
-	%16:u32 = sync #3 %7 %15 @123:17
+	%14:func(i64)() = closure "github.com/shoal/shoal/algo.countTile#2.func" <$0> %2 %3 %0 %6 %5 %9 %11 @112:43
+	call "github.com/shoal/shoal/algo.withTile" %9 %13 %12 %14 @112:10
+	%15:u32 = get %11 @121:25
+	%16:u32 = sync #3 %7 %15 @121:17
 	%17:u32 = add %16 %15
-	barrier @124:14
+	barrier @122:14
 	%18:{i64 i64 i64} = extract #1 %0
 	%19:i64 = extract %18
 	%20:i64 = const #0
-	%21:bool = eq %19 %20 @124:28
-	if ^0 %21 @124:2 {
-		%22:u32 = get %7 @125:22
+	%21:bool = eq %19 %20 @122:28
+	if ^0 %21 @122:2 {
+		%22:u32 = get %7 @123:22
 		%23:i64 = conv %22
-		%24:*i64 = index %4 %1 @125:9
-		set %24 %23 @125:3
+		%24:*i64 = index %4 %1 @123:9
+		set %24 %23 @123:3
 		exit ^0
 	} {
 		exit ^0
@@ -1247,12 +1176,12 @@ func "github.com/shoal/shoal/algo.countTile#2" <1> (%0:{{i64 i64 i64 {i6
 }
 func "github.com/shoal/shoal/algo.countTile#2.func" <1> (%0:i64 %1:i64 %2:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %3:func($0)(bool) %4:[]$0 %5:i64 %6:*u32 %7:i64) () {
 	%8:i64 = const #4096
-	%9:i64 = quo %8 %0 @"github.com/shoal/shoal/algo/compact.go":115:30
-	%10:i64 = quo %9 %1 @115:38
+	%9:i64 = quo %8 %0 @"github.com/shoal/shoal/algo/compact.go":113:30
+	%10:i64 = quo %9 %1 @113:38
 	%11:i64 = zero
-	for ^0 #1 %11 %10 @115:3 (%12:i64) {
+	for ^0 #1 %11 %10 @113:3 (%12:i64) {
 		%13:i64 = zero
-		for ^1 #1 %13 %1 @116:4 (%14:i64) {
+		for ^1 #1 %13 %1 @114:4 (%14:i64) {
 			%15:i64 = mul %12 %0
 			%16:{i64 i64 i64} = extract #1 %2
 			%17:i64 = extract %16
@@ -1260,20 +1189,20 @@ func "github.com/shoal/shoal/algo.countTile#2.func" <1> (%0:i64 %1:i64 %
 			%19:i64 = mul %18 %1
 			%20:i64 = add %19 %14
 			%21:bool = lt %20 %7
-			%22:bool = if ^2 %21 @117:66 {
+			%22:bool = if ^2 %21 @115:66 {
 				%23:i64 = add %5 %20
-				%24:*$0 = index %4 %23 @117:79
-				%25:$0 = get %24 @117:79
-				%26:bool = apply %3 %25 @117:73
+				%24:*$0 = index %4 %23 @115:79
+				%25:$0 = get %24 @115:79
+				%26:bool = apply %3 %25 @115:73
 				exit ^2 %26
 			} {
 				exit ^2 %21
 			}
-			if ^3 %22 @117:5 {
-				%27:u32 = get %6 @118:6
+			if ^3 %22 @115:5 {
+				%27:u32 = get %6 @116:6
 				%28:u32 = const #1
 				%29:u32 = add %27 %28
-				set %6 %29 @118:6
+				set %6 %29 @116:6
 				exit ^3
 			} {
 				exit ^3
@@ -1312,142 +1241,125 @@ func "compactTogether" <2> group 256 1 1 (%0:[]$0 %1:[]i64 %2:[]$0 %3:[]$1 %4:[]
 	return
 }
 func "github.com/shoal/shoal/algo.compactTogether" <2> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]i64 %3:[]$0 %4:[]$1 %5:[]i64 %6:func($1)(bool) %7:*{[8]u32}) () {
-	%8:{i64 i64 i64} = extract #2 %0
+	%8:{i64 i64 i64} = extract #1 %0
 	%9:i64 = extract %8
-	%10:i64 = call "github.com/shoal/shoal/algo.endBefore" %9 %5 @"github.com/shoal/shoal/algo/compact.go":151:20
-	%11:{i64 i64 i64} = extract #2 %0
-	%12:i64 = extract %11
-	%13:*[8]u32 = field %7 @152:61
-	%14:func()(i64) = closure "github.com/shoal/shoal/algo.compactTogether.func" <$0 $1> %10 @152:64
-	call "github.com/shoal/shoal/algo.moveTile" <$0 $1> %0 %1 %2 %3 %4 %12 %6 %13 %14 @152:10
-	return
-}
-func "github.com/shoal/shoal/algo.endBefore" (%0:i64 %1:[]i64) (i64) {
-	%2:i64 = const #0
-	%3:bool = lt %2 %0
-	if ^0 %3 @"github.com/shoal/shoal/algo/compact.go":143:2 {
-		%4:i64 = const #1
-		%5:i64 = sub %0 %4
-		%6:*i64 = index %1 %5 @144:14
-		%7:i64 = get %6 @144:14
-		return %7
-	} {
-		exit ^0
-	}
-	%8:i64 = const #0
-	return %8
-}
-func "github.com/shoal/shoal/algo.compactTogether.func" <2> (%0:i64) (i64) {
-	return %0
-}
-func "github.com/shoal/shoal/algo.moveTile" <2> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]i64 %3:[]$0 %4:[]$1 %5:i64 %6:func($1)(bool) %7:*[8]u32 %8:func()(i64)) () {
-	%9:{i64 i64 i64} = extract #1 %0
-	%10:i64 = extract %9
-	%11:i64 = const #4096
-	%12:i64 = mul %5 %11
-	%13:[16]$0 = zero
-	%14:*[16]$0 = var @"github.com/shoal/shoal/algo/compact.go":168:6
-	%15:u32 = zero
-	%16:*u32 = var @169:6
-	%17:i64 = len %3
-	%18:i64 = const #4096
-	%19:func(i64)() = closure "github.com/shoal/shoal/algo.moveTile.func" <$0 $1> %10 %3 %12 %14 %6 %4 %16 @170:39
-	call "github.com/shoal/shoal/algo.withTile" %12 %18 %17 %19 @170:10
-	%20:[16]u32 = zero
-	%21:*[16]u32 = var @179:6
-	%22:u32 = zero
-	%23:*u32 = var @180:6
-	%24:i64 = const #16
-	%25:i64 = zero
-	for ^0 #1 %25 %24 @181:2 (%26:i64) {
-		%27:u32 = get %16 @182:19
-		%28:u32 = rsh %27 %26 @182:23
-		%29:u32 = const #1
-		%30:u32 = and %28 %29
-		%31:u32 = const #0
-		%32:bool = ne %30 %31 @182:29
-		%33:u32 = ballot %32 @182:18
-		%34:u32 = call "github.com/shoal/shoal/algo.countBelow" %0 %33 @183:37
-		%35:i64 = call "math/bits.OnesCount32" %33 @183:76
-		%36:u32 = get %23 @183:21
-		%37:u32 = add %36 %34
-		%38:u32 = get %23 @183:47
-		%39:u32 = conv %35
-		%40:u32 = add %38 %39
-		%41:*u32 = index %21 %26 @183:8
-		set %41 %37 @183:8
-		set %23 %40 @183:13
+	%10:{i64 i64 i64} = extract #2 %0
+	%11:i64 = extract %10
+	%12:i64 = const #4096
+	%13:i64 = mul %11 %12
+	%14:{i64 i64 i64} = extract #2 %0
+	%15:i64 = extract %14
+	%16:i64 = call "github.com/shoal/shoal/algo.endBefore" %15 %5 @"github.com/shoal/shoal/algo/compact.go":152:17
+	%17:*i64 = var @152:2
+	set %17 %16 @152:2
+	%18:[16]$0 = zero
+	%19:*[16]$0 = var @153:6
+	%20:u32 = zero
+	%21:*u32 = var @154:6
+	%22:i64 = len %3
+	%23:i64 = const #4096
+	%24:func(i64)() = closure "github.com/shoal/shoal/algo.compactTogether.func" <$0 $1> %9 %3 %13 %19 %6 %4 %21 @155:39
+	call "github.com/shoal/shoal/algo.withTile" %13 %23 %22 %24 @155:10
+	%25:[16]u32 = zero
+	%26:*[16]u32 = var @164:6
+	%27:u32 = zero
+	%28:*u32 = var @165:6
+	%29:i64 = const #16
+	%30:i64 = zero
+	for ^0 #1 %30 %29 @166:2 (%31:i64) {
+		%32:u32 = get %21 @167:19
+		%33:u32 = rsh %32 %31 @167:23
+		%34:u32 = const #1
+		%35:u32 = and %33 %34
+		%36:u32 = const #0
+		%37:bool = ne %35 %36 @167:29
+		%38:u32 = ballot %37 @167:18
+		%39:u32 = call "github.com/shoal/shoal/algo.countBelow" %0 %38 @168:37
+		%40:i64 = call "math/bits.OnesCount32" %38 @168:76
+		%41:u32 = get %28 @168:21
+		%42:u32 = add %41 %39
+		%43:u32 = get %28 @168:47
+		%44:u32 = conv %40
+		%45:u32 = add %43 %44
+		%46:*u32 = index %26 %31 @168:8
+		set %46 %42 @168:8
+		set %28 %45 @168:13
 		continue ^0
 	}
-	%42:i64 = call "github.com/shoal/shoal.Lane.SubgroupIndex" %0 @185:20
-	%43:i64 = const #0
-	%44:bool = eq %42 %43 @185:23
-	if ^1 %44 @185:2 {
-		%45:u32 = get %23 @186:37
-		%46:i64 = const #32
-		%47:i64 = quo %10 %46 @186:14
-		%48:*u32 = index %7 %47 @186:9
-		set %48 %45 @186:3
+	%47:i64 = call "github.com/shoal/shoal.Lane.SubgroupIndex" %0 @170:20
+	%48:i64 = const #0
+	%49:bool = eq %47 %48 @170:23
+	if ^1 %49 @170:2 {
+		%50:u32 = get %28 @171:39
+		%51:*[8]u32 = field %7 @171:10
+		%52:i64 = const #32
+		%53:i64 = quo %9 %52 @171:16
+		%54:*u32 = index %51 %53 @171:11
+		set %54 %50 @171:3
 		exit ^1
 	} {
 		exit ^1
 	}
-	barrier @188:11
-	%49:i64 = apply %8 @189:13
-	%50:i64 = const #32
-	%51:i64 = quo %10 %50 @189:44
-	%52:u32 = call "github.com/shoal/shoal/algo.sumBefore" %7 %51 @189:31
-	%53:i64 = conv %52
-	%54:i64 = add %49 %53
-	%55:i64 = const #255
-	%56:bool = eq %10 %55 @190:10
-	%57:bool = if ^2 %56 @190:21 {
-		%58:i64 = len %3
-		%59:i64 = const #4096
-		%60:i64 = add %12 %59
-		%61:bool = le %58 %60
-		exit ^2 %61
+	barrier @173:11
+	%55:*[8]u32 = field %7 @174:30
+	%56:i64 = const #32
+	%57:i64 = quo %9 %56 @174:37
+	%58:u32 = call "github.com/shoal/shoal/algo.sumBefore" %55 %57 @174:21
+	%59:i64 = get %17 @174:2
+	%60:i64 = conv %58
+	%61:i64 = add %59 %60
+	set %17 %61 @174:5
+	%62:i64 = const #255
+	%63:bool = eq %9 %62 @175:10
+	%64:bool = if ^2 %63 @175:21 {
+		%65:i64 = len %3
+		%66:i64 = const #4096
+		%67:i64 = add %13 %66
+		%68:bool = le %65 %67
+		exit ^2 %68
 	} {
-		exit ^2 %56
+		exit ^2 %63
 	}
-	if ^3 %57 @190:2 {
-		%62:u32 = get %23 @191:23
-		%63:i64 = conv %62
-		%64:i64 = add %54 %63
-		%65:i64 = const #0
-		%66:*i64 = index %2 %65 @191:8
-		set %66 %64 @191:3
+	if ^3 %64 @175:2 {
+		%69:i64 = get %17 @176:14
+		%70:u32 = get %28 @176:23
+		%71:i64 = conv %70
+		%72:i64 = add %69 %71
+		%73:i64 = const #0
+		%74:*i64 = index %2 %73 @176:8
+		set %74 %72 @176:3
 		exit ^3
 	} {
 		exit ^3
 	}
-	%67:[16]$0 = get %14 @193:20
-	%68:i64 = const #16
-	%69:i64 = zero
-	for ^4 #1 %69 %68 @193:2 (%70:i64) {
-		%71:$0 = elem %67 %70 @193:2
-		%72:*u32 = index %21 %70 @195:26
-		%73:u32 = get %72 @195:26
-		%74:i64 = conv %73
-		%75:i64 = add %54 %74
-		%76:u32 = get %16 @195:32
-		%77:u32 = rsh %76 %70 @195:36
-		%78:u32 = const #1
-		%79:u32 = and %77 %78
-		%80:u32 = const #0
-		%81:bool = ne %79 %80 @195:42
-		%82:bool = if ^5 %81 @195:47 {
-			%83:i64 = len %1
-			%84:u64 = conv %75
-			%85:u64 = conv %83
-			%86:bool = lt %84 %85
-			exit ^5 %86
+	%75:[16]$0 = get %19 @178:20
+	%76:i64 = const #16
+	%77:i64 = zero
+	for ^4 #1 %77 %76 @178:2 (%78:i64) {
+		%79:$0 = elem %75 %78 @178:2
+		%80:i64 = get %17 @180:12
+		%81:*u32 = index %26 %78 @180:26
+		%82:u32 = get %81 @180:26
+		%83:i64 = conv %82
+		%84:i64 = add %80 %83
+		%85:u32 = get %21 @180:32
+		%86:u32 = rsh %85 %78 @180:36
+		%87:u32 = const #1
+		%88:u32 = and %86 %87
+		%89:u32 = const #0
+		%90:bool = ne %88 %89 @180:42
+		%91:bool = if ^5 %90 @180:47 {
+			%92:i64 = len %1
+			%93:u64 = conv %84
+			%94:u64 = conv %92
+			%95:bool = lt %93 %94
+			exit ^5 %95
 		} {
-			exit ^5 %81
+			exit ^5 %90
 		}
-		if ^6 %82 @195:3 {
-			%87:*$0 = index %1 %75 @196:7
-			set %87 %71 @196:4
+		if ^6 %91 @180:3 {
+			%96:*$0 = index %1 %84 @181:7
+			set %96 %79 @181:4
 			exit ^6
 		} {
 			exit ^6
@@ -1456,28 +1368,43 @@ func "github.com/shoal/shoal/algo.moveTile" <2> (%0:{{i64 i64 i64 {i64 i
 	}
 	return
 }
-func "github.com/shoal/shoal/algo.moveTile.func" <2> (%0:i64 %1:[]$0 %2:i64 %3:*[16]$0 %4:func($1)(bool) %5:[]$1 %6:*u32 %7:i64) () {
+func "github.com/shoal/shoal/algo.endBefore" (%0:i64 %1:[]i64) (i64) {
+	%2:i64 = const #0
+	%3:bool = lt %2 %0
+	if ^0 %3 @"github.com/shoal/shoal/algo/compact.go":141:2 {
+		%4:i64 = const #1
+		%5:i64 = sub %0 %4
+		%6:*i64 = index %1 %5 @142:14
+		%7:i64 = get %6 @142:14
+		return %7
+	} {
+		exit ^0
+	}
+	%8:i64 = const #0
+	return %8
+}
+func "github.com/shoal/shoal/algo.compactTogether.func" <2> (%0:i64 %1:[]$0 %2:i64 %3:*[16]$0 %4:func($1)(bool) %5:[]$1 %6:*u32 %7:i64) () {
 	%8:i64 = const #16
 	%9:i64 = zero
-	for ^0 #1 %9 %8 @"github.com/shoal/shoal/algo/compact.go":171:3 (%10:i64) {
-		%11:i64 = call "github.com/shoal/shoal/algo.ownPlace" %0 %10 @172:24
+	for ^0 #1 %9 %8 @"github.com/shoal/shoal/algo/compact.go":156:3 (%10:i64) {
+		%11:i64 = call "github.com/shoal/shoal/algo.ownPlace" %0 %10 @157:24
 		%12:bool = lt %11 %7
-		if ^1 %12 @172:4 {
+		if ^1 %12 @157:4 {
 			%13:i64 = add %2 %11
-			%14:*$0 = index %1 %13 @173:18
-			%15:$0 = get %14 @173:18
-			%16:*$0 = index %3 %10 @173:11
-			set %16 %15 @173:8
+			%14:*$0 = index %1 %13 @158:18
+			%15:$0 = get %14 @158:18
+			%16:*$0 = index %3 %10 @158:11
+			set %16 %15 @158:8
 			%17:i64 = add %2 %11
-			%18:*$1 = index %5 %17 @173:43
-			%19:$1 = get %18 @173:43
-			%20:bool = apply %4 %19 @173:37
-			if ^2 %20 @173:5 {
-				%21:u32 = get %6 @174:6
+			%18:*$1 = index %5 %17 @158:43
+			%19:$1 = get %18 @158:43
+			%20:bool = apply %4 %19 @158:37
+			if ^2 %20 @158:5 {
+				%21:u32 = get %6 @159:6
 				%22:u32 = const #1
-				%23:u32 = lsh %22 %10 @174:16
+				%23:u32 = lsh %22 %10 @159:16
 				%24:u32 = or %21 %23
-				set %6 %24 @174:11
+				set %6 %24 @159:11
 				exit ^2
 			} {
 				exit ^2
@@ -1557,515 +1484,6 @@ func "github.com/shoal/shoal/algo.sumBefore" (%0:*[8]u32 %1:i64) (u32) {
 	%12:u32 = get %2 @43:2
 	return %12
 }
-func "compactRelayed" <2> group 256 1 1 (%0:[]$0 %1:[]i64 %2:[]$0 %3:[]$1 %4:[]{i64 u32} %5:func($1)(bool)) () {
-	%6:i64 = cell
-	%7:i64 = cell #1
-	%8:i64 = cell #2
-	%9:i64 = size
-	%10:i64 = size #1
-	%11:i64 = size #2
-	%12:{i64 i64 i64} = make %9 %10 %11
-	%13:{i64 i64 i64 {i64 i64 i64}} = make %6 %7 %8 %12
-	%14:i64 = local
-	%15:i64 = local #1
-	%16:i64 = local #2
-	%17:{i64 i64 i64} = make %14 %15 %16
-	%18:i64 = group
-	%19:i64 = group #1
-	%20:i64 = group #2
-	%21:{i64 i64 i64} = make %18 %19 %20
-	%22:i64 = const #256
-	%23:i64 = const #1
-	%24:i64 = const #1
-	%25:{i64 i64 i64} = make %22 %23 %24
-	%26:{} = zero
-	%27:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %13 %17 %21 %25 %26
-	%28:*{[8]u32} = shared @"github.com/shoal/shoal/algo/compact.go":157:2
-	%29:*{{[6][32]i64 i64 u32}} = shared @157:43
-	call "github.com/shoal/shoal/algo.compactRelayed" <$0 $1> %27 %0 %1 %2 %3 %4 %5 %28 %29 @156:6
-	return
-}
-func "github.com/shoal/shoal/algo.compactRelayed" <2> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]i64 %3:[]$0 %4:[]$1 %5:[]{i64 u32} %6:func($1)(bool) %7:*{[8]u32} %8:*{{[6][32]i64 i64 u32}}) () {
-	%9:*{[6][32]i64 i64 u32} = field %8 @"github.com/shoal/shoal/algo/compact.go":158:12
-	%10:i64 = call "github.com/shoal/shoal/algo.relay.claim" %9 %0 %5 @158:19
-	%11:*[8]u32 = field %7 @159:56
-	%12:func()(i64) = closure "github.com/shoal/shoal/algo.compactRelayed.func" <$0 $1> %8 %0 %5 %10 %7 @159:59
-	call "github.com/shoal/shoal/algo.moveTile#2" <$0 $1> %0 %1 %2 %3 %4 %10 %6 %11 %12 @159:10
-	return
-}
-func "github.com/shoal/shoal/algo.relay.claim" (%0:*{[6][32]i64 i64 u32} %1:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %2:[]{i64 u32}) (i64) {
-	%3:{i64 i64 i64} = extract #1 %1
-	%4:i64 = extract %3
-	%5:i64 = const #0
-	%6:bool = eq %4 %5 @"github.com/shoal/shoal/algo/relay.go":59:15
-	if ^0 %6 @59:2 {
-		%7:i64 = len %2
-		%8:i64 = const #1
-		%9:i64 = sub %7 %8
-		%10:*{i64 u32} = index %2 %9 @60:35
-		%11:*u32 = field #1 %10 @60:50
-		%12:u32 = const #1
-		%13:u32 = sync #3 %11 %12 @60:28
-		%14:u32 = add %13 %12
-		%15:u32 = const #1
-		%16:u32 = sub %14 %15
-		%17:*u32 = field #2 %0 @60:5
-		set %17 %16 @60:3
-		exit ^0
-	} {
-		exit ^0
-	}
-	barrier @62:11
-	%18:i64 = len %2
-	%19:*u32 = field #2 %0 @63:19
-	%20:u32 = get %19 @63:19
-	%21:i64 = conv %20
-	%22:i64 = const #1
-	%23:i64 = sub %18 %22
-	%24:i64 = min %21 %23
-	return %24
-}
-func "github.com/shoal/shoal/algo.compactRelayed.func" <2> (%0:*{{[6][32]i64 i64 u32}} %1:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %2:[]{i64 u32} %3:i64 %4:*{[8]u32}) (i64) {
-	%5:*{[6][32]i64 i64 u32} = field %0 @"github.com/shoal/shoal/algo/compact.go":160:12
-	%6:i64 = const #0
-	%7:func(i64 i64)(i64) = closure "github.com/shoal/shoal/algo.add" @160:38
-	%8:func()(i64) = closure "github.com/shoal/shoal/algo.compactRelayed.func.func" <$0 $1> %4 @160:48
-	%9:i64 = call "github.com/shoal/shoal/algo.relay.pass" %5 %1 %2 %3 %6 %7 %8 @160:18
-	return %9
-}
-func "github.com/shoal/shoal/algo.add" (%0:i64 %1:i64) (i64) {
-	%2:i64 = add %0 %1
-	return %2
-}
-func "github.com/shoal/shoal/algo.compactRelayed.func.func" <2> (%0:*{[8]u32}) (i64) {
-	%1:*[8]u32 = field %0 @"github.com/shoal/shoal/algo/compact.go":160:90
-	%2:i64 = const #8
-	%3:u32 = call "github.com/shoal/shoal/algo.sumBefore" %1 %2 @160:81
-	%4:i64 = conv %3
-	return %4
-}
-func "github.com/shoal/shoal/algo.relay.pass" (%0:*{[6][32]i64 i64 u32} %1:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %2:[]{i64 u32} %3:i64 %4:i64 %5:func(i64 i64)(i64) %6:func()(i64)) (i64) {
-	%7:*i64 = var @"github.com/shoal/shoal/algo/relay.go":68:66
-	set %7 %4 @68:66
-	%8:i64 = const #0
-	%9:*i64 = var @69:2
-	set %9 %8 @69:2
-	%10:i64 = const #5
-	%11:i64 = zero
-	for ^0 #1 %11 %10 @70:2 (%12:i64) {
-		%13:{u32 u32} = call "github.com/shoal/shoal/algo.levelOf" %12 @71:18
-		%14:i64 = get %9 @71:23
-		%15:bool = eq %14 %12 @71:28
-		%16:bool = if ^1 %15 @71:33 {
-			%17:i64 = call "github.com/shoal/shoal/algo.level.before" %13 %3 @71:44
-			%18:u32 = extract #1 %13
-			%19:i64 = conv %18
-			%20:i64 = const #1
-			%21:i64 = sub %19 %20
-			%22:bool = eq %17 %21 @71:51
-			exit ^1 %22
-		} {
-			exit ^1 %15
-		}
-		if ^2 %16 @71:3 {
-			%23:i64 = get %9 @72:4
-			%24:i64 = const #1
-			%25:i64 = add %23 %24
-			set %9 %25 @72:4
-			exit ^2
-		} {
-			exit ^2
-		}
-		continue ^0
-	}
-	%26:i64 = const #0
-	%27:i64 = get %9 @76:29
-	call "github.com/shoal/shoal/algo.relay.await" %0 %1 %2 %3 %26 %27 @76:9
-	%28:{i64 i64 i64} = extract #1 %1
-	%29:i64 = extract %28
-	%30:i64 = const #0
-	%31:bool = eq %29 %30 @77:15
-	%32:bool = if ^3 %31 @77:20 {
-		%33:i64 = len %2
-		%34:i64 = const #1
-		%35:i64 = sub %33 %34
-		%36:bool = lt %3 %35
-		exit ^3 %36
-	} {
-		exit ^3 %31
-	}
-	if ^4 %32 @77:2 {
-		%37:i64 = apply %6 @78:15
-		%38:*i64 = var @78:3
-		set %38 %37 @78:3
-		%39:i64 = const #5
-		%40:i64 = zero
-		for ^5 #1 %40 %39 @79:3 (%41:i64) {
-			%42:i64 = get %9 @80:11
-			%43:bool = lt %41 %42
-			if ^6 %43 @80:4 {
-				%44:*[6][32]i64 = field %0 @81:23
-				%45:*[32]i64 = index %44 %41 @81:30
-				%46:i64 = const #0
-				%47:*i64 = index %45 %46 @81:33
-				%48:i64 = get %47 @81:33
-				%49:i64 = const #1
-				%50:i64 = call "github.com/shoal/shoal/algo.relay.fold" %0 %48 %41 %49 %3 %5 @81:20
-				%51:i64 = get %38 @81:55
-				%52:i64 = apply %5 %50 %51 @81:13
-				set %38 %52 @81:5
-				exit ^6
-			} {
-				exit ^6
-			}
-			continue ^5
-		}
-		%53:i64 = get %38 @84:23
-		%54:*{i64 u32} = index %2 %3 @84:8
-		%55:*i64 = field %54 @84:15
-		set %55 %53 @84:3
-		%56:*{i64 u32} = index %2 %3 @85:28
-		%57:*u32 = field #1 %56 @85:35
-		%58:u32 = const #1
-		%59:u32 = sync #1 %57 %58 @85:21
-		exit ^4
-	} {
-		exit ^4
-	}
-	%60:i64 = get %9 @87:26
-	%61:i64 = const #6
-	call "github.com/shoal/shoal/algo.relay.await" %0 %1 %2 %3 %60 %61 @87:9
-	%62:{i64 i64 i64} = extract #1 %1
-	%63:i64 = extract %62
-	%64:i64 = const #0
-	%65:bool = eq %63 %64 @88:15
-	if ^7 %65 @88:2 {
-		%66:i64 = const #6
-		%67:i64 = zero
-		for ^8 #1 %67 %66 @89:3 (%68:i64) {
-			%69:i64 = get %7 @90:21
-			%70:i64 = const #5
-			%71:i64 = sub %70 %68
-			%72:i64 = const #0
-			%73:i64 = call "github.com/shoal/shoal/algo.relay.fold" %0 %69 %71 %72 %3 %5 @90:20
-			set %7 %73 @90:4
-			continue ^8
-		}
-		%74:i64 = get %7 @92:13
-		%75:*i64 = field #1 %0 @92:5
-		set %75 %74 @92:3
-		exit ^7
-	} {
-		exit ^7
-	}
-	barrier @94:11
-	%76:*i64 = field #1 %0 @95:11
-	%77:i64 = get %76 @95:11
-	return %77
-}
-func "github.com/shoal/shoal/algo.levelOf" (%0:i64) ({u32 u32}) {
-	%1:i64 = const #3
-	%2:i64 = quo %0 %1 @"github.com/shoal/shoal/algo/relay.go":25:30
-	%3:i64 = const #12
-	%4:i64 = mul %2 %3
-	%5:u32 = conv %4
-	%6:i64 = const #3
-	%7:i64 = mod %0 %6 @25:43
-	%8:i64 = const #0
-	%9:bool = eq %7 %8 @26:7
-	if ^0 %9 @26:7 {
-		%10:u32 = const #4
-		%11:{u32 u32} = make %5 %10
-		return %11
-	} {
-		%12:i64 = const #1
-		%13:bool = eq %7 %12 @28:7
-		if ^1 %13 @28:7 {
-			%14:u32 = const #2
-			%15:u32 = add %5 %14
-			%16:u32 = const #32
-			%17:{u32 u32} = make %15 %16
-			return %17
-		} {
-			%18:u32 = const #7
-			%19:u32 = add %5 %18
-			%20:u32 = const #32
-			%21:{u32 u32} = make %19 %20
-			return %21
-		}
-		exit ^0
-	}
-	unreachable
-}
-func "github.com/shoal/shoal/algo.level.before" (%0:{u32 u32} %1:i64) (i64) {
-	%2:u32 = conv %1
-	%3:u32 = extract %0
-	%4:u32 = const #31
-	%5:u32 = and %3 %4
-	%6:u32 = rsh %2 %5 @"github.com/shoal/shoal/algo/relay.go":36:63
-	%7:u32 = extract #1 %0
-	%8:u32 = const #1
-	%9:u32 = sub %7 %8
-	%10:u32 = and %6 %9
-	%11:i64 = conv %10
-	return %11
-}
-func "github.com/shoal/shoal/algo.relay.await" (%0:*{[6][32]i64 i64 u32} %1:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %2:[]{i64 u32} %3:i64 %4:i64 %5:i64) () {
-	%6:{i64 i64 i64} = extract #1 %1
-	%7:i64 = extract %6
-	%8:i64 = const #32
-	%9:i64 = quo %7 %8 @"github.com/shoal/shoal/algo/relay.go":101:25
-	%10:{i64 i64 i64} = extract #1 %1
-	%11:i64 = extract %10
-	%12:i64 = const #32
-	%13:i64 = mod %11 %12 @101:55
-	%14:bool = le %4 %9
-	%15:bool = if ^0 %14 @101:84 {
-		%16:i64 = const #6
-		%17:i64 = min %5 %16
-		%18:bool = lt %9 %17
-		exit ^0 %18
-	} {
-		exit ^0 %14
-	}
-	if ^1 %15 @101:2 {
-		%19:{u32 u32} = call "github.com/shoal/shoal/algo.levelOf" %9 @102:18
-		%20:i64 = call "github.com/shoal/shoal/algo.level.before" %19 %3 @102:38
-		%21:bool = lt %13 %20
-		if ^2 %21 @102:3 {
-			%22:i64 = call "github.com/shoal/shoal/algo.level.before" %19 %3 @103:58
-			%23:u32 = conv %3
-			%24:u32 = extract %19
-			%25:u32 = const #31
-			%26:u32 = and %24 %25
-			%27:u32 = rsh %23 %26 @103:25
-			%28:i64 = sub %22 %13
-			%29:i64 = const #1
-			%30:i64 = sub %28 %29
-			%31:u32 = conv %30
-			%32:u32 = sub %27 %31
-			%33:u32 = extract %19
-			%34:u32 = const #31
-			%35:u32 = and %33 %34
-			%36:u32 = lsh %32 %35 @103:73
-			%37:u32 = const #1
-			%38:u32 = sub %36 %37
-			%39:i64 = conv %38
-			%40:i64 = min %39 %3
-			%41:*{i64 u32} = index %2 %40 @104:15
-			loop ^3 @105:4 {
-				%42:*u32 = field #1 %41 @105:29
-				%43:u32 = sync %42 @105:25
-				%44:u32 = const #0
-				%45:bool = eq %43 %44 @105:36
-				if ^4 %45 @105:4 {
-					exit ^4
-				} {
-					exit ^3
-				}
-				continue ^3
-			}
-			%46:*i64 = field %41 @107:27
-			%47:i64 = get %46 @107:27
-			%48:*[6][32]i64 = field %0 @107:6
-			%49:*[32]i64 = index %48 %9 @107:13
-			%50:*i64 = index %49 %13 @107:16
-			set %50 %47 @107:4
-			exit ^2
-		} {
-			exit ^2
-		}
-		exit ^1
-	} {
-		exit ^1
-	}
-	barrier @110:11
-	return
-}
-func "github.com/shoal/shoal/algo.relay.fold" (%0:*{[6][32]i64 i64 u32} %1:i64 %2:i64 %3:i64 %4:i64 %5:func(i64 i64)(i64)) (i64) {
-	%6:*i64 = var @"github.com/shoal/shoal/algo/relay.go":114:25
-	set %6 %1 @114:25
-	%7:*i64 = var @115:6
-	set %7 %3 @115:6
-	loop ^0 @115:2 {
-		%8:{u32 u32} = call "github.com/shoal/shoal/algo.levelOf" %2 @115:38
-		%9:i64 = call "github.com/shoal/shoal/algo.level.before" %8 %4 @115:52
-		%10:i64 = const #32
-		%11:i64 = min %9 %10
-		%12:i64 = get %7 @115:20
-		%13:bool = lt %12 %11
-		if ^1 %13 @115:2 {
-			exit ^1
-		} {
-			exit ^0
-		}
-		%14:i64 = get %6 @116:14
-		%15:*[6][32]i64 = field %0 @116:23
-		%16:*[32]i64 = index %15 %2 @116:30
-		%17:i64 = get %7 @116:38
-		%18:*i64 = index %16 %17 @116:37
-		%19:i64 = get %18 @116:37
-		%20:i64 = apply %5 %14 %19 @116:13
-		set %6 %20 @116:3
-		%21:i64 = get %7 @115:81
-		%22:i64 = const #1
-		%23:i64 = add %21 %22
-		set %7 %23 @115:81
-		continue ^0
-	}
-	%24:i64 = get %6 @118:9
-	return %24
-}
-func "github.com/shoal/shoal/algo.moveTile#2" <2> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]i64 %3:[]$0 %4:[]$1 %5:i64 %6:func($1)(bool) %7:*[8]u32 %8:func()(i64)) () {
-	%9:{i64 i64 i64} = extract #1 %0
-	%10:i64 = extract %9
-	%11:i64 = const #4096
-	%12:i64 = mul %5 %11
-	%13:[16]$0 = zero
-	%14:*[16]$0 = var @"github.com/shoal/shoal/algo/compact.go":168:6
-	%15:u32 = zero
-	%16:*u32 = var @169:6
-	%17:i64 = len %3
-	%18:i64 = const #4096
-	%19:func(i64)() = closure "github.com/shoal/shoal/algo.moveTile#2.func" <$0 $1> %10 %3 %12 %14 %6 %4 %16 @170:39
-	call "github.com/shoal/shoal/algo.withTile" %12 %18 %17 %19 @170:10
-	%20:[16]u32 = zero
-	%21:*[16]u32 = var @179:6
-	%22:u32 = zero
-	%23:*u32 = var @180:6
-	%24:i64 = const #16
-	%25:i64 = zero
-	for ^0 #1 %25 %24 @181:2 (%26:i64) {
-		%27:u32 = get %16 @182:19
-		%28:u32 = rsh %27 %26 @182:23
-		%29:u32 = const #1
-		%30:u32 = and %28 %29
-		%31:u32 = const #0
-		%32:bool = ne %30 %31 @182:29
-		%33:u32 = ballot %32 @182:18
-		%34:u32 = call "github.com/shoal/shoal/algo.countBelow" %0 %33 @183:37
-		%35:i64 = call "math/bits.OnesCount32" %33 @183:76
-		%36:u32 = get %23 @183:21
-		%37:u32 = add %36 %34
-		%38:u32 = get %23 @183:47
-		%39:u32 = conv %35
-		%40:u32 = add %38 %39
-		%41:*u32 = index %21 %26 @183:8
-		set %41 %37 @183:8
-		set %23 %40 @183:13
-		continue ^0
-	}
-	%42:i64 = call "github.com/shoal/shoal.Lane.SubgroupIndex" %0 @185:20
-	%43:i64 = const #0
-	%44:bool = eq %42 %43 @185:23
-	if ^1 %44 @185:2 {
-		%45:u32 = get %23 @186:37
-		%46:i64 = const #32
-		%47:i64 = quo %10 %46 @186:14
-		%48:*u32 = index %7 %47 @186:9
-		set %48 %45 @186:3
-		exit ^1
-	} {
-		exit ^1
-	}
-	barrier @188:11
-	%49:i64 = apply %8 @189:13
-	%50:i64 = const #32
-	%51:i64 = quo %10 %50 @189:44
-	%52:u32 = call "github.com/shoal/shoal/algo.sumBefore" %7 %51 @189:31
-	%53:i64 = conv %52
-	%54:i64 = add %49 %53
-	%55:i64 = const #255
-	%56:bool = eq %10 %55 @190:10
-	%57:bool = if ^2 %56 @190:21 {
-		%58:i64 = len %3
-		%59:i64 = const #4096
-		%60:i64 = add %12 %59
-		%61:bool = le %58 %60
-		exit ^2 %61
-	} {
-		exit ^2 %56
-	}
-	if ^3 %57 @190:2 {
-		%62:u32 = get %23 @191:23
-		%63:i64 = conv %62
-		%64:i64 = add %54 %63
-		%65:i64 = const #0
-		%66:*i64 = index %2 %65 @191:8
-		set %66 %64 @191:3
-		exit ^3
-	} {
-		exit ^3
-	}
-	%67:[16]$0 = get %14 @193:20
-	%68:i64 = const #16
-	%69:i64 = zero
-	for ^4 #1 %69 %68 @193:2 (%70:i64) {
-		%71:$0 = elem %67 %70 @193:2
-		%72:*u32 = index %21 %70 @195:26
-		%73:u32 = get %72 @195:26
-		%74:i64 = conv %73
-		%75:i64 = add %54 %74
-		%76:u32 = get %16 @195:32
-		%77:u32 = rsh %76 %70 @195:36
-		%78:u32 = const #1
-		%79:u32 = and %77 %78
-		%80:u32 = const #0
-		%81:bool = ne %79 %80 @195:42
-		%82:bool = if ^5 %81 @195:47 {
-			%83:i64 = len %1
-			%84:u64 = conv %75
-			%85:u64 = conv %83
-			%86:bool = lt %84 %85
-			exit ^5 %86
-		} {
-			exit ^5 %81
-		}
-		if ^6 %82 @195:3 {
-			%87:*$0 = index %1 %75 @196:7
-			set %87 %71 @196:4
-			exit ^6
-		} {
-			exit ^6
-		}
-		continue ^4
-	}
-	return
-}
-func "github.com/shoal/shoal/algo.moveTile#2.func" <2> (%0:i64 %1:[]$0 %2:i64 %3:*[16]$0 %4:func($1)(bool) %5:[]$1 %6:*u32 %7:i64) () {
-	%8:i64 = const #16
-	%9:i64 = zero
-	for ^0 #1 %9 %8 @"github.com/shoal/shoal/algo/compact.go":171:3 (%10:i64) {
-		%11:i64 = call "github.com/shoal/shoal/algo.ownPlace" %0 %10 @172:24
-		%12:bool = lt %11 %7
-		if ^1 %12 @172:4 {
-			%13:i64 = add %2 %11
-			%14:*$0 = index %1 %13 @173:18
-			%15:$0 = get %14 @173:18
-			%16:*$0 = index %3 %10 @173:11
-			set %16 %15 @173:8
-			%17:i64 = add %2 %11
-			%18:*$1 = index %5 %17 @173:43
-			%19:$1 = get %18 @173:43
-			%20:bool = apply %4 %19 @173:37
-			if ^2 %20 @173:5 {
-				%21:u32 = get %6 @174:6
-				%22:u32 = const #1
-				%23:u32 = lsh %22 %10 @174:16
-				%24:u32 = or %21 %23
-				set %6 %24 @174:11
-				exit ^2
-			} {
-				exit ^2
-			}
-			exit ^1
-		} {
-			exit ^1
-		}
-		continue ^0
-	}
-	return
-}
 func "compactAlone" <2> group 1 1 1 (%0:[]$0 %1:[]i64 %2:[]$0 %3:[]$1 %4:[]i64 %5:func($1)(bool)) () {
 	%6:i64 = cell
 	%7:i64 = cell #1
@@ -2089,96 +1507,96 @@ func "compactAlone" <2> group 1 1 1 (%0:[]$0 %1:[]i64 %2:[]$0 %3:[]$1 %4:[]i64 %
 	%25:{i64 i64 i64} = make %22 %23 %24
 	%26:{} = zero
 	%27:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %13 %17 %21 %25 %26
-	call "github.com/shoal/shoal/algo.compactAlone" <$0 $1> %27 %0 %1 %2 %3 %4 %5 @"github.com/shoal/shoal/algo/compact.go":206:6
+	call "github.com/shoal/shoal/algo.compactAlone" <$0 $1> %27 %0 %1 %2 %3 %4 %5 @"github.com/shoal/shoal/algo/compact.go":191:6
 	return
 }
 func "github.com/shoal/shoal/algo.compactAlone" <2> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]i64 %3:[]$0 %4:[]$1 %5:[]i64 %6:func($1)(bool)) () {
 	%7:{i64 i64 i64} = extract #2 %0
 	%8:i64 = extract %7
-	%9:i64 = call "github.com/shoal/shoal/algo.endBefore" %8 %5 @"github.com/shoal/shoal/algo/compact.go":207:47
+	%9:i64 = call "github.com/shoal/shoal/algo.endBefore" %8 %5 @"github.com/shoal/shoal/algo/compact.go":192:47
 	%10:{i64 i64 i64} = extract #2 %0
 	%11:i64 = extract %10
 	%12:i64 = const #4096
 	%13:i64 = mul %11 %12
-	%14:*i64 = var @207:9
-	set %14 %9 @207:9
+	%14:*i64 = var @192:9
+	set %14 %9 @192:9
 	%15:i64 = len %3
 	%16:i64 = const #4096
 	%17:i64 = add %13 %16
 	%18:i64 = min %17 %15
-	%19:*i64 = var @208:2
-	set %19 %18 @208:2
-	loop ^0 @209:2 {
-		%20:i64 = get %19 @209:6
+	%19:*i64 = var @193:2
+	set %19 %18 @193:2
+	loop ^0 @194:2 {
+		%20:i64 = get %19 @194:6
 		%21:bool = lt %13 %20
-		%22:bool = if ^1 %21 @209:18 {
-			%23:i64 = get %19 @209:33
+		%22:bool = if ^1 %21 @194:18 {
+			%23:i64 = get %19 @194:33
 			%24:i64 = const #1
 			%25:i64 = sub %23 %24
-			%26:*$1 = index %4 %25 @209:32
-			%27:$1 = get %26 @209:32
-			%28:bool = apply %6 %27 @209:26
+			%26:*$1 = index %4 %25 @194:32
+			%27:$1 = get %26 @194:32
+			%28:bool = apply %6 %27 @194:26
 			%29:bool = not %28
 			exit ^1 %29
 		} {
 			exit ^1 %21
 		}
-		if ^2 %22 @209:2 {
+		if ^2 %22 @194:2 {
 			exit ^2
 		} {
 			exit ^0
 		}
-		%30:i64 = get %19 @210:3
+		%30:i64 = get %19 @195:3
 		%31:i64 = const #1
 		%32:i64 = sub %30 %31
-		set %19 %32 @210:3
+		set %19 %32 @195:3
 		continue ^0
 	}
-	%33:*i64 = var @212:6
-	set %33 %13 @212:6
-	loop ^3 @212:2 {
-		%34:i64 = get %33 @212:18
-		%35:i64 = get %19 @212:22
+	%33:*i64 = var @197:6
+	set %33 %13 @197:6
+	loop ^3 @197:2 {
+		%34:i64 = get %33 @197:18
+		%35:i64 = get %19 @197:22
 		%36:bool = lt %34 %35
-		if ^4 %36 @212:2 {
+		if ^4 %36 @197:2 {
 			exit ^4
 		} {
 			exit ^3
 		}
-		%37:i64 = get %33 @213:18
-		%38:*$0 = index %3 %37 @213:17
-		%39:$0 = get %38 @213:17
-		%40:i64 = get %14 @213:10
-		%41:*$0 = index %1 %40 @213:9
-		set %41 %39 @213:6
-		%42:i64 = get %33 @213:33
-		%43:*$1 = index %4 %42 @213:32
-		%44:$1 = get %43 @213:32
-		%45:bool = apply %6 %44 @213:26
-		if ^5 %45 @213:3 {
-			%46:i64 = get %14 @214:4
+		%37:i64 = get %33 @198:18
+		%38:*$0 = index %3 %37 @198:17
+		%39:$0 = get %38 @198:17
+		%40:i64 = get %14 @198:10
+		%41:*$0 = index %1 %40 @198:9
+		set %41 %39 @198:6
+		%42:i64 = get %33 @198:33
+		%43:*$1 = index %4 %42 @198:32
+		%44:$1 = get %43 @198:32
+		%45:bool = apply %6 %44 @198:26
+		if ^5 %45 @198:3 {
+			%46:i64 = get %14 @199:4
 			%47:i64 = const #1
 			%48:i64 = add %46 %47
-			set %14 %48 @214:4
+			set %14 %48 @199:4
 			exit ^5
 		} {
 			exit ^5
 		}
-		%49:i64 = get %33 @212:27
+		%49:i64 = get %33 @197:27
 		%50:i64 = const #1
 		%51:i64 = add %49 %50
-		set %33 %51 @212:27
+		set %33 %51 @197:27
 		continue ^3
 	}
 	%52:i64 = len %3
 	%53:i64 = const #4096
 	%54:i64 = add %13 %53
 	%55:bool = le %52 %54
-	if ^6 %55 @217:2 {
-		%56:i64 = get %14 @218:14
+	if ^6 %55 @202:2 {
+		%56:i64 = get %14 @203:14
 		%57:i64 = const #0
-		%58:*i64 = index %2 %57 @218:8
-		set %58 %56 @218:3
+		%58:*i64 = index %2 %57 @203:8
+		set %58 %56 @203:3
 		exit ^6
 	} {
 		exit ^6
@@ -2623,7 +2041,7 @@ func "github.com/shoal/shoal/algo.dotTogether" <1> (%0:{{i64 i64 i64 {i6
 func "github.com/shoal/shoal/algo.products" <1> (%0:[]$0 %1:[]$0) ({i64 func(i64)($0) func($0 $0)($0) $0}) {
 	%2:i64 = len %0
 	%3:func(i64)($0) = closure "github.com/shoal/shoal/algo.products.func" <$0> %0 %1 @"github.com/shoal/shoal/algo/fold.go":107:35
-	%4:func($0 $0)($0) = closure "github.com/shoal/shoal/algo.add#2" <$0> @107:80
+	%4:func($0 $0)($0) = closure "github.com/shoal/shoal/algo.add" <$0> @107:80
 	%5:$0 = zero
 	%6:{i64 func(i64)($0) func($0 $0)($0) $0} = make %2 %3 %4 %5
 	return %6
@@ -2636,7 +2054,7 @@ func "github.com/shoal/shoal/algo.products.func" <1> (%0:[]$0 %1:[]$0 %2
 	%7:$0 = mul %4 %6 @107:65
 	return %7
 }
-func "github.com/shoal/shoal/algo.add#2" <1> (%0:$0 %1:$0) ($0) {
+func "github.com/shoal/shoal/algo.add" <1> (%0:$0 %1:$0) ($0) {
 	%2:$0 = add %0 %1 @"github.com/shoal/shoal/algo/types.go":25:41
 	return %2
 }
@@ -2844,7 +2262,7 @@ func "github.com/shoal/shoal/algo.dotAlone" <1> (%0:{{i64 i64 i64 {i64 i
 func "github.com/shoal/shoal/algo.products#2" <1> (%0:[]$0 %1:[]$0) ({i64 func(i64)($0) func($0 $0)($0) $0}) {
 	%2:i64 = len %0
 	%3:func(i64)($0) = closure "github.com/shoal/shoal/algo.products#2.func" <$0> %0 %1 @"github.com/shoal/shoal/algo/fold.go":107:35
-	%4:func($0 $0)($0) = closure "github.com/shoal/shoal/algo.add#3" <$0> @107:80
+	%4:func($0 $0)($0) = closure "github.com/shoal/shoal/algo.add#2" <$0> @107:80
 	%5:$0 = zero
 	%6:{i64 func(i64)($0) func($0 $0)($0) $0} = make %2 %3 %4 %5
 	return %6
@@ -2857,7 +2275,7 @@ func "github.com/shoal/shoal/algo.products#2.func" <1> (%0:[]$0 %1:[]$0 
 	%7:$0 = mul %4 %6 @107:65
 	return %7
 }
-func "github.com/shoal/shoal/algo.add#3" <1> (%0:$0 %1:$0) ($0) {
+func "github.com/shoal/shoal/algo.add#2" <1> (%0:$0 %1:$0) ($0) {
 	%2:$0 = add %0 %1 @"github.com/shoal/shoal/algo/types.go":25:41
 	return %2
 }
@@ -3788,8 +3206,8 @@ func "totalTogether" <1> group 256 1 1 (%0:[]$0 %1:[]$0 %2:{$0 bool} %3:func($0 
 	%23:{i64 i64 i64} = make %20 %21 %22
 	%24:{} = zero
 	%25:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %11 %15 %19 %23 %24
-	%26:*{{[32][33]$0 [32]$0}} = shared @"github.com/shoal/shoal/algo/scan_tile.go":152:87
-	call "github.com/shoal/shoal/algo.totalTogether" <$0> %25 %0 %1 %2 %3 %26 @152:6
+	%26:*{{[32][33]$0 [32]$0}} = shared @"github.com/shoal/shoal/algo/scan_tile.go":125:87
+	call "github.com/shoal/shoal/algo.totalTogether" <$0> %25 %0 %1 %2 %3 %26 @125:6
 	return
 }
 func "github.com/shoal/shoal/algo.totalTogether" <1> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]$0 %3:{$0 bool} %4:func($0 $0)($0) %5:*{{[32][33]$0 [32]$0}}) () {
@@ -3800,21 +3218,21 @@ func "github.com/shoal/shoal/algo.totalTogether" <1> (%0:{{i64 i64 i64 {
 	%10:i64 = extract %9
 	%11:i64 = sub %8 %10
 	%12:$0 = extract %3
-	%13:*$0 = var @"github.com/shoal/shoal/algo/scan_tile.go":153:8
-	set %13 %12 @153:8
+	%13:*$0 = var @"github.com/shoal/shoal/algo/scan_tile.go":126:8
+	set %13 %12 @126:8
 	%14:i64 = const #4096
 	%15:i64 = mul %11 %14
 	%16:i64 = const #4096
-	%17:func({[]$0 i64 i64 func($0 $0)($0)})() = closure "github.com/shoal/shoal/algo.totalTogether.func" <$0> %0 %5 %3 %4 %13 @154:48
-	call "github.com/shoal/shoal/algo.withStretch" <$0> %2 %15 %16 %4 %17 @154:13
+	%17:func({[]$0 i64 i64 func($0 $0)($0)})() = closure "github.com/shoal/shoal/algo.totalTogether.func" <$0> %0 %5 %3 %4 %13 @127:48
+	call "github.com/shoal/shoal/algo.withStretch" <$0> %2 %15 %16 %4 %17 @127:13
 	%18:{i64 i64 i64} = extract #1 %0
 	%19:i64 = extract %18
 	%20:i64 = const #0
-	%21:bool = eq %19 %20 @159:15
-	if ^0 %21 @159:2 {
-		%22:$0 = get %13 @160:15
-		%23:*$0 = index %1 %11 @160:6
-		set %23 %22 @160:3
+	%21:bool = eq %19 %20 @132:15
+	if ^0 %21 @132:2 {
+		%22:$0 = get %13 @133:15
+		%23:*$0 = index %1 %11 @133:6
+		set %23 %22 @133:3
 		exit ^0
 	} {
 		exit ^0
@@ -3822,17 +3240,20 @@ func "github.com/shoal/shoal/algo.totalTogether" <1> (%0:{{i64 i64 i64 {
 	return
 }
 func "github.com/shoal/shoal/algo.totalTogether.func" <1> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:*{{[32][33]$0 [32]$0}} %2:{$0 bool} %3:func($0 $0)($0) %4:*$0 %5:{[]$0 i64 i64 func($0 $0)($0)}) () {
-	%6:*{[32][33]$0 [32]$0} = field %1 @"github.com/shoal/shoal/algo/scan_tile.go":155:26
-	%7:[4][4]$0 = call "github.com/shoal/shoal/algo.stretch.gather" <$0> %5 %0 %6 @155:14
+	%6:*{[32][33]$0 [32]$0} = field %1 @"github.com/shoal/shoal/algo/scan_tile.go":128:26
+	%7:[4][4]$0 = call "github.com/shoal/shoal/algo.stretch.gather" <$0> %5 %0 %6 @128:14
 	%8:{i64 i64 i64} = extract #1 %0
 	%9:i64 = extract %8
 	%10:i64 = const #0
-	%11:bool = eq %9 %10 @155:40
-	if ^0 %11 @155:3 {
-		%12:*{[32][33]$0 [32]$0} = field %1 @156:40
-		%13:$0 = call "github.com/shoal/shoal/algo.stretch.whole" <$0> %5 %12 @156:31
-		%14:$0 = call "github.com/shoal/shoal/algo.start.before" <$0> %2 %13 %3 @156:23
-		set %4 %14 @156:4
+	%11:bool = eq %9 %10 @128:40
+	if ^0 %11 @128:3 {
+		%12:i64 = const #0
+		%13:i64 = const #32
+		%14:i64 = const #128
+		%15:func(i64)($0) = closure "github.com/shoal/shoal/algo.totalTogether.func.func" <$0> %1 @129:58
+		%16:$0 = call "github.com/shoal/shoal/algo.stretch.total" <$0> %5 %12 %13 %14 %15 @129:31
+		%17:$0 = call "github.com/shoal/shoal/algo.start.before" <$0> %2 %16 %3 @129:23
+		set %4 %17 @129:4
 		exit ^0
 	} {
 		exit ^0
@@ -3898,16 +3319,16 @@ func "github.com/shoal/shoal/algo.stretch.gather" <1> (%0:{[]$0 i64 i64 
 	return %36
 }
 func "github.com/shoal/shoal/algo.tileTotals.run" <1> (%0:*{[32][33]$0 [32]$0} %1:i64 %2:i64) (*$0) {
-	%3:*[32][33]$0 = field %0 @"github.com/shoal/shoal/algo/scan_tile.go":131:12
+	%3:*[32][33]$0 = field %0 @"github.com/shoal/shoal/algo/scan_tile.go":104:12
 	%4:i64 = const #8
 	%5:i64 = mul %1 %4
 	%6:i64 = const #32
-	%7:i64 = quo %2 %6 @131:41
+	%7:i64 = quo %2 %6 @104:41
 	%8:i64 = add %5 %7
-	%9:*[33]$0 = index %3 %8 @131:16
+	%9:*[33]$0 = index %3 %8 @104:16
 	%10:i64 = const #32
-	%11:i64 = mod %2 %10 @131:57
-	%12:*$0 = index %9 %11 @131:52
+	%11:i64 = mod %2 %10 @104:57
+	%12:*$0 = index %9 %11 @104:52
 	return %12
 }
 func "github.com/shoal/shoal/algo.stretch.load" <1> (%0:{[]$0 i64 i64 func($0 $0)($0)} %1:i64) ([4]$0 $0) {
@@ -3998,25 +3419,18 @@ func "github.com/shoal/shoal/algo.stretch.gather.func" <1> (%0:*{[32][33
 	%6:$0 = get %5 @96:109
 	return %6
 }
-func "github.com/shoal/shoal/algo.stretch.whole" <1> (%0:{[]$0 i64 i64 func($0 $0)($0)} %1:*{[32][33]$0 [32]$0}) ($0) {
-	%2:i64 = const #0
-	%3:i64 = const #32
-	%4:i64 = const #128
-	%5:func(i64)($0) = closure "github.com/shoal/shoal/algo.stretch.whole.func" <$0> %1 @"github.com/shoal/shoal/algo/scan_tile.go":104:43
-	%6:$0 = call "github.com/shoal/shoal/algo.stretch.total" <$0> %0 %2 %3 %4 %5 @104:16
-	return %6
-}
-func "github.com/shoal/shoal/algo.stretch.whole.func" <1> (%0:*{[32][33]$0 [32]$0} %1:i64) ($0) {
-	%2:*[32]$0 = field #1 %0 @"github.com/shoal/shoal/algo/scan_tile.go":104:73
-	%3:*$0 = index %2 %1 @104:79
-	%4:$0 = get %3 @104:79
-	return %4
+func "github.com/shoal/shoal/algo.totalTogether.func.func" <1> (%0:*{{[32][33]$0 [32]$0}} %1:i64) ($0) {
+	%2:*{[32][33]$0 [32]$0} = field %0 @"github.com/shoal/shoal/algo/scan_tile.go":129:88
+	%3:*[32]$0 = field #1 %2 @129:90
+	%4:*$0 = index %3 %1 @129:96
+	%5:$0 = get %4 @129:96
+	return %5
 }
 func "github.com/shoal/shoal/algo.start.before" <1> (%0:{$0 bool} %1:$0 %2:func($0 $0)($0)) ($0) {
 	%3:bool = extract #1 %0
-	if ^0 %3 @"github.com/shoal/shoal/algo/scan_tile.go":135:2 {
+	if ^0 %3 @"github.com/shoal/shoal/algo/scan_tile.go":108:2 {
 		%4:$0 = extract %0
-		%5:$0 = apply %2 %4 %1 @136:12
+		%5:$0 = apply %2 %4 %1 @109:12
 		return %5
 	} {
 		exit ^0
@@ -4070,8 +3484,8 @@ func "scanTogether" <1> group 256 1 1 (%0:[]$0 %1:[]$0 %2:[]$0 %3:$0 %4:func($0 
 	%25:{i64 i64 i64} = make %22 %23 %24
 	%26:{} = zero
 	%27:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %13 %17 %21 %25 %26
-	%28:*{{[32][33]$0 [32]$0}} = shared @"github.com/shoal/shoal/algo/scan_tile.go":165:106
-	call "github.com/shoal/shoal/algo.scanTogether" <$0> %27 %0 %1 %2 %3 %4 %5 %28 @165:6
+	%28:*{{[32][33]$0 [32]$0}} = shared @"github.com/shoal/shoal/algo/scan_tile.go":138:106
+	call "github.com/shoal/shoal/algo.scanTogether" <$0> %27 %0 %1 %2 %3 %4 %5 %28 @138:6
 	return
 }
 func "github.com/shoal/shoal/algo.scanTogether" <1> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]$0 %3:[]$0 %4:$0 %5:func($0 $0)($0) %6:bool %7:*{{[32][33]$0 [32]$0}}) () {
@@ -4080,27 +3494,107 @@ func "github.com/shoal/shoal/algo.scanTogether" <1> (%0:{{i64 i64 i64 {i
 	%10:i64 = const #4096
 	%11:i64 = mul %9 %10
 	%12:i64 = const #4096
-	%13:func({[]$0 i64 i64 func($0 $0)($0)})() = closure "github.com/shoal/shoal/algo.scanTogether.func" <$0> %0 %3 %4 %7 %1 %6 @"github.com/shoal/shoal/algo/scan_tile.go":166:53
-	call "github.com/shoal/shoal/algo.withStretch#2" <$0> %2 %11 %12 %5 %13 @166:13
+	%13:func({[]$0 i64 i64 func($0 $0)($0)})() = closure "github.com/shoal/shoal/algo.scanTogether.func" <$0> %0 %3 %4 %7 %5 %1 %6 @"github.com/shoal/shoal/algo/scan_tile.go":139:53
+	call "github.com/shoal/shoal/algo.withStretch#2" <$0> %2 %11 %12 %5 %13 @139:13
 	return
 }
-func "github.com/shoal/shoal/algo.scanTogether.func" <1> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:$0 %3:*{{[32][33]$0 [32]$0}} %4:[]$0 %5:bool %6:{[]$0 i64 i64 func($0 $0)($0)}) () {
-	%7:{i64 i64 i64} = extract #2 %0
-	%8:i64 = extract %7
-	%9:$0 = call "github.com/shoal/shoal/algo.carryInto" <$0> %8 %1 %2 @"github.com/shoal/shoal/algo/scan_tile.go":167:21
-	%10:*{[32][33]$0 [32]$0} = field %3 @168:40
-	%11:[4][4]$0 = call "github.com/shoal/shoal/algo.stretch.gather#2" <$0> %6 %0 %10 @168:28
-	%12:*{[32][33]$0 [32]$0} = field %3 @168:65
-	call "github.com/shoal/shoal/algo.stretch.spread" <$0> %6 %0 %4 %11 %9 %5 %12 @168:11
+func "github.com/shoal/shoal/algo.scanTogether.func" <1> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:$0 %3:*{{[32][33]$0 [32]$0}} %4:func($0 $0)($0) %5:[]$0 %6:bool %7:{[]$0 i64 i64 func($0 $0)($0)}) () {
+	%8:{i64 i64 i64} = extract #2 %0
+	%9:i64 = extract %8
+	%10:$0 = call "github.com/shoal/shoal/algo.carryInto" <$0> %9 %1 %2 @"github.com/shoal/shoal/algo/scan_tile.go":140:38
+	%11:{i64 i64 i64} = extract #1 %0
+	%12:i64 = extract %11
+	%13:*$0 = var @140:9
+	set %13 %10 @140:9
+	%14:*{[32][33]$0 [32]$0} = field %3 @141:30
+	%15:[4][4]$0 = call "github.com/shoal/shoal/algo.stretch.gather#2" <$0> %7 %0 %14 @141:18
+	%16:i64 = const #32
+	%17:bool = lt %12 %16
+	%18:bool = if ^0 %17 @142:24 {
+		%19:i64 = const #128
+		%20:i64 = mul %12 %19
+		%21:i64 = extract #2 %7
+		%22:bool = lt %20 %21
+		exit ^0 %22
+	} {
+		exit ^0 %17
+	}
+	if ^1 %18 @142:3 {
+		%23:i64 = const #31
+		%24:i64 = zero
+		for ^2 #1 %24 %23 @143:4 (%25:i64) {
+			%26:*{[32][33]$0 [32]$0} = field %3 @144:24
+			%27:*[32]$0 = field #1 %26 @144:26
+			%28:*$0 = index %27 %25 @144:32
+			%29:$0 = get %28 @144:32
+			%30:bool = lt %25 %12
+			if ^3 %30 @144:5 {
+				%31:$0 = get %13 @145:17
+				%32:$0 = apply %4 %31 %29 @145:16
+				set %13 %32 @145:6
+				exit ^3
+			} {
+				exit ^3
+			}
+			continue ^2
+		}
+		%33:*{[32][33]$0 [32]$0} = field %3 @148:20
+		%34:*[32][33]$0 = field %33 @148:22
+		%35:*[33]$0 = index %34 %12 @148:26
+		%36:i64 = const #32
+		%37:i64 = zero
+		for ^4 #1 %37 %36 @149:4 (%38:i64) {
+			%39:i64 = const #128
+			%40:i64 = mul %12 %39
+			%41:i64 = const #4
+			%42:i64 = mul %38 %41
+			%43:i64 = add %40 %42
+			%44:i64 = extract #2 %7
+			%45:bool = lt %43 %44
+			if ^5 %45 @150:5 {
+				%46:$0 = get %13 @151:33
+				%47:*$0 = index %35 %38 @151:44
+				%48:$0 = get %47 @151:44
+				%49:$0 = apply %4 %46 %48 @151:32
+				%50:$0 = get %13 @151:23
+				%51:*$0 = index %35 %38 @151:10
+				set %51 %50 @151:10
+				set %13 %49 @151:15
+				exit ^5
+			} {
+				exit ^5
+			}
+			continue ^4
+		}
+		exit ^1
+	} {
+		exit ^1
+	}
+	barrier @155:12
+	%52:i64 = const #4
+	%53:i64 = zero
+	for ^6 #1 %53 %52 @156:3 (%54:i64) {
+		%55:[4]$0 = elem %15 %54 @156:3
+		%56:*{[32][33]$0 [32]$0} = field %3 @157:54
+		%57:*$0 = call "github.com/shoal/shoal/algo.tileTotals.run#2" <$0> %56 %54 %12 @157:59
+		%58:i64 = const #256
+		%59:i64 = mul %54 %58
+		%60:i64 = add %59 %12
+		%61:i64 = const #4
+		%62:i64 = mul %60 %61
+		%63:$0 = get %57 @157:46
+		call "github.com/shoal/shoal/algo.stretch.store" <$0> %7 %5 %62 %55 %63 %6 @157:11
+		continue ^6
+	}
 	return
 }
 func "github.com/shoal/shoal/algo.carryInto" <1> (%0:i64 %1:[]$0 %2:$0) ($0) {
 	%3:i64 = len %1
 	%4:i64 = const #0
 	%5:bool = lt %4 %3
-	if ^0 %5 @"github.com/shoal/shoal/algo/scan_tile.go":142:2 {
-		%6:*$0 = index %1 %0 @143:17
-		%7:$0 = get %6 @143:17
+	if ^0 %5 @"github.com/shoal/shoal/algo/scan_tile.go":115:2 {
+		%6:*$0 = index %1 %0 @116:17
+		%7:$0 = get %6 @116:17
 		return %7
 	} {
 		exit ^0
@@ -4166,16 +3660,16 @@ func "github.com/shoal/shoal/algo.stretch.gather#2" <1> (%0:{[]$0 i64 i6
 	return %36
 }
 func "github.com/shoal/shoal/algo.tileTotals.run#2" <1> (%0:*{[32][33]$0 [32]$0} %1:i64 %2:i64) (*$0) {
-	%3:*[32][33]$0 = field %0 @"github.com/shoal/shoal/algo/scan_tile.go":131:12
+	%3:*[32][33]$0 = field %0 @"github.com/shoal/shoal/algo/scan_tile.go":104:12
 	%4:i64 = const #8
 	%5:i64 = mul %1 %4
 	%6:i64 = const #32
-	%7:i64 = quo %2 %6 @131:41
+	%7:i64 = quo %2 %6 @104:41
 	%8:i64 = add %5 %7
-	%9:*[33]$0 = index %3 %8 @131:16
+	%9:*[33]$0 = index %3 %8 @104:16
 	%10:i64 = const #32
-	%11:i64 = mod %2 %10 @131:57
-	%12:*$0 = index %9 %11 @131:52
+	%11:i64 = mod %2 %10 @104:57
+	%12:*$0 = index %9 %11 @104:52
 	return %12
 }
 func "github.com/shoal/shoal/algo.stretch.load#2" <1> (%0:{[]$0 i64 i64 func($0 $0)($0)} %1:i64) ([4]$0 $0) {
@@ -4266,90 +3760,6 @@ func "github.com/shoal/shoal/algo.stretch.gather#2.func" <1> (%0:*{[32][
 	%6:$0 = get %5 @96:109
 	return %6
 }
-func "github.com/shoal/shoal/algo.stretch.spread" <1> (%0:{[]$0 i64 i64 func($0 $0)($0)} %1:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %2:[]$0 %3:[4][4]$0 %4:$0 %5:bool %6:*{[32][33]$0 [32]$0}) () {
-	%7:*$0 = var @"github.com/shoal/shoal/algo/scan_tile.go":108:80
-	set %7 %4 @108:80
-	%8:{i64 i64 i64} = extract #1 %1
-	%9:i64 = extract %8
-	%10:i64 = const #32
-	%11:bool = lt %9 %10
-	%12:bool = if ^0 %11 @110:23 {
-		%13:i64 = const #128
-		%14:i64 = mul %9 %13
-		%15:i64 = extract #2 %0
-		%16:bool = lt %14 %15
-		exit ^0 %16
-	} {
-		exit ^0 %11
-	}
-	if ^1 %12 @110:2 {
-		%17:i64 = const #31
-		%18:i64 = zero
-		for ^2 #1 %18 %17 @111:3 (%19:i64) {
-			%20:*[32]$0 = field #1 %6 @112:23
-			%21:*$0 = index %20 %19 @112:29
-			%22:$0 = get %21 @112:29
-			%23:bool = lt %19 %9
-			if ^3 %23 @112:4 {
-				%24:func($0 $0)($0) = extract #3 %0
-				%25:$0 = get %7 @113:18
-				%26:$0 = apply %24 %25 %22 @113:17
-				set %7 %26 @113:5
-				exit ^3
-			} {
-				exit ^3
-			}
-			continue ^2
-		}
-		%27:*[32][33]$0 = field %6 @116:19
-		%28:*[33]$0 = index %27 %9 @116:23
-		%29:i64 = const #32
-		%30:i64 = zero
-		for ^4 #1 %30 %29 @117:3 (%31:i64) {
-			%32:i64 = const #128
-			%33:i64 = mul %9 %32
-			%34:i64 = const #4
-			%35:i64 = mul %31 %34
-			%36:i64 = add %33 %35
-			%37:i64 = extract #2 %0
-			%38:bool = lt %36 %37
-			if ^5 %38 @118:4 {
-				%39:func($0 $0)($0) = extract #3 %0
-				%40:$0 = get %7 @119:34
-				%41:*$0 = index %28 %31 @119:45
-				%42:$0 = get %41 @119:45
-				%43:$0 = apply %39 %40 %42 @119:33
-				%44:$0 = get %7 @119:22
-				%45:*$0 = index %28 %31 @119:9
-				set %45 %44 @119:9
-				set %7 %43 @119:14
-				exit ^5
-			} {
-				exit ^5
-			}
-			continue ^4
-		}
-		exit ^1
-	} {
-		exit ^1
-	}
-	barrier @123:11
-	%46:i64 = const #4
-	%47:i64 = zero
-	for ^6 #1 %47 %46 @124:2 (%48:i64) {
-		%49:[4]$0 = elem %3 %48 @124:2
-		%50:*$0 = call "github.com/shoal/shoal/algo.tileTotals.run#2" <$0> %6 %48 %9 @125:56
-		%51:i64 = const #256
-		%52:i64 = mul %48 %51
-		%53:i64 = add %52 %9
-		%54:i64 = const #4
-		%55:i64 = mul %53 %54
-		%56:$0 = get %50 @125:45
-		call "github.com/shoal/shoal/algo.stretch.store" <$0> %0 %2 %55 %49 %56 %5 @125:10
-		continue ^6
-	}
-	return
-}
 func "github.com/shoal/shoal/algo.stretch.store" <1> (%0:{[]$0 i64 i64 func($0 $0)($0)} %1:[]$0 %2:i64 %3:[4]$0 %4:$0 %5:bool) () {
 	%6:*$0 = var @"github.com/shoal/shoal/algo/scan_tile.go":68:63
 	set %6 %4 @68:63
@@ -4415,156 +3825,129 @@ func "github.com/shoal/shoal/algo.withStretch#2" <1> (%0:[]$0 %1:i64 %2:
 	}
 	return
 }
-func "scanRelayed" <1> group 256 1 1 (%0:[]$0 %1:[]$0 %2:[]{$0 u32} %3:$0 %4:func($0 $0)($0) %5:bool) () {
-	%6:i64 = cell
-	%7:i64 = cell #1
-	%8:i64 = cell #2
-	%9:i64 = size
-	%10:i64 = size #1
-	%11:i64 = size #2
-	%12:{i64 i64 i64} = make %9 %10 %11
-	%13:{i64 i64 i64 {i64 i64 i64}} = make %6 %7 %8 %12
-	%14:i64 = local
-	%15:i64 = local #1
-	%16:i64 = local #2
-	%17:{i64 i64 i64} = make %14 %15 %16
-	%18:i64 = group
-	%19:i64 = group #1
-	%20:i64 = group #2
-	%21:{i64 i64 i64} = make %18 %19 %20
-	%22:i64 = const #256
-	%23:i64 = const #1
-	%24:i64 = const #1
-	%25:{i64 i64 i64} = make %22 %23 %24
-	%26:{} = zero
-	%27:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %13 %17 %21 %25 %26
-	%28:*{{[32][33]$0 [32]$0}} = shared @"github.com/shoal/shoal/algo/scan_tile.go":174:2
-	%29:*{{[6][32]$0 $0 u32}} = shared @174:39
-	call "github.com/shoal/shoal/algo.scanRelayed" <$0> %27 %0 %1 %2 %3 %4 %5 %28 %29 @173:6
+func "totalAlone" <1> group 1 1 1 (%0:[]$0 %1:[]$0 %2:{$0 bool} %3:func($0 $0)($0)) () {
+	%4:i64 = cell
+	%5:i64 = cell #1
+	%6:i64 = cell #2
+	%7:i64 = size
+	%8:i64 = size #1
+	%9:i64 = size #2
+	%10:{i64 i64 i64} = make %7 %8 %9
+	%11:{i64 i64 i64 {i64 i64 i64}} = make %4 %5 %6 %10
+	%12:i64 = local
+	%13:i64 = local #1
+	%14:i64 = local #2
+	%15:{i64 i64 i64} = make %12 %13 %14
+	%16:i64 = group
+	%17:i64 = group #1
+	%18:i64 = group #2
+	%19:{i64 i64 i64} = make %16 %17 %18
+	%20:i64 = const #1
+	%21:i64 = const #1
+	%22:i64 = const #1
+	%23:{i64 i64 i64} = make %20 %21 %22
+	%24:{} = zero
+	%25:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %11 %15 %19 %23 %24
+	call "github.com/shoal/shoal/algo.totalAlone" <$0> %25 %0 %1 %2 %3 @"github.com/shoal/shoal/algo/scan_tile.go":186:6
 	return
 }
-func "github.com/shoal/shoal/algo.scanRelayed" <1> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]$0 %3:[]{$0 u32} %4:$0 %5:func($0 $0)($0) %6:bool %7:*{{[32][33]$0 [32]$0}} %8:*{{[6][32]$0 $0 u32}}) () {
-	%9:*{[6][32]$0 $0 u32} = field %8 @"github.com/shoal/shoal/algo/scan_tile.go":175:12
-	%10:i64 = call "github.com/shoal/shoal/algo.relay.claim#2" <$0> %9 %0 %3 @175:19
-	%11:i64 = const #4096
-	%12:i64 = mul %10 %11
-	%13:i64 = const #4096
-	%14:func({[]$0 i64 i64 func($0 $0)($0)})() = closure "github.com/shoal/shoal/algo.scanRelayed.func" <$0> %0 %7 %8 %3 %10 %4 %5 %1 %6 @176:48
-	call "github.com/shoal/shoal/algo.withStretch#3" <$0> %2 %12 %13 %5 %14 @176:13
-	return
-}
-func "github.com/shoal/shoal/algo.relay.claim#2" <1> (%0:*{[6][32]$0 $0 u32} %1:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %2:[]{$0 u32}) (i64) {
-	%3:{i64 i64 i64} = extract #1 %1
-	%4:i64 = extract %3
-	%5:i64 = const #0
-	%6:bool = eq %4 %5 @"github.com/shoal/shoal/algo/relay.go":59:15
-	if ^0 %6 @59:2 {
-		%7:i64 = len %2
-		%8:i64 = const #1
-		%9:i64 = sub %7 %8
-		%10:*{$0 u32} = index %2 %9 @60:35
-		%11:*u32 = field #1 %10 @60:50
-		%12:u32 = const #1
-		%13:u32 = sync #3 %11 %12 @60:28
-		%14:u32 = add %13 %12
-		%15:u32 = const #1
-		%16:u32 = sub %14 %15
-		%17:*u32 = field #2 %0 @60:5
-		set %17 %16 @60:3
+func "github.com/shoal/shoal/algo.totalAlone" <1> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]$0 %3:{$0 bool} %4:func($0 $0)($0)) () {
+	%5:$0 = extract %3
+	%6:*$0 = var @"github.com/shoal/shoal/algo/scan_tile.go":187:2
+	set %6 %5 @187:2
+	%7:i64 = len %2
+	%8:i64 = const #0
+	%9:bool = lt %8 %7
+	if ^0 %9 @188:2 {
+		%10:[]$0 = zero
+		%11:{i64 i64 i64} = extract #2 %0
+		%12:i64 = extract %11
+		%13:$0 = get %6 @189:49
+		%14:bool = const #0
+		%15:$0 = call "github.com/shoal/shoal/algo.walk" <$0> %10 %2 %12 %13 %4 %14 @189:27
+		%16:$0 = call "github.com/shoal/shoal/algo.start.before#2" <$0> %3 %15 %4 @189:22
+		set %6 %16 @189:3
 		exit ^0
 	} {
 		exit ^0
 	}
-	barrier @62:11
-	%18:i64 = len %2
-	%19:*u32 = field #2 %0 @63:19
-	%20:u32 = get %19 @63:19
-	%21:i64 = conv %20
-	%22:i64 = const #1
-	%23:i64 = sub %18 %22
-	%24:i64 = min %21 %23
-	return %24
-}
-func "github.com/shoal/shoal/algo.scanRelayed.func" <1> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:*{{[32][33]$0 [32]$0}} %2:*{{[6][32]$0 $0 u32}} %3:[]{$0 u32} %4:i64 %5:$0 %6:func($0 $0)($0) %7:[]$0 %8:bool %9:{[]$0 i64 i64 func($0 $0)($0)}) () {
-	%10:*{[32][33]$0 [32]$0} = field %1 @"github.com/shoal/shoal/algo/scan_tile.go":177:30
-	%11:[4][4]$0 = call "github.com/shoal/shoal/algo.stretch.gather#3" <$0> %9 %0 %10 @177:18
-	%12:*{[6][32]$0 $0 u32} = field %2 @178:14
-	%13:func()($0) = closure "github.com/shoal/shoal/algo.scanRelayed.func.func" <$0> %9 %1 @178:50
-	%14:$0 = call "github.com/shoal/shoal/algo.relay.pass#2" <$0> %12 %0 %3 %4 %5 %6 %13 @178:20
-	%15:*{[32][33]$0 [32]$0} = field %1 @179:46
-	call "github.com/shoal/shoal/algo.stretch.spread#2" <$0> %9 %0 %7 %11 %14 %8 %15 @179:11
+	%17:$0 = get %6 @191:19
+	%18:{i64 i64 i64} = extract #2 %0
+	%19:i64 = extract %18
+	%20:*$0 = index %1 %19 @191:5
+	set %20 %17 @191:2
 	return
 }
-func "github.com/shoal/shoal/algo.stretch.gather#3" <1> (%0:{[]$0 i64 i64 func($0 $0)($0)} %1:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %2:*{[32][33]$0 [32]$0}) ([4][4]$0) {
-	%3:*[4][4]$0 = var @"github.com/shoal/shoal/algo/scan_tile.go":88:66
-	%4:{i64 i64 i64} = extract #1 %1
-	%5:i64 = extract %4
-	%6:i64 = const #4
-	%7:i64 = zero
-	for ^0 #1 %7 %6 @90:2 (%8:i64) {
-		%9:i64 = const #256
-		%10:i64 = mul %8 %9
-		%11:i64 = add %10 %5
-		%12:i64 = const #4
-		%13:i64 = mul %11 %12
-		%14:i64 = extract #2 %0
-		%15:bool = lt %13 %14
-		if ^1 %15 @91:3 {
-			%16:*$0 = call "github.com/shoal/shoal/algo.tileTotals.run#3" <$0> %2 %8 %5 @92:23
-			%17:[4]$0 %18:$0 = call "github.com/shoal/shoal/algo.stretch.load#3" <$0> %0 %13 @92:41
-			%19:*[4]$0 = index %3 %8 @92:7
-			set %19 %17 @92:7
-			set %16 %18 @92:12
-			exit ^1
-		} {
-			exit ^1
-		}
+func "github.com/shoal/shoal/algo.walk" <1> (%0:[]$0 %1:[]$0 %2:i64 %3:$0 %4:func($0 $0)($0) %5:bool) ($0) {
+	%6:*$0 = var @"github.com/shoal/shoal/algo/scan_tile.go":163:42
+	set %6 %3 @163:42
+	%7:*$0 = var @163:84
+	%8:i64 = const #32
+	%9:i64 = zero
+	for ^0 #1 %9 %8 @164:2 (%10:i64) {
+		%11:i64 = const #4096
+		%12:i64 = mul %2 %11
+		%13:i64 = const #128
+		%14:i64 = mul %10 %13
+		%15:i64 = add %12 %14
+		%16:i64 = const #128
+		%17:func({[]$0 i64 i64 func($0 $0)($0)})() = closure "github.com/shoal/shoal/algo.walk.func" <$0> %6 %0 %5 %4 %7 %10 @165:66
+		call "github.com/shoal/shoal/algo.withStretch#3" <$0> %1 %15 %16 %4 %17 @165:14
 		continue ^0
 	}
-	barrier @95:14
-	%20:i64 = const #32
-	%21:bool = lt %5 %20
-	%22:bool = if ^2 %21 @95:36 {
-		%23:i64 = const #128
-		%24:i64 = mul %5 %23
-		%25:i64 = extract #2 %0
-		%26:bool = lt %24 %25
-		exit ^2 %26
-	} {
-		exit ^2 %21
-	}
-	if ^3 %22 @95:2 {
-		%27:i64 = const #128
-		%28:i64 = mul %5 %27
-		%29:i64 = const #32
-		%30:i64 = const #4
-		%31:func(i64)($0) = closure "github.com/shoal/shoal/algo.stretch.gather#3.func" <$0> %2 %5 @96:69
-		%32:$0 = call "github.com/shoal/shoal/algo.stretch.total#3" <$0> %0 %28 %29 %30 %31 @96:32
-		%33:*[32]$0 = field #1 %2 @96:10
-		%34:*$0 = index %33 %5 @96:16
-		set %34 %32 @96:3
-		exit ^3
-	} {
-		exit ^3
-	}
-	barrier @98:11
-	%35:[4][4]$0 = get %3 @99:9
-	set %3 %35 @99:2
-	%36:[4][4]$0 = get %3 @99:2
-	return %36
+	%18:$0 = get %7 @182:9
+	set %7 %18 @182:2
+	%19:$0 = get %7 @182:2
+	return %19
 }
-func "github.com/shoal/shoal/algo.tileTotals.run#3" <1> (%0:*{[32][33]$0 [32]$0} %1:i64 %2:i64) (*$0) {
-	%3:*[32][33]$0 = field %0 @"github.com/shoal/shoal/algo/scan_tile.go":131:12
-	%4:i64 = const #8
-	%5:i64 = mul %1 %4
-	%6:i64 = const #32
-	%7:i64 = quo %2 %6 @131:41
-	%8:i64 = add %5 %7
-	%9:*[33]$0 = index %3 %8 @131:16
+func "github.com/shoal/shoal/algo.walk.func" <1> (%0:*$0 %1:[]$0 %2:bool %3:func($0 $0)($0) %4:*$0 %5:i64 %6:{[]$0 i64 i64 func($0 $0)($0)}) () {
+	%7:$0 = get %0 @"github.com/shoal/shoal/algo/scan_tile.go":166:14
+	%8:*$0 = var @166:4
+	set %8 %7 @166:4
+	%9:i64 = const #0
 	%10:i64 = const #32
-	%11:i64 = mod %2 %10 @131:57
-	%12:*$0 = index %9 %11 @131:52
-	return %12
+	%11:i64 = const #4
+	%12:func(i64)($0) = closure "github.com/shoal/shoal/algo.walk.func.func" <$0> %6 %1 %8 %2 %3 @167:49
+	%13:$0 = call "github.com/shoal/shoal/algo.stretch.total#3" <$0> %6 %9 %10 %11 %12 @167:25
+	%14:i64 = len %1
+	%15:i64 = const #0
+	%16:bool = lt %15 %14
+	if ^0 %16 @175:4 {
+		%17:$0 = get %0 @176:16
+		%18:$0 = apply %3 %17 %13 @176:15
+		set %0 %18 @176:5
+		exit ^0
+	} {
+		%19:$0 = get %4 @178:22
+		%20:i64 = const #0
+		%21:bool = lt %20 %5
+		%22:{$0 bool} = make %19 %21
+		%23:$0 = call "github.com/shoal/shoal/algo.start.before#2" <$0> %22 %13 %3 @178:46
+		set %4 %23 @178:5
+		exit ^0
+	}
+	return
+}
+func "github.com/shoal/shoal/algo.walk.func.func" <1> (%0:{[]$0 i64 i64 func($0 $0)($0)} %1:[]$0 %2:*$0 %3:bool %4:func($0 $0)($0) %5:i64) ($0) {
+	%6:i64 = const #4
+	%7:i64 = mul %5 %6
+	%8:[4]$0 %9:$0 = call "github.com/shoal/shoal/algo.stretch.load#3" <$0> %0 %7 @"github.com/shoal/shoal/algo/scan_tile.go":168:28
+	%10:i64 = len %1
+	%11:i64 = const #0
+	%12:bool = lt %11 %10
+	if ^0 %12 @169:5 {
+		%13:i64 = const #4
+		%14:i64 = mul %5 %13
+		%15:$0 = get %2 @170:35
+		call "github.com/shoal/shoal/algo.stretch.store#2" <$0> %0 %1 %14 %8 %15 %3 @170:13
+		%16:$0 = get %2 @171:18
+		%17:$0 = apply %4 %16 %9 @171:17
+		set %2 %17 @171:6
+		exit ^0
+	} {
+		exit ^0
+	}
+	return %9
 }
 func "github.com/shoal/shoal/algo.stretch.load#3" <1> (%0:{[]$0 i64 i64 func($0 $0)($0)} %1:i64) ([4]$0 $0) {
 	%2:*[4]$0 = var @"github.com/shoal/shoal/algo/scan_tile.go":58:38
@@ -4647,341 +4030,6 @@ func "github.com/shoal/shoal/algo.stretch.total#3" <1> (%0:{[]$0 i64 i64
 	%25:$0 = get %7 @54:9
 	return %25
 }
-func "github.com/shoal/shoal/algo.stretch.gather#3.func" <1> (%0:*{[32][33]$0 [32]$0} %1:i64 %2:i64) ($0) {
-	%3:*[32][33]$0 = field %0 @"github.com/shoal/shoal/algo/scan_tile.go":96:99
-	%4:*[33]$0 = index %3 %1 @96:103
-	%5:*$0 = index %4 %2 @96:109
-	%6:$0 = get %5 @96:109
-	return %6
-}
-func "github.com/shoal/shoal/algo.scanRelayed.func.func" <1> (%0:{[]$0 i64 i64 func($0 $0)($0)} %1:*{{[32][33]$0 [32]$0}}) ($0) {
-	%2:*{[32][33]$0 [32]$0} = field %1 @"github.com/shoal/shoal/algo/scan_tile.go":178:84
-	%3:$0 = call "github.com/shoal/shoal/algo.stretch.whole#2" <$0> %0 %2 @178:75
-	return %3
-}
-func "github.com/shoal/shoal/algo.stretch.whole#2" <1> (%0:{[]$0 i64 i64 func($0 $0)($0)} %1:*{[32][33]$0 [32]$0}) ($0) {
-	%2:i64 = const #0
-	%3:i64 = const #32
-	%4:i64 = const #128
-	%5:func(i64)($0) = closure "github.com/shoal/shoal/algo.stretch.whole#2.func" <$0> %1 @"github.com/shoal/shoal/algo/scan_tile.go":104:43
-	%6:$0 = call "github.com/shoal/shoal/algo.stretch.total#3" <$0> %0 %2 %3 %4 %5 @104:16
-	return %6
-}
-func "github.com/shoal/shoal/algo.stretch.whole#2.func" <1> (%0:*{[32][33]$0 [32]$0} %1:i64) ($0) {
-	%2:*[32]$0 = field #1 %0 @"github.com/shoal/shoal/algo/scan_tile.go":104:73
-	%3:*$0 = index %2 %1 @104:79
-	%4:$0 = get %3 @104:79
-	return %4
-}
-func "github.com/shoal/shoal/algo.relay.pass#2" <1> (%0:*{[6][32]$0 $0 u32} %1:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %2:[]{$0 u32} %3:i64 %4:$0 %5:func($0 $0)($0) %6:func()($0)) ($0) {
-	%7:*$0 = var @"github.com/shoal/shoal/algo/relay.go":68:66
-	set %7 %4 @68:66
-	%8:i64 = const #0
-	%9:*i64 = var @69:2
-	set %9 %8 @69:2
-	%10:i64 = const #5
-	%11:i64 = zero
-	for ^0 #1 %11 %10 @70:2 (%12:i64) {
-		%13:{u32 u32} = call "github.com/shoal/shoal/algo.levelOf" %12 @71:18
-		%14:i64 = get %9 @71:23
-		%15:bool = eq %14 %12 @71:28
-		%16:bool = if ^1 %15 @71:33 {
-			%17:i64 = call "github.com/shoal/shoal/algo.level.before" %13 %3 @71:44
-			%18:u32 = extract #1 %13
-			%19:i64 = conv %18
-			%20:i64 = const #1
-			%21:i64 = sub %19 %20
-			%22:bool = eq %17 %21 @71:51
-			exit ^1 %22
-		} {
-			exit ^1 %15
-		}
-		if ^2 %16 @71:3 {
-			%23:i64 = get %9 @72:4
-			%24:i64 = const #1
-			%25:i64 = add %23 %24
-			set %9 %25 @72:4
-			exit ^2
-		} {
-			exit ^2
-		}
-		continue ^0
-	}
-	%26:i64 = const #0
-	%27:i64 = get %9 @76:29
-	call "github.com/shoal/shoal/algo.relay.await#2" <$0> %0 %1 %2 %3 %26 %27 @76:9
-	%28:{i64 i64 i64} = extract #1 %1
-	%29:i64 = extract %28
-	%30:i64 = const #0
-	%31:bool = eq %29 %30 @77:15
-	%32:bool = if ^3 %31 @77:20 {
-		%33:i64 = len %2
-		%34:i64 = const #1
-		%35:i64 = sub %33 %34
-		%36:bool = lt %3 %35
-		exit ^3 %36
-	} {
-		exit ^3 %31
-	}
-	if ^4 %32 @77:2 {
-		%37:$0 = apply %6 @78:15
-		%38:*$0 = var @78:3
-		set %38 %37 @78:3
-		%39:i64 = const #5
-		%40:i64 = zero
-		for ^5 #1 %40 %39 @79:3 (%41:i64) {
-			%42:i64 = get %9 @80:11
-			%43:bool = lt %41 %42
-			if ^6 %43 @80:4 {
-				%44:*[6][32]$0 = field %0 @81:23
-				%45:*[32]$0 = index %44 %41 @81:30
-				%46:i64 = const #0
-				%47:*$0 = index %45 %46 @81:33
-				%48:$0 = get %47 @81:33
-				%49:i64 = const #1
-				%50:$0 = call "github.com/shoal/shoal/algo.relay.fold#2" <$0> %0 %48 %41 %49 %3 %5 @81:20
-				%51:$0 = get %38 @81:55
-				%52:$0 = apply %5 %50 %51 @81:13
-				set %38 %52 @81:5
-				exit ^6
-			} {
-				exit ^6
-			}
-			continue ^5
-		}
-		%53:$0 = get %38 @84:23
-		%54:*{$0 u32} = index %2 %3 @84:8
-		%55:*$0 = field %54 @84:15
-		set %55 %53 @84:3
-		%56:*{$0 u32} = index %2 %3 @85:28
-		%57:*u32 = field #1 %56 @85:35
-		%58:u32 = const #1
-		%59:u32 = sync #1 %57 %58 @85:21
-		exit ^4
-	} {
-		exit ^4
-	}
-	%60:i64 = get %9 @87:26
-	%61:i64 = const #6
-	call "github.com/shoal/shoal/algo.relay.await#2" <$0> %0 %1 %2 %3 %60 %61 @87:9
-	%62:{i64 i64 i64} = extract #1 %1
-	%63:i64 = extract %62
-	%64:i64 = const #0
-	%65:bool = eq %63 %64 @88:15
-	if ^7 %65 @88:2 {
-		%66:i64 = const #6
-		%67:i64 = zero
-		for ^8 #1 %67 %66 @89:3 (%68:i64) {
-			%69:$0 = get %7 @90:21
-			%70:i64 = const #5
-			%71:i64 = sub %70 %68
-			%72:i64 = const #0
-			%73:$0 = call "github.com/shoal/shoal/algo.relay.fold#2" <$0> %0 %69 %71 %72 %3 %5 @90:20
-			set %7 %73 @90:4
-			continue ^8
-		}
-		%74:$0 = get %7 @92:13
-		%75:*$0 = field #1 %0 @92:5
-		set %75 %74 @92:3
-		exit ^7
-	} {
-		exit ^7
-	}
-	barrier @94:11
-	%76:*$0 = field #1 %0 @95:11
-	%77:$0 = get %76 @95:11
-	return %77
-}
-func "github.com/shoal/shoal/algo.relay.await#2" <1> (%0:*{[6][32]$0 $0 u32} %1:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %2:[]{$0 u32} %3:i64 %4:i64 %5:i64) () {
-	%6:{i64 i64 i64} = extract #1 %1
-	%7:i64 = extract %6
-	%8:i64 = const #32
-	%9:i64 = quo %7 %8 @"github.com/shoal/shoal/algo/relay.go":101:25
-	%10:{i64 i64 i64} = extract #1 %1
-	%11:i64 = extract %10
-	%12:i64 = const #32
-	%13:i64 = mod %11 %12 @101:55
-	%14:bool = le %4 %9
-	%15:bool = if ^0 %14 @101:84 {
-		%16:i64 = const #6
-		%17:i64 = min %5 %16
-		%18:bool = lt %9 %17
-		exit ^0 %18
-	} {
-		exit ^0 %14
-	}
-	if ^1 %15 @101:2 {
-		%19:{u32 u32} = call "github.com/shoal/shoal/algo.levelOf" %9 @102:18
-		%20:i64 = call "github.com/shoal/shoal/algo.level.before" %19 %3 @102:38
-		%21:bool = lt %13 %20
-		if ^2 %21 @102:3 {
-			%22:i64 = call "github.com/shoal/shoal/algo.level.before" %19 %3 @103:58
-			%23:u32 = conv %3
-			%24:u32 = extract %19
-			%25:u32 = const #31
-			%26:u32 = and %24 %25
-			%27:u32 = rsh %23 %26 @103:25
-			%28:i64 = sub %22 %13
-			%29:i64 = const #1
-			%30:i64 = sub %28 %29
-			%31:u32 = conv %30
-			%32:u32 = sub %27 %31
-			%33:u32 = extract %19
-			%34:u32 = const #31
-			%35:u32 = and %33 %34
-			%36:u32 = lsh %32 %35 @103:73
-			%37:u32 = const #1
-			%38:u32 = sub %36 %37
-			%39:i64 = conv %38
-			%40:i64 = min %39 %3
-			%41:*{$0 u32} = index %2 %40 @104:15
-			loop ^3 @105:4 {
-				%42:*u32 = field #1 %41 @105:29
-				%43:u32 = sync %42 @105:25
-				%44:u32 = const #0
-				%45:bool = eq %43 %44 @105:36
-				if ^4 %45 @105:4 {
-					exit ^4
-				} {
-					exit ^3
-				}
-				continue ^3
-			}
-			%46:*$0 = field %41 @107:27
-			%47:$0 = get %46 @107:27
-			%48:*[6][32]$0 = field %0 @107:6
-			%49:*[32]$0 = index %48 %9 @107:13
-			%50:*$0 = index %49 %13 @107:16
-			set %50 %47 @107:4
-			exit ^2
-		} {
-			exit ^2
-		}
-		exit ^1
-	} {
-		exit ^1
-	}
-	barrier @110:11
-	return
-}
-func "github.com/shoal/shoal/algo.relay.fold#2" <1> (%0:*{[6][32]$0 $0 u32} %1:$0 %2:i64 %3:i64 %4:i64 %5:func($0 $0)($0)) ($0) {
-	%6:*$0 = var @"github.com/shoal/shoal/algo/relay.go":114:25
-	set %6 %1 @114:25
-	%7:*i64 = var @115:6
-	set %7 %3 @115:6
-	loop ^0 @115:2 {
-		%8:{u32 u32} = call "github.com/shoal/shoal/algo.levelOf" %2 @115:38
-		%9:i64 = call "github.com/shoal/shoal/algo.level.before" %8 %4 @115:52
-		%10:i64 = const #32
-		%11:i64 = min %9 %10
-		%12:i64 = get %7 @115:20
-		%13:bool = lt %12 %11
-		if ^1 %13 @115:2 {
-			exit ^1
-		} {
-			exit ^0
-		}
-		%14:$0 = get %6 @116:14
-		%15:*[6][32]$0 = field %0 @116:23
-		%16:*[32]$0 = index %15 %2 @116:30
-		%17:i64 = get %7 @116:38
-		%18:*$0 = index %16 %17 @116:37
-		%19:$0 = get %18 @116:37
-		%20:$0 = apply %5 %14 %19 @116:13
-		set %6 %20 @116:3
-		%21:i64 = get %7 @115:81
-		%22:i64 = const #1
-		%23:i64 = add %21 %22
-		set %7 %23 @115:81
-		continue ^0
-	}
-	%24:$0 = get %6 @118:9
-	return %24
-}
-func "github.com/shoal/shoal/algo.stretch.spread#2" <1> (%0:{[]$0 i64 i64 func($0 $0)($0)} %1:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %2:[]$0 %3:[4][4]$0 %4:$0 %5:bool %6:*{[32][33]$0 [32]$0}) () {
-	%7:*$0 = var @"github.com/shoal/shoal/algo/scan_tile.go":108:80
-	set %7 %4 @108:80
-	%8:{i64 i64 i64} = extract #1 %1
-	%9:i64 = extract %8
-	%10:i64 = const #32
-	%11:bool = lt %9 %10
-	%12:bool = if ^0 %11 @110:23 {
-		%13:i64 = const #128
-		%14:i64 = mul %9 %13
-		%15:i64 = extract #2 %0
-		%16:bool = lt %14 %15
-		exit ^0 %16
-	} {
-		exit ^0 %11
-	}
-	if ^1 %12 @110:2 {
-		%17:i64 = const #31
-		%18:i64 = zero
-		for ^2 #1 %18 %17 @111:3 (%19:i64) {
-			%20:*[32]$0 = field #1 %6 @112:23
-			%21:*$0 = index %20 %19 @112:29
-			%22:$0 = get %21 @112:29
-			%23:bool = lt %19 %9
-			if ^3 %23 @112:4 {
-				%24:func($0 $0)($0) = extract #3 %0
-				%25:$0 = get %7 @113:18
-				%26:$0 = apply %24 %25 %22 @113:17
-				set %7 %26 @113:5
-				exit ^3
-			} {
-				exit ^3
-			}
-			continue ^2
-		}
-		%27:*[32][33]$0 = field %6 @116:19
-		%28:*[33]$0 = index %27 %9 @116:23
-		%29:i64 = const #32
-		%30:i64 = zero
-		for ^4 #1 %30 %29 @117:3 (%31:i64) {
-			%32:i64 = const #128
-			%33:i64 = mul %9 %32
-			%34:i64 = const #4
-			%35:i64 = mul %31 %34
-			%36:i64 = add %33 %35
-			%37:i64 = extract #2 %0
-			%38:bool = lt %36 %37
-			if ^5 %38 @118:4 {
-				%39:func($0 $0)($0) = extract #3 %0
-				%40:$0 = get %7 @119:34
-				%41:*$0 = index %28 %31 @119:45
-				%42:$0 = get %41 @119:45
-				%43:$0 = apply %39 %40 %42 @119:33
-				%44:$0 = get %7 @119:22
-				%45:*$0 = index %28 %31 @119:9
-				set %45 %44 @119:9
-				set %7 %43 @119:14
-				exit ^5
-			} {
-				exit ^5
-			}
-			continue ^4
-		}
-		exit ^1
-	} {
-		exit ^1
-	}
-	barrier @123:11
-	%46:i64 = const #4
-	%47:i64 = zero
-	for ^6 #1 %47 %46 @124:2 (%48:i64) {
-		%49:[4]$0 = elem %3 %48 @124:2
-		%50:*$0 = call "github.com/shoal/shoal/algo.tileTotals.run#3" <$0> %6 %48 %9 @125:56
-		%51:i64 = const #256
-		%52:i64 = mul %48 %51
-		%53:i64 = add %52 %9
-		%54:i64 = const #4
-		%55:i64 = mul %53 %54
-		%56:$0 = get %50 @125:45
-		call "github.com/shoal/shoal/algo.stretch.store#2" <$0> %0 %2 %55 %49 %56 %5 @125:10
-		continue ^6
-	}
-	return
-}
 func "github.com/shoal/shoal/algo.stretch.store#2" <1> (%0:{[]$0 i64 i64 func($0 $0)($0)} %1:[]$0 %2:i64 %3:[4]$0 %4:$0 %5:bool) () {
 	%6:*$0 = var @"github.com/shoal/shoal/algo/scan_tile.go":68:63
 	set %6 %4 @68:63
@@ -5023,6 +4071,17 @@ func "github.com/shoal/shoal/algo.stretch.store#2" <1> (%0:{[]$0 i64 i64
 	}
 	return
 }
+func "github.com/shoal/shoal/algo.start.before#2" <1> (%0:{$0 bool} %1:$0 %2:func($0 $0)($0)) ($0) {
+	%3:bool = extract #1 %0
+	if ^0 %3 @"github.com/shoal/shoal/algo/scan_tile.go":108:2 {
+		%4:$0 = extract %0
+		%5:$0 = apply %2 %4 %1 @109:12
+		return %5
+	} {
+		exit ^0
+	}
+	return %1
+}
 func "github.com/shoal/shoal/algo.withStretch#3" <1> (%0:[]$0 %1:i64 %2:i64 %3:func($0 $0)($0) %4:func({[]$0 i64 i64 func($0 $0)($0)})()) () {
 	%5:i64 = len %0
 	%6:i64 = add %1 %2
@@ -5047,124 +4106,119 @@ func "github.com/shoal/shoal/algo.withStretch#3" <1> (%0:[]$0 %1:i64 %2:
 	}
 	return
 }
-func "totalAlone" <1> group 1 1 1 (%0:[]$0 %1:[]$0 %2:{$0 bool} %3:func($0 $0)($0)) () {
-	%4:i64 = cell
-	%5:i64 = cell #1
-	%6:i64 = cell #2
-	%7:i64 = size
-	%8:i64 = size #1
-	%9:i64 = size #2
-	%10:{i64 i64 i64} = make %7 %8 %9
-	%11:{i64 i64 i64 {i64 i64 i64}} = make %4 %5 %6 %10
-	%12:i64 = local
-	%13:i64 = local #1
-	%14:i64 = local #2
-	%15:{i64 i64 i64} = make %12 %13 %14
-	%16:i64 = group
-	%17:i64 = group #1
-	%18:i64 = group #2
-	%19:{i64 i64 i64} = make %16 %17 %18
-	%20:i64 = const #1
-	%21:i64 = const #1
+func "scanAlone" <1> group 1 1 1 (%0:[]$0 %1:[]$0 %2:[]$0 %3:$0 %4:func($0 $0)($0) %5:bool) () {
+	%6:i64 = cell
+	%7:i64 = cell #1
+	%8:i64 = cell #2
+	%9:i64 = size
+	%10:i64 = size #1
+	%11:i64 = size #2
+	%12:{i64 i64 i64} = make %9 %10 %11
+	%13:{i64 i64 i64 {i64 i64 i64}} = make %6 %7 %8 %12
+	%14:i64 = local
+	%15:i64 = local #1
+	%16:i64 = local #2
+	%17:{i64 i64 i64} = make %14 %15 %16
+	%18:i64 = group
+	%19:i64 = group #1
+	%20:i64 = group #2
+	%21:{i64 i64 i64} = make %18 %19 %20
 	%22:i64 = const #1
-	%23:{i64 i64 i64} = make %20 %21 %22
-	%24:{} = zero
-	%25:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %11 %15 %19 %23 %24
-	call "github.com/shoal/shoal/algo.totalAlone" <$0> %25 %0 %1 %2 %3 @"github.com/shoal/shoal/algo/scan_tile.go":207:6
+	%23:i64 = const #1
+	%24:i64 = const #1
+	%25:{i64 i64 i64} = make %22 %23 %24
+	%26:{} = zero
+	%27:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %13 %17 %21 %25 %26
+	call "github.com/shoal/shoal/algo.scanAlone" <$0> %27 %0 %1 %2 %3 %4 %5 @"github.com/shoal/shoal/algo/scan_tile.go":195:6
 	return
 }
-func "github.com/shoal/shoal/algo.totalAlone" <1> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]$0 %3:{$0 bool} %4:func($0 $0)($0)) () {
-	%5:$0 = extract %3
-	%6:*$0 = var @"github.com/shoal/shoal/algo/scan_tile.go":208:2
-	set %6 %5 @208:2
-	%7:i64 = len %2
-	%8:i64 = const #0
-	%9:bool = lt %8 %7
-	if ^0 %9 @209:2 {
-		%10:[]$0 = zero
-		%11:{i64 i64 i64} = extract #2 %0
-		%12:i64 = extract %11
-		%13:$0 = get %6 @210:49
-		%14:bool = const #0
-		%15:$0 = call "github.com/shoal/shoal/algo.walk" <$0> %10 %2 %12 %13 %4 %14 @210:27
-		%16:$0 = call "github.com/shoal/shoal/algo.start.before#2" <$0> %3 %15 %4 @210:22
-		set %6 %16 @210:3
-		exit ^0
+func "github.com/shoal/shoal/algo.scanAlone" <1> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]$0 %3:[]$0 %4:$0 %5:func($0 $0)($0) %6:bool) () {
+	%7:{i64 i64 i64} = extract #2 %0
+	%8:i64 = extract %7
+	%9:$0 = call "github.com/shoal/shoal/algo.carryInto#2" <$0> %8 %3 %4 @"github.com/shoal/shoal/algo/scan_tile.go":196:37
+	%10:{i64 i64 i64} = extract #2 %0
+	%11:i64 = extract %10
+	%12:$0 = call "github.com/shoal/shoal/algo.walk#2" <$0> %1 %2 %11 %9 %5 %6 @196:6
+	return
+}
+func "github.com/shoal/shoal/algo.carryInto#2" <1> (%0:i64 %1:[]$0 %2:$0) ($0) {
+	%3:i64 = len %1
+	%4:i64 = const #0
+	%5:bool = lt %4 %3
+	if ^0 %5 @"github.com/shoal/shoal/algo/scan_tile.go":115:2 {
+		%6:*$0 = index %1 %0 @116:17
+		%7:$0 = get %6 @116:17
+		return %7
 	} {
 		exit ^0
 	}
-	%17:$0 = get %6 @212:19
-	%18:{i64 i64 i64} = extract #2 %0
-	%19:i64 = extract %18
-	%20:*$0 = index %1 %19 @212:5
-	set %20 %17 @212:2
-	return
+	return %2
 }
-func "github.com/shoal/shoal/algo.walk" <1> (%0:[]$0 %1:[]$0 %2:i64 %3:$0 %4:func($0 $0)($0) %5:bool) ($0) {
-	%6:*$0 = var @"github.com/shoal/shoal/algo/scan_tile.go":184:42
-	set %6 %3 @184:42
-	%7:*$0 = var @184:84
+func "github.com/shoal/shoal/algo.walk#2" <1> (%0:[]$0 %1:[]$0 %2:i64 %3:$0 %4:func($0 $0)($0) %5:bool) ($0) {
+	%6:*$0 = var @"github.com/shoal/shoal/algo/scan_tile.go":163:42
+	set %6 %3 @163:42
+	%7:*$0 = var @163:84
 	%8:i64 = const #32
 	%9:i64 = zero
-	for ^0 #1 %9 %8 @185:2 (%10:i64) {
+	for ^0 #1 %9 %8 @164:2 (%10:i64) {
 		%11:i64 = const #4096
 		%12:i64 = mul %2 %11
 		%13:i64 = const #128
 		%14:i64 = mul %10 %13
 		%15:i64 = add %12 %14
 		%16:i64 = const #128
-		%17:func({[]$0 i64 i64 func($0 $0)($0)})() = closure "github.com/shoal/shoal/algo.walk.func" <$0> %6 %0 %5 %4 %7 %10 @186:66
-		call "github.com/shoal/shoal/algo.withStretch#4" <$0> %1 %15 %16 %4 %17 @186:14
+		%17:func({[]$0 i64 i64 func($0 $0)($0)})() = closure "github.com/shoal/shoal/algo.walk#2.func" <$0> %6 %0 %5 %4 %7 %10 @165:66
+		call "github.com/shoal/shoal/algo.withStretch#4" <$0> %1 %15 %16 %4 %17 @165:14
 		continue ^0
 	}
-	%18:$0 = get %7 @203:9
-	set %7 %18 @203:2
-	%19:$0 = get %7 @203:2
+	%18:$0 = get %7 @182:9
+	set %7 %18 @182:2
+	%19:$0 = get %7 @182:2
 	return %19
 }
-func "github.com/shoal/shoal/algo.walk.func" <1> (%0:*$0 %1:[]$0 %2:bool %3:func($0 $0)($0) %4:*$0 %5:i64 %6:{[]$0 i64 i64 func($0 $0)($0)}) () {
-	%7:$0 = get %0 @"github.com/shoal/shoal/algo/scan_tile.go":187:14
-	%8:*$0 = var @187:4
-	set %8 %7 @187:4
+func "github.com/shoal/shoal/algo.walk#2.func" <1> (%0:*$0 %1:[]$0 %2:bool %3:func($0 $0)($0) %4:*$0 %5:i64 %6:{[]$0 i64 i64 func($0 $0)($0)}) () {
+	%7:$0 = get %0 @"github.com/shoal/shoal/algo/scan_tile.go":166:14
+	%8:*$0 = var @166:4
+	set %8 %7 @166:4
 	%9:i64 = const #0
 	%10:i64 = const #32
 	%11:i64 = const #4
-	%12:func(i64)($0) = closure "github.com/shoal/shoal/algo.walk.func.func" <$0> %6 %1 %8 %2 %3 @188:49
-	%13:$0 = call "github.com/shoal/shoal/algo.stretch.total#4" <$0> %6 %9 %10 %11 %12 @188:25
+	%12:func(i64)($0) = closure "github.com/shoal/shoal/algo.walk#2.func.func" <$0> %6 %1 %8 %2 %3 @167:49
+	%13:$0 = call "github.com/shoal/shoal/algo.stretch.total#4" <$0> %6 %9 %10 %11 %12 @167:25
 	%14:i64 = len %1
 	%15:i64 = const #0
 	%16:bool = lt %15 %14
-	if ^0 %16 @196:4 {
-		%17:$0 = get %0 @197:16
-		%18:$0 = apply %3 %17 %13 @197:15
-		set %0 %18 @197:5
+	if ^0 %16 @175:4 {
+		%17:$0 = get %0 @176:16
+		%18:$0 = apply %3 %17 %13 @176:15
+		set %0 %18 @176:5
 		exit ^0
 	} {
-		%19:$0 = get %4 @199:22
+		%19:$0 = get %4 @178:22
 		%20:i64 = const #0
 		%21:bool = lt %20 %5
 		%22:{$0 bool} = make %19 %21
-		%23:$0 = call "github.com/shoal/shoal/algo.start.before#2" <$0> %22 %13 %3 @199:46
-		set %4 %23 @199:5
+		%23:$0 = call "github.com/shoal/shoal/algo.start.before#3" <$0> %22 %13 %3 @178:46
+		set %4 %23 @178:5
 		exit ^0
 	}
 	return
 }
-func "github.com/shoal/shoal/algo.walk.func.func" <1> (%0:{[]$0 i64 i64 func($0 $0)($0)} %1:[]$0 %2:*$0 %3:bool %4:func($0 $0)($0) %5:i64) ($0) {
+func "github.com/shoal/shoal/algo.walk#2.func.func" <1> (%0:{[]$0 i64 i64 func($0 $0)($0)} %1:[]$0 %2:*$0 %3:bool %4:func($0 $0)($0) %5:i64) ($0) {
 	%6:i64 = const #4
 	%7:i64 = mul %5 %6
-	%8:[4]$0 %9:$0 = call "github.com/shoal/shoal/algo.stretch.load#4" <$0> %0 %7 @"github.com/shoal/shoal/algo/scan_tile.go":189:28
+	%8:[4]$0 %9:$0 = call "github.com/shoal/shoal/algo.stretch.load#4" <$0> %0 %7 @"github.com/shoal/shoal/algo/scan_tile.go":168:28
 	%10:i64 = len %1
 	%11:i64 = const #0
 	%12:bool = lt %11 %10
-	if ^0 %12 @190:5 {
+	if ^0 %12 @169:5 {
 		%13:i64 = const #4
 		%14:i64 = mul %5 %13
-		%15:$0 = get %2 @191:35
-		call "github.com/shoal/shoal/algo.stretch.store#3" <$0> %0 %1 %14 %8 %15 %3 @191:13
-		%16:$0 = get %2 @192:18
-		%17:$0 = apply %4 %16 %9 @192:17
-		set %2 %17 @192:6
+		%15:$0 = get %2 @170:35
+		call "github.com/shoal/shoal/algo.stretch.store#3" <$0> %0 %1 %14 %8 %15 %3 @170:13
+		%16:$0 = get %2 @171:18
+		%17:$0 = apply %4 %16 %9 @171:17
+		set %2 %17 @171:6
 		exit ^0
 	} {
 		exit ^0
@@ -5293,11 +4347,11 @@ func "github.com/shoal/shoal/algo.stretch.store#3" <1> (%0:{[]$0 i64 i64
 	}
 	return
 }
-func "github.com/shoal/shoal/algo.start.before#2" <1> (%0:{$0 bool} %1:$0 %2:func($0 $0)($0)) ($0) {
+func "github.com/shoal/shoal/algo.start.before#3" <1> (%0:{$0 bool} %1:$0 %2:func($0 $0)($0)) ($0) {
 	%3:bool = extract #1 %0
-	if ^0 %3 @"github.com/shoal/shoal/algo/scan_tile.go":135:2 {
+	if ^0 %3 @"github.com/shoal/shoal/algo/scan_tile.go":108:2 {
 		%4:$0 = extract %0
-		%5:$0 = apply %2 %4 %1 @136:12
+		%5:$0 = apply %2 %4 %1 @109:12
 		return %5
 	} {
 		exit ^0
@@ -5305,282 +4359,6 @@ func "github.com/shoal/shoal/algo.start.before#2" <1> (%0:{$0 bool} %1:$
 	return %1
 }
 func "github.com/shoal/shoal/algo.withStretch#4" <1> (%0:[]$0 %1:i64 %2:i64 %3:func($0 $0)($0) %4:func({[]$0 i64 i64 func($0 $0)($0)})()) () {
-	%5:i64 = len %0
-	%6:i64 = add %1 %2
-	%7:bool = le %6 %5
-	if ^0 %7 @"github.com/shoal/shoal/algo/scan_tile.go":38:2 {
-		%8:{[]$0 i64 i64 func($0 $0)($0)} = make %0 %1 %2 %3
-		apply %4 %8 @39:4
-		exit ^0
-	} {
-		%9:i64 = len %0
-		%10:bool = lt %1 %9
-		if ^1 %10 @40:9 {
-			%11:i64 = len %0
-			%12:i64 = sub %11 %1
-			%13:{[]$0 i64 i64 func($0 $0)($0)} = make %0 %1 %12 %3
-			apply %4 %13 @41:4
-			exit ^1
-		} {
-			exit ^1
-		}
-		exit ^0
-	}
-	return
-}
-func "scanAlone" <1> group 1 1 1 (%0:[]$0 %1:[]$0 %2:[]$0 %3:$0 %4:func($0 $0)($0) %5:bool) () {
-	%6:i64 = cell
-	%7:i64 = cell #1
-	%8:i64 = cell #2
-	%9:i64 = size
-	%10:i64 = size #1
-	%11:i64 = size #2
-	%12:{i64 i64 i64} = make %9 %10 %11
-	%13:{i64 i64 i64 {i64 i64 i64}} = make %6 %7 %8 %12
-	%14:i64 = local
-	%15:i64 = local #1
-	%16:i64 = local #2
-	%17:{i64 i64 i64} = make %14 %15 %16
-	%18:i64 = group
-	%19:i64 = group #1
-	%20:i64 = group #2
-	%21:{i64 i64 i64} = make %18 %19 %20
-	%22:i64 = const #1
-	%23:i64 = const #1
-	%24:i64 = const #1
-	%25:{i64 i64 i64} = make %22 %23 %24
-	%26:{} = zero
-	%27:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} = make %13 %17 %21 %25 %26
-	call "github.com/shoal/shoal/algo.scanAlone" <$0> %27 %0 %1 %2 %3 %4 %5 @"github.com/shoal/shoal/algo/scan_tile.go":216:6
-	return
-}
-func "github.com/shoal/shoal/algo.scanAlone" <1> (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:[]$0 %2:[]$0 %3:[]$0 %4:$0 %5:func($0 $0)($0) %6:bool) () {
-	%7:{i64 i64 i64} = extract #2 %0
-	%8:i64 = extract %7
-	%9:$0 = call "github.com/shoal/shoal/algo.carryInto#2" <$0> %8 %3 %4 @"github.com/shoal/shoal/algo/scan_tile.go":217:37
-	%10:{i64 i64 i64} = extract #2 %0
-	%11:i64 = extract %10
-	%12:$0 = call "github.com/shoal/shoal/algo.walk#2" <$0> %1 %2 %11 %9 %5 %6 @217:6
-	return
-}
-func "github.com/shoal/shoal/algo.carryInto#2" <1> (%0:i64 %1:[]$0 %2:$0) ($0) {
-	%3:i64 = len %1
-	%4:i64 = const #0
-	%5:bool = lt %4 %3
-	if ^0 %5 @"github.com/shoal/shoal/algo/scan_tile.go":142:2 {
-		%6:*$0 = index %1 %0 @143:17
-		%7:$0 = get %6 @143:17
-		return %7
-	} {
-		exit ^0
-	}
-	return %2
-}
-func "github.com/shoal/shoal/algo.walk#2" <1> (%0:[]$0 %1:[]$0 %2:i64 %3:$0 %4:func($0 $0)($0) %5:bool) ($0) {
-	%6:*$0 = var @"github.com/shoal/shoal/algo/scan_tile.go":184:42
-	set %6 %3 @184:42
-	%7:*$0 = var @184:84
-	%8:i64 = const #32
-	%9:i64 = zero
-	for ^0 #1 %9 %8 @185:2 (%10:i64) {
-		%11:i64 = const #4096
-		%12:i64 = mul %2 %11
-		%13:i64 = const #128
-		%14:i64 = mul %10 %13
-		%15:i64 = add %12 %14
-		%16:i64 = const #128
-		%17:func({[]$0 i64 i64 func($0 $0)($0)})() = closure "github.com/shoal/shoal/algo.walk#2.func" <$0> %6 %0 %5 %4 %7 %10 @186:66
-		call "github.com/shoal/shoal/algo.withStretch#5" <$0> %1 %15 %16 %4 %17 @186:14
-		continue ^0
-	}
-	%18:$0 = get %7 @203:9
-	set %7 %18 @203:2
-	%19:$0 = get %7 @203:2
-	return %19
-}
-func "github.com/shoal/shoal/algo.walk#2.func" <1> (%0:*$0 %1:[]$0 %2:bool %3:func($0 $0)($0) %4:*$0 %5:i64 %6:{[]$0 i64 i64 func($0 $0)($0)}) () {
-	%7:$0 = get %0 @"github.com/shoal/shoal/algo/scan_tile.go":187:14
-	%8:*$0 = var @187:4
-	set %8 %7 @187:4
-	%9:i64 = const #0
-	%10:i64 = const #32
-	%11:i64 = const #4
-	%12:func(i64)($0) = closure "github.com/shoal/shoal/algo.walk#2.func.func" <$0> %6 %1 %8 %2 %3 @188:49
-	%13:$0 = call "github.com/shoal/shoal/algo.stretch.total#5" <$0> %6 %9 %10 %11 %12 @188:25
-	%14:i64 = len %1
-	%15:i64 = const #0
-	%16:bool = lt %15 %14
-	if ^0 %16 @196:4 {
-		%17:$0 = get %0 @197:16
-		%18:$0 = apply %3 %17 %13 @197:15
-		set %0 %18 @197:5
-		exit ^0
-	} {
-		%19:$0 = get %4 @199:22
-		%20:i64 = const #0
-		%21:bool = lt %20 %5
-		%22:{$0 bool} = make %19 %21
-		%23:$0 = call "github.com/shoal/shoal/algo.start.before#3" <$0> %22 %13 %3 @199:46
-		set %4 %23 @199:5
-		exit ^0
-	}
-	return
-}
-func "github.com/shoal/shoal/algo.walk#2.func.func" <1> (%0:{[]$0 i64 i64 func($0 $0)($0)} %1:[]$0 %2:*$0 %3:bool %4:func($0 $0)($0) %5:i64) ($0) {
-	%6:i64 = const #4
-	%7:i64 = mul %5 %6
-	%8:[4]$0 %9:$0 = call "github.com/shoal/shoal/algo.stretch.load#5" <$0> %0 %7 @"github.com/shoal/shoal/algo/scan_tile.go":189:28
-	%10:i64 = len %1
-	%11:i64 = const #0
-	%12:bool = lt %11 %10
-	if ^0 %12 @190:5 {
-		%13:i64 = const #4
-		%14:i64 = mul %5 %13
-		%15:$0 = get %2 @191:35
-		call "github.com/shoal/shoal/algo.stretch.store#4" <$0> %0 %1 %14 %8 %15 %3 @191:13
-		%16:$0 = get %2 @192:18
-		%17:$0 = apply %4 %16 %9 @192:17
-		set %2 %17 @192:6
-		exit ^0
-	} {
-		exit ^0
-	}
-	return %9
-}
-func "github.com/shoal/shoal/algo.stretch.load#5" <1> (%0:{[]$0 i64 i64 func($0 $0)($0)} %1:i64) ([4]$0 $0) {
-	%2:*[4]$0 = var @"github.com/shoal/shoal/algo/scan_tile.go":58:38
-	%3:*$0 = var @58:54
-	%4:i64 = const #4
-	%5:i64 = zero
-	for ^0 #1 %5 %4 @59:2 (%6:i64) {
-		%7:i64 = add %1 %6
-		%8:i64 = extract #2 %0
-		%9:bool = lt %7 %8
-		if ^1 %9 @60:3 {
-			%10:[]$0 = extract %0
-			%11:i64 = extract #1 %0
-			%12:i64 = add %11 %1
-			%13:i64 = add %12 %6
-			%14:*$0 = index %10 %13 @61:18
-			%15:$0 = get %14 @61:18
-			%16:*$0 = index %2 %6 @61:7
-			set %16 %15 @61:4
-			exit ^1
-		} {
-			exit ^1
-		}
-		continue ^0
-	}
-	%17:i64 = const #4
-	%18:i64 = const #1
-	%19:func(i64)($0) = closure "github.com/shoal/shoal/algo.stretch.load#5.func" <$0> %2 @64:41
-	%20:$0 = call "github.com/shoal/shoal/algo.stretch.total#5" <$0> %0 %1 %17 %18 %19 @64:21
-	%21:[4]$0 = get %2 @64:9
-	set %2 %21 @64:2
-	set %3 %20 @64:2
-	%22:[4]$0 = get %2 @64:2
-	%23:$0 = get %3 @64:2
-	return %22 %23
-}
-func "github.com/shoal/shoal/algo.stretch.load#5.func" <1> (%0:*[4]$0 %1:i64) ($0) {
-	%2:*$0 = index %0 %1 @"github.com/shoal/shoal/algo/scan_tile.go":64:67
-	%3:$0 = get %2 @64:67
-	return %3
-}
-func "github.com/shoal/shoal/algo.stretch.total#5" <1> (%0:{[]$0 i64 i64 func($0 $0)($0)} %1:i64 %2:i64 %3:i64 %4:func(i64)($0)) ($0) {
-	%5:i64 = const #0
-	%6:$0 = apply %4 %5 @"github.com/shoal/shoal/algo/scan_tile.go":48:15
-	%7:*$0 = var @48:2
-	set %7 %6 @48:2
-	%8:i64 = const #1
-	%9:*i64 = var @49:6
-	set %9 %8 @49:6
-	loop ^0 @49:2 {
-		%10:i64 = get %9 @49:14
-		%11:bool = lt %10 %2
-		if ^1 %11 @49:2 {
-			exit ^1
-		} {
-			exit ^0
-		}
-		%12:i64 = get %9 @50:12
-		%13:i64 = mul %12 %3
-		%14:i64 = add %1 %13
-		%15:i64 = extract #2 %0
-		%16:bool = lt %14 %15
-		if ^2 %16 @50:3 {
-			%17:i64 = get %9 @51:29
-			%18:$0 = apply %4 %17 @51:28
-			%19:func($0 $0)($0) = extract #3 %0
-			%20:$0 = get %7 @51:17
-			%21:$0 = apply %19 %20 %18 @51:16
-			set %7 %21 @51:4
-			exit ^2
-		} {
-			exit ^2
-		}
-		%22:i64 = get %9 @49:21
-		%23:i64 = const #1
-		%24:i64 = add %22 %23
-		set %9 %24 @49:21
-		continue ^0
-	}
-	%25:$0 = get %7 @54:9
-	return %25
-}
-func "github.com/shoal/shoal/algo.stretch.store#4" <1> (%0:{[]$0 i64 i64 func($0 $0)($0)} %1:[]$0 %2:i64 %3:[4]$0 %4:$0 %5:bool) () {
-	%6:*$0 = var @"github.com/shoal/shoal/algo/scan_tile.go":68:63
-	set %6 %4 @68:63
-	%7:i64 = const #4
-	%8:i64 = zero
-	for ^0 #1 %8 %7 @69:2 (%9:i64) {
-		%10:$0 = elem %3 %9 @69:2
-		%11:i64 = add %2 %9
-		%12:i64 = extract #2 %0
-		%13:bool = lt %11 %12
-		if ^1 %13 @70:3 {
-			%14:$0 = get %6 @71:11
-			%15:*$0 = var @71:4
-			set %15 %14 @71:4
-			%16:func($0 $0)($0) = extract #3 %0
-			%17:$0 = get %6 @72:20
-			%18:$0 = apply %16 %17 %10 @72:19
-			set %6 %18 @72:7
-			%19:bool = const #1
-			%20:bool = eq %5 %19 @72:36
-			if ^2 %20 @72:4 {
-				%21:$0 = get %6 @73:11
-				set %15 %21 @73:5
-				exit ^2
-			} {
-				exit ^2
-			}
-			%22:$0 = get %15 @75:27
-			%23:i64 = extract #1 %0
-			%24:i64 = add %23 %2
-			%25:i64 = add %24 %9
-			%26:*$0 = index %1 %25 @75:7
-			set %26 %22 @75:4
-			exit ^1
-		} {
-			exit ^1
-		}
-		continue ^0
-	}
-	return
-}
-func "github.com/shoal/shoal/algo.start.before#3" <1> (%0:{$0 bool} %1:$0 %2:func($0 $0)($0)) ($0) {
-	%3:bool = extract #1 %0
-	if ^0 %3 @"github.com/shoal/shoal/algo/scan_tile.go":135:2 {
-		%4:$0 = extract %0
-		%5:$0 = apply %2 %4 %1 @136:12
-		return %5
-	} {
-		exit ^0
-	}
-	return %1
-}
-func "github.com/shoal/shoal/algo.withStretch#5" <1> (%0:[]$0 %1:i64 %2:i64 %3:func($0 $0)($0) %4:func({[]$0 i64 i64 func($0 $0)($0)})()) () {
 	%5:i64 = len %0
 	%6:i64 = add %1 %2
 	%7:bool = le %6 %5
@@ -8218,7 +6996,7 @@ func "github.com/shoal/shoal/algo.ranking.claim" (%0:*{[8][256]u16 [8][2
 	return %75
 }
 func "github.com/shoal/shoal/algo.sumOfEarlierLanes" (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:*[8]u32 %2:u32) (u32) {
-	%3:func(u32 u32)(u32) = closure "github.com/shoal/shoal/algo.add#4" @"github.com/shoal/shoal/algo/group.go":48:78
+	%3:func(u32 u32)(u32) = closure "github.com/shoal/shoal/algo.add#3" @"github.com/shoal/shoal/algo/group.go":48:78
 	%4:u32 = call "github.com/shoal/shoal.SubgroupScan" %0 %2 %3 @48:71
 	%5:{i64 i64 i64} = extract #1 %0
 	%6:i64 = extract %5
@@ -8240,7 +7018,7 @@ func "github.com/shoal/shoal/algo.sumOfEarlierLanes" (%0:{{i64 i64 i64 {
 	%15:u32 = sub %14 %2
 	return %15
 }
-func "github.com/shoal/shoal/algo.add#4" (%0:u32 %1:u32) (u32) {
+func "github.com/shoal/shoal/algo.add#3" (%0:u32 %1:u32) (u32) {
 	%2:u32 = add %0 %1
 	return %2
 }
@@ -9585,7 +8363,7 @@ func "github.com/shoal/shoal/algo.scanTallies.func#2" (%0:*i64 %1:*i64 %
 	return
 }
 func "github.com/shoal/shoal/algo.sumOfEarlierLanes#2" (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:*[8]i64 %2:i64) (i64) {
-	%3:func(i64 i64)(i64) = closure "github.com/shoal/shoal/algo.add" @"github.com/shoal/shoal/algo/group.go":48:78
+	%3:func(i64 i64)(i64) = closure "github.com/shoal/shoal/algo.add#4" @"github.com/shoal/shoal/algo/group.go":48:78
 	%4:i64 = call "github.com/shoal/shoal.SubgroupScan#2" %0 %2 %3 @48:71
 	%5:{i64 i64 i64} = extract #1 %0
 	%6:i64 = extract %5
@@ -9606,6 +8384,10 @@ func "github.com/shoal/shoal/algo.sumOfEarlierLanes#2" (%0:{{i64 i64 i64
 	%14:i64 = add %13 %4
 	%15:i64 = sub %14 %2
 	return %15
+}
+func "github.com/shoal/shoal/algo.add#4" (%0:i64 %1:i64) (i64) {
+	%2:i64 = add %0 %1
+	return %2
 }
 func "github.com/shoal/shoal.SubgroupScan#2" (%0:{{i64 i64 i64 {i64 i64 i64}} {i64 i64 i64} {i64 i64 i64} {i64 i64 i64} {}} %1:i64 %2:func(i64 i64)(i64)) (i64) {
 	%3:*i64 = var @"github.com/shoal/shoal/thread.go":68:37
@@ -9701,11 +8483,11 @@ func "github.com/shoal/shoal/algo.itself" <1> (%0:$0) ($0) {
 	return %0
 }
 `, `file "github.com/shoal/shoal/algo/compact.go" "compact.go"
-countTogether 73617e9ab489792d 131 1 39 33 1
+countTogether 73617e9ab489792d 129 1 39 33 1
 file "github.com/shoal/shoal/thread.go" "../thread.go"
 Shared cb1f2dcb90ae0821 0
 file "github.com/shoal/shoal/algo/compact.go" "compact.go"
-countTile 2e38037b777cee4b 112 41 13 17 10 6 33 3 2 2 2 3 9 15 11 2 1
+countTile 2e38037b777cee4b 110 41 13 17 10 6 33 3 2 2 2 3 9 15 11 2 1
 compactTile 750754a9e86364f2 0
 file "github.com/shoal/shoal/algo/group.go" "group.go"
 perLane 9b2a7939ef5ac6e3 0
@@ -9716,16 +8498,15 @@ withTile 27ba7ee5de1f884f 17 18 7 5 3 7 2 1
 file "github.com/shoal/shoal/algo/fold.go" "fold.go"
 vector 8d21c92235f1a6d8 0
 file "github.com/shoal/shoal/algo/compact.go" "compact.go"
-countAlone fc2b0d081ae0c0d1 136 1 39 28 1
+countAlone fc2b0d081ae0c0d1 134 1 39 28 1
 file "github.com/shoal/shoal/thread.go" "../thread.go"
 SubgroupSize 915276aa765e88c0 0
 file "github.com/shoal/shoal/algo/compact.go" "compact.go"
-compactTogether defe8d9ac26ab0db 149 1 59 13 35 1
+compactTogether a5c53c5d43ca3283 149 1 59 18 13 7 4 17 6 14 23 6 2 2 2 3 7 4 6 15 28 2 9 13 2 6 19 16 12 2 8 0 34 7 2 2 1
 file "github.com/shoal/shoal/algo/group.go" "group.go"
 subgroups e368e7cc29227eb4 0
 file "github.com/shoal/shoal/algo/compact.go" "compact.go"
-endBefore a2cf7685ce56e191 142 13 5 8 2 3 1
-moveTile 7e5a602297550847 166 58 14 7 4 17 6 14 23 6 2 2 2 3 7 4 6 15 28 2 9 11 2 6 20 16 12 2 8 0 34 7 2 2 1
+endBefore a2cf7685ce56e191 140 13 5 8 2 3 1
 file "github.com/shoal/shoal/algo/group.go" "group.go"
 ownPlace 846cbb1724927499 27 10 23 1
 countBelow d251d86128b5c9c7 32 13 26 1
@@ -9734,31 +8515,7 @@ Lane.SubgroupIndex 09f5e19b5fea590a 47 10 41 1
 file "github.com/shoal/shoal/algo/group.go" "group.go"
 sumBefore d3e009254754e353 37 24 8 5 4 2 2 3 1
 file "github.com/shoal/shoal/algo/compact.go" "compact.go"
-compactRelayed f5788b3f963abd8b 155 1 49 25 13 26 41 3 1
-file "github.com/shoal/shoal/algo/relay.go" "relay.go"
-post 094b4b6d571048ae 0
-relay 626f207b4f00e74b 0
-relayLevels 832bb3c6a46416bd 0
-relay.claim 513f80ae3cf4a413 58 26 9 26 2 6 18 1
-relay.pass a8d1b58505b2078c 68 47 4 8 28 3 2 2 0 15 18 6 8 5 30 2 2 9 15 2 15 9 6 21 2 6 2 6 5 1
-levelOf a2f16738cccc792b 24 8 16 3 8 3 10 2 10 2 1
-level 3de767e8cdf5b067 0
-file "github.com/shoal/shoal/algo/scan_tile.go" "scan_tile.go"
-runSize 256867851855cc8e 0
-blockRuns 09bcc53d332980f7 0
-scanBlocks 0007fea5d85583b7 0
-file "github.com/shoal/shoal/algo/relay.go" "relay.go"
-level.before b8318147c6f943e6 36 37
-relay.await 0558b2424c8d6c0b 100 32 38 17 41 16 13 2 14 2 2 6 1
-relay.fold 73112ae853e5a7ce 114 32 27 17 2 3 1
-file "github.com/shoal/shoal/algo/types.go" "types.go"
-add 0aecf789f8ec6e34 24 1 19
-Number 11103c7b40d5ea5b 0
-Real 44695615207171ae 0
-Integer 3152d47600b8a10e 0
-Float 7618018651f06c5f 0
-file "github.com/shoal/shoal/algo/compact.go" "compact.go"
-compactAlone 5277c121306400c3 205 1 47 23 14 16 3 2 12 19 3 2 2 10 7 2 1
+compactAlone 5277c121306400c3 190 1 47 23 14 16 3 2 12 19 3 2 2 10 7 2 1
 file "github.com/shoal/shoal/algo/fold.go" "fold.go"
 foldTogether 8821e1e5be4f6d6c 110 1 47 21 1
 foldStrips 980f5924408c1160 0
@@ -9774,7 +8531,16 @@ folding.finish 3f2d2f332d49555c 49 28 15 6 8 11 2 11 2 1
 foldAlone 6a2f2f5d9cf979d3 115 1 44 21 1
 folding.alone e342421b5a42b6c7 84 28 6 6 7 23 20 9 20 3 2 2 14 2 11 11 1
 dotTogether 4dbdba2f2e61d691 120 1 37 19 1
+file "github.com/shoal/shoal/algo/types.go" "types.go"
+Number 11103c7b40d5ea5b 0
+Real 44695615207171ae 0
+Integer 3152d47600b8a10e 0
+Float 7618018651f06c5f 0
+file "github.com/shoal/shoal/algo/fold.go" "fold.go"
 products 10089b98b13a929f 106 19 45 1
+file "github.com/shoal/shoal/algo/types.go" "types.go"
+add 0aecf789f8ec6e34 24 1 19
+file "github.com/shoal/shoal/algo/fold.go" "fold.go"
 dotAlone cbdef1e16d00ea52 125 1 34 19 1
 locate a96faffe6afff62a 155 1 52 5 4 8 9 2 19 15 14 20 25 2 2 13 15 6 24 2 13 2 15 6 16 2 14 2 1
 candidate b884f2c82342b04f 0
@@ -9814,31 +8580,31 @@ panelWidth 3290c4a5a5f8890f 0
 multiplyPacked 0d3289d27cc64cb7 97 1 28 4 10 36 2 21 1
 assign d4dad0d29d3426d5 106 1 49
 file "github.com/shoal/shoal/algo/scan_tile.go" "scan_tile.go"
-totalTogether 32df47e06037d421 151 1 47 21 21 21 19 2 3 9 7 2 1
+totalTogether d5f06c44c3f08df7 124 1 47 21 21 21 38 2 3 9 7 2 1
 start 2be2b36003e5a9c8 0
 tileTotals 126d186642fbedb0 0
+scanBlocks 0007fea5d85583b7 0
+blockRuns 09bcc53d332980f7 0
 withStretch f99f1face0960cfc 37 36 10 17 10 22 2 1
 stretch adc18951ade8d076 0
 scanTile db0a114c33ec8129 0
 blockSize 962da086b239a622 0
+runSize 256867851855cc8e 0
 stretch.gather e6c85ba5f71c269a 88 33 8 6 19 22 2 2 19 39 2 6 3 1
 runsPerLane 3eac3e1115e6146a 0
-tileTotals.run 8585453349bb7990 130 19 24 1
+tileTotals.run 8585453349bb7990 103 19 24 1
 stretch.load 1a21cc8bacf3f32b 58 24 6 9 18 2 2 28 1
 stretch.total f2f27c27c1a6c5bb 47 26 7 12 11 14 2 2 3 1
-start.before 3855dc9a15c7be74 134 24 5 10 2 3 1
-stretch.whole 01db4a9a1a5119f7 103 19 28 1
-scanTogether a4de833f30d0a332 164 1 49 25 15 30 3 1
+start.before 3855dc9a15c7be74 107 24 5 10 2 3 1
+scanTogether 75f1799e9036f7b7 137 1 49 25 23 14 13 8 16 9 2 2 12 6 13 19 2 2 2 6 8 33 2 3 1
 scanKind fdfcdd3f78053540 0
-carryInto 769b691d4288c197 141 20 8 6 2 3 1
-stretch.spread 3f98ed5db10af6e7 108 43 8 13 8 14 11 2 2 10 6 13 21 2 2 2 6 8 31 2 1
+carryInto 769b691d4288c197 114 20 8 6 2 3 1
 stretch.store 507693d01955f7c6 68 31 8 9 4 16 4 2 13 2 2 1
 inclusive f1f5c490828c4dc7 0
 exclusive f1f5c490828c4dc7 0
-scanRelayed a87c0dbec281a529 172 1 42 25 13 21 14 36 20 3 1
-totalAlone 353db04f6d755365 206 1 35 6 8 28 2 11 1
-walk fce8705158260659 184 37 6 25 4 19 13 8 17 9 2 3 3 8 9 3 21 2 3 2 3 1
-scanAlone dc1c2b0193a66e69 215 1 37 30 1
+totalAlone 353db04f6d755365 185 1 35 6 8 28 2 11 1
+walk fce8705158260659 163 37 6 25 4 19 13 8 17 9 2 3 3 8 9 3 21 2 3 2 3 1
+scanAlone dc1c2b0193a66e69 194 1 37 30 1
 file "github.com/shoal/shoal/algo/sort_alone.go" "sort_alone.go"
 sortWhole 8cd4a36062f4a364 256 1 55 56 15 1
 segment abf43056962abe69 0

@@ -236,7 +236,7 @@ func "github.com/shoal/shoal/algo_test.farthestFirst" (%0:{i32 f32}) (f3
 	return %2
 }
 func "then" (%0:{u32 u32} %1:{u32 u32}) ({u32 u32}) {
-	%2:{u32 u32} = call "github.com/shoal/shoal/algo_test.then" %0 %1 @"github.com/shoal/shoal/algo_test/helpers_test.go":168:6
+	%2:{u32 u32} = call "github.com/shoal/shoal/algo_test.then" %0 %1 @"github.com/shoal/shoal/algo_test/helpers_test.go":166:6
 	return %2
 }
 func "github.com/shoal/shoal/algo_test.then" (%0:{u32 u32} %1:{u32 u32}) ({u32 u32}) {
@@ -252,13 +252,13 @@ func "github.com/shoal/shoal/algo_test.then" (%0:{u32 u32} %1:{u32 u32})
 	return %10
 }
 func "thenBulky" (%0:{{u32 u32} [14]u32} %1:{{u32 u32} [14]u32}) ({{u32 u32} [14]u32}) {
-	%2:{{u32 u32} [14]u32} = call "github.com/shoal/shoal/algo_test.thenBulky" %0 %1 @"github.com/shoal/shoal/algo_test/helpers_test.go":181:6
+	%2:{{u32 u32} [14]u32} = call "github.com/shoal/shoal/algo_test.thenBulky" %0 %1 @"github.com/shoal/shoal/algo_test/helpers_test.go":179:6
 	return %2
 }
 func "github.com/shoal/shoal/algo_test.thenBulky" (%0:{{u32 u32} [14]u32} %1:{{u32 u32} [14]u32}) ({{u32 u32} [14]u32}) {
 	%2:{u32 u32} = extract %0
 	%3:{u32 u32} = extract %1
-	%4:{u32 u32} = call "github.com/shoal/shoal/algo_test.then" %2 %3 @"github.com/shoal/shoal/algo_test/helpers_test.go":181:53
+	%4:{u32 u32} = call "github.com/shoal/shoal/algo_test.then" %2 %3 @"github.com/shoal/shoal/algo_test/helpers_test.go":179:53
 	%5:[14]u32 = extract #1 %1
 	%6:{{u32 u32} [14]u32} = make %4 %5
 	return %6
@@ -427,9 +427,9 @@ gcd ba68857c6347a087 61 1 10 5 10 2 3 1
 farthestFirst 9f6cd427ba3ba11d 108 1 14
 particle 9c9518af13ba48cf 0
 file "github.com/shoal/shoal/algo_test/helpers_test.go" "helpers_test.go"
-then 48a2c538e3528d2a 167 1 34
+then 48a2c538e3528d2a 165 1 34
 affine 4b33c42be977c050 0
-thenBulky adf950e8c869d4e7 180 1 29
+thenBulky adf950e8c869d4e7 178 1 29
 bulky 6a6be18d7028c90e 0
 file "github.com/shoal/shoal/algo_test/huge_test.go" "huge_test.go"
 sawtooth abe26d8a8c4550a7 15 1 20

@@ -3,10 +3,6 @@
 package knobs
 
 var (
-	// GroupsWait reports whether a back end's groups may wait for those that have
-	// started. Only CUDA promises that these go on.
-	GroupsWait = func(backend string) bool { return backend == "cuda" }
-
 	// SortSpans is how many groups a sort wants for each multiprocessor of a GPU, before
 	// it gives any of them several tiles to count.
 	SortSpans = 8
