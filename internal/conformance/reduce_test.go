@@ -78,6 +78,34 @@ func TestMinPlus(t *testing.T) {
 	})
 }
 
+// triangle stores a product and its mirror image. Only the cells that it leaves out
+// would read the end of b.
+//
+//shoal:kernel
+func triangle(t shoal.Thread, out, a, b []int32, depth int) {
+	if t.X >= t.Y {
+		return
+	}
+	var sum int32
+	for k := range depth {
+		sum = sum*3 + a[t.Y*depth+k]*b[t.X*depth+k]
+	}
+	out[t.Y*t.Size.X+t.X], out[t.X*t.Size.X+t.Y] = sum, -sum
+}
+
+func TestGuardedProduct(t *testing.T) {
+	const depth = 70
+	s := start(t)
+	for _, n := range []int{16, 19} {
+		for _, short := range []int{0, depth, depth + 1} {
+			s.check(Case{Grid: shoal.Grid(n, n), Go: triangle, Call: func(a *Args) shoal.Call {
+				return triangleCall(InOut(a, noise[int32](n*n)), In(a, noise[int32](n*depth)), In(a, noise[int32](n*depth-short)), Value(a, depth))
+			}}, short > depth)
+		}
+	}
+	s.reached("staged")
+}
+
 // batchedProduct multiplies bytes by a transposed matrix, skipping the first term.
 //
 //shoal:kernel

@@ -1972,6 +1972,31 @@ func (args *shoalArgs_minPlus) Run(work *shoalimpl.Work) {
 	}
 }
 
+// triangleCall binds the kernel triangle to its arguments, ready to launch.
+func triangleCall[O, A2, B2 shoal.Mem[int32]](out O, a A2, b B2, depth int) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_triangle](shoalDecl_triangle)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	shoalimpl.SetMem(c2, &c2.Args.a, a)
+	shoalimpl.SetMem(c2, &c2.Args.b, b)
+	c2.Args.depth = depth
+	return c2.Call()
+}
+
+var shoalDecl_triangle = shoalFile_scan.Decl("triangle", "triangle", "165 1 2")
+
+type shoalArgs_triangle struct {
+	out   []int32
+	a     []int32
+	b     []int32
+	depth int
+}
+
+func (args *shoalArgs_triangle) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		triangle(work.Thread(x2), args.out, args.a, args.b, args.depth)
+	}
+}
+
 // batchedProductCall binds the kernel batchedProduct to its arguments, ready to launch.
 func batchedProductCall[S shoal.Mem[int32], A2 shoal.Mem[int8], B2 shoal.Mem[uint8]](sum S, a A2, b B2, depth int) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_batchedProduct](shoalDecl_batchedProduct)
@@ -1982,7 +2007,7 @@ func batchedProductCall[S shoal.Mem[int32], A2 shoal.Mem[int8], B2 shoal.Mem[uin
 	return c2.Call()
 }
 
-var shoalDecl_batchedProduct = shoalFile_scan.Decl("batchedProduct", "batchedProduct", "165 1 2")
+var shoalDecl_batchedProduct = shoalFile_scan.Decl("batchedProduct", "batchedProduct", "166 1 2")
 
 type shoalArgs_batchedProduct struct {
 	sum   []int32
@@ -2006,7 +2031,7 @@ func matrixVectorCall[T number, S, M2, V shoal.Mem[T]](sum S, m M2, v V) shoal.C
 	return c2.Call()
 }
 
-var shoalDecl_matrixVector = shoalFile_scan.Decl("matrixVector", "matrixVector", "166 33 7 8 9 26 1 2")
+var shoalDecl_matrixVector = shoalFile_scan.Decl("matrixVector", "matrixVector", "167 33 7 8 9 26 1 2")
 
 type shoalArgs_matrixVector[T number] struct {
 	_   [0]*T
@@ -2031,7 +2056,7 @@ func rowStatisticsCall[W shoal.Mem[int], B2, M2 shoal.Mem[int32]](where W, befor
 	return c2.Call()
 }
 
-var shoalDecl_rowStatistics = shoalFile_scan.Decl("rowStatistics", "rowStatistics", "167 1 2")
+var shoalDecl_rowStatistics = shoalFile_scan.Decl("rowStatistics", "rowStatistics", "168 1 2")
 
 type shoalArgs_rowStatistics struct {
 	where  []int
@@ -2056,7 +2081,7 @@ func nearestCentreCall[N shoal.Mem[int32], P2, C shoal.Mem[float32]](nearest N, 
 	return c2.Call()
 }
 
-var shoalDecl_nearestCentre = shoalFile_scan.Decl("nearestCentre", "nearestCentre", "168 1 2")
+var shoalDecl_nearestCentre = shoalFile_scan.Decl("nearestCentre", "nearestCentre", "169 1 2")
 
 type shoalArgs_nearestCentre struct {
 	nearest []int32
@@ -2079,7 +2104,7 @@ func attractionCall[P2 shoal.Mem[[2]float32], B2 shoal.Mem[body]](pull P2, bodie
 	return c2.Call()
 }
 
-var shoalDecl_attraction = shoalFile_scan.Decl("attraction", "attraction", "169 1 2 170")
+var shoalDecl_attraction = shoalFile_scan.Decl("attraction", "attraction", "170 1 2 171")
 
 type shoalArgs_attraction struct {
 	pull   [][2]float32
@@ -2102,7 +2127,7 @@ func productInMemoryCall[C, A2, B2 shoal.Mem[int32]](c C, a A2, b B2, n int) sho
 	return c2.Call()
 }
 
-var shoalDecl_productInMemory = shoalFile_scan.Decl("productInMemory", "productInMemory", "171 1 2")
+var shoalDecl_productInMemory = shoalFile_scan.Decl("productInMemory", "productInMemory", "172 1 2")
 
 type shoalArgs_productInMemory struct {
 	c []int32
@@ -2125,7 +2150,7 @@ func runningSumsCall[M2 shoal.Mem[int32]](m M2, width int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_runningSums = shoalFile_scan.Decl("runningSums", "runningSums", "172 1 2")
+var shoalDecl_runningSums = shoalFile_scan.Decl("runningSums", "runningSums", "173 1 2")
 
 type shoalArgs_runningSums struct {
 	m     []int32
@@ -2148,7 +2173,7 @@ func resampleCall[O, I shoal.Mem[int32]](out O, in I, scale float32, shift float
 	return c2.Call()
 }
 
-var shoalDecl_resample = shoalFile_scan.Decl("resample", "resample", "173 1 2 174 175 176")
+var shoalDecl_resample = shoalFile_scan.Decl("resample", "resample", "174 1 2 175 176 177")
 
 type shoalArgs_resample struct {
 	out   []int32
@@ -2173,7 +2198,7 @@ func guardedCall[O shoal.Mem[[10]int], I shoal.Mem[float32], T2 shoal.Mem[int32]
 	return c2.Call()
 }
 
-var shoalDecl_guarded = shoalFile_scan.Decl("guarded", "guarded", "177 1 2 178 175 176")
+var shoalDecl_guarded = shoalFile_scan.Decl("guarded", "guarded", "178 1 2 179 176 177")
 
 type shoalArgs_guarded struct {
 	out   [][10]int
@@ -2199,7 +2224,7 @@ func nestedSumsCall[B2 shoal.Mem[int], I shoal.Mem[int32]](best B2, in I, rows i
 	return c2.Call()
 }
 
-var shoalDecl_nestedSums = shoalFile_scan.Decl("nestedSums", "nestedSums", "179 1 2")
+var shoalDecl_nestedSums = shoalFile_scan.Decl("nestedSums", "nestedSums", "180 1 2")
 
 type shoalArgs_nestedSums struct {
 	best    []int
@@ -2225,7 +2250,7 @@ func pairwiseCall[D shoal.Mem[int32], A2, B2 shoal.Mem[int16]](distance D, a A2,
 	return c2.Call()
 }
 
-var shoalDecl_pairwise = shoalFile_scan.Decl("pairwise", "pairwise", "180 1 2")
+var shoalDecl_pairwise = shoalFile_scan.Decl("pairwise", "pairwise", "181 1 2")
 
 type shoalArgs_pairwise struct {
 	distance []int32
@@ -2248,7 +2273,7 @@ func steppedBitsCall[O shoal.Mem[float32], O2 shoal.Mem[float64]](out0 O, out1 O
 	return c2.Call()
 }
 
-var shoalDecl_steppedBits = shoalFile_scan.Decl("steppedBits", "steppedBits", "181 1 2")
+var shoalDecl_steppedBits = shoalFile_scan.Decl("steppedBits", "steppedBits", "182 1 2")
 
 type shoalArgs_steppedBits struct {
 	out0 []float32
@@ -2269,7 +2294,7 @@ func spacedCall[T integer, R shoal.Mem[[7]T], I shoal.Mem[T]](r R, in I) shoal.C
 	return c2.Call()
 }
 
-var shoalDecl_spaced = shoalFile_scan.Decl("spaced", "spaced", "182 7 8 9 1 2")
+var shoalDecl_spaced = shoalFile_scan.Decl("spaced", "spaced", "183 7 8 9 1 2")
 
 type shoalArgs_spaced[T integer] struct {
 	_  [0]*T
@@ -2292,7 +2317,7 @@ func spacedOutCall[T integer, N, B2, F shoal.Mem[T]](near N, back B2, far F) sho
 	return c2.Call()
 }
 
-var shoalDecl_spacedOut = shoalFile_scan.Decl("spacedOut", "spacedOut", "183 7 8 9 1 2")
+var shoalDecl_spacedOut = shoalFile_scan.Decl("spacedOut", "spacedOut", "184 7 8 9 1 2")
 
 type shoalArgs_spacedOut[T integer] struct {
 	_    [0]*T
@@ -2315,7 +2340,7 @@ func statementPitfallsCall[O shoal.Mem[[2]statementResults], I shoal.Mem[int]](o
 	return c2.Call()
 }
 
-var shoalDecl_statementPitfalls = shoalFile_scan.Decl("statementPitfalls", "statementPitfalls", "184 1 2 185 186 187 188 189 190 191 192 193 194 195")
+var shoalDecl_statementPitfalls = shoalFile_scan.Decl("statementPitfalls", "statementPitfalls", "185 1 2 186 187 188 189 190 191 192 193 194 195 196")
 
 type shoalArgs_statementPitfalls struct {
 	out [][2]statementResults
@@ -2336,7 +2361,7 @@ func collatzStepsCall[O shoal.Mem[[2]int], I shoal.Mem[int]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_collatzSteps = shoalFile_scan.Decl("collatzSteps", "collatzSteps", "196 1 2 197")
+var shoalDecl_collatzSteps = shoalFile_scan.Decl("collatzSteps", "collatzSteps", "197 1 2 198")
 
 type shoalArgs_collatzSteps struct {
 	out [][2]int
@@ -2357,7 +2382,7 @@ func countToCall[N, I shoal.Mem[int32]](n N, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_countTo = shoalFile_scan.Decl("countTo", "countTo", "198 1 2")
+var shoalDecl_countTo = shoalFile_scan.Decl("countTo", "countTo", "199 1 2")
 
 type shoalArgs_countTo struct {
 	n  []int32
@@ -2378,7 +2403,7 @@ func branchesCall[R shoal.Mem[[6]int], I shoal.Mem[int]](r R, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_branches = shoalFile_scan.Decl("branches", "branches", "199 1 2 191")
+var shoalDecl_branches = shoalFile_scan.Decl("branches", "branches", "200 1 2 192")
 
 type shoalArgs_branches struct {
 	r  [][6]int
@@ -2399,7 +2424,7 @@ func shortCircuitCall[O shoal.Mem[[4]int], I shoal.Mem[int]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_shortCircuit = shoalFile_scan.Decl("shortCircuit", "shortCircuit", "200 1 2 191 23")
+var shoalDecl_shortCircuit = shoalFile_scan.Decl("shortCircuit", "shortCircuit", "201 1 2 192 23")
 
 type shoalArgs_shortCircuit struct {
 	out [][4]int
@@ -2420,7 +2445,7 @@ func loopsFromBuffersCall[O shoal.Mem[loopResults], I shoal.Mem[int]](out O, in 
 	return c2.Call()
 }
 
-var shoalDecl_loopsFromBuffers = shoalFile_scan.Decl("loopsFromBuffers", "loopsFromBuffers", "201 1 2 202 203 10 7 8 9 204")
+var shoalDecl_loopsFromBuffers = shoalFile_scan.Decl("loopsFromBuffers", "loopsFromBuffers", "202 1 2 203 204 10 7 8 9 205")
 
 type shoalArgs_loopsFromBuffers struct {
 	out []loopResults
@@ -2441,7 +2466,7 @@ func loopsByScalarCall[O shoal.Mem[[2]loopResults]](out O, n int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_loopsByScalar = shoalFile_scan.Decl("loopsByScalar", "loopsByScalar", "205 1 2 202 203 10 7 8 9 204")
+var shoalDecl_loopsByScalar = shoalFile_scan.Decl("loopsByScalar", "loopsByScalar", "206 1 2 203 204 10 7 8 9 205")
 
 type shoalArgs_loopsByScalar struct {
 	out [][2]loopResults
@@ -2462,7 +2487,7 @@ func rangeOverFuncsCall[H shoal.Mem[uint64], I shoal.Mem[int]](h H, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_rangeOverFuncs = shoalFile_scan.Decl("rangeOverFuncs", "rangeOverFuncs", "206 1 2 207 208 209 10 7 8 9")
+var shoalDecl_rangeOverFuncs = shoalFile_scan.Decl("rangeOverFuncs", "rangeOverFuncs", "207 1 2 208 209 210 10 7 8 9")
 
 type shoalArgs_rangeOverFuncs struct {
 	h  []uint64
@@ -2483,7 +2508,7 @@ func assignmentsCall[O shoal.Mem[[12]int], I shoal.Mem[int]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_assignments = shoalFile_scan.Decl("assignments", "assignments", "210 1 2 191")
+var shoalDecl_assignments = shoalFile_scan.Decl("assignments", "assignments", "211 1 2 192")
 
 type shoalArgs_assignments struct {
 	out [][12]int
@@ -2506,7 +2531,7 @@ func convolveCall[S, I, W shoal.Mem[float32]](sum S, image I, weights W, radius 
 	return c2.Call()
 }
 
-var shoalDecl_convolve = shoalFile_scan.Decl("convolve", "convolve", "211 1 2 212")
+var shoalDecl_convolve = shoalFile_scan.Decl("convolve", "convolve", "212 1 2 213")
 
 type shoalArgs_convolve struct {
 	sum     []float32
@@ -2529,7 +2554,7 @@ func lifeCall[O, B2 shoal.Mem[uint8]](out O, board B2) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_life = shoalFile_scan.Decl("life", "life", "213 1 2 23")
+var shoalDecl_life = shoalFile_scan.Decl("life", "life", "214 1 2 23")
 
 type shoalArgs_life struct {
 	out   []uint8
@@ -2551,7 +2576,7 @@ func heatCall[O, U shoal.Mem[float64]](out O, u U, rate float64) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_heat = shoalFile_scan.Decl("heat", "heat", "214 1 2 84")
+var shoalDecl_heat = shoalFile_scan.Decl("heat", "heat", "215 1 2 84")
 
 type shoalArgs_heat struct {
 	out  []float64
@@ -2573,7 +2598,7 @@ func neighboursCall[S, V shoal.Mem[int16]](sum S, v V) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_neighbours = shoalFile_scan.Decl("neighbours", "neighbours", "215 1 2 216")
+var shoalDecl_neighbours = shoalFile_scan.Decl("neighbours", "neighbours", "216 1 2 217")
 
 type shoalArgs_neighbours struct {
 	sum []int16
@@ -2595,7 +2620,7 @@ func windowCall[S, I shoal.Mem[int32]](sum S, in I, radius int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_window = shoalFile_scan.Decl("window", "window", "217 1 2")
+var shoalDecl_window = shoalFile_scan.Decl("window", "window", "218 1 2")
 
 type shoalArgs_window struct {
 	sum    []int32
@@ -2618,7 +2643,7 @@ func saxpyCall[X, Y shoal.Mem[float32]](alpha float32, x X, y Y) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_saxpy = shoalFile_scan.Decl("saxpy", "saxpy", "218 1 2 12")
+var shoalDecl_saxpy = shoalFile_scan.Decl("saxpy", "saxpy", "219 1 2 12")
 
 type shoalArgs_saxpy struct {
 	alpha float32
@@ -2641,7 +2666,7 @@ func brightenCall[T integer, O, I shoal.Mem[T]](out O, in I, by int) shoal.Call 
 	return c2.Call()
 }
 
-var shoalDecl_brighten = shoalFile_scan.Decl("brighten", "brighten", "219 7 8 9 1 2")
+var shoalDecl_brighten = shoalFile_scan.Decl("brighten", "brighten", "220 7 8 9 1 2")
 
 type shoalArgs_brighten[T integer] struct {
 	_   [0]*T
@@ -2668,7 +2693,7 @@ func mixedWidthsCall[O shoal.Mem[rgb], O2 shoal.Mem[bool], O3 shoal.Mem[float64]
 	return c2.Call()
 }
 
-var shoalDecl_mixedWidths = shoalFile_scan.Decl("mixedWidths", "mixedWidths", "220 1 2 221")
+var shoalDecl_mixedWidths = shoalFile_scan.Decl("mixedWidths", "mixedWidths", "221 1 2 222")
 
 type shoalArgs_mixedWidths struct {
 	out0   []rgb
@@ -2693,7 +2718,7 @@ func sparseStoresCall[O, I shoal.Mem[uint8]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_sparseStores = shoalFile_scan.Decl("sparseStores", "sparseStores", "222 1 2")
+var shoalDecl_sparseStores = shoalFile_scan.Decl("sparseStores", "sparseStores", "223 1 2")
 
 type shoalArgs_sparseStores struct {
 	out []uint8
@@ -2715,7 +2740,7 @@ func fillBelowCall[O shoal.Mem[int32]](out O, limit int, turns int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_fillBelow = shoalFile_scan.Decl("fillBelow", "fillBelow", "223 1 2")
+var shoalDecl_fillBelow = shoalFile_scan.Decl("fillBelow", "fillBelow", "224 1 2")
 
 type shoalArgs_fillBelow struct {
 	out   []int32
@@ -2737,7 +2762,7 @@ func transposeCall[T any, O, I shoal.Mem[T]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_transpose = shoalFile_scan.Decl("transpose", "transpose", "224 1 2")
+var shoalDecl_transpose = shoalFile_scan.Decl("transpose", "transpose", "225 1 2")
 
 type shoalArgs_transpose[T any] struct {
 	_   [0]*T
@@ -2762,7 +2787,7 @@ func broadcastCall[O, X, Y, Z, A2 shoal.Mem[int32]](out O, xs X, ys Y, zs Z, all
 	return c2.Call()
 }
 
-var shoalDecl_broadcast = shoalFile_scan.Decl("broadcast", "broadcast", "225 1 2")
+var shoalDecl_broadcast = shoalFile_scan.Decl("broadcast", "broadcast", "226 1 2")
 
 type shoalArgs_broadcast struct {
 	out []int32
@@ -2787,7 +2812,7 @@ func flatTransposeCall[O, I shoal.Mem[int32]](out O, in I, width int) shoal.Call
 	return c2.Call()
 }
 
-var shoalDecl_flatTranspose = shoalFile_scan.Decl("flatTranspose", "flatTranspose", "226 1 2")
+var shoalDecl_flatTranspose = shoalFile_scan.Decl("flatTranspose", "flatTranspose", "227 1 2")
 
 type shoalArgs_flatTranspose struct {
 	out   []int32
@@ -2809,7 +2834,7 @@ func escapeTimeCall[O shoal.Mem[int32]](out O, limit int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_escapeTime = shoalFile_scan.Decl("escapeTime", "escapeTime", "227 1 2")
+var shoalDecl_escapeTime = shoalFile_scan.Decl("escapeTime", "escapeTime", "228 1 2")
 
 type shoalArgs_escapeTime struct {
 	out   []int32
@@ -2829,7 +2854,7 @@ func flipFieldCall[P2 shoal.Mem[padded]](p P2) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_flipField = shoalFile_scan.Decl("flipField", "flipField", "228 1 2 229")
+var shoalDecl_flipField = shoalFile_scan.Decl("flipField", "flipField", "229 1 2 230")
 
 type shoalArgs_flipField struct {
 	p []padded
@@ -2851,7 +2876,7 @@ func copyStructsCall[O shoal.Mem[padded], O2 shoal.Mem[bool], I shoal.Mem[padded
 	return c2.Call()
 }
 
-var shoalDecl_copyStructs = shoalFile_scan.Decl("copyStructs", "copyStructs", "230 1 2 229")
+var shoalDecl_copyStructs = shoalFile_scan.Decl("copyStructs", "copyStructs", "231 1 2 230")
 
 type shoalArgs_copyStructs struct {
 	out0  []padded
@@ -2874,7 +2899,7 @@ func elementStoresCall[O shoal.Mem[int32], P2 shoal.Mem[point]](out O, p P2) sho
 	return c2.Call()
 }
 
-var shoalDecl_elementStores = shoalFile_scan.Decl("elementStores", "elementStores", "231 1 2 15")
+var shoalDecl_elementStores = shoalFile_scan.Decl("elementStores", "elementStores", "232 1 2 15")
 
 type shoalArgs_elementStores struct {
 	out []int32
@@ -2895,7 +2920,7 @@ func nestedValuesCall[S shoal.Mem[scene], I shoal.Mem[int]](s S, in I) shoal.Cal
 	return c2.Call()
 }
 
-var shoalDecl_nestedValues = shoalFile_scan.Decl("nestedValues", "nestedValues", "232 1 2 233 234 15 51 50 23")
+var shoalDecl_nestedValues = shoalFile_scan.Decl("nestedValues", "nestedValues", "233 1 2 234 235 15 51 50 23")
 
 type shoalArgs_nestedValues struct {
 	s  []scene
@@ -2916,7 +2941,7 @@ func localArraysCall[S shoal.Mem[[9]uint8], I shoal.Mem[uint32]](sorted S, in I)
 	return c2.Call()
 }
 
-var shoalDecl_localArrays = shoalFile_scan.Decl("localArrays", "localArrays", "235 1 2")
+var shoalDecl_localArrays = shoalFile_scan.Decl("localArrays", "localArrays", "236 1 2")
 
 type shoalArgs_localArrays struct {
 	sorted [][9]uint8
@@ -2937,7 +2962,7 @@ func pointersCall[O shoal.Mem[[8]int32], I shoal.Mem[int32]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_pointers = shoalFile_scan.Decl("pointers", "pointers", "236 1 2 15 51 23")
+var shoalDecl_pointers = shoalFile_scan.Decl("pointers", "pointers", "237 1 2 15 51 23")
 
 type shoalArgs_pointers struct {
 	out [][8]int32
@@ -2959,7 +2984,7 @@ func largeValuesCall[O shoal.Mem[ledger], O2 shoal.Mem[[4]int16], I shoal.Mem[le
 	return c2.Call()
 }
 
-var shoalDecl_largeValues = shoalFile_scan.Decl("largeValues", "largeValues", "237 1 2 238 239 23")
+var shoalDecl_largeValues = shoalFile_scan.Decl("largeValues", "largeValues", "238 1 2 239 240 23")
 
 type shoalArgs_largeValues struct {
 	out0 []ledger
@@ -2981,7 +3006,7 @@ func pointerTablesCall[O shoal.Mem[[6]int32], I shoal.Mem[int32]](out O, in I) s
 	return c2.Call()
 }
 
-var shoalDecl_pointerTables = shoalFile_scan.Decl("pointerTables", "pointerTables", "240 1 2 241 33 7 8 9 26 23")
+var shoalDecl_pointerTables = shoalFile_scan.Decl("pointerTables", "pointerTables", "241 1 2 242 33 7 8 9 26 23")
 
 type shoalArgs_pointerTables struct {
 	out [][6]int32
@@ -3002,7 +3027,7 @@ func slicingCall[O shoal.Mem[[14]int], I shoal.Mem[int]](out O, in I) shoal.Call
 	return c2.Call()
 }
 
-var shoalDecl_slicing = shoalFile_scan.Decl("slicing", "slicing", "242 1 2 241 33 7 8 9 26 23")
+var shoalDecl_slicing = shoalFile_scan.Decl("slicing", "slicing", "243 1 2 242 33 7 8 9 26 23")
 
 type shoalArgs_slicing struct {
 	out [][14]int
@@ -3023,7 +3048,7 @@ func copyAndClearCall[L shoal.Mem[[8]int16], R shoal.Mem[int16]](local L, rows R
 	return c2.Call()
 }
 
-var shoalDecl_copyAndClear = shoalFile_scan.Decl("copyAndClear", "copyAndClear", "243 1 2")
+var shoalDecl_copyAndClear = shoalFile_scan.Decl("copyAndClear", "copyAndClear", "244 1 2")
 
 type shoalArgs_copyAndClear struct {
 	local [][8]int16
@@ -3044,7 +3069,7 @@ func constantsCall[R shoal.Mem[[12]int], I shoal.Mem[uint8]](r R, in I) shoal.Ca
 	return c2.Call()
 }
 
-var shoalDecl_constants = shoalFile_scan.Decl("constants", "constants", "244 1 2 17 16 245 246 247 248 15 249 250 251")
+var shoalDecl_constants = shoalFile_scan.Decl("constants", "constants", "245 1 2 17 16 246 247 248 249 15 250 251 252")
 
 type shoalArgs_constants struct {
 	r  [][12]int
@@ -3074,7 +3099,7 @@ func echoScalarsCall[O shoal.Mem[scalars], O2 shoal.Mem[int64]](out0 O, out1 O2,
 	return c2.Call()
 }
 
-var shoalDecl_echoScalars = shoalFile_scan.Decl("echoScalars", "echoScalars", "252 1 2 247 15 253")
+var shoalDecl_echoScalars = shoalFile_scan.Decl("echoScalars", "echoScalars", "253 1 2 248 15 254")
 
 type shoalArgs_echoScalars struct {
 	out0 []scalars
@@ -3104,7 +3129,7 @@ func bigArrayCall[O shoal.Mem[float32]](out O, table [10000]float32) shoal.Call 
 	return c2.Call()
 }
 
-var shoalDecl_bigArray = shoalFile_scan.Decl("bigArray", "bigArray", "254 1 2")
+var shoalDecl_bigArray = shoalFile_scan.Decl("bigArray", "bigArray", "255 1 2")
 
 type shoalArgs_bigArray struct {
 	out   []float32
@@ -3136,7 +3161,7 @@ func twelveSlicesCall[O, A2, B2, C, D, E, F, G, H, I, J, K, L shoal.Mem[int32]](
 	return c2.Call()
 }
 
-var shoalDecl_twelveSlices = shoalFile_scan.Decl("twelveSlices", "twelveSlices", "255 1 2")
+var shoalDecl_twelveSlices = shoalFile_scan.Decl("twelveSlices", "twelveSlices", "256 1 2")
 
 type shoalArgs_twelveSlices struct {
 	out []int32
@@ -3170,7 +3195,7 @@ func transposeMatrixCall(to matrix, from matrix, offset *point, total *int32) sh
 	return c2.Call()
 }
 
-var shoalDecl_transposeMatrix = shoalFile_scan.Decl("transposeMatrix", "transposeMatrix", "256 1 2 257 15 258")
+var shoalDecl_transposeMatrix = shoalFile_scan.Decl("transposeMatrix", "transposeMatrix", "257 1 2 258 15 259")
 
 type shoalArgs_transposeMatrix struct {
 	to     matrix
@@ -3194,7 +3219,7 @@ func viewProductCall[S shoal.Mem[int32]](sum S, a shoal.View2D[int32], b shoal.V
 	return c2.Call()
 }
 
-var shoalDecl_viewProduct = shoalFile_scan.Decl("viewProduct", "viewProduct", "259 1 2 260 261 262 263")
+var shoalDecl_viewProduct = shoalFile_scan.Decl("viewProduct", "viewProduct", "260 1 2 261 262 263 264")
 
 type shoalArgs_viewProduct struct {
 	sum []int32
@@ -3218,7 +3243,7 @@ func viewWindowCall[O shoal.Mem[int16], S shoal.Mem[[8]int64]](out O, v shoal.Vi
 	return c2.Call()
 }
 
-var shoalDecl_viewWindow = shoalFile_scan.Decl("viewWindow", "viewWindow", "264 1 2 265 261 266 267 268 269 260 270 271 272 263")
+var shoalDecl_viewWindow = shoalFile_scan.Decl("viewWindow", "viewWindow", "265 1 2 266 262 267 268 269 270 261 271 272 273 264")
 
 type shoalArgs_viewWindow struct {
 	out   []int16
@@ -3242,7 +3267,7 @@ func wrappedIndexesCall[O shoal.Mem[[3]int32], T2 shoal.Mem[int32], A2 shoal.Mem
 	return c2.Call()
 }
 
-var shoalDecl_wrappedIndexes = shoalFile_scan.Decl("wrappedIndexes", "wrappedIndexes", "273 1 2")
+var shoalDecl_wrappedIndexes = shoalFile_scan.Decl("wrappedIndexes", "wrappedIndexes", "274 1 2")
 
 type shoalArgs_wrappedIndexes struct {
 	out   [][3]int32
@@ -10018,6 +10043,70 @@ func "github.com/shoal/shoal/internal/conformance.minPlus" (%0:{i64 i64 
 	%22:f32 = get %4 @67:9
 	return %22
 }
+func "triangle" (%0:[]i32 %1:[]i32 %2:[]i32 %3:i64) () {
+	%4:i64 = cell
+	%5:i64 = cell #1
+	%6:i64 = cell #2
+	%7:i64 = size
+	%8:i64 = size #1
+	%9:i64 = size #2
+	%10:{i64 i64 i64} = make %7 %8 %9
+	%11:{i64 i64 i64 {i64 i64 i64}} = make %4 %5 %6 %10
+	call "github.com/shoal/shoal/internal/conformance.triangle" %11 %0 %1 %2 %3 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":85:6
+	return
+}
+func "github.com/shoal/shoal/internal/conformance.triangle" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:[]i32 %3:[]i32 %4:i64) () {
+	%5:i64 = extract %0
+	%6:i64 = extract #1 %0
+	%7:bool = le %6 %5
+	if ^0 %7 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":86:2 {
+		return
+	} {
+		exit ^0
+	}
+	%8:i32 = zero
+	%9:*i32 = var @89:6
+	%10:i64 = zero
+	for ^1 #1 %10 %4 @90:2 (%11:i64) {
+		%12:i32 = get %9 @91:9
+		%13:i32 = const #3
+		%14:i32 = mul %12 %13
+		%15:i64 = extract #1 %0
+		%16:i64 = mul %15 %4
+		%17:i64 = add %16 %11
+		%18:*i32 = index %2 %17 @91:18
+		%19:i32 = get %18 @91:18
+		%20:i64 = extract %0
+		%21:i64 = mul %20 %4
+		%22:i64 = add %21 %11
+		%23:*i32 = index %3 %22 @91:33
+		%24:i32 = get %23 @91:33
+		%25:i32 = mul %19 %24
+		%26:i32 = add %14 %25
+		set %9 %26 @91:3
+		continue ^1
+	}
+	%27:i64 = extract #1 %0
+	%28:{i64 i64 i64} = extract #3 %0
+	%29:i64 = extract %28
+	%30:i64 = mul %27 %29
+	%31:i64 = extract %0
+	%32:i64 = add %30 %31
+	%33:i64 = extract %0
+	%34:{i64 i64 i64} = extract #3 %0
+	%35:i64 = extract %34
+	%36:i64 = mul %33 %35
+	%37:i64 = extract #1 %0
+	%38:i64 = add %36 %37
+	%39:i32 = get %9 @93:49
+	%40:i32 = get %9 @93:55
+	%41:i32 = neg %40
+	%42:*i32 = index %1 %32 @93:5
+	set %42 %39 @93:5
+	%43:*i32 = index %1 %38 @93:28
+	set %43 %41 @93:28
+	return
+}
 func "batchedProduct" (%0:[]i8 %1:[]u8 %2:i64) (i32) {
 	%3:i64 = cell
 	%4:i64 = cell #1
@@ -10027,11 +10116,11 @@ func "batchedProduct" (%0:[]i8 %1:[]u8 %2:i64) (i32) {
 	%8:i64 = size #2
 	%9:{i64 i64 i64} = make %6 %7 %8
 	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
-	%11:i32 = call "github.com/shoal/shoal/internal/conformance.batchedProduct" %10 %0 %1 %2 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":84:6
+	%11:i32 = call "github.com/shoal/shoal/internal/conformance.batchedProduct" %10 %0 %1 %2 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":112:6
 	return %11
 }
 func "github.com/shoal/shoal/internal/conformance.batchedProduct" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i8 %2:[]u8 %3:i64) (i32) {
-	%4:*i32 = var @"github.com/shoal/shoal/internal/conformance/reduce_test.go":84:70
+	%4:*i32 = var @"github.com/shoal/shoal/internal/conformance/reduce_test.go":112:70
 	%5:i64 = extract #2 %0
 	%6:{i64 i64 i64} = extract #3 %0
 	%7:i64 = extract #1 %6
@@ -10039,45 +10128,45 @@ func "github.com/shoal/shoal/internal/conformance.batchedProduct" (%0:{i
 	%9:i64 = extract #1 %0
 	%10:i64 = add %8 %9
 	%11:i64 = mul %10 %3
-	%12:[]i8 = slice #1 %1 %11 @85:10
-	%13:[]i8 = slice #2 %12 %3 @85:37
+	%12:[]i8 = slice #1 %1 %11 @113:10
+	%13:[]i8 = slice #2 %12 %3 @113:37
 	%14:i64 = const #1
-	%15:*i64 = var @86:6
-	set %15 %14 @86:6
-	loop ^0 @86:2 {
-		%16:i64 = get %15 @86:14
+	%15:*i64 = var @114:6
+	set %15 %14 @114:6
+	loop ^0 @114:2 {
+		%16:i64 = get %15 @114:14
 		%17:bool = lt %16 %3
-		if ^1 %17 @86:2 {
+		if ^1 %17 @114:2 {
 			exit ^1
 		} {
 			exit ^0
 		}
-		%18:i32 = get %4 @87:9
+		%18:i32 = get %4 @115:9
 		%19:i32 = const #3
 		%20:i32 = mul %18 %19
-		%21:i64 = get %15 @87:27
-		%22:*i8 = index %13 %21 @87:26
-		%23:i8 = get %22 @87:26
+		%21:i64 = get %15 @115:27
+		%22:*i8 = index %13 %21 @115:26
+		%23:i8 = get %22 @115:26
 		%24:i32 = conv %23
 		%25:i64 = extract %0
 		%26:i64 = mul %25 %3
-		%27:i64 = get %15 @87:49
+		%27:i64 = get %15 @115:49
 		%28:i64 = add %26 %27
-		%29:*u8 = index %2 %28 @87:38
-		%30:u8 = get %29 @87:38
+		%29:*u8 = index %2 %28 @115:38
+		%30:u8 = get %29 @115:38
 		%31:i32 = conv %30
 		%32:i32 = mul %24 %31
 		%33:i32 = add %20 %32
-		set %4 %33 @87:3
-		%34:i64 = get %15 @86:25
+		set %4 %33 @115:3
+		%34:i64 = get %15 @114:25
 		%35:i64 = const #1
 		%36:i64 = add %34 %35
-		set %15 %36 @86:25
+		set %15 %36 @114:25
 		continue ^0
 	}
-	%37:i32 = get %4 @89:9
-	set %4 %37 @89:2
-	%38:i32 = get %4 @89:2
+	%37:i32 = get %4 @117:9
+	set %4 %37 @117:2
+	%38:i32 = get %4 @117:2
 	return %38
 }
 func "matrixVector" <1> (%0:[]$0 %1:[]$0) ($0) {
@@ -10089,31 +10178,31 @@ func "matrixVector" <1> (%0:[]$0 %1:[]$0) ($0) {
 	%7:i64 = size #2
 	%8:{i64 i64 i64} = make %5 %6 %7
 	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
-	%10:$0 = call "github.com/shoal/shoal/internal/conformance.matrixVector" <$0> %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":103:6
+	%10:$0 = call "github.com/shoal/shoal/internal/conformance.matrixVector" <$0> %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":131:6
 	return %10
 }
 func "github.com/shoal/shoal/internal/conformance.matrixVector" <1> (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]$0 %2:[]$0) ($0) {
-	%3:*$0 = var @"github.com/shoal/shoal/internal/conformance/reduce_test.go":103:56
+	%3:*$0 = var @"github.com/shoal/shoal/internal/conformance/reduce_test.go":131:56
 	%4:i64 = len %2
 	%5:i64 = zero
-	for ^0 #1 %5 %4 @104:2 (%6:i64) {
-		%7:*$0 = index %2 %6 @104:2
-		%8:$0 = get %7 @104:2
+	for ^0 #1 %5 %4 @132:2 (%6:i64) {
+		%7:*$0 = index %2 %6 @132:2
+		%8:$0 = get %7 @132:2
 		%9:i64 = len %2
-		%10:$0 = get %3 @105:3
+		%10:$0 = get %3 @133:3
 		%11:i64 = extract %0
 		%12:i64 = mul %11 %9
 		%13:i64 = add %12 %6
-		%14:*$0 = index %1 %13 @105:13
-		%15:$0 = get %14 @105:13
-		%16:$0 = mul %15 %8 @105:28
-		%17:$0 = add %10 %16 @105:7
-		set %3 %17 @105:7
+		%14:*$0 = index %1 %13 @133:13
+		%15:$0 = get %14 @133:13
+		%16:$0 = mul %15 %8 @133:28
+		%17:$0 = add %10 %16 @133:7
+		set %3 %17 @133:7
 		continue ^0
 	}
-	%18:$0 = get %3 @107:9
-	set %3 %18 @107:2
-	%19:$0 = get %3 @107:2
+	%18:$0 = get %3 @135:9
+	set %3 %18 @135:2
+	%19:$0 = get %3 @135:2
 	return %19
 }
 func "rowStatistics" (%0:[]i32 %1:i64) (i64 i32) {
@@ -10125,30 +10214,30 @@ func "rowStatistics" (%0:[]i32 %1:i64) (i64 i32) {
 	%7:i64 = size #2
 	%8:{i64 i64 i64} = make %5 %6 %7
 	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
-	%10:i64 %11:i32 = call "github.com/shoal/shoal/internal/conformance.rowStatistics" %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":138:6
+	%10:i64 %11:i32 = call "github.com/shoal/shoal/internal/conformance.rowStatistics" %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":166:6
 	return %10 %11
 }
 func "github.com/shoal/shoal/internal/conformance.rowStatistics" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:i64) (i64 i32) {
-	%3:*i64 = var @"github.com/shoal/shoal/internal/conformance/reduce_test.go":138:59
-	%4:*i32 = var @138:70
+	%3:*i64 = var @"github.com/shoal/shoal/internal/conformance/reduce_test.go":166:59
+	%4:*i32 = var @166:70
 	%5:i64 = extract %0
 	%6:i64 = mul %5 %2
 	%7:i64 = extract %0
 	%8:i64 = const #1
 	%9:i64 = add %7 %8
 	%10:i64 = mul %9 %2
-	%11:[]i32 = slice #3 %1 %6 %10 @139:10
+	%11:[]i32 = slice #3 %1 %6 %10 @167:10
 	%12:i64 = len %11
 	%13:i64 = zero
-	for ^0 #1 %13 %12 @140:2 (%14:i64) {
-		%15:*i32 = index %11 %14 @140:2
-		%16:i32 = get %15 @140:2
-		%17:i64 = get %3 @141:14
-		%18:*i32 = index %11 %17 @141:13
-		%19:i32 = get %18 @141:13
+	for ^0 #1 %13 %12 @168:2 (%14:i64) {
+		%15:*i32 = index %11 %14 @168:2
+		%16:i32 = get %15 @168:2
+		%17:i64 = get %3 @169:14
+		%18:*i32 = index %11 %17 @169:13
+		%19:i32 = get %18 @169:13
 		%20:bool = lt %19 %16
-		if ^1 %20 @141:3 {
-			set %3 %14 @142:4
+		if ^1 %20 @169:3 {
+			set %3 %14 @170:4
 			exit ^1
 		} {
 			exit ^1
@@ -10157,47 +10246,47 @@ func "github.com/shoal/shoal/internal/conformance.rowStatistics" (%0:{i6
 	}
 	%21:i64 = const #1
 	%22:i64 = sub %2 %21
-	%23:*i64 = var @145:6
-	set %23 %22 @145:6
-	loop ^2 @145:2 {
-		%24:i64 = get %23 @145:22
+	%23:*i64 = var @173:6
+	set %23 %22 @173:6
+	loop ^2 @173:2 {
+		%24:i64 = get %23 @173:22
 		%25:i64 = const #0
 		%26:bool = le %25 %24
-		if ^3 %26 @145:2 {
+		if ^3 %26 @173:2 {
 			exit ^3
 		} {
 			exit ^2
 		}
-		%27:i64 = get %23 @146:10
-		%28:*i32 = index %11 %27 @146:9
-		%29:i32 = get %28 @146:9
+		%27:i64 = get %23 @174:10
+		%28:*i32 = index %11 %27 @174:9
+		%29:i32 = get %28 @174:9
 		%30:i32 = const #15
 		%31:i32 = and %29 %30
 		%32:i32 = const #0
-		%33:bool = eq %31 %32 @146:16
-		if ^4 %33 @146:3 {
+		%33:bool = eq %31 %32 @174:16
+		if ^4 %33 @174:3 {
 			exit ^2
 		} {
 			exit ^4
 		}
-		%34:i32 = get %4 @149:3
-		%35:i64 = get %23 @149:17
-		%36:*i32 = index %11 %35 @149:16
-		%37:i32 = get %36 @149:16
+		%34:i32 = get %4 @177:3
+		%35:i64 = get %23 @177:17
+		%36:*i32 = index %11 %35 @177:16
+		%37:i32 = get %36 @177:16
 		%38:i32 = add %34 %37
-		set %4 %38 @149:10
-		%39:i64 = get %23 @145:30
+		set %4 %38 @177:10
+		%39:i64 = get %23 @173:30
 		%40:i64 = const #2
 		%41:i64 = sub %39 %40
-		set %23 %41 @145:32
+		set %23 %41 @173:32
 		continue ^2
 	}
-	%42:i64 = get %3 @151:9
-	%43:i32 = get %4 @151:16
-	set %3 %42 @151:2
-	set %4 %43 @151:2
-	%44:i64 = get %3 @151:2
-	%45:i32 = get %4 @151:2
+	%42:i64 = get %3 @179:9
+	%43:i32 = get %4 @179:16
+	set %3 %42 @179:2
+	set %4 %43 @179:2
+	%44:i64 = get %3 @179:2
+	%45:i32 = get %4 @179:2
 	return %44 %45
 }
 func "nearestCentre" (%0:[]f32 %1:[]f32 %2:i64) (i32) {
@@ -10209,54 +10298,54 @@ func "nearestCentre" (%0:[]f32 %1:[]f32 %2:i64) (i32) {
 	%8:i64 = size #2
 	%9:{i64 i64 i64} = make %6 %7 %8
 	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
-	%11:i32 = call "github.com/shoal/shoal/internal/conformance.nearestCentre" %10 %0 %1 %2 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":164:6
+	%11:i32 = call "github.com/shoal/shoal/internal/conformance.nearestCentre" %10 %0 %1 %2 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":192:6
 	return %11
 }
 func "github.com/shoal/shoal/internal/conformance.nearestCentre" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]f32 %2:[]f32 %3:i64) (i32) {
-	%4:*i32 = var @"github.com/shoal/shoal/internal/conformance/reduce_test.go":164:74
+	%4:*i32 = var @"github.com/shoal/shoal/internal/conformance/reduce_test.go":192:74
 	%5:f32 = const #2139095039
-	%6:*f32 = var @165:2
-	set %6 %5 @165:2
+	%6:*f32 = var @193:2
+	set %6 %5 @193:2
 	%7:i64 = len %2
-	%8:i64 = quo %7 %3 @166:30
+	%8:i64 = quo %7 %3 @194:30
 	%9:i64 = zero
-	for ^0 #1 %9 %8 @166:2 (%10:i64) {
+	for ^0 #1 %9 %8 @194:2 (%10:i64) {
 		%11:f32 = zero
-		%12:*f32 = var @167:7
+		%12:*f32 = var @195:7
 		%13:i64 = zero
-		for ^1 #1 %13 %3 @168:3 (%14:i64) {
+		for ^1 #1 %13 %3 @196:3 (%14:i64) {
 			%15:i64 = extract %0
 			%16:i64 = mul %15 %3
 			%17:i64 = add %16 %14
-			%18:*f32 = index %1 %17 @169:15
-			%19:f32 = get %18 @169:15
+			%18:*f32 = index %1 %17 @197:15
+			%19:f32 = get %18 @197:15
 			%20:i64 = mul %10 %3
 			%21:i64 = add %20 %14
-			%22:*f32 = index %2 %21 @169:37
-			%23:f32 = get %22 @169:37
+			%22:*f32 = index %2 %21 @197:37
+			%23:f32 = get %22 @197:37
 			%24:f32 = sub %19 %23
-			%25:f32 = get %12 @170:4
+			%25:f32 = get %12 @198:4
 			%26:f32 = muladd %24 %24 %25
-			set %12 %26 @170:13
+			set %12 %26 @198:13
 			continue ^1
 		}
-		%27:f32 = get %12 @172:6
-		%28:f32 = get %6 @172:17
+		%27:f32 = get %12 @200:6
+		%28:f32 = get %6 @200:17
 		%29:bool = lt %27 %28
-		if ^2 %29 @172:3 {
-			%30:f32 = get %12 @173:20
+		if ^2 %29 @200:3 {
+			%30:f32 = get %12 @201:20
 			%31:i32 = conv %10
-			set %6 %30 @173:4
-			set %4 %31 @173:10
+			set %6 %30 @201:4
+			set %4 %31 @201:10
 			exit ^2
 		} {
 			exit ^2
 		}
 		continue ^0
 	}
-	%32:i32 = get %4 @176:9
-	set %4 %32 @176:2
-	%33:i32 = get %4 @176:2
+	%32:i32 = get %4 @204:9
+	set %4 %32 @204:2
+	%33:i32 = get %4 @204:2
 	return %33
 }
 func "attraction" (%0:[]{f32 f32 f32 f32}) ([2]f32) {
@@ -10268,23 +10357,23 @@ func "attraction" (%0:[]{f32 f32 f32 f32}) ([2]f32) {
 	%6:i64 = size #2
 	%7:{i64 i64 i64} = make %4 %5 %6
 	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
-	%9:[2]f32 = call "github.com/shoal/shoal/internal/conformance.attraction" %8 %0 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":194:6
+	%9:[2]f32 = call "github.com/shoal/shoal/internal/conformance.attraction" %8 %0 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":222:6
 	return %9
 }
 func "github.com/shoal/shoal/internal/conformance.attraction" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]{f32 f32 f32 f32}) ([2]f32) {
-	%2:*[2]f32 = var @"github.com/shoal/shoal/internal/conformance/reduce_test.go":194:49
+	%2:*[2]f32 = var @"github.com/shoal/shoal/internal/conformance/reduce_test.go":222:49
 	%3:i64 = extract %0
-	%4:*{f32 f32 f32 f32} = index %1 %3 @195:14
-	%5:{f32 f32 f32 f32} = get %4 @195:14
+	%4:*{f32 f32 f32 f32} = index %1 %3 @223:14
+	%5:{f32 f32 f32 f32} = get %4 @223:14
 	%6:i64 = len %1
 	%7:i64 = zero
-	for ^0 #1 %7 %6 @196:2 (%8:i64) {
-		%9:*{f32 f32 f32 f32} = index %1 %8 @196:2
-		%10:{f32 f32 f32 f32} = get %9 @196:2
-		block ^1 @196:9 {
+	for ^0 #1 %7 %6 @224:2 (%8:i64) {
+		%9:*{f32 f32 f32 f32} = index %1 %8 @224:2
+		%10:{f32 f32 f32 f32} = get %9 @224:2
+		block ^1 @224:9 {
 			%11:i64 = extract %0
-			%12:bool = eq %8 %11 @197:8
-			if ^2 %12 @197:3 {
+			%12:bool = eq %8 %11 @225:8
+			if ^2 %12 @225:3 {
 				exit ^1
 			} {
 				exit ^2
@@ -10300,24 +10389,24 @@ func "github.com/shoal/shoal/internal/conformance.attraction" (%0:{i64 i
 			%21:f32 = muladd %15 %15 %20
 			%22:f32 = const #1008981770
 			%23:f32 = add %21 %22
-			%24:f32 = quo %19 %23 @201:20
+			%24:f32 = quo %19 %23 @229:20
 			%25:i64 = const #0
-			%26:*f32 = index %2 %25 @202:7
-			%27:f32 = get %26 @202:7
+			%26:*f32 = index %2 %25 @230:7
+			%27:f32 = get %26 @230:7
 			%28:f32 = muladd %15 %24 %27
-			set %26 %28 @202:11
+			set %26 %28 @230:11
 			%29:i64 = const #1
-			%30:*f32 = index %2 %29 @203:7
-			%31:f32 = get %30 @203:7
+			%30:*f32 = index %2 %29 @231:7
+			%31:f32 = get %30 @231:7
 			%32:f32 = muladd %18 %24 %31
-			set %30 %32 @203:11
+			set %30 %32 @231:11
 			exit ^1
 		}
 		continue ^0
 	}
-	%33:[2]f32 = get %2 @205:9
-	set %2 %33 @205:2
-	%34:[2]f32 = get %2 @205:2
+	%33:[2]f32 = get %2 @233:9
+	set %2 %33 @233:2
+	%34:[2]f32 = get %2 @233:2
 	return %34
 }
 func "productInMemory" (%0:[]i32 %1:[]i32 %2:[]i32 %3:i64) () {
@@ -10329,31 +10418,31 @@ func "productInMemory" (%0:[]i32 %1:[]i32 %2:[]i32 %3:i64) () {
 	%9:i64 = size #2
 	%10:{i64 i64 i64} = make %7 %8 %9
 	%11:{i64 i64 i64 {i64 i64 i64}} = make %4 %5 %6 %10
-	call "github.com/shoal/shoal/internal/conformance.productInMemory" %11 %0 %1 %2 %3 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":221:6
+	call "github.com/shoal/shoal/internal/conformance.productInMemory" %11 %0 %1 %2 %3 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":249:6
 	return
 }
 func "github.com/shoal/shoal/internal/conformance.productInMemory" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:[]i32 %3:[]i32 %4:i64) () {
 	%5:i64 = extract %0
 	%6:bool = le %4 %5
-	%7:bool = if ^0 %6 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":222:14 {
+	%7:bool = if ^0 %6 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":250:14 {
 		exit ^0 %6
 	} {
 		%8:i64 = extract #1 %0
 		%9:bool = le %4 %8
 		exit ^0 %9
 	}
-	if ^1 %7 @222:2 {
+	if ^1 %7 @250:2 {
 		return
 	} {
 		exit ^1
 	}
 	%10:i64 = extract #1 %0
-	%11:*i64 = var @225:6
-	set %11 %10 @225:6
-	loop ^2 @225:2 {
-		%12:i64 = get %11 @225:16
+	%11:*i64 = var @253:6
+	set %11 %10 @253:6
+	loop ^2 @253:2 {
+		%12:i64 = get %11 @253:16
 		%13:bool = lt %12 %4
-		if ^3 %13 @225:2 {
+		if ^3 %13 @253:2 {
 			exit ^3
 		} {
 			exit ^2
@@ -10362,27 +10451,27 @@ func "github.com/shoal/shoal/internal/conformance.productInMemory" (%0:{
 		%15:i64 = mul %14 %4
 		%16:i64 = extract %0
 		%17:i64 = add %15 %16
-		%18:*i32 = index %1 %17 @226:4
-		%19:i32 = get %18 @226:4
+		%18:*i32 = index %1 %17 @254:4
+		%19:i32 = get %18 @254:4
 		%20:i64 = extract #1 %0
 		%21:i64 = mul %20 %4
-		%22:i64 = get %11 @226:27
+		%22:i64 = get %11 @254:27
 		%23:i64 = add %21 %22
-		%24:*i32 = index %2 %23 @226:20
-		%25:i32 = get %24 @226:20
-		%26:i64 = get %11 @226:34
+		%24:*i32 = index %2 %23 @254:20
+		%25:i32 = get %24 @254:20
+		%26:i64 = get %11 @254:34
 		%27:i64 = mul %26 %4
 		%28:i64 = extract %0
 		%29:i64 = add %27 %28
-		%30:*i32 = index %3 %29 @226:33
-		%31:i32 = get %30 @226:33
+		%30:*i32 = index %3 %29 @254:33
+		%31:i32 = get %30 @254:33
 		%32:i32 = mul %25 %31
 		%33:i32 = add %19 %32
-		set %18 %33 @226:16
-		%34:i64 = get %11 @225:23
+		set %18 %33 @254:16
+		%34:i64 = get %11 @253:23
 		%35:i64 = const #1
 		%36:i64 = add %34 %35
-		set %11 %36 @225:23
+		set %11 %36 @253:23
 		continue ^2
 	}
 	return
@@ -10396,41 +10485,41 @@ func "runningSums" (%0:[]i32 %1:i64) () {
 	%7:i64 = size #2
 	%8:{i64 i64 i64} = make %5 %6 %7
 	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
-	call "github.com/shoal/shoal/internal/conformance.runningSums" %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":233:6
+	call "github.com/shoal/shoal/internal/conformance.runningSums" %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":261:6
 	return
 }
 func "github.com/shoal/shoal/internal/conformance.runningSums" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:i64) () {
 	%3:i64 = const #1
-	%4:*i64 = var @"github.com/shoal/shoal/internal/conformance/reduce_test.go":234:6
-	set %4 %3 @234:6
-	loop ^0 @234:2 {
-		%5:i64 = get %4 @234:14
+	%4:*i64 = var @"github.com/shoal/shoal/internal/conformance/reduce_test.go":262:6
+	set %4 %3 @262:6
+	loop ^0 @262:2 {
+		%5:i64 = get %4 @262:14
 		%6:bool = lt %5 %2
-		if ^1 %6 @234:2 {
+		if ^1 %6 @262:2 {
 			exit ^1
 		} {
 			exit ^0
 		}
 		%7:i64 = extract %0
 		%8:i64 = mul %7 %2
-		%9:i64 = get %4 @235:15
+		%9:i64 = get %4 @263:15
 		%10:i64 = add %8 %9
-		%11:*i32 = index %1 %10 @235:4
-		%12:i32 = get %11 @235:4
+		%11:*i32 = index %1 %10 @263:4
+		%12:i32 = get %11 @263:4
 		%13:i64 = extract %0
 		%14:i64 = mul %13 %2
-		%15:i64 = get %4 @235:33
+		%15:i64 = get %4 @263:33
 		%16:i64 = add %14 %15
 		%17:i64 = const #1
 		%18:i64 = sub %16 %17
-		%19:*i32 = index %1 %18 @235:22
-		%20:i32 = get %19 @235:22
+		%19:*i32 = index %1 %18 @263:22
+		%20:i32 = get %19 @263:22
 		%21:i32 = add %12 %20
-		set %11 %21 @235:18
-		%22:i64 = get %4 @234:25
+		set %11 %21 @263:18
+		%22:i64 = get %4 @262:25
 		%23:i64 = const #1
 		%24:i64 = add %22 %23
-		set %4 %24 @234:25
+		set %4 %24 @262:25
 		continue ^0
 	}
 	return
@@ -15579,14 +15668,15 @@ smallSums 3a01f31377fae320 79 1 25 20 8 5 4 9 4 2 14 15 2 17 3 2 29 1
 file "github.com/shoal/shoal/internal/conformance/reduce_test.go" "reduce_test.go"
 matmul 352d540aa7d9ff7a 12 1 20 4 6 28 2 3 1
 minPlus 5596bcb6ff170a9e 61 1 18 9 6 31 2 3 1
-batchedProduct e7337a8c7c4cdc65 83 1 26 28 12 28 2 3 1
-matrixVector e7a89f9839ec6e8c 102 1 24 8 21 2 3 1
-rowStatistics fcc7747ee9cc17ac 137 1 24 21 8 8 4 2 2 15 10 2 2 7 2 5 1
-nearestCentre 9b92b989227ac795 163 1 23 9 11 4 6 22 6 2 5 11 2 2 3 1
-attraction c6f6eaad4711a955 193 1 21 9 8 7 2 2 20 18 9 9 2 3 1
+triangle cec97353bac6725d 84 1 21 9 2 2 4 6 28 2 39 1
+batchedProduct e7337a8c7c4cdc65 111 1 26 28 12 28 2 3 1
+matrixVector e7a89f9839ec6e8c 130 1 24 8 21 2 3 1
+rowStatistics fcc7747ee9cc17ac 165 1 24 21 8 8 4 2 2 15 10 2 2 7 2 5 1
+nearestCentre 9b92b989227ac795 191 1 23 9 11 4 6 22 6 2 5 11 2 2 3 1
+attraction c6f6eaad4711a955 221 1 21 9 8 7 2 2 20 18 9 9 2 3 1
 body 10588e1631120090 0
-productInMemory 3d652d2f0a306ab4 220 1 21 13 2 2 14 35 2 1
-runningSums cdae4e56500dbc10 232 1 17 12 24 2 1
+productInMemory 3d652d2f0a306ab4 248 1 21 13 2 2 14 35 2 1
+runningSums cdae4e56500dbc10 260 1 17 12 24 2 1
 file "github.com/shoal/shoal/internal/conformance/sample_test.go" "sample_test.go"
 resample 1742f9c87bf0fe01 21 1 20 14 1
 resampleWith b464fd59698582ef 17 23 21 1

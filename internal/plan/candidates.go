@@ -16,6 +16,7 @@ type situation struct {
 	base  *base
 	grid  [3]int64
 	work  float64
+	long  bool  // as longLaunch says
 	bytes int64 // of the arguments, on a CPU
 	known opt.Knowledge
 	whole zone
@@ -56,7 +57,7 @@ func appendKnowledge(key []byte, known opt.Knowledge) []byte {
 }
 
 func (s *situation) appendKey(key []byte) []byte {
-	key = appendKnowledge(appendNumbers(key, int64(math.Float64bits(s.work)), s.bytes), s.known)
+	key = appendKnowledge(appendNumbers(key, int64(math.Float64bits(s.work)), s.bytes, int64(verdict(s.long, false))), s.known)
 	for _, z := range append([]zone{s.whole}, s.interiors...) {
 		key = appendNumbers(appendNumbers(key, z.box.Lo[:]...), z.box.Hi[:]...)
 		for _, fact := range z.facts {
@@ -120,7 +121,7 @@ func (pl *Planner) list(s *situation) *Plan {
 // candidate lays a shape on a zone, or returns nil if it does not fit.
 func (pl *Planner) candidate(s *situation, shape opt.Shape, z zone, residue int) *Candidate {
 	c := &Candidate{base: s.base, grid: s.grid, lacks: pl.target.Lacks,
-		spec: opt.Spec{Knowledge: s.known, Shape: shape, Interior: z.facts, Loose: s.base.loose, Polls: s.work > longLaunch}}
+		spec: opt.Spec{Knowledge: s.known, Shape: shape, Interior: z.facts, Loose: s.base.loose, Polls: s.long}}
 	if shape.Tile[0] > 1 && !shape.Spread {
 		c.spec.Residue = residue % shape.Tile[0]
 	}

@@ -95,7 +95,8 @@ type base struct {
 	leaves map[*ir.Instr]bool // a jump inside it goes beyond it
 	hash   func() [sha256.Size]byte
 
-	rows func() *base // for the grid cut into rows, or nil
+	rows       func() *base // for the grid cut into rows, or nil
+	speculated func() *base // as opt.Speculated returns
 
 	floats []bool // as boundedFloats returns
 
@@ -170,15 +171,21 @@ func newBase(p *opt.Program) *base {
 	for _, decisive := range b.decisive {
 		b.loose = append(b.loose, !decisive)
 	}
-	b.rows = sync.OnceValue(func() *base {
-		if rows := opt.InRows(p); rows != nil {
-			cut := newBase(rows)
-			cut.bounding = b.bounding
-			return cut
-		}
-		return nil
-	})
+	b.rows, b.speculated = b.derive(opt.InRows), b.derive(opt.Speculated)
 	return b
+}
+
+// derive returns a function that makes, once, the base for another form of b's program.
+func (b *base) derive(form func(*opt.Program) *opt.Program) func() *base {
+	return sync.OnceValue(func() *base {
+		p := form(b.Program)
+		if p == nil {
+			return nil
+		}
+		derived := newBase(p)
+		derived.bounding = b.bounding
+		return derived
+	})
 }
 
 // paramsOf marks the integer and bool parameters that roots are computed from

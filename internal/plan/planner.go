@@ -77,7 +77,7 @@ type Candidate struct {
 const (
 	// A launch of less work is over before a better variant could matter.
 	hotWork, hotLaneWork = 1 << 22, 1 << 19 // on a GPU, and on a CPU
-	// A launch of more work polls as each thread starts.
+	// A launch that is sure of more work polls as each thread starts.
 	longLaunch = 1 << 40
 
 	// Rows shorter than this may keep their ends in the box.
@@ -114,7 +114,10 @@ func (pl *Planner) Plan(args *Args) (plan *Plan, err error) {
 			whole = pl.prove(b, params, grid)
 		}
 	}
-	s := &situation{base: b, grid: args.Grid, work: work, known: pl.know(b, args, params, hot), whole: zone{grid, pl.settle(b, whole.facts)}}
+	if hot && args.Grid[1] > 1 {
+		b, whole = pl.speculate(b, params, grid, whole)
+	}
+	s := &situation{base: b, grid: args.Grid, work: work, long: (whole.sure+8)*float64(grid.Cells()) > longLaunch, known: pl.know(b, args, params, hot), whole: zone{grid, pl.settle(b, whole.facts)}}
 	if hot && b.Func.Group == [3]int{} {
 		box, inside := pl.interior(b, params, whole, s.whole.facts)
 		if pl.target.Lanes > 0 {
@@ -143,6 +146,35 @@ func (pl *Planner) Plan(args *Args) (plan *Plan, err error) {
 
 func (pl *Planner) prove(b *base, params []uint64, box opt.Box) proof {
 	return prove(b, params, box, !pl.target.RoughFloats)
+}
+
+// speculate returns b's speculated form and its proof, if that is safe and enough cells
+// do the work anyway. Otherwise it returns what it is given.
+func (pl *Planner) speculate(b *base, params []uint64, grid opt.Box, given proof) (*base, proof) {
+	all := b.speculated()
+	if all == nil {
+		return b, given
+	}
+	proved := pl.prove(all, params, grid)
+	if all.Fails(proved.facts) {
+		return b, given
+	}
+	// The steps are irrational, which spreads the samples evenly.
+	const samples, leastShare = 16, 0.3
+	var work float64
+	for i := range samples {
+		var cell opt.Box
+		for axis, step := range [...]float64{0.8191725, 0.6710436, 0.5497005} {
+			_, place := math.Modf(0.5 + float64(i)*step)
+			cell.Lo[axis] = int64(place * float64(grid.Hi[axis]))
+			cell.Hi[axis] = cell.Lo[axis] + 1
+		}
+		work += pl.prove(b, params, cell).work / samples
+	}
+	if work < leastShare*proved.work {
+		return b, given
+	}
+	return all, proved
 }
 
 func (pl *Planner) checkLimits(b *base) error {

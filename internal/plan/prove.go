@@ -12,6 +12,7 @@ import (
 type proof struct {
 	facts    opt.Facts
 	work     float64 // instructions for a cell, roughly
+	sure     float64 // and those that no poll in a loop would cut short
 	interior opt.Box // a box in which more could be proved
 
 	turns map[*ir.Instr]float64 // of each loop, roughly
@@ -37,6 +38,7 @@ type prover struct {
 	numbers []bool           // by ID: the floats that are never NaN; nil if floats have no ranges
 	limits  map[int]interval // by ID: what limitsOf made of an earlier run
 
+	clamps   map[int]*ir.Instr      // by ID: the mins and maxes whose operands compare as their forms do
 	totals   map[*ir.Value]interval // how far a for's result is from its first value
 	wides    map[*ir.Value]*wide
 	arrivals map[*ir.Instr]*arrival
@@ -70,7 +72,7 @@ func prove(b *base, params []uint64, box opt.Box, ieee bool) proof {
 		cost = p.region(b.Func.Body)
 	}
 	p.narrowWides()
-	p.work = cost.usual
+	p.work, p.sure = cost.usual, cost.sure
 	return p.proof
 }
 
@@ -84,8 +86,8 @@ func newProver(b *base, params []uint64, box opt.Box, ieee bool, limits map[int]
 	return &prover{numbers: numbers, base: b, f: b.Func, grid: grid, params: params, box: box, limits: limits, defined: make([]interval, n),
 		knowledge: knowledge{forms: make([]form, n), ranges: make([]interval, n)},
 		proof:     proof{facts: make(opt.Facts, len(b.order)), interior: box, turns: map[*ir.Instr]float64{}, strays: make([]bool, mems), covered: make([]bool, mems)},
-		wides:     map[*ir.Value]*wide{},
-		totals:    map[*ir.Value]interval{}, arrivals: map[*ir.Instr]*arrival{}, passes: map[*ir.Instr]*arrival{}}
+		wides:     map[*ir.Value]*wide{}, clamps: map[int]*ir.Instr{},
+		totals: map[*ir.Value]interval{}, arrivals: map[*ir.Instr]*arrival{}, passes: map[*ir.Instr]*arrival{}}
 }
 
 // limited returns as much of r as v can be.
@@ -103,10 +105,16 @@ func (p *prover) record(values []*ir.Value) {
 	}
 }
 
-// effort counts instructions: at worst, and for a guess at a launch's length.
-type effort struct{ worst, usual float64 }
+// effort counts instructions: at worst, and as proof's work and sure do.
+type effort struct{ worst, usual, sure float64 }
 
-func (e effort) plus(f effort) effort { return effort{e.worst + f.worst, e.usual + f.usual} }
+func (e effort) plus(f effort) effort {
+	return effort{e.worst + f.worst, e.usual + f.usual, e.sure + f.sure}
+}
+
+func (e effort) or(f effort) effort {
+	return effort{max(e.worst, f.worst), max(e.usual, f.usual), max(e.sure, f.sure)}
+}
 
 func (p *prover) region(r *ir.Region) (total effort) {
 	p.record(r.Params)
@@ -116,7 +124,7 @@ func (p *prover) region(r *ir.Region) (total effort) {
 		}
 		var fact opt.Fact
 		w := float64(opt.Weight(in))
-		cost, goesOn := effort{w, w}, true
+		cost, goesOn := effort{w, w, w}, true
 		switch {
 		case in.Op.IsPure():
 			fact = p.pure(in)
@@ -250,7 +258,7 @@ func (p *prover) branch(in *ir.Instr) (fact opt.Fact, cost effort) {
 		}
 		e := p.region(r)
 		p.close(s)
-		cost, exits[arm] = effort{max(cost.worst, e.worst), max(cost.usual, e.usual)}, p.arrivals[in] != before
+		cost, exits[arm] = cost.or(e), p.arrivals[in] != before
 	}
 	if in.Op == ir.OpIf && exits[0] != exits[1] {
 		p.assume(in.Args[0], exits[0])
@@ -327,13 +335,17 @@ func (p *prover) loop(in *ir.Instr) (opt.Fact, effort) {
 	if in.Op == ir.OpFor {
 		fact |= p.leaveFor(in, results, turns)
 	}
-	usual := float64(turns)
-	if in.Op == ir.OpLoop || !p.rangeOf(in.Args[1]).single() && turns > 1<<20 {
+	usual, varies := float64(turns), in.Op == ir.OpLoop || !p.rangeOf(in.Args[1]).single()
+	if in.Op == ir.OpLoop || varies && turns > 1<<20 {
 		usual = guessedTurns
 	}
 	p.turns[in] = usual
-	cost = effort{float64(turns) * (cost.worst + 1), usual * (cost.usual + 1)}
-	if cost.worst <= longWork {
+	cost = effort{float64(turns) * (cost.worst + 1), usual * (cost.usual + 1), usual * (cost.sure + 1)}
+	// A poll as each thread starts is dear if the threads turn out to be brief. So a loop
+	// that only may make the launch long polls for itself.
+	if varies && turns > guessedTurns && cost.worst*float64(opt.Box{Hi: p.grid}.Cells()) > longLaunch {
+		cost.sure *= guessedTurns / usual
+	} else if cost.worst <= longWork {
 		fact |= opt.Short
 	}
 	return fact, cost
@@ -364,6 +376,9 @@ func (p *prover) turnsOf(in *ir.Instr) (opt.Fact, int64) {
 		return 0, math.MaxInt64
 	}
 	length := p.difference(hi, lo)
+	if span, ok := p.forms[hi.ID].plus(p.forms[lo.ID], -1); ok {
+		length = length.meet(interval{math.MinInt64, p.highestUnclamped(span, 2)})
+	}
 	fact := verdict(length.lo > 0, length.hi <= 0)
 	if p.rangeOf(hi).hi <= math.MaxInt32-in.Int {
 		fact |= p.narrowFact(lo, hi)
@@ -375,6 +390,25 @@ func (p *prover) turnsOf(in *ir.Instr) (opt.Fact, int64) {
 		return fact, length.hi
 	}
 	return fact, -floorDiv(-max(length.hi, 0), in.Int)
+}
+
+// highestUnclamped returns an upper bound of f. Up to depth times, it puts an operand in
+// the place of a min or a max, which shows how short a window is that the edges clip.
+func (p *prover) highestUnclamped(f form, depth int) int64 {
+	r, _ := p.bounds(f)
+	for _, t := range f.terms {
+		clamp := p.clamps[t.atom]
+		if depth == 0 || clamp == nil || (clamp.Op == ir.OpMin) != (t.scale > 0) {
+			continue
+		}
+		rest, fits := f.plus(atom(clamp.Result()), -t.scale)
+		for _, x := range clamp.Args {
+			if g, ok := rest.plus(p.forms[x.ID], t.scale); ok && fits {
+				r.hi = min(r.hi, p.highestUnclamped(g, depth-1))
+			}
+		}
+	}
+	return r.hi
 }
 
 func (p *prover) enterFor(in *ir.Instr) {

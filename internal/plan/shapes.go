@@ -89,6 +89,9 @@ func shapesFor(p *opt.Profile, target Target, known opt.Knowledge, grid [3]int64
 	case p.Shared != 0:
 		l.sharing()
 	}
+	if p.Shared.Has(0) && p.Shared.Has(1) && !p.Product && known.Rank > 1 {
+		l.add(1, 1, 32, 1024) // whose cells share their loads through the cache
+	}
 	l.streams()
 	l.add(1, 1, 128, 128)
 	if p.WithTables != nil {
@@ -222,6 +225,9 @@ func (l *shapeList) rows(target Target) {
 
 // sharing lists shapes for cells that make many of the same loads.
 func (l *shapeList) sharing() {
+	if l.Overlaps { // a window slides, and neighbours' turns share vectors
+		l.add(l.Vector, 1, 32, 128)
+	}
 	for _, n := range []int{2, 4, 8, 1} {
 		s := l.shape(n, 1, 32, 128)
 		if !l.Shared.Has(0) {

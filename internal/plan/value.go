@@ -193,7 +193,7 @@ func (p *prover) ordered(values ...*ir.Value) bool {
 func (p *prover) extreme(in *ir.Instr) opt.Fact {
 	v, x, y := in.Result(), in.Args[0], in.Args[1]
 	rx, ry := p.rangeOf(x), p.rangeOf(y)
-	if !p.ordered(x, y) {
+	if delete(p.clamps, v.ID); !p.ordered(x, y) {
 		r := everything
 		if in.Op == ir.OpMin && ry.lo >= 0 {
 			r = interval{0, ry.hi}
@@ -216,6 +216,7 @@ func (p *prover) extreme(in *ir.Instr) opt.Fact {
 	default:
 		p.define(v, interval{max(rx.lo, ry.lo), max(rx.hi, ry.hi)})
 	}
+	p.clamps[v.ID] = in
 	p.noteEdge(x, y)
 	return cmp.Or(p.narrowFact(x, y), p.clampFact(v))
 }

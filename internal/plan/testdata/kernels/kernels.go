@@ -363,3 +363,49 @@ func groupStrides(l shoal.Lane, out, in []float32, shift uint8) {
 		out[i>>(shift&7)%64] = in[i]
 	}
 }
+
+// launch 2048x2048 data=1024000,rows=500,band=2048
+// first staged
+// proved
+// launch 2048x2048 data=1024000,rows=500,band=3
+// lacks ^barrier
+// launch 2048x2048 data=1023999,rows=500,band=2048
+// lacks ^barrier
+//
+//shoal:kernel
+func triangle(t shoal.Thread, data []float32, rows, band int) (sum float32) {
+	if t.X > t.Y || t.Y-t.X > band {
+		return 0
+	}
+	for r := range rows {
+		sum += data[r*t.Size.X+t.X] * data[r*t.Size.X+t.Y]
+	}
+	return sum
+}
+
+// launch 8000x8000
+// lacks ^poll
+//
+//shoal:kernel
+func clippedWindow(t shoal.Thread, in []float32) (sum float32) {
+	for y := max(t.Y-1, 0); y <= min(t.Y+1, t.Size.Y-1); y++ {
+		for x := t.X; x < min(t.X+3, t.Size.X); x++ {
+			sum += in[y*t.Size.X+x]
+		}
+	}
+	return sum
+}
+
+// Its loop polls, but not each thread as it starts.
+//
+// launch 100000000
+// has ^poll
+// lacks ^poll #4096
+//
+//shoal:kernel
+func seldomLong(t shoal.Thread, counts []uint16) (x uint32) {
+	for range int(counts[t.X]) {
+		x = x*x + 3
+	}
+	return x
+}
