@@ -15,6 +15,8 @@ var cpuDivisors = map[string]int{
 	"matmul": 8, "minplus": 8, "convolve": 8, "kmeans": 64, "brighten": 16, "matvec": 8, "transpose": 4,
 	"heat": 4, "saxpy": 64, "nbody": 32, "mandelbrot": 16, "blackscholes": 64, "spmv": 32, "histogram": 64,
 	"raytrace": 16, "wave": 3, "decodeFrame": 8,
+	"convLayer": 8, "batchedProduct": 4, "denseLayer": 4, "quantizedProduct": 4, "covariance": 6, "logSumExp": 8, "columnMeans": 4,
+	"maxPool": 4, "sobel": 4, "matchTemplate": 10, "resize": 4, "bilateral": 8, "torus": 6, "shortestPaths": 4, "checksum": 8,
 }
 
 // cpuDivisor is that of the other benchmarks.

@@ -61,7 +61,7 @@ func (r result) cells() []string {
 	if r.cudaC > 0 {
 		cudaC, speedUp = formatTime(r.cudaC), formatRatio(r.speedUp())
 	}
-	if r.cudaC > 0 && r.instead == "" {
+	if r.cudaC > 0 && r.instead == "" && r.target > 0 {
 		target = fmt.Sprintf("%.3g×", r.target)
 		if r.speedUp() < r.target {
 			target += " missed"
