@@ -109,6 +109,7 @@ const (
 
 type inst struct {
 	op      *x86.Op
+	twin    *x86.Op // takes its place if the operands are swapped
 	size    int
 	imm     int32
 	zeroing bool

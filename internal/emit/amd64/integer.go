@@ -27,6 +27,8 @@ func (m *machine) integer(op ir.Op, t *ir.Type, args []vec) vec {
 		return m.counts(t, halves(t, args, func(r ...reg) reg { return m.countOnes(t, r[0]) }))
 	case op == ir.OpClz && m.isa == AVX512:
 		return m.counts(t, m.lanewise(x86.LzcntV[wide(t)], 0, t, args...))
+	case op == ir.OpRotl && m.isa == AVX2:
+		return m.rotateBytes(t, args[0], args[1])
 	case chosen == nil, chosen.Traits&x86.EVEX != 0 && m.isa == AVX2:
 		return vec{}
 	}
@@ -34,6 +36,22 @@ func (m *machine) integer(op ir.Op, t *ir.Type, args []vec) vec {
 		return m.lanewise(byConstant[pair][wide(t)], min(n, 255), t, args[0])
 	}
 	return m.lanewise(chosen, 0, t, args...)
+}
+
+// rotateBytes rotates by a constant number of whole bytes.
+func (m *machine) rotateBytes(t *ir.Type, x, count vec) vec {
+	n, ok := m.known[count[0]]
+	if !ok || n%8 != 0 {
+		return vec{}
+	}
+	order := m.Literal(ir.U32, func(word int) (sources int64) {
+		for i := range int64(4) {
+			to := int64(word%4*4) + i
+			sources |= (to&^(t.Size-1) | (to-n/8)&(t.Size-1)) << (8 * i)
+		}
+		return sources
+	})[0]
+	return m.lanewise(x86.ShuffleBytes, 0, t, x, vec{order, order})
 }
 
 // highHalves moves the upper 32 bits of each 64 down, for MulHalves.

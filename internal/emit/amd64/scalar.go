@@ -199,6 +199,12 @@ func (m *machine) Load(t *ir.Type, a simd.Addr) reg {
 	return r
 }
 
+func (m *machine) LoadIndex(a simd.Addr) reg {
+	r := m.NewReg(regalloc.General)
+	m.access(x86.Movsxd, 8, a, r)
+	return r
+}
+
 func (m *machine) Store(t *ir.Type, a simd.Addr, x reg) {
 	op := x86.MovTo
 	if t.Size == 1 {

@@ -74,18 +74,6 @@ func (m *machine) Literal(t *ir.Type, lane func(int) int64) (v vec) {
 	return v
 }
 
-// Fetch loads it once for them all, if the code has more literals than can keep a register.
-func (m *machine) Fetch(t *ir.Type, v vec) vec {
-	if len(m.literals) < m.isa.Registers()/2 {
-		return v
-	}
-	return halves(t, []vec{v}, func(r ...reg) reg {
-		fetched := m.Copy(r[0])
-		m.known[fetched] = m.known[r[0]]
-		return fetched
-	})
-}
-
 func (m *machine) same(t *ir.Type, bits int64) vec {
 	return m.Literal(t, func(int) int64 { return bits })
 }
@@ -164,7 +152,10 @@ func (m *machine) Fused(t *ir.Type, x, y, z vec, minusProduct, minusZ bool) vec 
 	}
 	return halves(t, []vec{x, y, z}, func(r ...reg) reg {
 		if _, constant := m.known[r[2]]; constant {
-			return m.updated(x86.FMA213[signs][wide(t)], m.size, 0, r[0], r[1], r[2])
+			sum := m.Copy(r[0])
+			in := m.emit(x86.FMA213[signs][wide(t)], m.size, 0, sum, r[1], r[2])
+			in.Commutes, dataOf(in).twin = true, x86.FMA132[signs][wide(t)]
+			return sum
 		}
 		return m.updated(x86.FMA231[signs][wide(t)], m.size, 0, r[2], r[0], r[1])
 	})

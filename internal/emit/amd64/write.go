@@ -121,6 +121,9 @@ func (w *writer) Write(in *regalloc.Instr, operands *[regalloc.MaxOperands]regal
 		return
 	}
 	out := w.withOperands(d, operands[:])
+	if in.Swapped && d.twin != nil {
+		out.Op = d.twin
+	}
 	if d.memory {
 		out.Mem = &x86.Mem{Base: x86.RIP, Scale: d.scale, Disp: d.disp}
 		if in.Regs[baseAt] != 0 {

@@ -51,9 +51,14 @@ func (c *Code) Allocate(file File, w Writer) int32 {
 			}
 		}
 	}
+	stretches := a.stretches()
+	for _, s := range stretches {
+		a.shareCrowded(s)
+	}
 	size := a.giveHomes()
+	cache := a.newCache(w, stretches)
 	for i := range a.instrs {
-		a.write(i, w)
+		cache.write(i)
 	}
 	return size
 }
@@ -71,10 +76,7 @@ func (a *allocator) assign() {
 			partner[in.Regs[0]], partner[in.Regs[1]] = in.Regs[1], in.Regs[0]
 		}
 		// In memory, an operand that the instruction can read from there costs least, and a result most.
-		heat, foldable := in.heat+0.01, in.Folds
-		if in.Commutes {
-			foldable |= 1 << 1
-		}
+		heat, foldable := in.heat+0.01, in.foldable()
 		in.each(in.Reads&foldable, func(r Reg) { a.regs[r].weight += heat / 2 })
 		in.each(in.Reads&^foldable, func(r Reg) { a.regs[r].weight += heat })
 		in.each(in.Writes, func(r Reg) { a.regs[r].weight += 2 * heat })
@@ -131,49 +133,42 @@ func (a *allocator) toggle(reg *register) {
 	}
 }
 
-// operands places instruction i's operands. One that lives in memory is read
-// from there if it can be, and otherwise borrows a register. short is an operand
-// for which none was free, or zero.
-func (a *allocator) operands(i int) (ops [MaxOperands]Operand, borrowed uint8, short Reg) {
+// short returns an operand of instruction i that lives in memory, cannot be read
+// from there and has no register to borrow, or zero.
+func (a *allocator) short(i int) Reg {
 	in := a.instrs[i]
 	away := func(n int) bool { return in.Regs[n] != 0 && a.regs[in.Regs[n]].real == inMemory }
 	if in.Commutes && away(1) && !away(2) {
-		in.Regs[1], in.Regs[2] = in.Regs[2], in.Regs[1]
+		in.swap()
 	}
 	var taken [numClasses][2]uint32 // while it reads, and while it writes
 	for n, r := range in.Regs {
-		reg := &a.regs[r]
-		ops[n].Real = reg.real
-		switch {
-		case !away(n), in.Kind == Forget, in.Kind == Move && in.Regs[0] == in.Regs[1]:
-		case in.Folds>>n&1 != 0, in.Kind == Move && !away(1):
-			ops[n].Home = reg.home
-		default:
-			free := a.Free[reg.class]
-			phases := [2]bool{in.Reads>>n&1 != 0, in.Writes>>n&1 != 0}
-			for phase, needed := range phases {
-				if needed {
-					free &^= a.busy[reg.class][2*i+phase] | taken[reg.class][phase]
-				}
+		if !away(n) || a.isIdle(in) || in.Folds>>n&1 != 0 || in.Kind == Move && !away(1) {
+			continue
+		}
+		class := a.regs[r].class
+		free, phases := a.Free[class], [2]bool{in.Reads>>n&1 != 0, in.Writes>>n&1 != 0}
+		for phase, needed := range phases {
+			if needed {
+				free &^= a.busy[class][2*i+phase] | taken[class][phase]
 			}
-			if free == 0 {
-				return ops, 0, r
-			}
-			ops[n].Real, borrowed = int8(bits.TrailingZeros32(free)), borrowed|1<<n
-			for phase, needed := range phases {
-				if needed {
-					taken[reg.class][phase] |= free & -free
-				}
+		}
+		if free == 0 {
+			return r
+		}
+		for phase, needed := range phases {
+			if needed {
+				taken[class][phase] |= free & -free
 			}
 		}
 	}
-	return ops, borrowed, 0
+	return 0
 }
 
 // makeRoom sends a register to memory if instruction i has none to borrow, and
 // reports whether it did.
 func (a *allocator) makeRoom(i int) bool {
-	_, _, short := a.operands(i)
+	short := a.short(i)
 	if short == 0 {
 		return false
 	}
@@ -237,35 +232,6 @@ func disjoint(x, y []span) bool {
 		}
 	}
 	return true
-}
-
-func (a *allocator) write(i int, w Writer) {
-	in := a.instrs[i]
-	if dst := &a.regs[in.Regs[0]]; in.Kind == Forget || in.Writes&1 != 0 && dst.real == inMemory && dst.isResident() {
-		return
-	}
-	if in.Kind == Jump && a.leadsNext(i) {
-		return
-	}
-	if in.Held != nil {
-		*in.Held = a.heldAt(int32(2*i + 1))
-	}
-	ops, borrowed, _ := a.operands(i)
-	for n, r := range in.Regs {
-		if (borrowed&in.Reads)>>n&1 != 0 {
-			w.Move(a.regs[r].class, ops[n], Operand{Home: a.regs[r].home})
-		}
-	}
-	if in.Kind != Move {
-		w.Write(in, &ops)
-	} else if ops[0] != ops[1] {
-		w.Move(a.ClassOf(in.Regs[0]), ops[0], ops[1])
-	}
-	for n, r := range in.Regs {
-		if (borrowed&in.Writes)>>n&1 != 0 {
-			w.Move(a.regs[r].class, Operand{Home: a.regs[r].home}, ops[n])
-		}
-	}
 }
 
 func (r *register) isResident() bool { return r.home.Area > Spills }

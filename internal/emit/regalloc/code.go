@@ -47,6 +47,7 @@ type Instr struct {
 	Reads, Writes uint8 // sets of indexes into Regs
 	Folds         uint8 // the one operand, if any, that may be read from memory
 	Commutes      bool  // Regs[1] and Regs[2] may change places
+	Swapped       bool  // they have
 	Effect        bool  // it is needed even if nothing reads what it writes
 	Label         Label
 	Data          any // the machine's own
@@ -83,7 +84,8 @@ type register struct {
 	real  int8 // or inMemory
 	home  Home
 
-	merged Reg // the register that it was coalesced into, if any
+	local  bool // it lives within one stretch
+	merged Reg  // the register that it was coalesced into, if any
 	spans  []span
 	weight float32
 }
@@ -198,6 +200,23 @@ func (c *Code) Aside(add func()) Label {
 		add()
 	})
 	return l
+}
+
+// foldable returns the operands of which one may be read from memory.
+func (in *Instr) foldable() uint8 {
+	if in.Commutes {
+		return in.Folds | 1<<1
+	}
+	return in.Folds
+}
+
+func (in *Instr) canFold(r Reg) (can bool) {
+	in.each(in.foldable(), func(operand Reg) { can = can || operand == r })
+	return can
+}
+
+func (in *Instr) swap() {
+	in.Regs[1], in.Regs[2], in.Swapped = in.Regs[2], in.Regs[1], !in.Swapped
 }
 
 // each calls visit with those of in's registers that are in the set.

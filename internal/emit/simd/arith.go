@@ -100,9 +100,7 @@ func (l *lowerer) native(op ir.Op, t, from *ir.Type, args ...*value) *value {
 	}
 	all := make([][]Vec, len(args))
 	for i, v := range args {
-		if all[i] = l.vecsOf(v); v.constant && v.t.IsFloat() && !same && l.parts*int(v.t.Size) > 4 {
-			all[i] = slices.Repeat([]Vec{l.m.Fetch(v.t, all[i][0])}, l.parts)
-		}
+		all[i] = l.vecsOf(v)
 	}
 	return l.spread(t, same, func(i int) Vec {
 		vecs := make([]Vec, len(args))

@@ -32,14 +32,20 @@ func (l *lowerer) approximate(f ir.Approximation, x *value) *value {
 		if fraction := l.mapParts(x, x, func(x, _ Vec) Vec { return l.m.Fraction(x) }); fraction != nil {
 			return orZero(l.mapParts(powerOf(fraction), l.op(ir.OpSub, x, fraction), l.m.Scale))
 		}
-		// Adding this leaves the nearest integer in the low bits.
-		const rounder = 0x1.8p23
-		x = l.op(ir.OpMin, x, number(128))
-		rounded := l.op(ir.OpAdd, x, number(rounder))
-		power := powerOf(l.op(ir.OpSub, x, l.op(ir.OpSub, rounded, number(rounder))))
-		scaled := l.as(ir.F32, l.op(ir.OpAdd, l.as(ir.U32, power), l.shift(ir.OpShl, l.as(ir.U32, rounded), 23)))
-		scaled = l.op(ir.OpFMA, x, number(0), scaled) // for a NaN
-		return orZero(scaled)
+		anywhere := func() *value {
+			// Adding this leaves the nearest integer in the low bits.
+			const rounder = 0x1.8p23
+			x := l.op(ir.OpMin, x, number(128))
+			rounded := l.op(ir.OpAdd, x, number(rounder))
+			power := powerOf(l.op(ir.OpSub, x, l.op(ir.OpSub, rounded, number(rounder))))
+			scaled := l.as(ir.F32, l.op(ir.OpAdd, l.as(ir.U32, power), l.shift(ir.OpShl, l.as(ir.U32, rounded), 23)))
+			return orZero(l.op(ir.OpFMA, x, number(0), scaled)) // which keeps a NaN
+		}
+		if allUniform(x) {
+			return anywhere()
+		}
+		// Package math32 has nearly always taken the integer off already.
+		return l.mostly(ir.F32, l.op(ir.OpLe, l.op(ir.OpAbs, x), number(0.5)), func() *value { return powerOf(x) }, anywhere)
 	}
 	// x is m×2^e with m within √2 of 1, and log m is 2 atanh((m-1)/(m+1)).
 	const sqrtHalfBits, c = 0x3f3504f3, 2 * math.Log2E

@@ -16,11 +16,8 @@ func (l *lowerer) idiom(in *ir.Instr) *value {
 		}
 		return l.fused(in)
 	case ir.OpAdd:
-		// This sum keeps only the integer nearest to the logarithm.
-		if x, n := in.Args[0], in.Args[1]; x.Op() == ir.OpApprox && ir.Approximation(x.Def.Int) == ir.ApproxLog2 {
-			if lo, hi := rangeOf(n, 0); lo == hi && lo >= 1<<23+256 {
-				return l.op(ir.OpAdd, l.roughLog2(l.get(x.Arg(0))), l.get(n))
-			}
+		if roundsLog(in) {
+			return l.op(ir.OpAdd, l.roughLog2(l.get(in.Args[0].Arg(0))), l.get(in.Args[1]))
 		}
 	case ir.OpMul:
 		if x, y := in.Args[0], in.Args[1]; x.Op() == ir.OpNeg && x.Type.IsFloat() && y.Op() == ir.OpConst {
@@ -38,12 +35,19 @@ func (l *lowerer) idiom(in *ir.Instr) *value {
 		if isTameReciprocal(in.Result()) {
 			return l.reciprocal(l.get(in.Args[0]))
 		}
+		if l.uses[in.Result().ID] == 0 { // only roundsLog uses it, and its branch would outlive it
+			return l.get(in.Args[0])
+		}
 	case ir.OpSelect:
 		switch c, x, y := in.Args[0], l.get(in.Args[1]), l.get(in.Args[2]); {
 		case c.Op().IsCompare() && c.Arg(0).Type.IsInteger() && x.t.IsInteger() && allUniform(x, y) && allUniform(l.all(c.Def.Args)...):
 			left, right := l.scalarOf(l.get(c.Arg(0))), l.scalarOf(l.get(c.Arg(1)))
 			return l.ofScalar(x.t, l.m.Pick(c.Op(), held(c.Arg(0).Type), left, right, l.scalarOf(x), l.scalarOf(y)))
 		case l.allUniform(c):
+		case !l.m.QuickMasks() && l.increment(in.Args[1], in.Args[2]) != nil:
+			return l.op(ir.OpAdd, y, l.choose(l.get(c), l.increment(in.Args[1], in.Args[2]), l.constant(y.t, 0)))
+		case !l.m.QuickMasks() && l.increment(in.Args[2], in.Args[1]) != nil:
+			return l.op(ir.OpAdd, x, l.choose(l.get(c), l.constant(x.t, 0), l.increment(in.Args[2], in.Args[1])))
 		case c.Op() == ir.OpNot:
 			return l.choose(l.get(c.Arg(0)), y, x)
 		case c.Op() == ir.OpNe:
@@ -54,6 +58,24 @@ func (l *lowerer) idiom(in *ir.Instr) *value {
 		}
 	}
 	return nil
+}
+
+// increment returns n if sum is the integer x + n, and has no other use. Masking
+// n is quicker than choosing between sum and x.
+func (l *lowerer) increment(sum, x *ir.Value) *value {
+	if sum.Op() != ir.OpAdd || !sum.Type.IsInteger() || sum.Arg(0) != x || l.uses[sum.ID] > 1 || !l.of(sum).varying {
+		return nil
+	}
+	return l.get(sum.Arg(1))
+}
+
+// roundsLog reports whether in is a sum that keeps only the integer nearest to an estimated logarithm.
+func roundsLog(in *ir.Instr) bool {
+	if in.Op != ir.OpAdd || in.Args[0].Op() != ir.OpApprox || ir.Approximation(in.Args[0].Def.Int) != ir.ApproxLog2 {
+		return false
+	}
+	lo, hi := rangeOf(in.Args[1], 0)
+	return lo == hi && lo >= 1<<23+256
 }
 
 // newtonStep computes t + t×(1 - c×t - a×t), where t estimates 1/(a+c), from a

@@ -80,8 +80,6 @@ type Machine interface {
 	NewVec(t *ir.Type) Vec
 	// Literal returns constants.
 	Literal(t *ir.Type, lane func(int) int64) Vec
-	// Fetch returns a literal, for several instructions that follow closely.
-	Fetch(t *ir.Type, literal Vec) Vec
 	// Splat returns x in every lane.
 	Splat(t *ir.Type, x Reg) Vec
 	// First returns lane 0.
@@ -93,6 +91,8 @@ type Machine interface {
 
 	Address(a Addr) Reg
 	Load(t *ir.Type, a Addr) Reg
+	// LoadIndex reads an i32, and extends it to 64 bits.
+	LoadIndex(a Addr) Reg
 	Store(t *ir.Type, a Addr, x Reg)
 	// LoadSplat reads one float into every lane.
 	LoadSplat(t *ir.Type, a Addr) Vec

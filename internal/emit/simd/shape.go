@@ -44,6 +44,9 @@ func analyse(f *ir.Func, lanes int, single bool) *analysis {
 		for _, v := range in.Args {
 			a.uses[v.ID]++
 		}
+		if roundsLog(in) { // which has no need of the estimate
+			a.uses[in.Args[0].ID]--
+		}
 	}
 	for a.changed = true; a.changed; {
 		a.changed = false

@@ -300,7 +300,12 @@ func (l *lowerer) takeApart(i int, v *value) func(lane *value) *value {
 	return func(lane *value) *value {
 		switch {
 		case v.varying:
-			return l.as(v.t, l.loadUniform(held(v.t), l.inBuffer(i, v.t, lane)))
+			at := l.inBuffer(i, v.t, lane)
+			one := l.as(v.t, l.loadUniform(held(v.t), at))
+			if v.t == ir.I32 {
+				one.index = l.m.LoadIndex(at)
+			}
+			return one
 		case v.stride != 0:
 			return l.op(ir.OpAdd, l.first(v), l.opN(ir.OpMul, l.conv(v.t, lane), v.stride))
 		}

@@ -88,6 +88,7 @@ var (
 	Sqrt      = floats("vsqrt", "RM", "0F 51")
 	CompareF  = floats("vcmp", "RVM", "0F C2 ib")
 	Round     = Pair{define("vroundps/vrndscaleps", "RM", "66: 0F3A 08 ib"), define("vroundpd/vrndscalepd", "RM", "66: 0F3A 09 ib Wq")}
+	FMA132    = fused("132", 0x98, "")
 	FMA213    = fused("213", 0xa8, "")
 	FMA231    = fused("231", 0xb8, "commutes")
 	AndV      = define("vandps", "RVM", "0F 54 commutes")
