@@ -56,7 +56,7 @@ type lowerer struct {
 // State names. The layout's FrameBytes leaves out the spills.
 func Lower(f *ir.Func, p Packing, code *regalloc.Code, m Machine) Layout {
 	fn := &function{Code: code, Packing: p, f: f, m: m, loaded: map[*ir.Mem]bool{}}
-	lanes := min(max(p.Lanes/m.Lanes(), 1)*m.Lanes(), MaxLanes)
+	lanes := min(max(p.Lanes/m.Lanes(), 1)*m.Lanes(), maxLanes)
 	for in := range f.Body.All() {
 		fn.barriers, fn.collective = fn.barriers || in.Op == ir.OpBarrier, fn.collective || in.Op.IsCollective()
 		if in.Op == ir.OpShuffle || in.Op == ir.OpBallot {

@@ -155,10 +155,10 @@ const (
 	ParamsAt   = buffersAt + numBuffers*bufferBytes
 )
 
-// MaxLanes is the most threads in a pack.
-const MaxLanes = 64
+// maxLanes is the most threads in a pack.
+const maxLanes = 64
 
-const numBuffers, bufferBytes = 4, 8 * MaxLanes
+const numBuffers, bufferBytes = 4, 8 * maxLanes
 
 // A Layout says what memory a kernel's code needs.
 type Layout struct {

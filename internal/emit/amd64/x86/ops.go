@@ -145,7 +145,6 @@ var (
 	ZeroExtend32  = define("vpmovzxdq", "RM", "66: 0F38 35")
 	Truncate8     = define("vpmovdb", "MR", "evex F3: 0F38 31")
 	Truncate16    = define("vpmovdw", "MR", "evex F3: 0F38 33")
-	Truncate32    = define("vpmovqd", "MR", "evex F3: 0F38 35")
 )
 
 // Moves and shuffles of vectors.
