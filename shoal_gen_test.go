@@ -2543,15 +2543,15 @@ func "tile" (%0:{[]i32 i64 {i64 i64} {i64 i64}}) (i32) {
 	%6:i64 = size #2
 	%7:{i64 i64 i64} = make %4 %5 %6
 	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
-	%9:i32 = call "github.com/shoal/shoal_test.tile" %8 %0 @"github.com/shoal/shoal_test/view_test.go":118:6
+	%9:i32 = call "github.com/shoal/shoal_test.tile" %8 %0 @"github.com/shoal/shoal_test/view_test.go":149:6
 	return %9
 }
 func "github.com/shoal/shoal_test.tile" (%0:{i64 i64 i64 {i64 i64 i64}} %1:{[]i32 i64 {i64 i64} {i64 i64}}) (i32) {
-	%2:i64 = call "github.com/shoal/shoal.View2D.Width" %1 @"github.com/shoal/shoal_test/view_test.go":118:81
+	%2:i64 = call "github.com/shoal/shoal.View2D.Width" %1 @"github.com/shoal/shoal_test/view_test.go":149:81
 	%3:i64 = extract %0
-	%4:i64 = mod %3 %2 @118:73
+	%4:i64 = mod %3 %2 @149:73
 	%5:i64 = const #0
-	%6:i32 = call "github.com/shoal/shoal.View2D.At" %1 %4 %5 @118:69
+	%6:i32 = call "github.com/shoal/shoal.View2D.At" %1 %4 %5 @149:69
 	return %6
 }
 `, `file "github.com/shoal/shoal_test/kernels_test.go" "kernels_test.go"
@@ -2636,5 +2636,5 @@ file "github.com/shoal/shoal/view.go" "view.go"
 View3D c08ea383f91bf919 0
 View3D.At b071fc489dd96f20 79 32
 file "github.com/shoal/shoal_test/view_test.go" "view_test.go"
-tile 68c75715ebd768cb 117 1 36
+tile 68c75715ebd768cb 148 1 36
 `)
