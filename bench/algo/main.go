@@ -105,7 +105,7 @@ func (b *bench) row(name string, n int, run func(*bench)) {
 
 func (b *bench) sweep(n int) {
 	for _, ballots := range []bool{true, false} {
-		for _, spans := range []int{4, 8, 12, 24, 60, 120} {
+		for _, spans := range []int{2, 8, 32} {
 			knobs.SortSpans, knobs.SortBallots = spans, func(string) bool { return ballots }
 			b.row(fmt.Sprintf("sort, SortSpans=%d SortBallots=%v", spans, ballots), n, sortKeys[uint32])
 		}

@@ -2847,6 +2847,69 @@ func (args *shoalArgs_escapeTime) Run(work *shoalimpl.Work) {
 	}
 }
 
+// medianCall binds the kernel median to its arguments, ready to launch.
+func medianCall[O, I shoal.Mem[uint8]](out O, in I) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_median](shoalDecl_median)
+	shoalimpl.SetMem(c2, &c2.Args.out, out)
+	shoalimpl.SetMem(c2, &c2.Args.in, in)
+	return c2.Call()
+}
+
+var shoalDecl_median = shoalFile_scan.Decl("median", "median", "229 1 2")
+
+type shoalArgs_median struct {
+	out []uint8
+	in  []uint8
+}
+
+func (args *shoalArgs_median) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.out[work.Cell(x2)] = median(work.Thread(x2), args.in)
+	}
+}
+
+// deepBranchesCall binds the kernel deepBranches to its arguments, ready to launch.
+func deepBranchesCall[X shoal.Mem[uint32], I shoal.Mem[uint8]](x X, in I) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_deepBranches](shoalDecl_deepBranches)
+	shoalimpl.SetMem(c2, &c2.Args.x, x)
+	shoalimpl.SetMem(c2, &c2.Args.in, in)
+	return c2.Call()
+}
+
+var shoalDecl_deepBranches = shoalFile_scan.Decl("deepBranches", "deepBranches", "230 1 2 231")
+
+type shoalArgs_deepBranches struct {
+	x  []uint32
+	in []uint8
+}
+
+func (args *shoalArgs_deepBranches) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.x[work.Cell(x2)] = deepBranches(work.Thread(x2), args.in)
+	}
+}
+
+// interpolateCall binds the kernel interpolate to its arguments, ready to launch.
+func interpolateCall[S, P2 shoal.Mem[float32]](sum S, places P2) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_interpolate](shoalDecl_interpolate)
+	shoalimpl.SetMem(c2, &c2.Args.sum, sum)
+	shoalimpl.SetMem(c2, &c2.Args.places, places)
+	return c2.Call()
+}
+
+var shoalDecl_interpolate = shoalFile_scan.Decl("interpolate", "interpolate", "232 1 2")
+
+type shoalArgs_interpolate struct {
+	sum    []float32
+	places []float32
+}
+
+func (args *shoalArgs_interpolate) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.sum[work.Cell(x2)] = interpolate(work.Thread(x2), args.places)
+	}
+}
+
 // flipFieldCall binds the kernel flipField to its arguments, ready to launch.
 func flipFieldCall[P2 shoal.Mem[padded]](p P2) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_flipField](shoalDecl_flipField)
@@ -2854,7 +2917,7 @@ func flipFieldCall[P2 shoal.Mem[padded]](p P2) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_flipField = shoalFile_scan.Decl("flipField", "flipField", "229 1 2 230")
+var shoalDecl_flipField = shoalFile_scan.Decl("flipField", "flipField", "233 1 2 234")
 
 type shoalArgs_flipField struct {
 	p []padded
@@ -2876,7 +2939,7 @@ func copyStructsCall[O shoal.Mem[padded], O2 shoal.Mem[bool], I shoal.Mem[padded
 	return c2.Call()
 }
 
-var shoalDecl_copyStructs = shoalFile_scan.Decl("copyStructs", "copyStructs", "231 1 2 230")
+var shoalDecl_copyStructs = shoalFile_scan.Decl("copyStructs", "copyStructs", "235 1 2 234")
 
 type shoalArgs_copyStructs struct {
 	out0  []padded
@@ -2899,7 +2962,7 @@ func elementStoresCall[O shoal.Mem[int32], P2 shoal.Mem[point]](out O, p P2) sho
 	return c2.Call()
 }
 
-var shoalDecl_elementStores = shoalFile_scan.Decl("elementStores", "elementStores", "232 1 2 15")
+var shoalDecl_elementStores = shoalFile_scan.Decl("elementStores", "elementStores", "236 1 2 15")
 
 type shoalArgs_elementStores struct {
 	out []int32
@@ -2920,7 +2983,7 @@ func nestedValuesCall[S shoal.Mem[scene], I shoal.Mem[int]](s S, in I) shoal.Cal
 	return c2.Call()
 }
 
-var shoalDecl_nestedValues = shoalFile_scan.Decl("nestedValues", "nestedValues", "233 1 2 234 235 15 51 50 23")
+var shoalDecl_nestedValues = shoalFile_scan.Decl("nestedValues", "nestedValues", "237 1 2 238 239 15 51 50 23")
 
 type shoalArgs_nestedValues struct {
 	s  []scene
@@ -2941,7 +3004,7 @@ func localArraysCall[S shoal.Mem[[9]uint8], I shoal.Mem[uint32]](sorted S, in I)
 	return c2.Call()
 }
 
-var shoalDecl_localArrays = shoalFile_scan.Decl("localArrays", "localArrays", "236 1 2")
+var shoalDecl_localArrays = shoalFile_scan.Decl("localArrays", "localArrays", "240 1 2")
 
 type shoalArgs_localArrays struct {
 	sorted [][9]uint8
@@ -2962,7 +3025,7 @@ func pointersCall[O shoal.Mem[[8]int32], I shoal.Mem[int32]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_pointers = shoalFile_scan.Decl("pointers", "pointers", "237 1 2 15 51 23")
+var shoalDecl_pointers = shoalFile_scan.Decl("pointers", "pointers", "241 1 2 15 51 23")
 
 type shoalArgs_pointers struct {
 	out [][8]int32
@@ -2984,7 +3047,7 @@ func largeValuesCall[O shoal.Mem[ledger], O2 shoal.Mem[[4]int16], I shoal.Mem[le
 	return c2.Call()
 }
 
-var shoalDecl_largeValues = shoalFile_scan.Decl("largeValues", "largeValues", "238 1 2 239 240 23")
+var shoalDecl_largeValues = shoalFile_scan.Decl("largeValues", "largeValues", "242 1 2 243 244 23")
 
 type shoalArgs_largeValues struct {
 	out0 []ledger
@@ -3006,7 +3069,7 @@ func pointerTablesCall[O shoal.Mem[[6]int32], I shoal.Mem[int32]](out O, in I) s
 	return c2.Call()
 }
 
-var shoalDecl_pointerTables = shoalFile_scan.Decl("pointerTables", "pointerTables", "241 1 2 242 33 7 8 9 26 23")
+var shoalDecl_pointerTables = shoalFile_scan.Decl("pointerTables", "pointerTables", "245 1 2 246 33 7 8 9 26 23")
 
 type shoalArgs_pointerTables struct {
 	out [][6]int32
@@ -3027,7 +3090,7 @@ func slicingCall[O shoal.Mem[[14]int], I shoal.Mem[int]](out O, in I) shoal.Call
 	return c2.Call()
 }
 
-var shoalDecl_slicing = shoalFile_scan.Decl("slicing", "slicing", "243 1 2 242 33 7 8 9 26 23")
+var shoalDecl_slicing = shoalFile_scan.Decl("slicing", "slicing", "247 1 2 246 33 7 8 9 26 23")
 
 type shoalArgs_slicing struct {
 	out [][14]int
@@ -3048,7 +3111,7 @@ func copyAndClearCall[L shoal.Mem[[8]int16], R shoal.Mem[int16]](local L, rows R
 	return c2.Call()
 }
 
-var shoalDecl_copyAndClear = shoalFile_scan.Decl("copyAndClear", "copyAndClear", "244 1 2")
+var shoalDecl_copyAndClear = shoalFile_scan.Decl("copyAndClear", "copyAndClear", "248 1 2")
 
 type shoalArgs_copyAndClear struct {
 	local [][8]int16
@@ -3069,7 +3132,7 @@ func constantsCall[R shoal.Mem[[12]int], I shoal.Mem[uint8]](r R, in I) shoal.Ca
 	return c2.Call()
 }
 
-var shoalDecl_constants = shoalFile_scan.Decl("constants", "constants", "245 1 2 17 16 246 247 248 249 15 250 251 252")
+var shoalDecl_constants = shoalFile_scan.Decl("constants", "constants", "249 1 2 17 16 250 251 252 253 15 254 255 256")
 
 type shoalArgs_constants struct {
 	r  [][12]int
@@ -3099,7 +3162,7 @@ func echoScalarsCall[O shoal.Mem[scalars], O2 shoal.Mem[int64]](out0 O, out1 O2,
 	return c2.Call()
 }
 
-var shoalDecl_echoScalars = shoalFile_scan.Decl("echoScalars", "echoScalars", "253 1 2 248 15 254")
+var shoalDecl_echoScalars = shoalFile_scan.Decl("echoScalars", "echoScalars", "257 1 2 252 15 258")
 
 type shoalArgs_echoScalars struct {
 	out0 []scalars
@@ -3129,7 +3192,7 @@ func bigArrayCall[O shoal.Mem[float32]](out O, table [10000]float32) shoal.Call 
 	return c2.Call()
 }
 
-var shoalDecl_bigArray = shoalFile_scan.Decl("bigArray", "bigArray", "255 1 2")
+var shoalDecl_bigArray = shoalFile_scan.Decl("bigArray", "bigArray", "259 1 2")
 
 type shoalArgs_bigArray struct {
 	out   []float32
@@ -3161,7 +3224,7 @@ func twelveSlicesCall[O, A2, B2, C, D, E, F, G, H, I, J, K, L shoal.Mem[int32]](
 	return c2.Call()
 }
 
-var shoalDecl_twelveSlices = shoalFile_scan.Decl("twelveSlices", "twelveSlices", "256 1 2")
+var shoalDecl_twelveSlices = shoalFile_scan.Decl("twelveSlices", "twelveSlices", "260 1 2")
 
 type shoalArgs_twelveSlices struct {
 	out []int32
@@ -3195,7 +3258,7 @@ func transposeMatrixCall(to matrix, from matrix, offset *point, total *int32) sh
 	return c2.Call()
 }
 
-var shoalDecl_transposeMatrix = shoalFile_scan.Decl("transposeMatrix", "transposeMatrix", "257 1 2 258 15 259")
+var shoalDecl_transposeMatrix = shoalFile_scan.Decl("transposeMatrix", "transposeMatrix", "261 1 2 262 15 263")
 
 type shoalArgs_transposeMatrix struct {
 	to     matrix
@@ -3219,7 +3282,7 @@ func viewProductCall[S shoal.Mem[int32]](sum S, a shoal.View2D[int32], b shoal.V
 	return c2.Call()
 }
 
-var shoalDecl_viewProduct = shoalFile_scan.Decl("viewProduct", "viewProduct", "260 1 2 261 262 263 264")
+var shoalDecl_viewProduct = shoalFile_scan.Decl("viewProduct", "viewProduct", "264 1 2 265 266 267 268")
 
 type shoalArgs_viewProduct struct {
 	sum []int32
@@ -3243,7 +3306,7 @@ func viewWindowCall[O shoal.Mem[int16], S shoal.Mem[[8]int64]](out O, v shoal.Vi
 	return c2.Call()
 }
 
-var shoalDecl_viewWindow = shoalFile_scan.Decl("viewWindow", "viewWindow", "265 1 2 266 262 267 268 269 270 261 271 272 273 264")
+var shoalDecl_viewWindow = shoalFile_scan.Decl("viewWindow", "viewWindow", "269 1 2 270 266 271 272 273 274 265 275 276 277 268")
 
 type shoalArgs_viewWindow struct {
 	out   []int16
@@ -3267,7 +3330,7 @@ func wrappedIndexesCall[O shoal.Mem[[3]int32], T2 shoal.Mem[int32], A2 shoal.Mem
 	return c2.Call()
 }
 
-var shoalDecl_wrappedIndexes = shoalFile_scan.Decl("wrappedIndexes", "wrappedIndexes", "274 1 2")
+var shoalDecl_wrappedIndexes = shoalFile_scan.Decl("wrappedIndexes", "wrappedIndexes", "278 1 2")
 
 type shoalArgs_wrappedIndexes struct {
 	out   [][3]int32
@@ -13757,6 +13820,285 @@ func "github.com/shoal/shoal/internal/conformance.escapeTime" (%0:{i64 i
 	%50:i32 = const #-1
 	return %50
 }
+func "median" (%0:[]u8) (u8) {
+	%1:i64 = cell
+	%2:i64 = cell #1
+	%3:i64 = cell #2
+	%4:i64 = size
+	%5:i64 = size #1
+	%6:i64 = size #2
+	%7:{i64 i64 i64} = make %4 %5 %6
+	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
+	%9:u8 = call "github.com/shoal/shoal/internal/conformance.median" %8 %0 @"github.com/shoal/shoal/internal/conformance/tile_test.go":216:6
+	return %9
+}
+func "github.com/shoal/shoal/internal/conformance.median" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]u8) (u8) {
+	%2:[25]u8 = zero
+	%3:*[25]u8 = var @"github.com/shoal/shoal/internal/conformance/tile_test.go":217:6
+	%4:i64 = const #25
+	%5:i64 = zero
+	for ^0 #1 %5 %4 @218:2 (%6:i64) {
+		%7:i64 = extract %0
+		%8:i64 = add %7 %6
+		%9:i64 = const #12
+		%10:i64 = sub %8 %9
+		%11:i64 = const #0
+		%12:i64 = max %10 %11
+		%13:i64 = len %1
+		%14:i64 = const #1
+		%15:i64 = sub %13 %14
+		%16:i64 = min %12 %15
+		%17:*u8 = index %1 %16 @219:13
+		%18:u8 = get %17 @219:13
+		%19:*i64 = var @219:6
+		set %19 %6 @219:6
+		loop ^1 @220:3 {
+			%20:i64 = get %19 @220:9
+			%21:i64 = const #0
+			%22:bool = lt %21 %20
+			%23:bool = if ^2 %22 @220:15 {
+				%24:i64 = get %19 @220:25
+				%25:i64 = const #1
+				%26:i64 = sub %24 %25
+				%27:*u8 = index %3 %26 @220:24
+				%28:u8 = get %27 @220:24
+				%29:bool = lt %18 %28
+				exit ^2 %29
+			} {
+				exit ^2 %22
+			}
+			if ^3 %23 @220:3 {
+				exit ^3
+			} {
+				exit ^1
+			}
+			%30:i64 = get %19 @221:23
+			%31:i64 = const #1
+			%32:i64 = sub %30 %31
+			%33:*u8 = index %3 %32 @221:22
+			%34:u8 = get %33 @221:22
+			%35:i64 = get %19 @221:11
+			%36:*u8 = index %3 %35 @221:10
+			set %36 %34 @221:4
+			%37:i64 = get %19 @220:35
+			%38:i64 = const #1
+			%39:i64 = sub %37 %38
+			set %19 %39 @220:35
+			continue ^1
+		}
+		%40:i64 = get %19 @223:10
+		%41:*u8 = index %3 %40 @223:9
+		set %41 %18 @223:3
+		continue ^0
+	}
+	%42:i64 = const #12
+	%43:*u8 = index %3 %42 @225:15
+	%44:u8 = get %43 @225:15
+	return %44
+}
+func "deepBranches" (%0:[]u8) (u32) {
+	%1:i64 = cell
+	%2:i64 = cell #1
+	%3:i64 = cell #2
+	%4:i64 = size
+	%5:i64 = size #1
+	%6:i64 = size #2
+	%7:{i64 i64 i64} = make %4 %5 %6
+	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
+	%9:u32 = call "github.com/shoal/shoal/internal/conformance.deepBranches" %8 %0 @"github.com/shoal/shoal/internal/conformance/tile_test.go":260:6
+	return %9
+}
+func "github.com/shoal/shoal/internal/conformance.deepBranches" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]u8) (u32) {
+	%2:*u32 = var @"github.com/shoal/shoal/internal/conformance/tile_test.go":260:48
+	%3:func(i64 func()())() = closure "github.com/shoal/shoal/internal/conformance.deepBranches.func" %1 %2 @261:10
+	%4:i64 = extract %0
+	%5:func()() = closure "github.com/shoal/shoal/internal/conformance.deepBranches.func#2" %3 %0 %2 %1 @266:12
+	apply %3 %4 %5 @266:6
+	%6:u32 = get %2 @269:9
+	set %2 %6 @269:2
+	%7:u32 = get %2 @269:2
+	return %7
+}
+func "github.com/shoal/shoal/internal/conformance.deepBranches.func" (%0:[]u8 %1:*u32 %2:i64 %3:func()()) () {
+	%4:func()() = closure "github.com/shoal/shoal/internal/conformance.deepBranches.func.func" %0 %2 %1 %3 @"github.com/shoal/shoal/internal/conformance/tile_test.go":262:23
+	call "github.com/shoal/shoal/internal/conformance.descent" %0 %2 %1 %4 @262:10
+	return
+}
+func "github.com/shoal/shoal/internal/conformance.deepBranches.func.func" (%0:[]u8 %1:i64 %2:*u32 %3:func()()) () {
+	%4:i64 = const #1
+	%5:i64 = add %1 %4
+	%6:func()() = closure "github.com/shoal/shoal/internal/conformance.deepBranches.func.func.func" %0 %1 %2 %3 @"github.com/shoal/shoal/internal/conformance/tile_test.go":263:26
+	call "github.com/shoal/shoal/internal/conformance.descent" %0 %5 %2 %6 @263:11
+	return
+}
+func "github.com/shoal/shoal/internal/conformance.deepBranches.func.func.func" (%0:[]u8 %1:i64 %2:*u32 %3:func()()) () {
+	%4:i64 = const #2
+	%5:i64 = add %1 %4
+	%6:func()() = closure "github.com/shoal/shoal/internal/conformance.deepBranches.func.func.func.func" %0 %1 %2 %3 @"github.com/shoal/shoal/internal/conformance/tile_test.go":263:57
+	call "github.com/shoal/shoal/internal/conformance.descent" %0 %5 %2 %6 @263:42
+	return
+}
+func "github.com/shoal/shoal/internal/conformance.deepBranches.func.func.func.func" (%0:[]u8 %1:i64 %2:*u32 %3:func()()) () {
+	%4:i64 = const #3
+	%5:i64 = add %1 %4
+	call "github.com/shoal/shoal/internal/conformance.descent" %0 %5 %2 %3 @"github.com/shoal/shoal/internal/conformance/tile_test.go":263:73
+	return
+}
+func "github.com/shoal/shoal/internal/conformance.descent" (%0:[]u8 %1:i64 %2:*u32 %3:func()()) () {
+	%4:i64 = len %0
+	%5:i64 = mod %1 %4 @"github.com/shoal/shoal/internal/conformance/tile_test.go":250:15
+	%6:*u8 = index %0 %5 @250:12
+	%7:u8 = get %6 @250:12
+	%8:u8 = const #20
+	%9:bool = lt %8 %7
+	if ^0 %9 @250:2 {
+		%10:u32 = get %2 @251:8
+		%11:u32 = const #3
+		%12:u32 = mul %10 %11
+		%13:u32 = conv %7
+		%14:u32 = add %12 %13
+		set %2 %14 @251:3
+		apply %3 @252:10
+		%15:u32 = get %2 @252:14
+		%16:u32 = const #7
+		%17:u32 = mod %15 %16 @252:16
+		%18:u32 = const #0
+		%19:bool = eq %17 %18 @252:19
+		if ^1 %19 @252:3 {
+			return
+		} {
+			exit ^1
+		}
+		%20:u32 = get %2 @255:3
+		%21:u32 = get %2 @255:9
+		%22:i64 = const #3
+		%23:u32 = rsh %21 %22 @255:11
+		%24:u32 = get %2 @255:27
+		%25:u32 = const #3
+		%26:u32 = and %24 %25
+		%27:*u8 = index %0 %26 @255:26
+		%28:u8 = get %27 @255:26
+		%29:u32 = conv %28
+		%30:u32 = add %23 %29
+		%31:u32 = xor %20 %30
+		set %2 %31 @255:6
+		exit ^0
+	} {
+		exit ^0
+	}
+	return
+}
+func "github.com/shoal/shoal/internal/conformance.deepBranches.func#2" (%0:func(i64 func()())() %1:{i64 i64 i64 {i64 i64 i64}} %2:*u32 %3:[]u8) () {
+	%4:i64 = extract %1
+	%5:i64 = const #4
+	%6:i64 = add %4 %5
+	%7:func()() = closure "github.com/shoal/shoal/internal/conformance.deepBranches.func#2.func" %0 %1 %2 %3 @"github.com/shoal/shoal/internal/conformance/tile_test.go":267:15
+	apply %0 %6 %7 @267:7
+	return
+}
+func "github.com/shoal/shoal/internal/conformance.deepBranches.func#2.func" (%0:func(i64 func()())() %1:{i64 i64 i64 {i64 i64 i64}} %2:*u32 %3:[]u8) () {
+	%4:i64 = extract %1
+	%5:i64 = const #8
+	%6:i64 = add %4 %5
+	%7:func()() = closure "github.com/shoal/shoal/internal/conformance.deepBranches.func#2.func.func" %0 %1 %2 %3 @"github.com/shoal/shoal/internal/conformance/tile_test.go":267:36
+	apply %0 %6 %7 @267:28
+	return
+}
+func "github.com/shoal/shoal/internal/conformance.deepBranches.func#2.func.func" (%0:func(i64 func()())() %1:{i64 i64 i64 {i64 i64 i64}} %2:*u32 %3:[]u8) () {
+	%4:i64 = extract %1
+	%5:i64 = const #12
+	%6:i64 = add %4 %5
+	%7:func()() = closure "github.com/shoal/shoal/internal/conformance.deepBranches.func#2.func.func.func" %2 %3 %1 @"github.com/shoal/shoal/internal/conformance/tile_test.go":267:58
+	apply %0 %6 %7 @267:49
+	return
+}
+func "github.com/shoal/shoal/internal/conformance.deepBranches.func#2.func.func.func" (%0:*u32 %1:[]u8 %2:{i64 i64 i64 {i64 i64 i64}}) () {
+	%3:u32 = get %0 @"github.com/shoal/shoal/internal/conformance/tile_test.go":267:67
+	%4:i64 = extract %2
+	%5:i64 = const #2
+	%6:i64 = quo %4 %5 @267:85
+	%7:*u8 = index %1 %6 @267:81
+	%8:u8 = get %7 @267:81
+	%9:u32 = conv %8
+	%10:u32 = add %3 %9
+	set %0 %10 @267:69
+	return
+}
+func "interpolate" (%0:[]f32) (f32) {
+	%1:i64 = cell
+	%2:i64 = cell #1
+	%3:i64 = cell #2
+	%4:i64 = size
+	%5:i64 = size #1
+	%6:i64 = size #2
+	%7:{i64 i64 i64} = make %4 %5 %6
+	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
+	%9:f32 = call "github.com/shoal/shoal/internal/conformance.interpolate" %8 %0 @"github.com/shoal/shoal/internal/conformance/tile_test.go":277:6
+	return %9
+}
+func "github.com/shoal/shoal/internal/conformance.interpolate" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]f32) (f32) {
+	%2:*f32 = var @"github.com/shoal/shoal/internal/conformance/tile_test.go":277:53
+	%3:i64 = extract %0
+	%4:*f32 = index %1 %3 @278:20
+	%5:f32 = get %4 @278:20
+	%6:i64 = conv %5
+	%7:i64 = extract %0
+	%8:*f32 = index %1 %7 @278:38
+	%9:f32 = get %8 @278:38
+	%10:f32 = const #1073741824
+	%11:f32 = quo %9 %10 @278:43
+	%12:i64 = conv %11
+	%13:i64 = const #0
+	%14:bool = le %13 %6
+	%15:bool = if ^0 %14 @279:12 {
+		%16:i64 = len %1
+		%17:i64 = const #1
+		%18:i64 = add %6 %17
+		%19:bool = lt %18 %16
+		exit ^0 %19
+	} {
+		exit ^0 %14
+	}
+	%20:bool = if ^1 %15 @279:33 {
+		%21:i64 = const #0
+		%22:bool = le %21 %12
+		exit ^1 %22
+	} {
+		exit ^1 %15
+	}
+	%23:bool = if ^2 %20 @279:43 {
+		%24:i64 = len %1
+		%25:i64 = const #2
+		%26:i64 = add %12 %25
+		%27:bool = le %26 %24
+		exit ^2 %27
+	} {
+		exit ^2 %20
+	}
+	if ^3 %23 @279:2 {
+		%28:i64 = const #1
+		%29:i64 = add %6 %28
+		%30:*f32 = index %1 %29 @280:15
+		%31:f32 = get %30 @280:15
+		%32:i64 = const #1
+		%33:i64 = add %12 %32
+		%34:*f32 = index %1 %33 @280:29
+		%35:f32 = get %34 @280:29
+		%36:f32 = sub %31 %35
+		set %2 %36 @280:3
+		exit ^3
+	} {
+		exit ^3
+	}
+	%37:f32 = get %2 @282:9
+	%38:i64 = const #40
+	%39:i64 = rsh %6 %38 @282:24
+	%40:f32 = conv %39
+	%41:f32 = add %37 %40
+	set %2 %41 @282:2
+	%42:f32 = get %2 @282:2
+	return %42
+}
 func "flipField" (%0:[]{bool i32 u8 f64 [3]f32 u16}) () {
 	%1:i64 = cell
 	%2:i64 = cell #1
@@ -15737,6 +16079,10 @@ transpose faaeaf9bc36efa88 139 1 37
 broadcast cec4127e46813043 155 1 21 56 1
 flatTranspose 58d0b7934c2531e1 169 1 18 16 43 1
 escapeTime b49f4caeab72e393 191 1 13 44 6 6 11 6 2 22 2 4 1
+median a82cc621e1d21660 215 1 15 7 6 32 18 12 2 7 2 6 1
+deepBranches a87fc4dafa329991 259 1 18 13 13 48 3 2 10 56 3 3 1
+descent c3fe94b50547d7a8 249 21 17 13 12 2 2 19 2 1
+interpolate f55b73b06c33d1e9 276 1 18 26 27 16 2 10 1
 file "github.com/shoal/shoal/internal/conformance/type_test.go" "type_test.go"
 flipField 84dde26426bcfe5a 27 1 33
 padded d69d4658b0d923a0 0

@@ -209,3 +209,80 @@ func TestDivergentLoops(t *testing.T) {
 		}})
 	}
 }
+
+// median unrolls into branches that are nested 24 deep, and that lanes leave at every depth.
+//
+//shoal:kernel
+func median(t shoal.Thread, in []uint8) uint8 {
+	var sorted [25]uint8
+	for n := range sorted {
+		v, i := in[min(max(t.X+n-12, 0), len(in)-1)], n
+		for ; i > 0 && sorted[i-1] > v; i-- {
+			sorted[i] = sorted[i-1]
+		}
+		sorted[i] = v
+	}
+	return sorted[12]
+}
+
+func TestInsertionSort(t *testing.T) {
+	s := start(t)
+	s.agree(each(median, medianCall, noise[uint8](700)))
+	// Warps that gather wrongly show it only now and then.
+	s.eachDevice(func(t *testing.T, dev *shoal.Device) {
+		if !dev.Info().GPU {
+			return
+		}
+		in, out := noise[uint8](1<<20), make([]uint8, 1<<20)
+		if err := dev.Run(t.Context(), shoal.Grid(len(in)), medianCall(out, in)); err != nil {
+			t.Fatal(err)
+		}
+		for i, got := range out {
+			if want := median(shoal.Thread{X: i}, in); got != want {
+				t.Fatalf("cell %d is %d, want %d", i, got, want)
+			}
+		}
+	})
+}
+
+// A descent is one level of branches, with work before and after the next.
+func descent(in []uint8, at int, x *uint32, next func()) {
+	if v := in[at%len(in)]; v > 20 {
+		*x = *x*3 + uint32(v)
+		if next(); *x%7 == 0 {
+			return
+		}
+		*x ^= *x>>3 + uint32(in[*x&3])
+	}
+}
+
+//shoal:kernel
+func deepBranches(t shoal.Thread, in []uint8) (x uint32) {
+	four := func(at int, next func()) {
+		descent(in, at, &x, func() {
+			descent(in, at+1, &x, func() { descent(in, at+2, &x, func() { descent(in, at+3, &x, next) }) })
+		})
+	}
+	four(t.X, func() {
+		four(t.X+4, func() { four(t.X+8, func() { four(t.X+12, func() { x += uint32(in[t.X/2]) }) }) })
+	})
+	return x
+}
+
+func TestDeepBranches(t *testing.T) {
+	start(t).agree(each(deepBranches, deepBranchesCall, noise[uint8](700)))
+}
+
+//shoal:kernel
+func interpolate(t shoal.Thread, places []float32) (sum float32) {
+	i, j := int(places[t.X]), int(places[t.X]/2)
+	if i >= 0 && i+1 < len(places) && j >= 0 && j+2 <= len(places) {
+		sum = places[i+1] - places[j+1]
+	}
+	return sum + float32(i>>40)
+}
+
+func TestTestsPastATruncation(t *testing.T) {
+	places := []float32{0, 1.5, -0.5, -1, 8.9, 9, 1 << 30, -1 << 30, 3e9, -1e18}
+	start(t).agree(each(interpolate, interpolateCall, places))
+}

@@ -313,32 +313,6 @@ func (b *builder) foldFloat(op ir.Op, args []*ir.Value) *ir.Value {
 	return nil
 }
 
-// divide31 returns x / d for u32 values below 2³¹ and d > 0, by multiplication.
-// It pays when d is a constant or the same for a whole launch, since the
-// multiplier is then computed only once.
-func (b *builder) divide31(x, d *ir.Value) *ir.Value {
-	if n, ok := d.Const(); ok && isPowerOfTwo(n) {
-		return b.op(ir.OpDiv, x, d)
-	}
-	shift := b.sub(b.constant(ir.U32, 32), b.op(ir.OpClz, b.opN(ir.OpSub, d, 1)))
-	wide := b.conv(ir.U64, d)
-	scale := b.op(ir.OpShl, b.constant(ir.U64, 1<<31), shift)
-	multiplier := b.conv(ir.U32, b.op(ir.OpDiv, b.add(scale, b.opN(ir.OpSub, wide, 1)), wide))
-	return b.op(ir.OpShr, b.op(ir.OpMulHi, b.opN(ir.OpShl, x, 1), multiplier), shift)
-}
-
-// shareQuotients makes each remainder from its quotient, which is often wanted too.
-func shareQuotients(f *ir.Func) *ir.Func {
-	return rewrite(f, func(c *copier, in *ir.Instr) bool {
-		if in.Op != ir.OpRem {
-			return false
-		}
-		x, y := c.get(in.Args[0]), c.get(in.Args[1])
-		c.bind(in.Results, c.sub(x, c.mul(c.op(ir.OpDiv, x, y), y)))
-		return true
-	})
-}
-
 func isPowerOfTwo(n int64) bool { return n > 0 && n&(n-1) == 0 }
 
 func log2(n int64) int64 { return int64(bits.Len64(uint64(n)) - 1) }

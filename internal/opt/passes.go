@@ -64,6 +64,7 @@ var passes = []pass{
 	{"selects", linking, always(func(f *ir.Func) *ir.Func { return flattenBranches(f, toSelects) })},
 	{"hoist", linking, always(hoist)},
 	{"count loops", linking, always(countLoops)},
+	{"version truncations", linking, always(versionTruncations)},
 	{"nest exits", linking, always(nestExits)},
 	{"hoist", linking, always(hoist)},
 	{"order atomics", linking, always(orderAtomics)},
@@ -117,6 +118,7 @@ var passes = []pass{
 		return interleavePrivate(f, int64(p.shape.GroupSize()))
 	}},
 	{"narrow", lowering, always(narrow)},
+	{"reciprocals", lowering, forGPU(useReciprocals)},
 	{"widen", lowering, func(f *ir.Func, p *path) *ir.Func { return widen(f, p.shape.Tile) }},
 	{"peel", lowering, func(f *ir.Func, p *path) *ir.Func {
 		if !p.shape.Peel {
@@ -136,6 +138,7 @@ var passes = []pass{
 	{"overlap divisions", lowering, forCPU(overlapDivisions)},
 	{"sink checks", lowering, forGPU(sinkChecks)},
 	{"rotate", lowering, forGPU(rotateLoops)},
+	{"level", lowering, forGPU(levelNests)},
 	{"poll", lowering, forGPU(insertPolls)},
 }
 

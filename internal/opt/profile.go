@@ -1,8 +1,6 @@
 package opt
 
 import (
-	"slices"
-
 	"github.com/shoal/shoal/internal/ir"
 )
 
@@ -11,7 +9,7 @@ type Profile struct {
 	Weight    int  // of its code
 	Carried   int  // the most 32-bit words that one of its loops carries
 	Private   bool // it has variables in memory, so a thread can hold only one cell
-	Divergent bool // neighbouring cells leave a loop at different times
+	Divergent Axes // neighbouring cells along these leave a loop at different times
 	Divides   bool // a loop divides integers by a variable
 
 	// Contiguous accesses are those that move by a small constant along x.
@@ -119,7 +117,7 @@ func profile(f *ir.Func, p *Program, known Knowledge) *Profile {
 				access(in, times)
 			case in.Op.IsLoop():
 				inner = min(times*16, 1<<20)
-				pr.Divergent = pr.Divergent || v.control[in] != 0
+				pr.Divergent |= v.control[in]
 				_, _, ragged := peelable(in, aligns)
 				pr.Ragged = pr.Ragged || ragged
 				words := 0
@@ -142,8 +140,16 @@ func profile(f *ir.Func, p *Program, known Knowledge) *Profile {
 			pr.Shared |= 1 << axis
 		}
 	}
-	for _, loads := range stagesOf(f, 3, false) {
-		pr.Product = pr.Product || known.Rank > 1 && slices.ContainsFunc(loads, func(l *stagedLoad) bool { return l.axis >= 0 })
+	for loop, loads := range stagesOf(f, 3, false) {
+		var shared Axes
+		for _, l := range loads {
+			if l.axis >= 0 {
+				shared |= 1 << l.axis
+			}
+		}
+		// Beside a load for each cell, half a product is not worth its large tiles.
+		ownLoad := func(in *ir.Instr) bool { return in.Op == ir.OpLoad && v.of(in.Args...)&3 == 3 }
+		pr.Product = pr.Product || known.Rank > 1 && (shared == 3 || shared != 0 && !holds(loop.All(), ownLoad))
 	}
 	for _, loads := range stagesOf(f, 1, true) {
 		for _, l := range loads {

@@ -149,12 +149,12 @@ func laneShapes(p *opt.Profile, target Target, known opt.Knowledge, grid [3]int6
 	switch {
 	case p.Rows && p.Weight < 100:
 		order = []int{1, 2} // each lane reads a stream of its own, and a cache follows only so many
-	case 4*p.Carried > target.Registers/2 && p.Weight > 8*p.Carried && !p.Divergent:
+	case 4*p.Carried > target.Registers/2 && p.Weight > 8*p.Carried && p.Divergent == 0:
 		order = []int{1, 2}
 	case p.Carried > 2, p.Widest > 4:
 		order = []int{2, 4, 1}
 	}
-	if known.Rank > 1 && p.Overlaps && !p.Divergent && p.Carried <= 2 && p.Widest <= 4 {
+	if known.Rank > 1 && p.Overlaps && p.Divergent == 0 && p.Carried <= 2 && p.Widest <= 4 {
 		l.add(1, 4, 1024, 1)
 	}
 	for _, vectors := range order {
@@ -170,7 +170,7 @@ func laneShapes(p *opt.Profile, target Target, known opt.Knowledge, grid [3]int6
 			l.shapes = append(l.shapes, s)
 		}
 	}
-	if p.Divergent && p.Divides && !few { // vectors gain little there, and lose if most lanes leave early
+	if p.Divergent != 0 && p.Divides && !few { // vectors gain little there, and lose if most lanes leave early
 		l.shapes = append(l.shapes, scalar)
 	}
 	return l.shapes

@@ -59,7 +59,7 @@ func shapesFor(p *opt.Profile, target Target, known opt.Knowledge, grid [3]int64
 	l.rows(target)
 	l.scratch()
 	switch vector := max(p.Vector, 1); {
-	case p.Divergent && p.Shared == 0:
+	case p.Divergent != 0 && p.Shared == 0:
 		l.add(1, 1, 16, 128)
 		l.add(1, 1, 8, 32)
 		l.add(1, 1, 32, 1024)
@@ -144,6 +144,7 @@ func (l *shapeList) offer(s opt.Shape) {
 	switch {
 	case cells > 1 && (l.Private || cells*l.Weight > 6000 || cells*l.Carried > 64):
 	case s.Tile[1] > 1 && l.grid[1] == 1:
+	case s.Tile[1] > 1 && l.Divergent&3 == 2: // its rows would run one after another, and share nothing
 	case s.Spread && s.Threads[0] < ir.SubgroupSize:
 	case s.Chunk > 0 && !l.Stages(s):
 	case !slices.Contains(l.shapes, s):
@@ -265,7 +266,7 @@ func (l *shapeList) twins(change func(*opt.Shape)) {
 
 // streams lists shapes that only make accesses wider, or keep more in flight.
 func (l *shapeList) streams() {
-	if l.Divergent || l.Weight > 200 {
+	if l.Divergent != 0 || l.Weight > 200 {
 		l.add(1, 1, 32, 128)
 	}
 	if l.Aligned && l.Vector > 1 {

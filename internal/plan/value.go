@@ -384,6 +384,7 @@ func (p *prover) assume(c *ir.Value, truth bool) {
 				p.assumeNatural(p.forms[x.ID])
 			}
 			p.assumeGap(x, y, int64(verdict((op == ir.OpLt) == truth, false)))
+			p.boundRoot(x)
 		case (op == ir.OpEq) == truth:
 			p.assumeGap(x, y, 0)
 			p.assumeGap(y, x, 0)
@@ -395,6 +396,18 @@ func (p *prover) assume(c *ir.Value, truth bool) {
 			}
 		}
 	})
+}
+
+// boundRoot bounds d by what is known of d*d, which is how trial division ends.
+func (p *prover) boundRoot(square *ir.Value) {
+	if square.Op() != ir.OpMul || square.Arg(0) != square.Arg(1) {
+		return
+	}
+	d := square.Arg(0)
+	if all, ok := p.rangeOf(d).times(p.rangeOf(d)); ok && all.within(rangeOfType(d.Type)) {
+		root := int64(math.Sqrt(float64(max(p.rangeOf(square).hi, 0)))) + 1 // for rounding
+		p.refine(d.ID, interval{-root, root})
+	}
 }
 
 // loaded returns the range of what a load gives.

@@ -9,7 +9,11 @@ import (
 // region prints r. The label next, if any, is placed right after it.
 func (e *emitter) region(r *ir.Region, next string) {
 	outer := len(e.computed)
-	for _, in := range r.Instrs {
+	instrs := r.Instrs
+	if n := len(instrs); n > 1 && r.Last().Op == ir.OpExit && (instrs[n-2].Op == ir.OpIf || instrs[n-2].Op == ir.OpBlock) {
+		e.sequels[instrs[n-2]], instrs = r.Last(), instrs[:n-1]
+	}
+	for _, in := range instrs {
 		e.instr(in, next)
 	}
 	for _, key := range e.computed[outer:] {
@@ -21,10 +25,16 @@ func (e *emitter) region(r *ir.Region, next string) {
 func (e *emitter) instr(in *ir.Instr, next string) {
 	switch in.Op {
 	case ir.OpBlock, ir.OpIf, ir.OpLoop, ir.OpFor:
+		if e.sequels[in] != nil {
+			e.compound(in, next)
+			break
+		}
 		e.exits[in] = e.newLabel()
 		e.compound(in, e.exits[in])
+		e.place(e.exits[in])
 	case ir.OpExit:
-		e.jump(e.exits[in.Target], next, in.Target.Results, in.Args)
+		target, args := e.destination(in)
+		e.jump(e.exits[target], next, target.Results, args)
 	case ir.OpContinue:
 		if l := e.loops[in.Target]; l != nil {
 			e.again(l, "%true", in.Args)
@@ -64,7 +74,22 @@ func (e *emitter) compound(in *ir.Instr, end string) {
 	case ir.OpFor:
 		e.counted(in, end)
 	}
-	e.place(end)
+}
+
+// destination returns where an exit leads in the end, and with what. It passes over the
+// constructs that only another exit follows. The assembler would gather a warp at each, and
+// a chain of more than twelve, as an unrolled loop with a break makes, can then go astray.
+func (e *emitter) destination(exit *ir.Instr) (target *ir.Instr, args []*ir.Value) {
+	for target, args = exit.Target, exit.Args; e.sequels[target] != nil; target = e.sequels[target].Target {
+		given := args
+		args = slices.Clone(e.sequels[target].Args)
+		for i, v := range args {
+			if at := slices.Index(target.Results, v); at >= 0 {
+				args[i] = given[at]
+			}
+		}
+	}
+	return target, args
 }
 
 func (e *emitter) branch(condition string, then, otherwise *ir.Region, end string) {
@@ -115,10 +140,11 @@ func (e *emitter) brevity(r *ir.Region) brevity {
 // bareJump returns the label that r goes to, if that is all it does.
 func (e *emitter) bareJump(r *ir.Region) string {
 	switch in := r.Instrs[0]; {
-	case len(in.Args) > 0:
 	case in.Op == ir.OpExit:
-		return e.exits[in.Target]
-	case in.Op == ir.OpContinue:
+		if target, args := e.destination(in); len(args) == 0 {
+			return e.exits[target]
+		}
+	case in.Op == ir.OpContinue && len(in.Args) == 0:
 		return e.turns[in.Target]
 	}
 	return ""

@@ -14,8 +14,8 @@ import (
 
 var orderingOps = regexp.MustCompile(`\t(?:fence\.(\S+);|((?:atom|ld)\.acquire\.\w+)|(atom|red)\.|(ld)\.relaxed)`)
 
-// entryOf returns the PTX of a kernel's first variant.
-func entryOf(t *testing.T, pkgs *gen.Packages, kernel, grid string) string {
+// moduleOf returns the PTX of a kernel's first variant.
+func moduleOf(t *testing.T, pkgs *gen.Packages, kernel, grid string) string {
 	l, err := inspect.New(pkgs, inspect.Request{Kernel: kernel, Grid: grid})
 	if err != nil {
 		t.Fatal(err)
@@ -28,7 +28,11 @@ func entryOf(t *testing.T, pkgs *gen.Packages, kernel, grid string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, entry, _ := strings.Cut(ptx.Emit(v.Func, v.GroupSize, 90), ".entry")
+	return ptx.Emit(v.Func, v.GroupSize, 90)
+}
+
+func entryOf(t *testing.T, pkgs *gen.Packages, kernel, grid string) string {
+	_, entry, _ := strings.Cut(moduleOf(t, pkgs, kernel, grid), ".entry")
 	return entry
 }
 

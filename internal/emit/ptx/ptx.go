@@ -23,7 +23,7 @@ func Emit(f *ir.Func, groupSize, sm int) string {
 		sm: sm, out: new(strings.Builder), params: ir.ParamArgs,
 		names: make([]string, f.NumValues()), uses: emit.Uses(f), unextended: map[extension]string{},
 		mems: map[*ir.Mem]memory{}, addresses: map[addressKey]string{},
-		exits: map[*ir.Instr]string{}, turns: map[*ir.Instr]string{}, loops: map[*ir.Instr]*loop{},
+		exits: map[*ir.Instr]string{}, turns: map[*ir.Instr]string{}, sequels: map[*ir.Instr]*ir.Instr{}, loops: map[*ir.Instr]*loop{},
 	}
 	e.op("mov.pred", "%true", "1")
 	e.op("mov.pred", "%false", "0")
@@ -100,6 +100,7 @@ type emitter struct {
 	computed  []addressKey          // the same, oldest first
 
 	exits, turns map[*ir.Instr]string
+	sequels      map[*ir.Instr]*ir.Instr // the exit that is all that follows an if or a block
 	loops        map[*ir.Instr]*loop
 	awaited      *ir.Instr // the atomic whose fence is before the present loop
 	failures     []failure

@@ -19,12 +19,36 @@ var help = sync.OnceValues(exec.Command("ptxas", "--help").Output)
 // skipped, or in CI fails.
 func Assemble(t *testing.T, module string, sm int) {
 	t.Helper()
-	known, err := help()
+	assemble(t, module, sm, "-O1", os.DevNull)
+}
+
+// MachineCode returns nvdisasm's listing of a module that is optimised as a driver would.
+func MachineCode(t *testing.T, module string, sm int) string {
+	t.Helper()
+	_, err := exec.LookPath("nvdisasm")
+	need(t, err)
+	cubin := filepath.Join(t.TempDir(), "module.cubin")
+	assemble(t, module, sm, "-O3", cubin)
+	listing, err := exec.Command("nvdisasm", "-c", cubin).CombinedOutput()
+	if err != nil {
+		t.Fatalf("nvdisasm: %v\n%s", err, listing)
+	}
+	return string(listing)
+}
+
+func need(t *testing.T, err error) {
+	t.Helper()
 	if err != nil && os.Getenv("CI") != "" {
 		t.Fatal(err)
 	} else if err != nil {
 		t.Skip(err)
 	}
+}
+
+func assemble(t *testing.T, module string, sm int, level, output string) {
+	t.Helper()
+	known, err := help()
+	need(t, err)
 	for ; !bytes.Contains(known, fmt.Appendf(nil, "'sm_%d'", sm)); sm++ {
 		if sm > 999 {
 			t.Skip("ptxas is too old")
@@ -34,7 +58,7 @@ func Assemble(t *testing.T, module string, sm int) {
 	if err := os.WriteFile(path, []byte(module), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	if out, err := exec.Command("ptxas", fmt.Sprint("-arch=sm_", sm), "-O1", "-o", os.DevNull, path).CombinedOutput(); err != nil {
+	if out, err := exec.Command("ptxas", fmt.Sprint("-arch=sm_", sm), level, "-o", output, path).CombinedOutput(); err != nil {
 		t.Fatalf("ptxas for sm_%d: %v\n%s\n%.4000s", sm, err, out, module)
 	}
 }

@@ -119,6 +119,63 @@ func guarded(t shoal.Thread, keys, index []int32) int32 {
 	return sum
 }
 
+// launch 16777216 n=1000000007
+// has u64 = mulhi
+// lacks = (div|rem)
+//
+//shoal:kernel
+func residue(t shoal.Thread, x []int, n int) int { return x[t.X] * x[t.X] % n }
+
+// launch 1000000 first=10000001
+// proved
+// lacks :i64 = (rem|mul)
+//
+//shoal:kernel
+func trialDivision(t shoal.Thread, first int) bool {
+	for n, d := first+2*t.X, 3; d*d <= n; d += 2 {
+		if n%d == 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// The checks that are left are for floats past 2³⁰.
+//
+// launch 1000000 table=1000
+// has ^%\d+:i32 = const #1073741824$
+//
+//shoal:kernel
+func interpolate(t shoal.Thread, table, places []float32) float32 {
+	i := int(places[t.X])
+	if i < 0 || i+1 >= len(table) {
+		return 0
+	}
+	return table[i] + table[i+1]
+}
+
+// launch 2048x2048
+// first tile 4x1x1
+//
+//shoal:kernel
+func lowerProduct(t shoal.Thread, a, b []float32) (sum float32) {
+	for k := range t.Y + 1 {
+		sum += a[t.Y*t.Size.X+k] * b[k*t.Size.X+t.X]
+	}
+	return sum
+}
+
+// launch 128x50000 ids=4000000
+// first tile 4x[24]x1
+//
+//shoal:kernel
+func bags(t shoal.Thread, table []float32, ids []int32) (sum float32) {
+	for _, id := range ids[t.Y*80:][:80] {
+		sum += table[int(id)*t.Size.X+t.X]
+	}
+	return sum
+}
+
 // The host divides, once for the launch.
 //
 // launch 16777216 n=1000
