@@ -106,6 +106,28 @@ func TestGuardedProduct(t *testing.T) {
 	s.reached("staged")
 }
 
+// ownTest guards a row with the very test that checks it, so no check of that is left.
+//
+//shoal:kernel
+func ownTest(t shoal.Thread, a, b [][70]int32) (sum int32) {
+	if uint(t.Y) < uint(len(a)) {
+		for k := range 70 {
+			sum = sum*3 + a[t.Y][k]*b[t.X][k]
+		}
+	}
+	return sum
+}
+
+func TestProductGuardedByItsOwnCheck(t *testing.T) {
+	rows := make([][70]int32, 16)
+	for i := range rows {
+		copy(rows[i][:], noise[int32](70 + i)[i:])
+	}
+	start(t).agree(Case{Grid: shoal.Grid(16, 16), Go: ownTest, Call: func(a *Args) shoal.Call {
+		return ownTestCall(Dest[int32](a), In(a, rows[:9]), In(a, rows))
+	}})
+}
+
 // batchedProduct multiplies bytes by a transposed matrix, skipping the first term.
 //
 //shoal:kernel

@@ -1997,6 +1997,29 @@ func (args *shoalArgs_triangle) Run(work *shoalimpl.Work) {
 	}
 }
 
+// ownTestCall binds the kernel ownTest to its arguments, ready to launch.
+func ownTestCall[S shoal.Mem[int32], A2, B2 shoal.Mem[[70]int32]](sum S, a A2, b B2) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_ownTest](shoalDecl_ownTest)
+	shoalimpl.SetMem(c2, &c2.Args.sum, sum)
+	shoalimpl.SetMem(c2, &c2.Args.a, a)
+	shoalimpl.SetMem(c2, &c2.Args.b, b)
+	return c2.Call()
+}
+
+var shoalDecl_ownTest = shoalFile_scan.Decl("ownTest", "ownTest", "166 1 2")
+
+type shoalArgs_ownTest struct {
+	sum []int32
+	a   [][70]int32
+	b   [][70]int32
+}
+
+func (args *shoalArgs_ownTest) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.sum[work.Cell(x2)] = ownTest(work.Thread(x2), args.a, args.b)
+	}
+}
+
 // batchedProductCall binds the kernel batchedProduct to its arguments, ready to launch.
 func batchedProductCall[S shoal.Mem[int32], A2 shoal.Mem[int8], B2 shoal.Mem[uint8]](sum S, a A2, b B2, depth int) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_batchedProduct](shoalDecl_batchedProduct)
@@ -2007,7 +2030,7 @@ func batchedProductCall[S shoal.Mem[int32], A2 shoal.Mem[int8], B2 shoal.Mem[uin
 	return c2.Call()
 }
 
-var shoalDecl_batchedProduct = shoalFile_scan.Decl("batchedProduct", "batchedProduct", "166 1 2")
+var shoalDecl_batchedProduct = shoalFile_scan.Decl("batchedProduct", "batchedProduct", "167 1 2")
 
 type shoalArgs_batchedProduct struct {
 	sum   []int32
@@ -2031,7 +2054,7 @@ func matrixVectorCall[T number, S, M2, V shoal.Mem[T]](sum S, m M2, v V) shoal.C
 	return c2.Call()
 }
 
-var shoalDecl_matrixVector = shoalFile_scan.Decl("matrixVector", "matrixVector", "167 33 7 8 9 26 1 2")
+var shoalDecl_matrixVector = shoalFile_scan.Decl("matrixVector", "matrixVector", "168 33 7 8 9 26 1 2")
 
 type shoalArgs_matrixVector[T number] struct {
 	_   [0]*T
@@ -2056,7 +2079,7 @@ func rowStatisticsCall[W shoal.Mem[int], B2, M2 shoal.Mem[int32]](where W, befor
 	return c2.Call()
 }
 
-var shoalDecl_rowStatistics = shoalFile_scan.Decl("rowStatistics", "rowStatistics", "168 1 2")
+var shoalDecl_rowStatistics = shoalFile_scan.Decl("rowStatistics", "rowStatistics", "169 1 2")
 
 type shoalArgs_rowStatistics struct {
 	where  []int
@@ -2081,7 +2104,7 @@ func nearestCentreCall[N shoal.Mem[int32], P2, C shoal.Mem[float32]](nearest N, 
 	return c2.Call()
 }
 
-var shoalDecl_nearestCentre = shoalFile_scan.Decl("nearestCentre", "nearestCentre", "169 1 2")
+var shoalDecl_nearestCentre = shoalFile_scan.Decl("nearestCentre", "nearestCentre", "170 1 2")
 
 type shoalArgs_nearestCentre struct {
 	nearest []int32
@@ -2104,7 +2127,7 @@ func attractionCall[P2 shoal.Mem[[2]float32], B2 shoal.Mem[body]](pull P2, bodie
 	return c2.Call()
 }
 
-var shoalDecl_attraction = shoalFile_scan.Decl("attraction", "attraction", "170 1 2 171")
+var shoalDecl_attraction = shoalFile_scan.Decl("attraction", "attraction", "171 1 2 172")
 
 type shoalArgs_attraction struct {
 	pull   [][2]float32
@@ -2127,7 +2150,7 @@ func productInMemoryCall[C, A2, B2 shoal.Mem[int32]](c C, a A2, b B2, n int) sho
 	return c2.Call()
 }
 
-var shoalDecl_productInMemory = shoalFile_scan.Decl("productInMemory", "productInMemory", "172 1 2")
+var shoalDecl_productInMemory = shoalFile_scan.Decl("productInMemory", "productInMemory", "173 1 2")
 
 type shoalArgs_productInMemory struct {
 	c []int32
@@ -2150,7 +2173,7 @@ func runningSumsCall[M2 shoal.Mem[int32]](m M2, width int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_runningSums = shoalFile_scan.Decl("runningSums", "runningSums", "173 1 2")
+var shoalDecl_runningSums = shoalFile_scan.Decl("runningSums", "runningSums", "174 1 2")
 
 type shoalArgs_runningSums struct {
 	m     []int32
@@ -2173,7 +2196,7 @@ func resampleCall[O, I shoal.Mem[int32]](out O, in I, scale float32, shift float
 	return c2.Call()
 }
 
-var shoalDecl_resample = shoalFile_scan.Decl("resample", "resample", "174 1 2 175 176 177")
+var shoalDecl_resample = shoalFile_scan.Decl("resample", "resample", "175 1 2 176 177 178")
 
 type shoalArgs_resample struct {
 	out   []int32
@@ -2198,7 +2221,7 @@ func guardedCall[O shoal.Mem[[10]int], I shoal.Mem[float32], T2 shoal.Mem[int32]
 	return c2.Call()
 }
 
-var shoalDecl_guarded = shoalFile_scan.Decl("guarded", "guarded", "178 1 2 179 176 177")
+var shoalDecl_guarded = shoalFile_scan.Decl("guarded", "guarded", "179 1 2 180 177 178")
 
 type shoalArgs_guarded struct {
 	out   [][10]int
@@ -2224,7 +2247,7 @@ func nestedSumsCall[B2 shoal.Mem[int], I shoal.Mem[int32]](best B2, in I, rows i
 	return c2.Call()
 }
 
-var shoalDecl_nestedSums = shoalFile_scan.Decl("nestedSums", "nestedSums", "180 1 2")
+var shoalDecl_nestedSums = shoalFile_scan.Decl("nestedSums", "nestedSums", "181 1 2")
 
 type shoalArgs_nestedSums struct {
 	best    []int
@@ -2250,7 +2273,7 @@ func pairwiseCall[D shoal.Mem[int32], A2, B2 shoal.Mem[int16]](distance D, a A2,
 	return c2.Call()
 }
 
-var shoalDecl_pairwise = shoalFile_scan.Decl("pairwise", "pairwise", "181 1 2")
+var shoalDecl_pairwise = shoalFile_scan.Decl("pairwise", "pairwise", "182 1 2")
 
 type shoalArgs_pairwise struct {
 	distance []int32
@@ -2273,7 +2296,7 @@ func steppedBitsCall[O shoal.Mem[float32], O2 shoal.Mem[float64]](out0 O, out1 O
 	return c2.Call()
 }
 
-var shoalDecl_steppedBits = shoalFile_scan.Decl("steppedBits", "steppedBits", "182 1 2")
+var shoalDecl_steppedBits = shoalFile_scan.Decl("steppedBits", "steppedBits", "183 1 2")
 
 type shoalArgs_steppedBits struct {
 	out0 []float32
@@ -2294,7 +2317,7 @@ func spacedCall[T integer, R shoal.Mem[[7]T], I shoal.Mem[T]](r R, in I) shoal.C
 	return c2.Call()
 }
 
-var shoalDecl_spaced = shoalFile_scan.Decl("spaced", "spaced", "183 7 8 9 1 2")
+var shoalDecl_spaced = shoalFile_scan.Decl("spaced", "spaced", "184 7 8 9 1 2")
 
 type shoalArgs_spaced[T integer] struct {
 	_  [0]*T
@@ -2317,7 +2340,7 @@ func spacedOutCall[T integer, N, B2, F shoal.Mem[T]](near N, back B2, far F) sho
 	return c2.Call()
 }
 
-var shoalDecl_spacedOut = shoalFile_scan.Decl("spacedOut", "spacedOut", "184 7 8 9 1 2")
+var shoalDecl_spacedOut = shoalFile_scan.Decl("spacedOut", "spacedOut", "185 7 8 9 1 2")
 
 type shoalArgs_spacedOut[T integer] struct {
 	_    [0]*T
@@ -2340,7 +2363,7 @@ func statementPitfallsCall[O shoal.Mem[[2]statementResults], I shoal.Mem[int]](o
 	return c2.Call()
 }
 
-var shoalDecl_statementPitfalls = shoalFile_scan.Decl("statementPitfalls", "statementPitfalls", "185 1 2 186 187 188 189 190 191 192 193 194 195 196")
+var shoalDecl_statementPitfalls = shoalFile_scan.Decl("statementPitfalls", "statementPitfalls", "186 1 2 187 188 189 190 191 192 193 194 195 196 197")
 
 type shoalArgs_statementPitfalls struct {
 	out [][2]statementResults
@@ -2361,7 +2384,7 @@ func collatzStepsCall[O shoal.Mem[[2]int], I shoal.Mem[int]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_collatzSteps = shoalFile_scan.Decl("collatzSteps", "collatzSteps", "197 1 2 198")
+var shoalDecl_collatzSteps = shoalFile_scan.Decl("collatzSteps", "collatzSteps", "198 1 2 199")
 
 type shoalArgs_collatzSteps struct {
 	out [][2]int
@@ -2382,7 +2405,7 @@ func countToCall[N, I shoal.Mem[int32]](n N, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_countTo = shoalFile_scan.Decl("countTo", "countTo", "199 1 2")
+var shoalDecl_countTo = shoalFile_scan.Decl("countTo", "countTo", "200 1 2")
 
 type shoalArgs_countTo struct {
 	n  []int32
@@ -2403,7 +2426,7 @@ func branchesCall[R shoal.Mem[[6]int], I shoal.Mem[int]](r R, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_branches = shoalFile_scan.Decl("branches", "branches", "200 1 2 192")
+var shoalDecl_branches = shoalFile_scan.Decl("branches", "branches", "201 1 2 193")
 
 type shoalArgs_branches struct {
 	r  [][6]int
@@ -2424,7 +2447,7 @@ func shortCircuitCall[O shoal.Mem[[4]int], I shoal.Mem[int]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_shortCircuit = shoalFile_scan.Decl("shortCircuit", "shortCircuit", "201 1 2 192 23")
+var shoalDecl_shortCircuit = shoalFile_scan.Decl("shortCircuit", "shortCircuit", "202 1 2 193 23")
 
 type shoalArgs_shortCircuit struct {
 	out [][4]int
@@ -2445,7 +2468,7 @@ func loopsFromBuffersCall[O shoal.Mem[loopResults], I shoal.Mem[int]](out O, in 
 	return c2.Call()
 }
 
-var shoalDecl_loopsFromBuffers = shoalFile_scan.Decl("loopsFromBuffers", "loopsFromBuffers", "202 1 2 203 204 10 7 8 9 205")
+var shoalDecl_loopsFromBuffers = shoalFile_scan.Decl("loopsFromBuffers", "loopsFromBuffers", "203 1 2 204 205 10 7 8 9 206")
 
 type shoalArgs_loopsFromBuffers struct {
 	out []loopResults
@@ -2466,7 +2489,7 @@ func loopsByScalarCall[O shoal.Mem[[2]loopResults]](out O, n int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_loopsByScalar = shoalFile_scan.Decl("loopsByScalar", "loopsByScalar", "206 1 2 203 204 10 7 8 9 205")
+var shoalDecl_loopsByScalar = shoalFile_scan.Decl("loopsByScalar", "loopsByScalar", "207 1 2 204 205 10 7 8 9 206")
 
 type shoalArgs_loopsByScalar struct {
 	out [][2]loopResults
@@ -2487,7 +2510,7 @@ func rangeOverFuncsCall[H shoal.Mem[uint64], I shoal.Mem[int]](h H, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_rangeOverFuncs = shoalFile_scan.Decl("rangeOverFuncs", "rangeOverFuncs", "207 1 2 208 209 210 10 7 8 9")
+var shoalDecl_rangeOverFuncs = shoalFile_scan.Decl("rangeOverFuncs", "rangeOverFuncs", "208 1 2 209 210 211 10 7 8 9")
 
 type shoalArgs_rangeOverFuncs struct {
 	h  []uint64
@@ -2508,7 +2531,7 @@ func assignmentsCall[O shoal.Mem[[12]int], I shoal.Mem[int]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_assignments = shoalFile_scan.Decl("assignments", "assignments", "211 1 2 192")
+var shoalDecl_assignments = shoalFile_scan.Decl("assignments", "assignments", "212 1 2 193")
 
 type shoalArgs_assignments struct {
 	out [][12]int
@@ -2531,7 +2554,7 @@ func convolveCall[S, I, W shoal.Mem[float32]](sum S, image I, weights W, radius 
 	return c2.Call()
 }
 
-var shoalDecl_convolve = shoalFile_scan.Decl("convolve", "convolve", "212 1 2 213")
+var shoalDecl_convolve = shoalFile_scan.Decl("convolve", "convolve", "213 1 2 214")
 
 type shoalArgs_convolve struct {
 	sum     []float32
@@ -2554,7 +2577,7 @@ func lifeCall[O, B2 shoal.Mem[uint8]](out O, board B2) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_life = shoalFile_scan.Decl("life", "life", "214 1 2 23")
+var shoalDecl_life = shoalFile_scan.Decl("life", "life", "215 1 2 23")
 
 type shoalArgs_life struct {
 	out   []uint8
@@ -2576,7 +2599,7 @@ func heatCall[O, U shoal.Mem[float64]](out O, u U, rate float64) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_heat = shoalFile_scan.Decl("heat", "heat", "215 1 2 84")
+var shoalDecl_heat = shoalFile_scan.Decl("heat", "heat", "216 1 2 84")
 
 type shoalArgs_heat struct {
 	out  []float64
@@ -2598,7 +2621,7 @@ func neighboursCall[S, V shoal.Mem[int16]](sum S, v V) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_neighbours = shoalFile_scan.Decl("neighbours", "neighbours", "216 1 2 217")
+var shoalDecl_neighbours = shoalFile_scan.Decl("neighbours", "neighbours", "217 1 2 218")
 
 type shoalArgs_neighbours struct {
 	sum []int16
@@ -2620,7 +2643,7 @@ func windowCall[S, I shoal.Mem[int32]](sum S, in I, radius int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_window = shoalFile_scan.Decl("window", "window", "218 1 2")
+var shoalDecl_window = shoalFile_scan.Decl("window", "window", "219 1 2")
 
 type shoalArgs_window struct {
 	sum    []int32
@@ -2643,7 +2666,7 @@ func saxpyCall[X, Y shoal.Mem[float32]](alpha float32, x X, y Y) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_saxpy = shoalFile_scan.Decl("saxpy", "saxpy", "219 1 2 12")
+var shoalDecl_saxpy = shoalFile_scan.Decl("saxpy", "saxpy", "220 1 2 12")
 
 type shoalArgs_saxpy struct {
 	alpha float32
@@ -2666,7 +2689,7 @@ func brightenCall[T integer, O, I shoal.Mem[T]](out O, in I, by int) shoal.Call 
 	return c2.Call()
 }
 
-var shoalDecl_brighten = shoalFile_scan.Decl("brighten", "brighten", "220 7 8 9 1 2")
+var shoalDecl_brighten = shoalFile_scan.Decl("brighten", "brighten", "221 7 8 9 1 2")
 
 type shoalArgs_brighten[T integer] struct {
 	_   [0]*T
@@ -2693,7 +2716,7 @@ func mixedWidthsCall[O shoal.Mem[rgb], O2 shoal.Mem[bool], O3 shoal.Mem[float64]
 	return c2.Call()
 }
 
-var shoalDecl_mixedWidths = shoalFile_scan.Decl("mixedWidths", "mixedWidths", "221 1 2 222")
+var shoalDecl_mixedWidths = shoalFile_scan.Decl("mixedWidths", "mixedWidths", "222 1 2 223")
 
 type shoalArgs_mixedWidths struct {
 	out0   []rgb
@@ -2718,7 +2741,7 @@ func sparseStoresCall[O, I shoal.Mem[uint8]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_sparseStores = shoalFile_scan.Decl("sparseStores", "sparseStores", "223 1 2")
+var shoalDecl_sparseStores = shoalFile_scan.Decl("sparseStores", "sparseStores", "224 1 2")
 
 type shoalArgs_sparseStores struct {
 	out []uint8
@@ -2740,7 +2763,7 @@ func fillBelowCall[O shoal.Mem[int32]](out O, limit int, turns int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_fillBelow = shoalFile_scan.Decl("fillBelow", "fillBelow", "224 1 2")
+var shoalDecl_fillBelow = shoalFile_scan.Decl("fillBelow", "fillBelow", "225 1 2")
 
 type shoalArgs_fillBelow struct {
 	out   []int32
@@ -2762,7 +2785,7 @@ func transposeCall[T any, O, I shoal.Mem[T]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_transpose = shoalFile_scan.Decl("transpose", "transpose", "225 1 2")
+var shoalDecl_transpose = shoalFile_scan.Decl("transpose", "transpose", "226 1 2")
 
 type shoalArgs_transpose[T any] struct {
 	_   [0]*T
@@ -2787,7 +2810,7 @@ func broadcastCall[O, X, Y, Z, A2 shoal.Mem[int32]](out O, xs X, ys Y, zs Z, all
 	return c2.Call()
 }
 
-var shoalDecl_broadcast = shoalFile_scan.Decl("broadcast", "broadcast", "226 1 2")
+var shoalDecl_broadcast = shoalFile_scan.Decl("broadcast", "broadcast", "227 1 2")
 
 type shoalArgs_broadcast struct {
 	out []int32
@@ -2812,7 +2835,7 @@ func flatTransposeCall[O, I shoal.Mem[int32]](out O, in I, width int) shoal.Call
 	return c2.Call()
 }
 
-var shoalDecl_flatTranspose = shoalFile_scan.Decl("flatTranspose", "flatTranspose", "227 1 2")
+var shoalDecl_flatTranspose = shoalFile_scan.Decl("flatTranspose", "flatTranspose", "228 1 2")
 
 type shoalArgs_flatTranspose struct {
 	out   []int32
@@ -2834,7 +2857,7 @@ func escapeTimeCall[O shoal.Mem[int32]](out O, limit int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_escapeTime = shoalFile_scan.Decl("escapeTime", "escapeTime", "228 1 2")
+var shoalDecl_escapeTime = shoalFile_scan.Decl("escapeTime", "escapeTime", "229 1 2")
 
 type shoalArgs_escapeTime struct {
 	out   []int32
@@ -2855,7 +2878,7 @@ func medianCall[O, I shoal.Mem[uint8]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_median = shoalFile_scan.Decl("median", "median", "229 1 2")
+var shoalDecl_median = shoalFile_scan.Decl("median", "median", "230 1 2")
 
 type shoalArgs_median struct {
 	out []uint8
@@ -2876,7 +2899,7 @@ func deepBranchesCall[X shoal.Mem[uint32], I shoal.Mem[uint8]](x X, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_deepBranches = shoalFile_scan.Decl("deepBranches", "deepBranches", "230 1 2 231")
+var shoalDecl_deepBranches = shoalFile_scan.Decl("deepBranches", "deepBranches", "231 1 2 232")
 
 type shoalArgs_deepBranches struct {
 	x  []uint32
@@ -2897,7 +2920,7 @@ func interpolateCall[S, P2 shoal.Mem[float32]](sum S, places P2) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_interpolate = shoalFile_scan.Decl("interpolate", "interpolate", "232 1 2")
+var shoalDecl_interpolate = shoalFile_scan.Decl("interpolate", "interpolate", "233 1 2")
 
 type shoalArgs_interpolate struct {
 	sum    []float32
@@ -2917,7 +2940,7 @@ func flipFieldCall[P2 shoal.Mem[padded]](p P2) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_flipField = shoalFile_scan.Decl("flipField", "flipField", "233 1 2 234")
+var shoalDecl_flipField = shoalFile_scan.Decl("flipField", "flipField", "234 1 2 235")
 
 type shoalArgs_flipField struct {
 	p []padded
@@ -2939,7 +2962,7 @@ func copyStructsCall[O shoal.Mem[padded], O2 shoal.Mem[bool], I shoal.Mem[padded
 	return c2.Call()
 }
 
-var shoalDecl_copyStructs = shoalFile_scan.Decl("copyStructs", "copyStructs", "235 1 2 234")
+var shoalDecl_copyStructs = shoalFile_scan.Decl("copyStructs", "copyStructs", "236 1 2 235")
 
 type shoalArgs_copyStructs struct {
 	out0  []padded
@@ -2962,7 +2985,7 @@ func elementStoresCall[O shoal.Mem[int32], P2 shoal.Mem[point]](out O, p P2) sho
 	return c2.Call()
 }
 
-var shoalDecl_elementStores = shoalFile_scan.Decl("elementStores", "elementStores", "236 1 2 15")
+var shoalDecl_elementStores = shoalFile_scan.Decl("elementStores", "elementStores", "237 1 2 15")
 
 type shoalArgs_elementStores struct {
 	out []int32
@@ -2983,7 +3006,7 @@ func nestedValuesCall[S shoal.Mem[scene], I shoal.Mem[int]](s S, in I) shoal.Cal
 	return c2.Call()
 }
 
-var shoalDecl_nestedValues = shoalFile_scan.Decl("nestedValues", "nestedValues", "237 1 2 238 239 15 51 50 23")
+var shoalDecl_nestedValues = shoalFile_scan.Decl("nestedValues", "nestedValues", "238 1 2 239 240 15 51 50 23")
 
 type shoalArgs_nestedValues struct {
 	s  []scene
@@ -3004,7 +3027,7 @@ func localArraysCall[S shoal.Mem[[9]uint8], I shoal.Mem[uint32]](sorted S, in I)
 	return c2.Call()
 }
 
-var shoalDecl_localArrays = shoalFile_scan.Decl("localArrays", "localArrays", "240 1 2")
+var shoalDecl_localArrays = shoalFile_scan.Decl("localArrays", "localArrays", "241 1 2")
 
 type shoalArgs_localArrays struct {
 	sorted [][9]uint8
@@ -3025,7 +3048,7 @@ func pointersCall[O shoal.Mem[[8]int32], I shoal.Mem[int32]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_pointers = shoalFile_scan.Decl("pointers", "pointers", "241 1 2 15 51 23")
+var shoalDecl_pointers = shoalFile_scan.Decl("pointers", "pointers", "242 1 2 15 51 23")
 
 type shoalArgs_pointers struct {
 	out [][8]int32
@@ -3047,7 +3070,7 @@ func largeValuesCall[O shoal.Mem[ledger], O2 shoal.Mem[[4]int16], I shoal.Mem[le
 	return c2.Call()
 }
 
-var shoalDecl_largeValues = shoalFile_scan.Decl("largeValues", "largeValues", "242 1 2 243 244 23")
+var shoalDecl_largeValues = shoalFile_scan.Decl("largeValues", "largeValues", "243 1 2 244 245 23")
 
 type shoalArgs_largeValues struct {
 	out0 []ledger
@@ -3069,7 +3092,7 @@ func pointerTablesCall[O shoal.Mem[[6]int32], I shoal.Mem[int32]](out O, in I) s
 	return c2.Call()
 }
 
-var shoalDecl_pointerTables = shoalFile_scan.Decl("pointerTables", "pointerTables", "245 1 2 246 33 7 8 9 26 23")
+var shoalDecl_pointerTables = shoalFile_scan.Decl("pointerTables", "pointerTables", "246 1 2 247 33 7 8 9 26 23")
 
 type shoalArgs_pointerTables struct {
 	out [][6]int32
@@ -3090,7 +3113,7 @@ func slicingCall[O shoal.Mem[[14]int], I shoal.Mem[int]](out O, in I) shoal.Call
 	return c2.Call()
 }
 
-var shoalDecl_slicing = shoalFile_scan.Decl("slicing", "slicing", "247 1 2 246 33 7 8 9 26 23")
+var shoalDecl_slicing = shoalFile_scan.Decl("slicing", "slicing", "248 1 2 247 33 7 8 9 26 23")
 
 type shoalArgs_slicing struct {
 	out [][14]int
@@ -3111,7 +3134,7 @@ func copyAndClearCall[L shoal.Mem[[8]int16], R shoal.Mem[int16]](local L, rows R
 	return c2.Call()
 }
 
-var shoalDecl_copyAndClear = shoalFile_scan.Decl("copyAndClear", "copyAndClear", "248 1 2")
+var shoalDecl_copyAndClear = shoalFile_scan.Decl("copyAndClear", "copyAndClear", "249 1 2")
 
 type shoalArgs_copyAndClear struct {
 	local [][8]int16
@@ -3132,7 +3155,7 @@ func constantsCall[R shoal.Mem[[12]int], I shoal.Mem[uint8]](r R, in I) shoal.Ca
 	return c2.Call()
 }
 
-var shoalDecl_constants = shoalFile_scan.Decl("constants", "constants", "249 1 2 17 16 250 251 252 253 15 254 255 256")
+var shoalDecl_constants = shoalFile_scan.Decl("constants", "constants", "250 1 2 17 16 251 252 253 254 15 255 256 257")
 
 type shoalArgs_constants struct {
 	r  [][12]int
@@ -3162,7 +3185,7 @@ func echoScalarsCall[O shoal.Mem[scalars], O2 shoal.Mem[int64]](out0 O, out1 O2,
 	return c2.Call()
 }
 
-var shoalDecl_echoScalars = shoalFile_scan.Decl("echoScalars", "echoScalars", "257 1 2 252 15 258")
+var shoalDecl_echoScalars = shoalFile_scan.Decl("echoScalars", "echoScalars", "258 1 2 253 15 259")
 
 type shoalArgs_echoScalars struct {
 	out0 []scalars
@@ -3192,7 +3215,7 @@ func bigArrayCall[O shoal.Mem[float32]](out O, table [10000]float32) shoal.Call 
 	return c2.Call()
 }
 
-var shoalDecl_bigArray = shoalFile_scan.Decl("bigArray", "bigArray", "259 1 2")
+var shoalDecl_bigArray = shoalFile_scan.Decl("bigArray", "bigArray", "260 1 2")
 
 type shoalArgs_bigArray struct {
 	out   []float32
@@ -3224,7 +3247,7 @@ func twelveSlicesCall[O, A2, B2, C, D, E, F, G, H, I, J, K, L shoal.Mem[int32]](
 	return c2.Call()
 }
 
-var shoalDecl_twelveSlices = shoalFile_scan.Decl("twelveSlices", "twelveSlices", "260 1 2")
+var shoalDecl_twelveSlices = shoalFile_scan.Decl("twelveSlices", "twelveSlices", "261 1 2")
 
 type shoalArgs_twelveSlices struct {
 	out []int32
@@ -3258,7 +3281,7 @@ func transposeMatrixCall(to matrix, from matrix, offset *point, total *int32) sh
 	return c2.Call()
 }
 
-var shoalDecl_transposeMatrix = shoalFile_scan.Decl("transposeMatrix", "transposeMatrix", "261 1 2 262 15 263")
+var shoalDecl_transposeMatrix = shoalFile_scan.Decl("transposeMatrix", "transposeMatrix", "262 1 2 263 15 264")
 
 type shoalArgs_transposeMatrix struct {
 	to     matrix
@@ -3282,7 +3305,7 @@ func viewProductCall[S shoal.Mem[int32]](sum S, a shoal.View2D[int32], b shoal.V
 	return c2.Call()
 }
 
-var shoalDecl_viewProduct = shoalFile_scan.Decl("viewProduct", "viewProduct", "264 1 2 265 266 267 268")
+var shoalDecl_viewProduct = shoalFile_scan.Decl("viewProduct", "viewProduct", "265 1 2 266 267 268 269")
 
 type shoalArgs_viewProduct struct {
 	sum []int32
@@ -3306,7 +3329,7 @@ func viewWindowCall[O shoal.Mem[int16], S shoal.Mem[[8]int64]](out O, v shoal.Vi
 	return c2.Call()
 }
 
-var shoalDecl_viewWindow = shoalFile_scan.Decl("viewWindow", "viewWindow", "269 1 2 270 266 271 272 273 274 265 275 276 277 268")
+var shoalDecl_viewWindow = shoalFile_scan.Decl("viewWindow", "viewWindow", "270 1 2 271 267 272 273 274 275 266 276 277 278 269")
 
 type shoalArgs_viewWindow struct {
 	out   []int16
@@ -3330,7 +3353,7 @@ func wrappedIndexesCall[O shoal.Mem[[3]int32], T2 shoal.Mem[int32], A2 shoal.Mem
 	return c2.Call()
 }
 
-var shoalDecl_wrappedIndexes = shoalFile_scan.Decl("wrappedIndexes", "wrappedIndexes", "278 1 2")
+var shoalDecl_wrappedIndexes = shoalFile_scan.Decl("wrappedIndexes", "wrappedIndexes", "279 1 2")
 
 type shoalArgs_wrappedIndexes struct {
 	out   [][3]int32
@@ -10170,6 +10193,54 @@ func "github.com/shoal/shoal/internal/conformance.triangle" (%0:{i64 i64
 	set %43 %41 @93:28
 	return
 }
+func "ownTest" (%0:[][70]i32 %1:[][70]i32) (i32) {
+	%2:i64 = cell
+	%3:i64 = cell #1
+	%4:i64 = cell #2
+	%5:i64 = size
+	%6:i64 = size #1
+	%7:i64 = size #2
+	%8:{i64 i64 i64} = make %5 %6 %7
+	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
+	%10:i32 = call "github.com/shoal/shoal/internal/conformance.ownTest" %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":112:6
+	return %10
+}
+func "github.com/shoal/shoal/internal/conformance.ownTest" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[][70]i32 %2:[][70]i32) (i32) {
+	%3:*i32 = var @"github.com/shoal/shoal/internal/conformance/reduce_test.go":112:49
+	%4:i64 = len %1
+	%5:i64 = extract #1 %0
+	%6:u64 = conv %5
+	%7:u64 = conv %4
+	%8:bool = lt %6 %7
+	if ^0 %8 @113:2 {
+		%9:i64 = const #70
+		%10:i64 = zero
+		for ^1 #1 %10 %9 @114:3 (%11:i64) {
+			%12:i32 = get %3 @115:10
+			%13:i32 = const #3
+			%14:i32 = mul %12 %13
+			%15:i64 = extract #1 %0
+			%16:*[70]i32 = index %1 %15 @115:19
+			%17:*i32 = index %16 %11 @115:24
+			%18:i32 = get %17 @115:24
+			%19:i64 = extract %0
+			%20:*[70]i32 = index %2 %19 @115:29
+			%21:*i32 = index %20 %11 @115:34
+			%22:i32 = get %21 @115:34
+			%23:i32 = mul %18 %22
+			%24:i32 = add %14 %23
+			set %3 %24 @115:4
+			continue ^1
+		}
+		exit ^0
+	} {
+		exit ^0
+	}
+	%25:i32 = get %3 @118:9
+	set %3 %25 @118:2
+	%26:i32 = get %3 @118:2
+	return %26
+}
 func "batchedProduct" (%0:[]i8 %1:[]u8 %2:i64) (i32) {
 	%3:i64 = cell
 	%4:i64 = cell #1
@@ -10179,11 +10250,11 @@ func "batchedProduct" (%0:[]i8 %1:[]u8 %2:i64) (i32) {
 	%8:i64 = size #2
 	%9:{i64 i64 i64} = make %6 %7 %8
 	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
-	%11:i32 = call "github.com/shoal/shoal/internal/conformance.batchedProduct" %10 %0 %1 %2 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":112:6
+	%11:i32 = call "github.com/shoal/shoal/internal/conformance.batchedProduct" %10 %0 %1 %2 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":134:6
 	return %11
 }
 func "github.com/shoal/shoal/internal/conformance.batchedProduct" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i8 %2:[]u8 %3:i64) (i32) {
-	%4:*i32 = var @"github.com/shoal/shoal/internal/conformance/reduce_test.go":112:70
+	%4:*i32 = var @"github.com/shoal/shoal/internal/conformance/reduce_test.go":134:70
 	%5:i64 = extract #2 %0
 	%6:{i64 i64 i64} = extract #3 %0
 	%7:i64 = extract #1 %6
@@ -10191,45 +10262,45 @@ func "github.com/shoal/shoal/internal/conformance.batchedProduct" (%0:{i
 	%9:i64 = extract #1 %0
 	%10:i64 = add %8 %9
 	%11:i64 = mul %10 %3
-	%12:[]i8 = slice #1 %1 %11 @113:10
-	%13:[]i8 = slice #2 %12 %3 @113:37
+	%12:[]i8 = slice #1 %1 %11 @135:10
+	%13:[]i8 = slice #2 %12 %3 @135:37
 	%14:i64 = const #1
-	%15:*i64 = var @114:6
-	set %15 %14 @114:6
-	loop ^0 @114:2 {
-		%16:i64 = get %15 @114:14
+	%15:*i64 = var @136:6
+	set %15 %14 @136:6
+	loop ^0 @136:2 {
+		%16:i64 = get %15 @136:14
 		%17:bool = lt %16 %3
-		if ^1 %17 @114:2 {
+		if ^1 %17 @136:2 {
 			exit ^1
 		} {
 			exit ^0
 		}
-		%18:i32 = get %4 @115:9
+		%18:i32 = get %4 @137:9
 		%19:i32 = const #3
 		%20:i32 = mul %18 %19
-		%21:i64 = get %15 @115:27
-		%22:*i8 = index %13 %21 @115:26
-		%23:i8 = get %22 @115:26
+		%21:i64 = get %15 @137:27
+		%22:*i8 = index %13 %21 @137:26
+		%23:i8 = get %22 @137:26
 		%24:i32 = conv %23
 		%25:i64 = extract %0
 		%26:i64 = mul %25 %3
-		%27:i64 = get %15 @115:49
+		%27:i64 = get %15 @137:49
 		%28:i64 = add %26 %27
-		%29:*u8 = index %2 %28 @115:38
-		%30:u8 = get %29 @115:38
+		%29:*u8 = index %2 %28 @137:38
+		%30:u8 = get %29 @137:38
 		%31:i32 = conv %30
 		%32:i32 = mul %24 %31
 		%33:i32 = add %20 %32
-		set %4 %33 @115:3
-		%34:i64 = get %15 @114:25
+		set %4 %33 @137:3
+		%34:i64 = get %15 @136:25
 		%35:i64 = const #1
 		%36:i64 = add %34 %35
-		set %15 %36 @114:25
+		set %15 %36 @136:25
 		continue ^0
 	}
-	%37:i32 = get %4 @117:9
-	set %4 %37 @117:2
-	%38:i32 = get %4 @117:2
+	%37:i32 = get %4 @139:9
+	set %4 %37 @139:2
+	%38:i32 = get %4 @139:2
 	return %38
 }
 func "matrixVector" <1> (%0:[]$0 %1:[]$0) ($0) {
@@ -10241,31 +10312,31 @@ func "matrixVector" <1> (%0:[]$0 %1:[]$0) ($0) {
 	%7:i64 = size #2
 	%8:{i64 i64 i64} = make %5 %6 %7
 	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
-	%10:$0 = call "github.com/shoal/shoal/internal/conformance.matrixVector" <$0> %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":131:6
+	%10:$0 = call "github.com/shoal/shoal/internal/conformance.matrixVector" <$0> %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":153:6
 	return %10
 }
 func "github.com/shoal/shoal/internal/conformance.matrixVector" <1> (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]$0 %2:[]$0) ($0) {
-	%3:*$0 = var @"github.com/shoal/shoal/internal/conformance/reduce_test.go":131:56
+	%3:*$0 = var @"github.com/shoal/shoal/internal/conformance/reduce_test.go":153:56
 	%4:i64 = len %2
 	%5:i64 = zero
-	for ^0 #1 %5 %4 @132:2 (%6:i64) {
-		%7:*$0 = index %2 %6 @132:2
-		%8:$0 = get %7 @132:2
+	for ^0 #1 %5 %4 @154:2 (%6:i64) {
+		%7:*$0 = index %2 %6 @154:2
+		%8:$0 = get %7 @154:2
 		%9:i64 = len %2
-		%10:$0 = get %3 @133:3
+		%10:$0 = get %3 @155:3
 		%11:i64 = extract %0
 		%12:i64 = mul %11 %9
 		%13:i64 = add %12 %6
-		%14:*$0 = index %1 %13 @133:13
-		%15:$0 = get %14 @133:13
-		%16:$0 = mul %15 %8 @133:28
-		%17:$0 = add %10 %16 @133:7
-		set %3 %17 @133:7
+		%14:*$0 = index %1 %13 @155:13
+		%15:$0 = get %14 @155:13
+		%16:$0 = mul %15 %8 @155:28
+		%17:$0 = add %10 %16 @155:7
+		set %3 %17 @155:7
 		continue ^0
 	}
-	%18:$0 = get %3 @135:9
-	set %3 %18 @135:2
-	%19:$0 = get %3 @135:2
+	%18:$0 = get %3 @157:9
+	set %3 %18 @157:2
+	%19:$0 = get %3 @157:2
 	return %19
 }
 func "rowStatistics" (%0:[]i32 %1:i64) (i64 i32) {
@@ -10277,30 +10348,30 @@ func "rowStatistics" (%0:[]i32 %1:i64) (i64 i32) {
 	%7:i64 = size #2
 	%8:{i64 i64 i64} = make %5 %6 %7
 	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
-	%10:i64 %11:i32 = call "github.com/shoal/shoal/internal/conformance.rowStatistics" %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":166:6
+	%10:i64 %11:i32 = call "github.com/shoal/shoal/internal/conformance.rowStatistics" %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":188:6
 	return %10 %11
 }
 func "github.com/shoal/shoal/internal/conformance.rowStatistics" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:i64) (i64 i32) {
-	%3:*i64 = var @"github.com/shoal/shoal/internal/conformance/reduce_test.go":166:59
-	%4:*i32 = var @166:70
+	%3:*i64 = var @"github.com/shoal/shoal/internal/conformance/reduce_test.go":188:59
+	%4:*i32 = var @188:70
 	%5:i64 = extract %0
 	%6:i64 = mul %5 %2
 	%7:i64 = extract %0
 	%8:i64 = const #1
 	%9:i64 = add %7 %8
 	%10:i64 = mul %9 %2
-	%11:[]i32 = slice #3 %1 %6 %10 @167:10
+	%11:[]i32 = slice #3 %1 %6 %10 @189:10
 	%12:i64 = len %11
 	%13:i64 = zero
-	for ^0 #1 %13 %12 @168:2 (%14:i64) {
-		%15:*i32 = index %11 %14 @168:2
-		%16:i32 = get %15 @168:2
-		%17:i64 = get %3 @169:14
-		%18:*i32 = index %11 %17 @169:13
-		%19:i32 = get %18 @169:13
+	for ^0 #1 %13 %12 @190:2 (%14:i64) {
+		%15:*i32 = index %11 %14 @190:2
+		%16:i32 = get %15 @190:2
+		%17:i64 = get %3 @191:14
+		%18:*i32 = index %11 %17 @191:13
+		%19:i32 = get %18 @191:13
 		%20:bool = lt %19 %16
-		if ^1 %20 @169:3 {
-			set %3 %14 @170:4
+		if ^1 %20 @191:3 {
+			set %3 %14 @192:4
 			exit ^1
 		} {
 			exit ^1
@@ -10309,47 +10380,47 @@ func "github.com/shoal/shoal/internal/conformance.rowStatistics" (%0:{i6
 	}
 	%21:i64 = const #1
 	%22:i64 = sub %2 %21
-	%23:*i64 = var @173:6
-	set %23 %22 @173:6
-	loop ^2 @173:2 {
-		%24:i64 = get %23 @173:22
+	%23:*i64 = var @195:6
+	set %23 %22 @195:6
+	loop ^2 @195:2 {
+		%24:i64 = get %23 @195:22
 		%25:i64 = const #0
 		%26:bool = le %25 %24
-		if ^3 %26 @173:2 {
+		if ^3 %26 @195:2 {
 			exit ^3
 		} {
 			exit ^2
 		}
-		%27:i64 = get %23 @174:10
-		%28:*i32 = index %11 %27 @174:9
-		%29:i32 = get %28 @174:9
+		%27:i64 = get %23 @196:10
+		%28:*i32 = index %11 %27 @196:9
+		%29:i32 = get %28 @196:9
 		%30:i32 = const #15
 		%31:i32 = and %29 %30
 		%32:i32 = const #0
-		%33:bool = eq %31 %32 @174:16
-		if ^4 %33 @174:3 {
+		%33:bool = eq %31 %32 @196:16
+		if ^4 %33 @196:3 {
 			exit ^2
 		} {
 			exit ^4
 		}
-		%34:i32 = get %4 @177:3
-		%35:i64 = get %23 @177:17
-		%36:*i32 = index %11 %35 @177:16
-		%37:i32 = get %36 @177:16
+		%34:i32 = get %4 @199:3
+		%35:i64 = get %23 @199:17
+		%36:*i32 = index %11 %35 @199:16
+		%37:i32 = get %36 @199:16
 		%38:i32 = add %34 %37
-		set %4 %38 @177:10
-		%39:i64 = get %23 @173:30
+		set %4 %38 @199:10
+		%39:i64 = get %23 @195:30
 		%40:i64 = const #2
 		%41:i64 = sub %39 %40
-		set %23 %41 @173:32
+		set %23 %41 @195:32
 		continue ^2
 	}
-	%42:i64 = get %3 @179:9
-	%43:i32 = get %4 @179:16
-	set %3 %42 @179:2
-	set %4 %43 @179:2
-	%44:i64 = get %3 @179:2
-	%45:i32 = get %4 @179:2
+	%42:i64 = get %3 @201:9
+	%43:i32 = get %4 @201:16
+	set %3 %42 @201:2
+	set %4 %43 @201:2
+	%44:i64 = get %3 @201:2
+	%45:i32 = get %4 @201:2
 	return %44 %45
 }
 func "nearestCentre" (%0:[]f32 %1:[]f32 %2:i64) (i32) {
@@ -10361,54 +10432,54 @@ func "nearestCentre" (%0:[]f32 %1:[]f32 %2:i64) (i32) {
 	%8:i64 = size #2
 	%9:{i64 i64 i64} = make %6 %7 %8
 	%10:{i64 i64 i64 {i64 i64 i64}} = make %3 %4 %5 %9
-	%11:i32 = call "github.com/shoal/shoal/internal/conformance.nearestCentre" %10 %0 %1 %2 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":192:6
+	%11:i32 = call "github.com/shoal/shoal/internal/conformance.nearestCentre" %10 %0 %1 %2 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":214:6
 	return %11
 }
 func "github.com/shoal/shoal/internal/conformance.nearestCentre" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]f32 %2:[]f32 %3:i64) (i32) {
-	%4:*i32 = var @"github.com/shoal/shoal/internal/conformance/reduce_test.go":192:74
+	%4:*i32 = var @"github.com/shoal/shoal/internal/conformance/reduce_test.go":214:74
 	%5:f32 = const #2139095039
-	%6:*f32 = var @193:2
-	set %6 %5 @193:2
+	%6:*f32 = var @215:2
+	set %6 %5 @215:2
 	%7:i64 = len %2
-	%8:i64 = quo %7 %3 @194:30
+	%8:i64 = quo %7 %3 @216:30
 	%9:i64 = zero
-	for ^0 #1 %9 %8 @194:2 (%10:i64) {
+	for ^0 #1 %9 %8 @216:2 (%10:i64) {
 		%11:f32 = zero
-		%12:*f32 = var @195:7
+		%12:*f32 = var @217:7
 		%13:i64 = zero
-		for ^1 #1 %13 %3 @196:3 (%14:i64) {
+		for ^1 #1 %13 %3 @218:3 (%14:i64) {
 			%15:i64 = extract %0
 			%16:i64 = mul %15 %3
 			%17:i64 = add %16 %14
-			%18:*f32 = index %1 %17 @197:15
-			%19:f32 = get %18 @197:15
+			%18:*f32 = index %1 %17 @219:15
+			%19:f32 = get %18 @219:15
 			%20:i64 = mul %10 %3
 			%21:i64 = add %20 %14
-			%22:*f32 = index %2 %21 @197:37
-			%23:f32 = get %22 @197:37
+			%22:*f32 = index %2 %21 @219:37
+			%23:f32 = get %22 @219:37
 			%24:f32 = sub %19 %23
-			%25:f32 = get %12 @198:4
+			%25:f32 = get %12 @220:4
 			%26:f32 = muladd %24 %24 %25
-			set %12 %26 @198:13
+			set %12 %26 @220:13
 			continue ^1
 		}
-		%27:f32 = get %12 @200:6
-		%28:f32 = get %6 @200:17
+		%27:f32 = get %12 @222:6
+		%28:f32 = get %6 @222:17
 		%29:bool = lt %27 %28
-		if ^2 %29 @200:3 {
-			%30:f32 = get %12 @201:20
+		if ^2 %29 @222:3 {
+			%30:f32 = get %12 @223:20
 			%31:i32 = conv %10
-			set %6 %30 @201:4
-			set %4 %31 @201:10
+			set %6 %30 @223:4
+			set %4 %31 @223:10
 			exit ^2
 		} {
 			exit ^2
 		}
 		continue ^0
 	}
-	%32:i32 = get %4 @204:9
-	set %4 %32 @204:2
-	%33:i32 = get %4 @204:2
+	%32:i32 = get %4 @226:9
+	set %4 %32 @226:2
+	%33:i32 = get %4 @226:2
 	return %33
 }
 func "attraction" (%0:[]{f32 f32 f32 f32}) ([2]f32) {
@@ -10420,23 +10491,23 @@ func "attraction" (%0:[]{f32 f32 f32 f32}) ([2]f32) {
 	%6:i64 = size #2
 	%7:{i64 i64 i64} = make %4 %5 %6
 	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
-	%9:[2]f32 = call "github.com/shoal/shoal/internal/conformance.attraction" %8 %0 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":222:6
+	%9:[2]f32 = call "github.com/shoal/shoal/internal/conformance.attraction" %8 %0 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":244:6
 	return %9
 }
 func "github.com/shoal/shoal/internal/conformance.attraction" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]{f32 f32 f32 f32}) ([2]f32) {
-	%2:*[2]f32 = var @"github.com/shoal/shoal/internal/conformance/reduce_test.go":222:49
+	%2:*[2]f32 = var @"github.com/shoal/shoal/internal/conformance/reduce_test.go":244:49
 	%3:i64 = extract %0
-	%4:*{f32 f32 f32 f32} = index %1 %3 @223:14
-	%5:{f32 f32 f32 f32} = get %4 @223:14
+	%4:*{f32 f32 f32 f32} = index %1 %3 @245:14
+	%5:{f32 f32 f32 f32} = get %4 @245:14
 	%6:i64 = len %1
 	%7:i64 = zero
-	for ^0 #1 %7 %6 @224:2 (%8:i64) {
-		%9:*{f32 f32 f32 f32} = index %1 %8 @224:2
-		%10:{f32 f32 f32 f32} = get %9 @224:2
-		block ^1 @224:9 {
+	for ^0 #1 %7 %6 @246:2 (%8:i64) {
+		%9:*{f32 f32 f32 f32} = index %1 %8 @246:2
+		%10:{f32 f32 f32 f32} = get %9 @246:2
+		block ^1 @246:9 {
 			%11:i64 = extract %0
-			%12:bool = eq %8 %11 @225:8
-			if ^2 %12 @225:3 {
+			%12:bool = eq %8 %11 @247:8
+			if ^2 %12 @247:3 {
 				exit ^1
 			} {
 				exit ^2
@@ -10452,24 +10523,24 @@ func "github.com/shoal/shoal/internal/conformance.attraction" (%0:{i64 i
 			%21:f32 = muladd %15 %15 %20
 			%22:f32 = const #1008981770
 			%23:f32 = add %21 %22
-			%24:f32 = quo %19 %23 @229:20
+			%24:f32 = quo %19 %23 @251:20
 			%25:i64 = const #0
-			%26:*f32 = index %2 %25 @230:7
-			%27:f32 = get %26 @230:7
+			%26:*f32 = index %2 %25 @252:7
+			%27:f32 = get %26 @252:7
 			%28:f32 = muladd %15 %24 %27
-			set %26 %28 @230:11
+			set %26 %28 @252:11
 			%29:i64 = const #1
-			%30:*f32 = index %2 %29 @231:7
-			%31:f32 = get %30 @231:7
+			%30:*f32 = index %2 %29 @253:7
+			%31:f32 = get %30 @253:7
 			%32:f32 = muladd %18 %24 %31
-			set %30 %32 @231:11
+			set %30 %32 @253:11
 			exit ^1
 		}
 		continue ^0
 	}
-	%33:[2]f32 = get %2 @233:9
-	set %2 %33 @233:2
-	%34:[2]f32 = get %2 @233:2
+	%33:[2]f32 = get %2 @255:9
+	set %2 %33 @255:2
+	%34:[2]f32 = get %2 @255:2
 	return %34
 }
 func "productInMemory" (%0:[]i32 %1:[]i32 %2:[]i32 %3:i64) () {
@@ -10481,31 +10552,31 @@ func "productInMemory" (%0:[]i32 %1:[]i32 %2:[]i32 %3:i64) () {
 	%9:i64 = size #2
 	%10:{i64 i64 i64} = make %7 %8 %9
 	%11:{i64 i64 i64 {i64 i64 i64}} = make %4 %5 %6 %10
-	call "github.com/shoal/shoal/internal/conformance.productInMemory" %11 %0 %1 %2 %3 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":249:6
+	call "github.com/shoal/shoal/internal/conformance.productInMemory" %11 %0 %1 %2 %3 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":271:6
 	return
 }
 func "github.com/shoal/shoal/internal/conformance.productInMemory" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:[]i32 %3:[]i32 %4:i64) () {
 	%5:i64 = extract %0
 	%6:bool = le %4 %5
-	%7:bool = if ^0 %6 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":250:14 {
+	%7:bool = if ^0 %6 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":272:14 {
 		exit ^0 %6
 	} {
 		%8:i64 = extract #1 %0
 		%9:bool = le %4 %8
 		exit ^0 %9
 	}
-	if ^1 %7 @250:2 {
+	if ^1 %7 @272:2 {
 		return
 	} {
 		exit ^1
 	}
 	%10:i64 = extract #1 %0
-	%11:*i64 = var @253:6
-	set %11 %10 @253:6
-	loop ^2 @253:2 {
-		%12:i64 = get %11 @253:16
+	%11:*i64 = var @275:6
+	set %11 %10 @275:6
+	loop ^2 @275:2 {
+		%12:i64 = get %11 @275:16
 		%13:bool = lt %12 %4
-		if ^3 %13 @253:2 {
+		if ^3 %13 @275:2 {
 			exit ^3
 		} {
 			exit ^2
@@ -10514,27 +10585,27 @@ func "github.com/shoal/shoal/internal/conformance.productInMemory" (%0:{
 		%15:i64 = mul %14 %4
 		%16:i64 = extract %0
 		%17:i64 = add %15 %16
-		%18:*i32 = index %1 %17 @254:4
-		%19:i32 = get %18 @254:4
+		%18:*i32 = index %1 %17 @276:4
+		%19:i32 = get %18 @276:4
 		%20:i64 = extract #1 %0
 		%21:i64 = mul %20 %4
-		%22:i64 = get %11 @254:27
+		%22:i64 = get %11 @276:27
 		%23:i64 = add %21 %22
-		%24:*i32 = index %2 %23 @254:20
-		%25:i32 = get %24 @254:20
-		%26:i64 = get %11 @254:34
+		%24:*i32 = index %2 %23 @276:20
+		%25:i32 = get %24 @276:20
+		%26:i64 = get %11 @276:34
 		%27:i64 = mul %26 %4
 		%28:i64 = extract %0
 		%29:i64 = add %27 %28
-		%30:*i32 = index %3 %29 @254:33
-		%31:i32 = get %30 @254:33
+		%30:*i32 = index %3 %29 @276:33
+		%31:i32 = get %30 @276:33
 		%32:i32 = mul %25 %31
 		%33:i32 = add %19 %32
-		set %18 %33 @254:16
-		%34:i64 = get %11 @253:23
+		set %18 %33 @276:16
+		%34:i64 = get %11 @275:23
 		%35:i64 = const #1
 		%36:i64 = add %34 %35
-		set %11 %36 @253:23
+		set %11 %36 @275:23
 		continue ^2
 	}
 	return
@@ -10548,41 +10619,41 @@ func "runningSums" (%0:[]i32 %1:i64) () {
 	%7:i64 = size #2
 	%8:{i64 i64 i64} = make %5 %6 %7
 	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
-	call "github.com/shoal/shoal/internal/conformance.runningSums" %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":261:6
+	call "github.com/shoal/shoal/internal/conformance.runningSums" %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/reduce_test.go":283:6
 	return
 }
 func "github.com/shoal/shoal/internal/conformance.runningSums" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]i32 %2:i64) () {
 	%3:i64 = const #1
-	%4:*i64 = var @"github.com/shoal/shoal/internal/conformance/reduce_test.go":262:6
-	set %4 %3 @262:6
-	loop ^0 @262:2 {
-		%5:i64 = get %4 @262:14
+	%4:*i64 = var @"github.com/shoal/shoal/internal/conformance/reduce_test.go":284:6
+	set %4 %3 @284:6
+	loop ^0 @284:2 {
+		%5:i64 = get %4 @284:14
 		%6:bool = lt %5 %2
-		if ^1 %6 @262:2 {
+		if ^1 %6 @284:2 {
 			exit ^1
 		} {
 			exit ^0
 		}
 		%7:i64 = extract %0
 		%8:i64 = mul %7 %2
-		%9:i64 = get %4 @263:15
+		%9:i64 = get %4 @285:15
 		%10:i64 = add %8 %9
-		%11:*i32 = index %1 %10 @263:4
-		%12:i32 = get %11 @263:4
+		%11:*i32 = index %1 %10 @285:4
+		%12:i32 = get %11 @285:4
 		%13:i64 = extract %0
 		%14:i64 = mul %13 %2
-		%15:i64 = get %4 @263:33
+		%15:i64 = get %4 @285:33
 		%16:i64 = add %14 %15
 		%17:i64 = const #1
 		%18:i64 = sub %16 %17
-		%19:*i32 = index %1 %18 @263:22
-		%20:i32 = get %19 @263:22
+		%19:*i32 = index %1 %18 @285:22
+		%20:i32 = get %19 @285:22
 		%21:i32 = add %12 %20
-		set %11 %21 @263:18
-		%22:i64 = get %4 @262:25
+		set %11 %21 @285:18
+		%22:i64 = get %4 @284:25
 		%23:i64 = const #1
 		%24:i64 = add %22 %23
-		set %4 %24 @262:25
+		set %4 %24 @284:25
 		continue ^0
 	}
 	return
@@ -16011,14 +16082,15 @@ file "github.com/shoal/shoal/internal/conformance/reduce_test.go" "reduc
 matmul 352d540aa7d9ff7a 12 1 20 4 6 28 2 3 1
 minPlus 5596bcb6ff170a9e 61 1 18 9 6 31 2 3 1
 triangle cec97353bac6725d 84 1 21 9 2 2 4 6 28 2 39 1
-batchedProduct e7337a8c7c4cdc65 111 1 26 28 12 28 2 3 1
-matrixVector e7a89f9839ec6e8c 130 1 24 8 21 2 3 1
-rowStatistics fcc7747ee9cc17ac 165 1 24 21 8 8 4 2 2 15 10 2 2 7 2 5 1
-nearestCentre 9b92b989227ac795 191 1 23 9 11 4 6 22 6 2 5 11 2 2 3 1
-attraction c6f6eaad4711a955 221 1 21 9 8 7 2 2 20 18 9 9 2 3 1
+ownTest c3d1f6cb5213c367 111 1 23 16 6 26 2 2 3 1
+batchedProduct e7337a8c7c4cdc65 133 1 26 28 12 28 2 3 1
+matrixVector e7a89f9839ec6e8c 152 1 24 8 21 2 3 1
+rowStatistics fcc7747ee9cc17ac 187 1 24 21 8 8 4 2 2 15 10 2 2 7 2 5 1
+nearestCentre 9b92b989227ac795 213 1 23 9 11 4 6 22 6 2 5 11 2 2 3 1
+attraction c6f6eaad4711a955 243 1 21 9 8 7 2 2 20 18 9 9 2 3 1
 body 10588e1631120090 0
-productInMemory 3d652d2f0a306ab4 248 1 21 13 2 2 14 35 2 1
-runningSums cdae4e56500dbc10 260 1 17 12 24 2 1
+productInMemory 3d652d2f0a306ab4 270 1 21 13 2 2 14 35 2 1
+runningSums cdae4e56500dbc10 282 1 17 12 24 2 1
 file "github.com/shoal/shoal/internal/conformance/sample_test.go" "sample_test.go"
 resample 1742f9c87bf0fe01 21 1 20 14 1
 resampleWith b464fd59698582ef 17 23 21 1

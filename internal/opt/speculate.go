@@ -10,8 +10,8 @@ import (
 // a triangle, computed by all. Cells that keep together can then be tiled. The result is
 // nil if there are none.
 //
-// The other cells now make the product's checks too, so it is only for launches that can
-// fail none.
+// The other cells now make the product's checks and loads too, and a check that the guard
+// settled is gone. So it is only for launches that are proved to need no check.
 func Speculated(p *Program) *Program {
 	const maxGuards = 3 // around one product
 	all := *p

@@ -156,7 +156,7 @@ func (pl *Planner) speculate(b *base, params []uint64, grid opt.Box, given proof
 		return b, given
 	}
 	proved := pl.prove(all, params, grid)
-	if all.Fails(proved.facts) {
+	if proved.mayOverrun || all.Fails(proved.facts) {
 		return b, given
 	}
 	// The steps are irrational, which spreads the samples evenly.

@@ -15,6 +15,8 @@ type proof struct {
 	sure     float64 // and those that no poll in a loop would cut short
 	interior opt.Box // a box in which more could be proved
 
+	mayOverrun bool // some load is not known to be inside its memory, checks aside
+
 	turns map[*ir.Instr]float64 // of each loop, roughly
 
 	// By index in Memories:
@@ -162,11 +164,18 @@ func (p *prover) effect(in *ir.Instr) {
 	if !in.Op.IsAccess() {
 		return
 	}
-	i := p.base.MemoryIndex(in.Args[0].Def.Mem)
+	m := in.Args[0].Def.Mem
+	i, bytes := p.base.MemoryIndex(m), m.Size
+	if i >= 0 {
+		bytes = int64(p.params[p.base.AddressParam(i)+1]) * p.base.Memories[i].Elem.Size
+	}
+	scalar, _ := in.Accessed()
+	if in.Op == ir.OpLoad && !p.rangeOf(in.Args[1]).within(interval{-in.Int, bytes/scalar.Size - 1 - in.Int}) {
+		p.mayOverrun = true
+	}
 	if i < 0 {
 		return
 	}
-	scalar, _ := in.Accessed()
 	scalars := p.base.Memories[i].Elem.Size / scalar.Size
 	// What is left of the index once the cell's own element is taken away.
 	rest, ok := p.forms[in.Args[1].ID], in.Op != ir.OpAtomic && p.f.Group == [3]int{}
