@@ -79,6 +79,18 @@ func byConstants[T integer](t shoal.Thread, in []T) [12][4]T {
 	return [...][4]T{by(1), by(-1), by(2), by(3), by(7), by(-8), by(10), by(64), by(641), by(-1000), by(1 << 31), by(math.MinInt64)}
 }
 
+// Whoever unrolls the loop learns the counts, and may fold each shift into the product.
+//
+//shoal:kernel
+func shiftedProducts[T integer](t shoal.Thread, in []T) (shifted [5]T) {
+	product := in[t.X] * 77
+	for i := range 4 {
+		shifted[i] = product << (32*i + 1)
+	}
+	shifted[4] = product << wrap[int](64)
+	return shifted
+}
+
 type converted struct {
 	I8  int8
 	I16 int16
@@ -107,6 +119,7 @@ func testIntegers[T integer](t *testing.T) {
 	s.agree(pairs(integersFromBuffers[T], integersFromBuffersCall[T], edges))
 	s.agree(cells(integersAsConstants[T], integersAsConstantsCall[T], 2))
 	s.agree(each(byConstants[T], byConstantsCall[T], append(noise[T](40), edges...)))
+	s.agree(each(shiftedProducts[T], shiftedProductsCall[T], edges))
 	s.agree(each(integerConversions[T], integerConversionsCall[T], append(noise[T](40), edges...)))
 	for _, y := range []T{0, 7, wrap[T](-1), wrap[T](1<<40 + 101)} {
 		s.agree(Case{Grid: shoal.Grid(len(edges)), Go: integersByScalar[T], Call: func(a *Args) shoal.Call {

@@ -975,6 +975,28 @@ func (args *shoalArgs_byConstants[T]) Run(work *shoalimpl.Work) {
 	}
 }
 
+// shiftedProductsCall binds the kernel shiftedProducts to its arguments, ready to launch.
+func shiftedProductsCall[T integer, S shoal.Mem[[5]T], I shoal.Mem[T]](shifted S, in I) shoal.Call {
+	c2 := shoalimpl.NewCall[shoalArgs_shiftedProducts[T]](shoalDecl_shiftedProducts)
+	shoalimpl.SetMem(c2, &c2.Args.shifted, shifted)
+	shoalimpl.SetMem(c2, &c2.Args.in, in)
+	return c2.Call()
+}
+
+var shoalDecl_shiftedProducts = shoalFile_scan.Decl("shiftedProducts", "shiftedProducts", "99 7 8 9 1 2 98")
+
+type shoalArgs_shiftedProducts[T integer] struct {
+	_       [0]*T
+	shifted [][5]T
+	in      []T
+}
+
+func (args *shoalArgs_shiftedProducts[T]) Run(work *shoalimpl.Work) {
+	for x2, end := work.Row(); x2 < end; x2++ {
+		args.shifted[work.Cell(x2)] = shiftedProducts[T](work.Thread(x2), args.in)
+	}
+}
+
 // integerConversionsCall binds the kernel integerConversions to its arguments, ready to launch.
 func integerConversionsCall[T integer, O shoal.Mem[[5]converted], I shoal.Mem[T]](out O, in I) shoal.Call {
 	c2 := shoalimpl.NewCall[shoalArgs_integerConversions[T]](shoalDecl_integerConversions)
@@ -983,7 +1005,7 @@ func integerConversionsCall[T integer, O shoal.Mem[[5]converted], I shoal.Mem[T]
 	return c2.Call()
 }
 
-var shoalDecl_integerConversions = shoalFile_scan.Decl("integerConversions", "integerConversions", "99 7 8 9 1 2 31 32 33 26 98")
+var shoalDecl_integerConversions = shoalFile_scan.Decl("integerConversions", "integerConversions", "100 7 8 9 1 2 31 32 33 26 98")
 
 type shoalArgs_integerConversions[T integer] struct {
 	_   [0]*T
@@ -1005,7 +1027,7 @@ func integerPitfallsCall[O shoal.Mem[[2][16]int64], I shoal.Mem[[12]int64]](out 
 	return c2.Call()
 }
 
-var shoalDecl_integerPitfalls = shoalFile_scan.Decl("integerPitfalls", "integerPitfalls", "100 1 2 101 23 102")
+var shoalDecl_integerPitfalls = shoalFile_scan.Decl("integerPitfalls", "integerPitfalls", "101 1 2 102 23 103")
 
 type shoalArgs_integerPitfalls struct {
 	out [][2][16]int64
@@ -1026,7 +1048,7 @@ func mixedShiftsCall[O shoal.Mem[[8]uint64], I shoal.Mem[uint64]](out O, in I) s
 	return c2.Call()
 }
 
-var shoalDecl_mixedShifts = shoalFile_scan.Decl("mixedShifts", "mixedShifts", "103 1 2")
+var shoalDecl_mixedShifts = shoalFile_scan.Decl("mixedShifts", "mixedShifts", "104 1 2")
 
 type shoalArgs_mixedShifts struct {
 	out [][8]uint64
@@ -1048,7 +1070,7 @@ func cellArithmeticCall[O shoal.Mem[[10]int]](out O, base int, step int) shoal.C
 	return c2.Call()
 }
 
-var shoalDecl_cellArithmetic = shoalFile_scan.Decl("cellArithmetic", "cellArithmetic", "104 1 2 23")
+var shoalDecl_cellArithmetic = shoalFile_scan.Decl("cellArithmetic", "cellArithmetic", "105 1 2 23")
 
 type shoalArgs_cellArithmetic struct {
 	out  [][10]int
@@ -1070,7 +1092,7 @@ func placesCall[O shoal.Mem[lanePlace], L shoal.Mem[int32]](out O, lanes L) shoa
 	return c2.Call()
 }
 
-var shoalDecl_places = shoalFile_scan.Decl("places", "places", "105 106 1 2 107 108")
+var shoalDecl_places = shoalFile_scan.Decl("places", "places", "106 107 1 2 108 109")
 
 type shoalArgs_places struct {
 	out   []lanePlace
@@ -1094,7 +1116,7 @@ func groupSumsCall[O shoal.Mem[int64], I shoal.Mem[int32]](out O, in I) shoal.Ca
 	return c2.Call()
 }
 
-var shoalDecl_groupSums = shoalFile_scan.Decl("groupSums", "groupSums", "109 110 111 12")
+var shoalDecl_groupSums = shoalFile_scan.Decl("groupSums", "groupSums", "110 111 112 12")
 
 type shoalArgs_groupSums struct {
 	out []int64
@@ -1121,7 +1143,7 @@ func tiledProductCall[S, A2, B2 shoal.Mem[int32]](sum S, a A2, b B2, n int) shoa
 	return c2.Call()
 }
 
-var shoalDecl_tiledProduct = shoalFile_scan.Decl("tiledProduct", "tiledProduct", "112 110 113 114")
+var shoalDecl_tiledProduct = shoalFile_scan.Decl("tiledProduct", "tiledProduct", "113 111 114 115")
 
 type shoalArgs_tiledProduct struct {
 	sum []int32
@@ -1148,7 +1170,7 @@ func sharedTalliesCall[O shoal.Mem[[3]uint32], I shoal.Mem[uint8]](out O, in I) 
 	return c2.Call()
 }
 
-var shoalDecl_sharedTallies = shoalFile_scan.Decl("sharedTallies", "sharedTallies", "115 110")
+var shoalDecl_sharedTallies = shoalFile_scan.Decl("sharedTallies", "sharedTallies", "116 111")
 
 type shoalArgs_sharedTallies struct {
 	out [][3]uint32
@@ -1174,7 +1196,7 @@ func untilSettledCall[R, I shoal.Mem[int]](rounds R, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_untilSettled = shoalFile_scan.Decl("untilSettled", "untilSettled", "116 110 12")
+var shoalDecl_untilSettled = shoalFile_scan.Decl("untilSettled", "untilSettled", "117 111 12")
 
 type shoalArgs_untilSettled struct {
 	rounds []int
@@ -1199,7 +1221,7 @@ func subgroupsCall[T shoal.Number, O shoal.Mem[subgroupResults[T]], I shoal.Mem[
 	return c2.Call()
 }
 
-var shoalDecl_subgroups = shoalFile_scan.Decl("subgroups", "subgroups", "117 80 118 107 108 119 120")
+var shoalDecl_subgroups = shoalFile_scan.Decl("subgroups", "subgroups", "118 80 119 108 109 120 121")
 
 type shoalArgs_subgroups[T shoal.Number] struct {
 	_   [0]*T
@@ -1225,7 +1247,7 @@ func partAfterReturnCall[I, O shoal.Mem[int32]](in I, out O, turns int) shoal.Ca
 	return c2.Call()
 }
 
-var shoalDecl_partAfterReturn = shoalFile_scan.Decl("partAfterReturn", "partAfterReturn", "121 110 122")
+var shoalDecl_partAfterReturn = shoalFile_scan.Decl("partAfterReturn", "partAfterReturn", "122 111 123")
 
 type shoalArgs_partAfterReturn struct {
 	in    []int32
@@ -1249,7 +1271,7 @@ func partAfterLoopCall[I, O shoal.Mem[int32]](in I, out O, turns int) shoal.Call
 	return c2.Call()
 }
 
-var shoalDecl_partAfterLoop = shoalFile_scan.Decl("partAfterLoop", "partAfterLoop", "123 110 122")
+var shoalDecl_partAfterLoop = shoalFile_scan.Decl("partAfterLoop", "partAfterLoop", "124 111 123")
 
 type shoalArgs_partAfterLoop struct {
 	in    []int32
@@ -1273,7 +1295,7 @@ func partInBranchCall[I, O shoal.Mem[int32]](in I, out O, turns int) shoal.Call 
 	return c2.Call()
 }
 
-var shoalDecl_partInBranch = shoalFile_scan.Decl("partInBranch", "partInBranch", "124 110 122")
+var shoalDecl_partInBranch = shoalFile_scan.Decl("partInBranch", "partInBranch", "125 111 123")
 
 type shoalArgs_partInBranch struct {
 	in    []int32
@@ -1296,7 +1318,7 @@ func bitsFromBuffersCall[O shoal.Mem[bitResults], I shoal.Mem[uint64]](out O, in
 	return c2.Call()
 }
 
-var shoalDecl_bitsFromBuffers = shoalFile_scan.Decl("bitsFromBuffers", "bitsFromBuffers", "125 1 2 126 127 128")
+var shoalDecl_bitsFromBuffers = shoalFile_scan.Decl("bitsFromBuffers", "bitsFromBuffers", "126 1 2 127 128 129")
 
 type shoalArgs_bitsFromBuffers struct {
 	out []bitResults
@@ -1316,7 +1338,7 @@ func bitsAsConstantsCall[O shoal.Mem[[2]bitResults]](out O) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_bitsAsConstants = shoalFile_scan.Decl("bitsAsConstants", "bitsAsConstants", "129 1 2 126 127 128")
+var shoalDecl_bitsAsConstants = shoalFile_scan.Decl("bitsAsConstants", "bitsAsConstants", "130 1 2 127 128 129")
 
 type shoalArgs_bitsAsConstants struct {
 	out [][2]bitResults
@@ -1336,7 +1358,7 @@ func exactMathCall[O shoal.Mem[[24]float64], I shoal.Mem[float64]](out O, in I) 
 	return c2.Call()
 }
 
-var shoalDecl_exactMath = shoalFile_scan.Decl("exactMath", "exactMath", "130 1 2 23")
+var shoalDecl_exactMath = shoalFile_scan.Decl("exactMath", "exactMath", "131 1 2 23")
 
 type shoalArgs_exactMath struct {
 	out [][24]float64
@@ -1357,7 +1379,7 @@ func remaindersCall[O shoal.Mem[[2]float64], I shoal.Mem[float64]](out O, in I) 
 	return c2.Call()
 }
 
-var shoalDecl_remainders = shoalFile_scan.Decl("remainders", "remainders", "131 1 2")
+var shoalDecl_remainders = shoalFile_scan.Decl("remainders", "remainders", "132 1 2")
 
 type shoalArgs_remainders struct {
 	out [][2]float64
@@ -1378,7 +1400,7 @@ func exponentialsCall[O shoal.Mem[[14]float64], I shoal.Mem[float64]](out O, in 
 	return c2.Call()
 }
 
-var shoalDecl_exponentials = shoalFile_scan.Decl("exponentials", "exponentials", "132 1 2")
+var shoalDecl_exponentials = shoalFile_scan.Decl("exponentials", "exponentials", "133 1 2")
 
 type shoalArgs_exponentials struct {
 	out [][14]float64
@@ -1399,7 +1421,7 @@ func trigonometryCall[O shoal.Mem[[9]float64], I shoal.Mem[float64]](out O, in I
 	return c2.Call()
 }
 
-var shoalDecl_trigonometry = shoalFile_scan.Decl("trigonometry", "trigonometry", "133 1 2")
+var shoalDecl_trigonometry = shoalFile_scan.Decl("trigonometry", "trigonometry", "134 1 2")
 
 type shoalArgs_trigonometry struct {
 	out [][9]float64
@@ -1420,7 +1442,7 @@ func specialFunctionsCall[O shoal.Mem[[10]float64], I shoal.Mem[float64]](out O,
 	return c2.Call()
 }
 
-var shoalDecl_specialFunctions = shoalFile_scan.Decl("specialFunctions", "specialFunctions", "134 1 2")
+var shoalDecl_specialFunctions = shoalFile_scan.Decl("specialFunctions", "specialFunctions", "135 1 2")
 
 type shoalArgs_specialFunctions struct {
 	out [][10]float64
@@ -1441,7 +1463,7 @@ func complexFunctionsCall[O shoal.Mem[[10]complex128], I shoal.Mem[complex128]](
 	return c2.Call()
 }
 
-var shoalDecl_complexFunctions = shoalFile_scan.Decl("complexFunctions", "complexFunctions", "135 1 2 23")
+var shoalDecl_complexFunctions = shoalFile_scan.Decl("complexFunctions", "complexFunctions", "136 1 2 23")
 
 type shoalArgs_complexFunctions struct {
 	out [][10]complex128
@@ -1462,7 +1484,7 @@ func exactMath32Call[O shoal.Mem[[8]float32], I shoal.Mem[float32]](out O, in I)
 	return c2.Call()
 }
 
-var shoalDecl_exactMath32 = shoalFile_scan.Decl("exactMath32", "exactMath32", "136 1 2")
+var shoalDecl_exactMath32 = shoalFile_scan.Decl("exactMath32", "exactMath32", "137 1 2")
 
 type shoalArgs_exactMath32 struct {
 	out [][8]float32
@@ -1483,7 +1505,7 @@ func functions32Call[O shoal.Mem[[12]float32], I shoal.Mem[float32]](out O, in I
 	return c2.Call()
 }
 
-var shoalDecl_functions32 = shoalFile_scan.Decl("functions32", "functions32", "137 1 2")
+var shoalDecl_functions32 = shoalFile_scan.Decl("functions32", "functions32", "138 1 2")
 
 type shoalArgs_functions32 struct {
 	out [][12]float32
@@ -1497,13 +1519,13 @@ func (args *shoalArgs_functions32) Run(work *shoalimpl.Work) {
 }
 
 // Generic kernels may call oblong.measure.
-var _ = shoalimpl.NewMethod[oblong](shoalFile_scan.Decl("oblong.measure", "oblong.measure", "138 139"), "measure")
+var _ = shoalimpl.NewMethod[oblong](shoalFile_scan.Decl("oblong.measure", "oblong.measure", "139 140"), "measure")
 
 // Generic kernels may call wedge.measure.
-var _ = shoalimpl.NewMethod[wedge](shoalFile_scan.Decl("wedge.measure", "wedge.measure", "140 141"), "measure")
+var _ = shoalimpl.NewMethod[wedge](shoalFile_scan.Decl("wedge.measure", "wedge.measure", "141 142"), "measure")
 
 // Generic kernels may call wedge.grow.
-var _ = shoalimpl.NewMethod[*wedge](shoalFile_scan.Decl("wedge.grow", "wedge.grow", "142 141"), "grow")
+var _ = shoalimpl.NewMethod[*wedge](shoalFile_scan.Decl("wedge.grow", "wedge.grow", "143 142"), "grow")
 
 // measuresCall binds the kernel measures to its arguments, ready to launch.
 func measuresCall[M measured, O shoal.Mem[int32], I shoal.Mem[M]](out O, in I) shoal.Call {
@@ -1513,7 +1535,7 @@ func measuresCall[M measured, O shoal.Mem[int32], I shoal.Mem[M]](out O, in I) s
 	return c2.Call()
 }
 
-var shoalDecl_measures = shoalFile_scan.Decl("measures", "measures", "143 144 1 2 145")
+var shoalDecl_measures = shoalFile_scan.Decl("measures", "measures", "144 145 1 2 146")
 
 type shoalArgs_measures[M measured] struct {
 	_   [0]*M
@@ -1536,7 +1558,7 @@ func comparedCall[A measured, B measured, O shoal.Mem[[2]int32], A2 shoal.Mem[A]
 	return c2.Call()
 }
 
-var shoalDecl_compared = shoalFile_scan.Decl("compared", "compared", "146 144 1 2")
+var shoalDecl_compared = shoalFile_scan.Decl("compared", "compared", "147 145 1 2")
 
 type shoalArgs_compared[A measured, B measured] struct {
 	_   [0]*A
@@ -1564,7 +1586,7 @@ func grownCall[T any, P interface {
 	return c2.Call()
 }
 
-var shoalDecl_grown = shoalFile_scan.Decl("grown", "grown", "147 144 1 2")
+var shoalDecl_grown = shoalFile_scan.Decl("grown", "grown", "148 145 1 2")
 
 type shoalArgs_grown[T any, P interface {
 	grow()
@@ -1592,7 +1614,7 @@ func raiseThenLookCall[O, F shoal.Mem[int32]](out O, flags F, apart int) shoal.C
 	return c2.Call()
 }
 
-var shoalDecl_raiseThenLook = shoalFile_scan.Decl("raiseThenLook", "raiseThenLook", "148 1 2")
+var shoalDecl_raiseThenLook = shoalFile_scan.Decl("raiseThenLook", "raiseThenLook", "149 1 2")
 
 type shoalArgs_raiseThenLook struct {
 	out   []int32
@@ -1615,7 +1637,7 @@ func lockedPairCall[L shoal.Mem[int32], F, S shoal.Mem[int]](locks L, first F, s
 	return c2.Call()
 }
 
-var shoalDecl_lockedPair = shoalFile_scan.Decl("lockedPair", "lockedPair", "149 1 2")
+var shoalDecl_lockedPair = shoalFile_scan.Decl("lockedPair", "lockedPair", "150 1 2")
 
 type shoalArgs_lockedPair struct {
 	locks  []int32
@@ -1638,7 +1660,7 @@ func addPairsCall[O, A2, B2 shoal.Mem[int32]](out O, a A2, b B2) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_addPairs = shoalFile_scan.Decl("addPairs", "addPairs", "150 1 2")
+var shoalDecl_addPairs = shoalFile_scan.Decl("addPairs", "addPairs", "151 1 2")
 
 type shoalArgs_addPairs struct {
 	out []int32
@@ -1662,7 +1684,7 @@ func swapPairsCall[O, O2, A2, B2 shoal.Mem[int32]](out0 O, out1 O2, a A2, b B2) 
 	return c2.Call()
 }
 
-var shoalDecl_swapPairs = shoalFile_scan.Decl("swapPairs", "swapPairs", "151 1 2")
+var shoalDecl_swapPairs = shoalFile_scan.Decl("swapPairs", "swapPairs", "152 1 2")
 
 type shoalArgs_swapPairs struct {
 	out0 []int32
@@ -1685,7 +1707,7 @@ func nextDifferenceCall[O, I shoal.Mem[int32]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_nextDifference = shoalFile_scan.Decl("nextDifference", "nextDifference", "152 1 2")
+var shoalDecl_nextDifference = shoalFile_scan.Decl("nextDifference", "nextDifference", "153 1 2")
 
 type shoalArgs_nextDifference struct {
 	out []int32
@@ -1708,7 +1730,7 @@ func storeThenLoadCall[O, T2, F shoal.Mem[int32]](out O, to T2, from F, turns in
 	return c2.Call()
 }
 
-var shoalDecl_storeThenLoad = shoalFile_scan.Decl("storeThenLoad", "storeThenLoad", "153 1 2")
+var shoalDecl_storeThenLoad = shoalFile_scan.Decl("storeThenLoad", "storeThenLoad", "154 1 2")
 
 type shoalArgs_storeThenLoad struct {
 	out   []int32
@@ -1730,7 +1752,7 @@ func chatterCall[I shoal.Mem[float64]](in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_chatter = shoalFile_scan.Decl("chatter", "chatter", "154 1 2")
+var shoalDecl_chatter = shoalFile_scan.Decl("chatter", "chatter", "155 1 2")
 
 type shoalArgs_chatter struct {
 	in []float64
@@ -1750,7 +1772,7 @@ func wrappedStartCall[S, I shoal.Mem[uint64]](sum S, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_wrappedStart = shoalFile_scan.Decl("wrappedStart", "wrappedStart", "155 1 2")
+var shoalDecl_wrappedStart = shoalFile_scan.Decl("wrappedStart", "wrappedStart", "156 1 2")
 
 type shoalArgs_wrappedStart struct {
 	sum []uint64
@@ -1772,7 +1794,7 @@ func buriedBoundCall[S, I shoal.Mem[int32]](sum S, in I, n int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_buriedBound = shoalFile_scan.Decl("buriedBound", "buriedBound", "156 1 2")
+var shoalDecl_buriedBound = shoalFile_scan.Decl("buriedBound", "buriedBound", "157 1 2")
 
 type shoalArgs_buriedBound struct {
 	sum []int32
@@ -1796,7 +1818,7 @@ func assertedRowsCall[S, I shoal.Mem[int32]](sum S, in I, rows int, width int) s
 	return c2.Call()
 }
 
-var shoalDecl_assertedRows = shoalFile_scan.Decl("assertedRows", "assertedRows", "157 1 2")
+var shoalDecl_assertedRows = shoalFile_scan.Decl("assertedRows", "assertedRows", "158 1 2")
 
 type shoalArgs_assertedRows struct {
 	sum   []int32
@@ -1819,7 +1841,7 @@ func manyExitsCall[O, I shoal.Mem[int32]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_manyExits = shoalFile_scan.Decl("manyExits", "manyExits", "158 1 2")
+var shoalDecl_manyExits = shoalFile_scan.Decl("manyExits", "manyExits", "159 1 2")
 
 type shoalArgs_manyExits struct {
 	out []int32
@@ -1842,7 +1864,7 @@ func creepingCall[O shoal.Mem[[5]int], S shoal.Mem[int]](out O, seeds S, turns i
 	return c2.Call()
 }
 
-var shoalDecl_creeping = shoalFile_scan.Decl("creeping", "creeping", "159 1 2")
+var shoalDecl_creeping = shoalFile_scan.Decl("creeping", "creeping", "160 1 2")
 
 type shoalArgs_creeping struct {
 	out   [][5]int
@@ -1866,7 +1888,7 @@ func smallPartsCall[O shoal.Mem[[6]int]](out O, by int, n int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_smallParts = shoalFile_scan.Decl("smallParts", "smallParts", "160 1 2")
+var shoalDecl_smallParts = shoalFile_scan.Decl("smallParts", "smallParts", "161 1 2")
 
 type shoalArgs_smallParts struct {
 	out [][6]int
@@ -1888,7 +1910,7 @@ func clampsCall[T integer, O shoal.Mem[[6]uint8], I shoal.Mem[T]](out O, in I) s
 	return c2.Call()
 }
 
-var shoalDecl_clamps = shoalFile_scan.Decl("clamps", "clamps", "161 7 8 9 1 2 98")
+var shoalDecl_clamps = shoalFile_scan.Decl("clamps", "clamps", "162 7 8 9 1 2 98")
 
 type shoalArgs_clamps[T integer] struct {
 	_   [0]*T
@@ -1910,7 +1932,7 @@ func smallSumsCall[T integer, O shoal.Mem[[4]int], I shoal.Mem[T]](out O, in I) 
 	return c2.Call()
 }
 
-var shoalDecl_smallSums = shoalFile_scan.Decl("smallSums", "smallSums", "162 7 8 9 1 2")
+var shoalDecl_smallSums = shoalFile_scan.Decl("smallSums", "smallSums", "163 7 8 9 1 2")
 
 type shoalArgs_smallSums[T integer] struct {
 	_   [0]*T
@@ -1934,7 +1956,7 @@ func matmulCall[O, A2, B2 shoal.Mem[float32]](out O, a A2, b B2, depth int) shoa
 	return c2.Call()
 }
 
-var shoalDecl_matmul = shoalFile_scan.Decl("matmul", "matmul", "163 1 2")
+var shoalDecl_matmul = shoalFile_scan.Decl("matmul", "matmul", "164 1 2")
 
 type shoalArgs_matmul struct {
 	out   []float32
@@ -1958,7 +1980,7 @@ func minPlusCall[O, D shoal.Mem[float32]](out O, d D, n int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_minPlus = shoalFile_scan.Decl("minPlus", "minPlus", "164 1 2")
+var shoalDecl_minPlus = shoalFile_scan.Decl("minPlus", "minPlus", "165 1 2")
 
 type shoalArgs_minPlus struct {
 	out []float32
@@ -1982,7 +2004,7 @@ func triangleCall[O, A2, B2 shoal.Mem[int32]](out O, a A2, b B2, depth int) shoa
 	return c2.Call()
 }
 
-var shoalDecl_triangle = shoalFile_scan.Decl("triangle", "triangle", "165 1 2")
+var shoalDecl_triangle = shoalFile_scan.Decl("triangle", "triangle", "166 1 2")
 
 type shoalArgs_triangle struct {
 	out   []int32
@@ -2006,7 +2028,7 @@ func ownTestCall[S shoal.Mem[int32], A2, B2 shoal.Mem[[70]int32]](sum S, a A2, b
 	return c2.Call()
 }
 
-var shoalDecl_ownTest = shoalFile_scan.Decl("ownTest", "ownTest", "166 1 2")
+var shoalDecl_ownTest = shoalFile_scan.Decl("ownTest", "ownTest", "167 1 2")
 
 type shoalArgs_ownTest struct {
 	sum []int32
@@ -2030,7 +2052,7 @@ func batchedProductCall[S shoal.Mem[int32], A2 shoal.Mem[int8], B2 shoal.Mem[uin
 	return c2.Call()
 }
 
-var shoalDecl_batchedProduct = shoalFile_scan.Decl("batchedProduct", "batchedProduct", "167 1 2")
+var shoalDecl_batchedProduct = shoalFile_scan.Decl("batchedProduct", "batchedProduct", "168 1 2")
 
 type shoalArgs_batchedProduct struct {
 	sum   []int32
@@ -2054,7 +2076,7 @@ func matrixVectorCall[T number, S, M2, V shoal.Mem[T]](sum S, m M2, v V) shoal.C
 	return c2.Call()
 }
 
-var shoalDecl_matrixVector = shoalFile_scan.Decl("matrixVector", "matrixVector", "168 33 7 8 9 26 1 2")
+var shoalDecl_matrixVector = shoalFile_scan.Decl("matrixVector", "matrixVector", "169 33 7 8 9 26 1 2")
 
 type shoalArgs_matrixVector[T number] struct {
 	_   [0]*T
@@ -2079,7 +2101,7 @@ func rowStatisticsCall[W shoal.Mem[int], B2, M2 shoal.Mem[int32]](where W, befor
 	return c2.Call()
 }
 
-var shoalDecl_rowStatistics = shoalFile_scan.Decl("rowStatistics", "rowStatistics", "169 1 2")
+var shoalDecl_rowStatistics = shoalFile_scan.Decl("rowStatistics", "rowStatistics", "170 1 2")
 
 type shoalArgs_rowStatistics struct {
 	where  []int
@@ -2104,7 +2126,7 @@ func nearestCentreCall[N shoal.Mem[int32], P2, C shoal.Mem[float32]](nearest N, 
 	return c2.Call()
 }
 
-var shoalDecl_nearestCentre = shoalFile_scan.Decl("nearestCentre", "nearestCentre", "170 1 2")
+var shoalDecl_nearestCentre = shoalFile_scan.Decl("nearestCentre", "nearestCentre", "171 1 2")
 
 type shoalArgs_nearestCentre struct {
 	nearest []int32
@@ -2127,7 +2149,7 @@ func attractionCall[P2 shoal.Mem[[2]float32], B2 shoal.Mem[body]](pull P2, bodie
 	return c2.Call()
 }
 
-var shoalDecl_attraction = shoalFile_scan.Decl("attraction", "attraction", "171 1 2 172")
+var shoalDecl_attraction = shoalFile_scan.Decl("attraction", "attraction", "172 1 2 173")
 
 type shoalArgs_attraction struct {
 	pull   [][2]float32
@@ -2150,7 +2172,7 @@ func productInMemoryCall[C, A2, B2 shoal.Mem[int32]](c C, a A2, b B2, n int) sho
 	return c2.Call()
 }
 
-var shoalDecl_productInMemory = shoalFile_scan.Decl("productInMemory", "productInMemory", "173 1 2")
+var shoalDecl_productInMemory = shoalFile_scan.Decl("productInMemory", "productInMemory", "174 1 2")
 
 type shoalArgs_productInMemory struct {
 	c []int32
@@ -2173,7 +2195,7 @@ func runningSumsCall[M2 shoal.Mem[int32]](m M2, width int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_runningSums = shoalFile_scan.Decl("runningSums", "runningSums", "174 1 2")
+var shoalDecl_runningSums = shoalFile_scan.Decl("runningSums", "runningSums", "175 1 2")
 
 type shoalArgs_runningSums struct {
 	m     []int32
@@ -2196,7 +2218,7 @@ func resampleCall[O, I shoal.Mem[int32]](out O, in I, scale float32, shift float
 	return c2.Call()
 }
 
-var shoalDecl_resample = shoalFile_scan.Decl("resample", "resample", "175 1 2 176 177 178")
+var shoalDecl_resample = shoalFile_scan.Decl("resample", "resample", "176 1 2 177 178 179")
 
 type shoalArgs_resample struct {
 	out   []int32
@@ -2221,7 +2243,7 @@ func guardedCall[O shoal.Mem[[10]int], I shoal.Mem[float32], T2 shoal.Mem[int32]
 	return c2.Call()
 }
 
-var shoalDecl_guarded = shoalFile_scan.Decl("guarded", "guarded", "179 1 2 180 177 178")
+var shoalDecl_guarded = shoalFile_scan.Decl("guarded", "guarded", "180 1 2 181 178 179")
 
 type shoalArgs_guarded struct {
 	out   [][10]int
@@ -2247,7 +2269,7 @@ func nestedSumsCall[B2 shoal.Mem[int], I shoal.Mem[int32]](best B2, in I, rows i
 	return c2.Call()
 }
 
-var shoalDecl_nestedSums = shoalFile_scan.Decl("nestedSums", "nestedSums", "181 1 2")
+var shoalDecl_nestedSums = shoalFile_scan.Decl("nestedSums", "nestedSums", "182 1 2")
 
 type shoalArgs_nestedSums struct {
 	best    []int
@@ -2273,7 +2295,7 @@ func pairwiseCall[D shoal.Mem[int32], A2, B2 shoal.Mem[int16]](distance D, a A2,
 	return c2.Call()
 }
 
-var shoalDecl_pairwise = shoalFile_scan.Decl("pairwise", "pairwise", "182 1 2")
+var shoalDecl_pairwise = shoalFile_scan.Decl("pairwise", "pairwise", "183 1 2")
 
 type shoalArgs_pairwise struct {
 	distance []int32
@@ -2296,7 +2318,7 @@ func steppedBitsCall[O shoal.Mem[float32], O2 shoal.Mem[float64]](out0 O, out1 O
 	return c2.Call()
 }
 
-var shoalDecl_steppedBits = shoalFile_scan.Decl("steppedBits", "steppedBits", "183 1 2")
+var shoalDecl_steppedBits = shoalFile_scan.Decl("steppedBits", "steppedBits", "184 1 2")
 
 type shoalArgs_steppedBits struct {
 	out0 []float32
@@ -2317,7 +2339,7 @@ func spacedCall[T integer, R shoal.Mem[[7]T], I shoal.Mem[T]](r R, in I) shoal.C
 	return c2.Call()
 }
 
-var shoalDecl_spaced = shoalFile_scan.Decl("spaced", "spaced", "184 7 8 9 1 2")
+var shoalDecl_spaced = shoalFile_scan.Decl("spaced", "spaced", "185 7 8 9 1 2")
 
 type shoalArgs_spaced[T integer] struct {
 	_  [0]*T
@@ -2340,7 +2362,7 @@ func spacedOutCall[T integer, N, B2, F shoal.Mem[T]](near N, back B2, far F) sho
 	return c2.Call()
 }
 
-var shoalDecl_spacedOut = shoalFile_scan.Decl("spacedOut", "spacedOut", "185 7 8 9 1 2")
+var shoalDecl_spacedOut = shoalFile_scan.Decl("spacedOut", "spacedOut", "186 7 8 9 1 2")
 
 type shoalArgs_spacedOut[T integer] struct {
 	_    [0]*T
@@ -2363,7 +2385,7 @@ func statementPitfallsCall[O shoal.Mem[[2]statementResults], I shoal.Mem[int]](o
 	return c2.Call()
 }
 
-var shoalDecl_statementPitfalls = shoalFile_scan.Decl("statementPitfalls", "statementPitfalls", "186 1 2 187 188 189 190 191 192 193 194 195 196 197")
+var shoalDecl_statementPitfalls = shoalFile_scan.Decl("statementPitfalls", "statementPitfalls", "187 1 2 188 189 190 191 192 193 194 195 196 197 198")
 
 type shoalArgs_statementPitfalls struct {
 	out [][2]statementResults
@@ -2384,7 +2406,7 @@ func collatzStepsCall[O shoal.Mem[[2]int], I shoal.Mem[int]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_collatzSteps = shoalFile_scan.Decl("collatzSteps", "collatzSteps", "198 1 2 199")
+var shoalDecl_collatzSteps = shoalFile_scan.Decl("collatzSteps", "collatzSteps", "199 1 2 200")
 
 type shoalArgs_collatzSteps struct {
 	out [][2]int
@@ -2405,7 +2427,7 @@ func countToCall[N, I shoal.Mem[int32]](n N, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_countTo = shoalFile_scan.Decl("countTo", "countTo", "200 1 2")
+var shoalDecl_countTo = shoalFile_scan.Decl("countTo", "countTo", "201 1 2")
 
 type shoalArgs_countTo struct {
 	n  []int32
@@ -2426,7 +2448,7 @@ func branchesCall[R shoal.Mem[[6]int], I shoal.Mem[int]](r R, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_branches = shoalFile_scan.Decl("branches", "branches", "201 1 2 193")
+var shoalDecl_branches = shoalFile_scan.Decl("branches", "branches", "202 1 2 194")
 
 type shoalArgs_branches struct {
 	r  [][6]int
@@ -2447,7 +2469,7 @@ func shortCircuitCall[O shoal.Mem[[4]int], I shoal.Mem[int]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_shortCircuit = shoalFile_scan.Decl("shortCircuit", "shortCircuit", "202 1 2 193 23")
+var shoalDecl_shortCircuit = shoalFile_scan.Decl("shortCircuit", "shortCircuit", "203 1 2 194 23")
 
 type shoalArgs_shortCircuit struct {
 	out [][4]int
@@ -2468,7 +2490,7 @@ func loopsFromBuffersCall[O shoal.Mem[loopResults], I shoal.Mem[int]](out O, in 
 	return c2.Call()
 }
 
-var shoalDecl_loopsFromBuffers = shoalFile_scan.Decl("loopsFromBuffers", "loopsFromBuffers", "203 1 2 204 205 10 7 8 9 206")
+var shoalDecl_loopsFromBuffers = shoalFile_scan.Decl("loopsFromBuffers", "loopsFromBuffers", "204 1 2 205 206 10 7 8 9 207")
 
 type shoalArgs_loopsFromBuffers struct {
 	out []loopResults
@@ -2489,7 +2511,7 @@ func loopsByScalarCall[O shoal.Mem[[2]loopResults]](out O, n int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_loopsByScalar = shoalFile_scan.Decl("loopsByScalar", "loopsByScalar", "207 1 2 204 205 10 7 8 9 206")
+var shoalDecl_loopsByScalar = shoalFile_scan.Decl("loopsByScalar", "loopsByScalar", "208 1 2 205 206 10 7 8 9 207")
 
 type shoalArgs_loopsByScalar struct {
 	out [][2]loopResults
@@ -2510,7 +2532,7 @@ func rangeOverFuncsCall[H shoal.Mem[uint64], I shoal.Mem[int]](h H, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_rangeOverFuncs = shoalFile_scan.Decl("rangeOverFuncs", "rangeOverFuncs", "208 1 2 209 210 211 10 7 8 9")
+var shoalDecl_rangeOverFuncs = shoalFile_scan.Decl("rangeOverFuncs", "rangeOverFuncs", "209 1 2 210 211 212 10 7 8 9")
 
 type shoalArgs_rangeOverFuncs struct {
 	h  []uint64
@@ -2531,7 +2553,7 @@ func assignmentsCall[O shoal.Mem[[12]int], I shoal.Mem[int]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_assignments = shoalFile_scan.Decl("assignments", "assignments", "212 1 2 193")
+var shoalDecl_assignments = shoalFile_scan.Decl("assignments", "assignments", "213 1 2 194")
 
 type shoalArgs_assignments struct {
 	out [][12]int
@@ -2554,7 +2576,7 @@ func convolveCall[S, I, W shoal.Mem[float32]](sum S, image I, weights W, radius 
 	return c2.Call()
 }
 
-var shoalDecl_convolve = shoalFile_scan.Decl("convolve", "convolve", "213 1 2 214")
+var shoalDecl_convolve = shoalFile_scan.Decl("convolve", "convolve", "214 1 2 215")
 
 type shoalArgs_convolve struct {
 	sum     []float32
@@ -2577,7 +2599,7 @@ func lifeCall[O, B2 shoal.Mem[uint8]](out O, board B2) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_life = shoalFile_scan.Decl("life", "life", "215 1 2 23")
+var shoalDecl_life = shoalFile_scan.Decl("life", "life", "216 1 2 23")
 
 type shoalArgs_life struct {
 	out   []uint8
@@ -2599,7 +2621,7 @@ func heatCall[O, U shoal.Mem[float64]](out O, u U, rate float64) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_heat = shoalFile_scan.Decl("heat", "heat", "216 1 2 84")
+var shoalDecl_heat = shoalFile_scan.Decl("heat", "heat", "217 1 2 84")
 
 type shoalArgs_heat struct {
 	out  []float64
@@ -2621,7 +2643,7 @@ func neighboursCall[S, V shoal.Mem[int16]](sum S, v V) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_neighbours = shoalFile_scan.Decl("neighbours", "neighbours", "217 1 2 218")
+var shoalDecl_neighbours = shoalFile_scan.Decl("neighbours", "neighbours", "218 1 2 219")
 
 type shoalArgs_neighbours struct {
 	sum []int16
@@ -2643,7 +2665,7 @@ func windowCall[S, I shoal.Mem[int32]](sum S, in I, radius int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_window = shoalFile_scan.Decl("window", "window", "219 1 2")
+var shoalDecl_window = shoalFile_scan.Decl("window", "window", "220 1 2")
 
 type shoalArgs_window struct {
 	sum    []int32
@@ -2666,7 +2688,7 @@ func saxpyCall[X, Y shoal.Mem[float32]](alpha float32, x X, y Y) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_saxpy = shoalFile_scan.Decl("saxpy", "saxpy", "220 1 2 12")
+var shoalDecl_saxpy = shoalFile_scan.Decl("saxpy", "saxpy", "221 1 2 12")
 
 type shoalArgs_saxpy struct {
 	alpha float32
@@ -2689,7 +2711,7 @@ func brightenCall[T integer, O, I shoal.Mem[T]](out O, in I, by int) shoal.Call 
 	return c2.Call()
 }
 
-var shoalDecl_brighten = shoalFile_scan.Decl("brighten", "brighten", "221 7 8 9 1 2")
+var shoalDecl_brighten = shoalFile_scan.Decl("brighten", "brighten", "222 7 8 9 1 2")
 
 type shoalArgs_brighten[T integer] struct {
 	_   [0]*T
@@ -2716,7 +2738,7 @@ func mixedWidthsCall[O shoal.Mem[rgb], O2 shoal.Mem[bool], O3 shoal.Mem[float64]
 	return c2.Call()
 }
 
-var shoalDecl_mixedWidths = shoalFile_scan.Decl("mixedWidths", "mixedWidths", "222 1 2 223")
+var shoalDecl_mixedWidths = shoalFile_scan.Decl("mixedWidths", "mixedWidths", "223 1 2 224")
 
 type shoalArgs_mixedWidths struct {
 	out0   []rgb
@@ -2741,7 +2763,7 @@ func sparseStoresCall[O, I shoal.Mem[uint8]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_sparseStores = shoalFile_scan.Decl("sparseStores", "sparseStores", "224 1 2")
+var shoalDecl_sparseStores = shoalFile_scan.Decl("sparseStores", "sparseStores", "225 1 2")
 
 type shoalArgs_sparseStores struct {
 	out []uint8
@@ -2763,7 +2785,7 @@ func fillBelowCall[O shoal.Mem[int32]](out O, limit int, turns int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_fillBelow = shoalFile_scan.Decl("fillBelow", "fillBelow", "225 1 2")
+var shoalDecl_fillBelow = shoalFile_scan.Decl("fillBelow", "fillBelow", "226 1 2")
 
 type shoalArgs_fillBelow struct {
 	out   []int32
@@ -2785,7 +2807,7 @@ func transposeCall[T any, O, I shoal.Mem[T]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_transpose = shoalFile_scan.Decl("transpose", "transpose", "226 1 2")
+var shoalDecl_transpose = shoalFile_scan.Decl("transpose", "transpose", "227 1 2")
 
 type shoalArgs_transpose[T any] struct {
 	_   [0]*T
@@ -2810,7 +2832,7 @@ func broadcastCall[O, X, Y, Z, A2 shoal.Mem[int32]](out O, xs X, ys Y, zs Z, all
 	return c2.Call()
 }
 
-var shoalDecl_broadcast = shoalFile_scan.Decl("broadcast", "broadcast", "227 1 2")
+var shoalDecl_broadcast = shoalFile_scan.Decl("broadcast", "broadcast", "228 1 2")
 
 type shoalArgs_broadcast struct {
 	out []int32
@@ -2835,7 +2857,7 @@ func flatTransposeCall[O, I shoal.Mem[int32]](out O, in I, width int) shoal.Call
 	return c2.Call()
 }
 
-var shoalDecl_flatTranspose = shoalFile_scan.Decl("flatTranspose", "flatTranspose", "228 1 2")
+var shoalDecl_flatTranspose = shoalFile_scan.Decl("flatTranspose", "flatTranspose", "229 1 2")
 
 type shoalArgs_flatTranspose struct {
 	out   []int32
@@ -2857,7 +2879,7 @@ func escapeTimeCall[O shoal.Mem[int32]](out O, limit int) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_escapeTime = shoalFile_scan.Decl("escapeTime", "escapeTime", "229 1 2")
+var shoalDecl_escapeTime = shoalFile_scan.Decl("escapeTime", "escapeTime", "230 1 2")
 
 type shoalArgs_escapeTime struct {
 	out   []int32
@@ -2878,7 +2900,7 @@ func medianCall[O, I shoal.Mem[uint8]](out O, in I) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_median = shoalFile_scan.Decl("median", "median", "230 1 2")
+var shoalDecl_median = shoalFile_scan.Decl("median", "median", "231 1 2")
 
 type shoalArgs_median struct {
 	out []uint8
@@ -2899,7 +2921,7 @@ func deepBranchesCall[X shoal.Mem[uint32], I shoal.Mem[uint8]](x X, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_deepBranches = shoalFile_scan.Decl("deepBranches", "deepBranches", "231 1 2 232")
+var shoalDecl_deepBranches = shoalFile_scan.Decl("deepBranches", "deepBranches", "232 1 2 233")
 
 type shoalArgs_deepBranches struct {
 	x  []uint32
@@ -2920,7 +2942,7 @@ func interpolateCall[S, P2 shoal.Mem[float32]](sum S, places P2) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_interpolate = shoalFile_scan.Decl("interpolate", "interpolate", "233 1 2")
+var shoalDecl_interpolate = shoalFile_scan.Decl("interpolate", "interpolate", "234 1 2")
 
 type shoalArgs_interpolate struct {
 	sum    []float32
@@ -2940,7 +2962,7 @@ func flipFieldCall[P2 shoal.Mem[padded]](p P2) shoal.Call {
 	return c2.Call()
 }
 
-var shoalDecl_flipField = shoalFile_scan.Decl("flipField", "flipField", "234 1 2 235")
+var shoalDecl_flipField = shoalFile_scan.Decl("flipField", "flipField", "235 1 2 236")
 
 type shoalArgs_flipField struct {
 	p []padded
@@ -2962,7 +2984,7 @@ func copyStructsCall[O shoal.Mem[padded], O2 shoal.Mem[bool], I shoal.Mem[padded
 	return c2.Call()
 }
 
-var shoalDecl_copyStructs = shoalFile_scan.Decl("copyStructs", "copyStructs", "236 1 2 235")
+var shoalDecl_copyStructs = shoalFile_scan.Decl("copyStructs", "copyStructs", "237 1 2 236")
 
 type shoalArgs_copyStructs struct {
 	out0  []padded
@@ -2985,7 +3007,7 @@ func elementStoresCall[O shoal.Mem[int32], P2 shoal.Mem[point]](out O, p P2) sho
 	return c2.Call()
 }
 
-var shoalDecl_elementStores = shoalFile_scan.Decl("elementStores", "elementStores", "237 1 2 15")
+var shoalDecl_elementStores = shoalFile_scan.Decl("elementStores", "elementStores", "238 1 2 15")
 
 type shoalArgs_elementStores struct {
 	out []int32
@@ -3006,7 +3028,7 @@ func nestedValuesCall[S shoal.Mem[scene], I shoal.Mem[int]](s S, in I) shoal.Cal
 	return c2.Call()
 }
 
-var shoalDecl_nestedValues = shoalFile_scan.Decl("nestedValues", "nestedValues", "238 1 2 239 240 15 51 50 23")
+var shoalDecl_nestedValues = shoalFile_scan.Decl("nestedValues", "nestedValues", "239 1 2 240 241 15 51 50 23")
 
 type shoalArgs_nestedValues struct {
 	s  []scene
@@ -3027,7 +3049,7 @@ func localArraysCall[S shoal.Mem[[9]uint8], I shoal.Mem[uint32]](sorted S, in I)
 	return c2.Call()
 }
 
-var shoalDecl_localArrays = shoalFile_scan.Decl("localArrays", "localArrays", "241 1 2")
+var shoalDecl_localArrays = shoalFile_scan.Decl("localArrays", "localArrays", "242 1 2")
 
 type shoalArgs_localArrays struct {
 	sorted [][9]uint8
@@ -3048,7 +3070,7 @@ func pointersCall[O shoal.Mem[[8]int32], I shoal.Mem[int32]](out O, in I) shoal.
 	return c2.Call()
 }
 
-var shoalDecl_pointers = shoalFile_scan.Decl("pointers", "pointers", "242 1 2 15 51 23")
+var shoalDecl_pointers = shoalFile_scan.Decl("pointers", "pointers", "243 1 2 15 51 23")
 
 type shoalArgs_pointers struct {
 	out [][8]int32
@@ -3070,7 +3092,7 @@ func largeValuesCall[O shoal.Mem[ledger], O2 shoal.Mem[[4]int16], I shoal.Mem[le
 	return c2.Call()
 }
 
-var shoalDecl_largeValues = shoalFile_scan.Decl("largeValues", "largeValues", "243 1 2 244 245 23")
+var shoalDecl_largeValues = shoalFile_scan.Decl("largeValues", "largeValues", "244 1 2 245 246 23")
 
 type shoalArgs_largeValues struct {
 	out0 []ledger
@@ -3092,7 +3114,7 @@ func pointerTablesCall[O shoal.Mem[[6]int32], I shoal.Mem[int32]](out O, in I) s
 	return c2.Call()
 }
 
-var shoalDecl_pointerTables = shoalFile_scan.Decl("pointerTables", "pointerTables", "246 1 2 247 33 7 8 9 26 23")
+var shoalDecl_pointerTables = shoalFile_scan.Decl("pointerTables", "pointerTables", "247 1 2 248 33 7 8 9 26 23")
 
 type shoalArgs_pointerTables struct {
 	out [][6]int32
@@ -3113,7 +3135,7 @@ func slicingCall[O shoal.Mem[[14]int], I shoal.Mem[int]](out O, in I) shoal.Call
 	return c2.Call()
 }
 
-var shoalDecl_slicing = shoalFile_scan.Decl("slicing", "slicing", "248 1 2 247 33 7 8 9 26 23")
+var shoalDecl_slicing = shoalFile_scan.Decl("slicing", "slicing", "249 1 2 248 33 7 8 9 26 23")
 
 type shoalArgs_slicing struct {
 	out [][14]int
@@ -3134,7 +3156,7 @@ func copyAndClearCall[L shoal.Mem[[8]int16], R shoal.Mem[int16]](local L, rows R
 	return c2.Call()
 }
 
-var shoalDecl_copyAndClear = shoalFile_scan.Decl("copyAndClear", "copyAndClear", "249 1 2")
+var shoalDecl_copyAndClear = shoalFile_scan.Decl("copyAndClear", "copyAndClear", "250 1 2")
 
 type shoalArgs_copyAndClear struct {
 	local [][8]int16
@@ -3155,7 +3177,7 @@ func constantsCall[R shoal.Mem[[12]int], I shoal.Mem[uint8]](r R, in I) shoal.Ca
 	return c2.Call()
 }
 
-var shoalDecl_constants = shoalFile_scan.Decl("constants", "constants", "250 1 2 17 16 251 252 253 254 15 255 256 257")
+var shoalDecl_constants = shoalFile_scan.Decl("constants", "constants", "251 1 2 17 16 252 253 254 255 15 256 257 258")
 
 type shoalArgs_constants struct {
 	r  [][12]int
@@ -3185,7 +3207,7 @@ func echoScalarsCall[O shoal.Mem[scalars], O2 shoal.Mem[int64]](out0 O, out1 O2,
 	return c2.Call()
 }
 
-var shoalDecl_echoScalars = shoalFile_scan.Decl("echoScalars", "echoScalars", "258 1 2 253 15 259")
+var shoalDecl_echoScalars = shoalFile_scan.Decl("echoScalars", "echoScalars", "259 1 2 254 15 260")
 
 type shoalArgs_echoScalars struct {
 	out0 []scalars
@@ -3215,7 +3237,7 @@ func bigArrayCall[O shoal.Mem[float32]](out O, table [10000]float32) shoal.Call 
 	return c2.Call()
 }
 
-var shoalDecl_bigArray = shoalFile_scan.Decl("bigArray", "bigArray", "260 1 2")
+var shoalDecl_bigArray = shoalFile_scan.Decl("bigArray", "bigArray", "261 1 2")
 
 type shoalArgs_bigArray struct {
 	out   []float32
@@ -3247,7 +3269,7 @@ func twelveSlicesCall[O, A2, B2, C, D, E, F, G, H, I, J, K, L shoal.Mem[int32]](
 	return c2.Call()
 }
 
-var shoalDecl_twelveSlices = shoalFile_scan.Decl("twelveSlices", "twelveSlices", "261 1 2")
+var shoalDecl_twelveSlices = shoalFile_scan.Decl("twelveSlices", "twelveSlices", "262 1 2")
 
 type shoalArgs_twelveSlices struct {
 	out []int32
@@ -3281,7 +3303,7 @@ func transposeMatrixCall(to matrix, from matrix, offset *point, total *int32) sh
 	return c2.Call()
 }
 
-var shoalDecl_transposeMatrix = shoalFile_scan.Decl("transposeMatrix", "transposeMatrix", "262 1 2 263 15 264")
+var shoalDecl_transposeMatrix = shoalFile_scan.Decl("transposeMatrix", "transposeMatrix", "263 1 2 264 15 265")
 
 type shoalArgs_transposeMatrix struct {
 	to     matrix
@@ -3305,7 +3327,7 @@ func viewProductCall[S shoal.Mem[int32]](sum S, a shoal.View2D[int32], b shoal.V
 	return c2.Call()
 }
 
-var shoalDecl_viewProduct = shoalFile_scan.Decl("viewProduct", "viewProduct", "265 1 2 266 267 268 269")
+var shoalDecl_viewProduct = shoalFile_scan.Decl("viewProduct", "viewProduct", "266 1 2 267 268 269 270")
 
 type shoalArgs_viewProduct struct {
 	sum []int32
@@ -3329,7 +3351,7 @@ func viewWindowCall[O shoal.Mem[int16], S shoal.Mem[[8]int64]](out O, v shoal.Vi
 	return c2.Call()
 }
 
-var shoalDecl_viewWindow = shoalFile_scan.Decl("viewWindow", "viewWindow", "270 1 2 271 267 272 273 274 275 266 276 277 278 269")
+var shoalDecl_viewWindow = shoalFile_scan.Decl("viewWindow", "viewWindow", "271 1 2 272 268 273 274 275 276 267 277 278 279 270")
 
 type shoalArgs_viewWindow struct {
 	out   []int16
@@ -3353,7 +3375,7 @@ func wrappedIndexesCall[O shoal.Mem[[3]int32], T2 shoal.Mem[int32], A2 shoal.Mem
 	return c2.Call()
 }
 
-var shoalDecl_wrappedIndexes = shoalFile_scan.Decl("wrappedIndexes", "wrappedIndexes", "279 1 2")
+var shoalDecl_wrappedIndexes = shoalFile_scan.Decl("wrappedIndexes", "wrappedIndexes", "280 1 2")
 
 type shoalArgs_wrappedIndexes struct {
 	out   [][3]int32
@@ -7406,6 +7428,52 @@ func "github.com/shoal/shoal/internal/conformance.wrap" <1> (%0:i64) ($0
 	%1:$0 = conv %0
 	return %1
 }
+func "shiftedProducts" <1> (%0:[]$0) ([5]$0) {
+	%1:i64 = cell
+	%2:i64 = cell #1
+	%3:i64 = cell #2
+	%4:i64 = size
+	%5:i64 = size #1
+	%6:i64 = size #2
+	%7:{i64 i64 i64} = make %4 %5 %6
+	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
+	%9:[5]$0 = call "github.com/shoal/shoal/internal/conformance.shiftedProducts" <$0> %8 %0 @"github.com/shoal/shoal/internal/conformance/integer_test.go":85:6
+	return %9
+}
+func "github.com/shoal/shoal/internal/conformance.shiftedProducts" <1> (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]$0) ([5]$0) {
+	%2:*[5]$0 = var @"github.com/shoal/shoal/internal/conformance/integer_test.go":85:58
+	%3:i64 = extract %0
+	%4:*$0 = index %1 %3 @86:15
+	%5:$0 = get %4 @86:15
+	%6:i64 = const #77
+	%7:$0 = conv %6
+	%8:$0 = mul %5 %7 @86:21
+	%9:i64 = const #4
+	%10:i64 = zero
+	for ^0 #1 %10 %9 @87:2 (%11:i64) {
+		%12:i64 = const #32
+		%13:i64 = mul %12 %11
+		%14:i64 = const #1
+		%15:i64 = add %13 %14
+		%16:$0 = lsh %8 %15 @88:24
+		%17:*$0 = index %2 %11 @88:10
+		set %17 %16 @88:3
+		continue ^0
+	}
+	%18:i64 = const #64
+	%19:i64 = call "github.com/shoal/shoal/internal/conformance.wrap#2" %18 @90:35
+	%20:$0 = lsh %8 %19 @90:23
+	%21:i64 = const #4
+	%22:*$0 = index %2 %21 @90:9
+	set %22 %20 @90:2
+	%23:[5]$0 = get %2 @91:9
+	set %2 %23 @91:2
+	%24:[5]$0 = get %2 @91:2
+	return %24
+}
+func "github.com/shoal/shoal/internal/conformance.wrap#2" (%0:i64) (i64) {
+	return %0
+}
 func "integerConversions" <1> (%0:[]$0) ([5]{i8 i16 i32 i64 u8 u16 u32 u64 f32 f64}) {
 	%1:i64 = cell
 	%2:i64 = cell #1
@@ -7415,29 +7483,29 @@ func "integerConversions" <1> (%0:[]$0) ([5]{i8 i16 i32 i64 u8 u16 u32 u64 f32 f
 	%6:i64 = size #2
 	%7:{i64 i64 i64} = make %4 %5 %6
 	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
-	%9:[5]{i8 i16 i32 i64 u8 u16 u32 u64 f32 f64} = call "github.com/shoal/shoal/internal/conformance.integerConversions" <$0> %8 %0 @"github.com/shoal/shoal/internal/conformance/integer_test.go":100:6
+	%9:[5]{i8 i16 i32 i64 u8 u16 u32 u64 f32 f64} = call "github.com/shoal/shoal/internal/conformance.integerConversions" <$0> %8 %0 @"github.com/shoal/shoal/internal/conformance/integer_test.go":112:6
 	return %9
 }
 func "github.com/shoal/shoal/internal/conformance.integerConversions" <1> (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]$0) ([5]{i8 i16 i32 i64 u8 u16 u32 u64 f32 f64}) {
 	%2:i64 = extract %0
-	%3:*$0 = index %1 %2 @"github.com/shoal/shoal/internal/conformance/integer_test.go":101:9
-	%4:$0 = get %3 @101:9
-	%5:{i8 i16 i32 i64 u8 u16 u32 u64 f32 f64} = call "github.com/shoal/shoal/internal/conformance.convert#2" <$0> %4 @102:31
+	%3:*$0 = index %1 %2 @"github.com/shoal/shoal/internal/conformance/integer_test.go":113:9
+	%4:$0 = get %3 @113:9
+	%5:{i8 i16 i32 i64 u8 u16 u32 u64 f32 f64} = call "github.com/shoal/shoal/internal/conformance.convert#2" <$0> %4 @114:31
 	%6:i64 = const #1
 	%7:$0 = conv %6
-	%8:$0 = add %4 %7 @102:46
-	%9:{i8 i16 i32 i64 u8 u16 u32 u64 f32 f64} = call "github.com/shoal/shoal/internal/conformance.convert#2" <$0> %8 @102:43
+	%8:$0 = add %4 %7 @114:46
+	%9:{i8 i16 i32 i64 u8 u16 u32 u64 f32 f64} = call "github.com/shoal/shoal/internal/conformance.convert#2" <$0> %8 @114:43
 	%10:i8 = conv %4
 	%11:i16 = conv %10
 	%12:i16 = const #300
 	%13:i16 = mul %11 %12
-	%14:{i8 i16 i32 i64 u8 u16 u32 u64 f32 f64} = call "github.com/shoal/shoal/internal/conformance.convert#3" %13 @102:59
+	%14:{i8 i16 i32 i64 u8 u16 u32 u64 f32 f64} = call "github.com/shoal/shoal/internal/conformance.convert#3" %13 @114:59
 	%15:i64 = const #-1
-	%16:$0 = call "github.com/shoal/shoal/internal/conformance.wrap#2" <$0> %15 @102:98
-	%17:{i8 i16 i32 i64 u8 u16 u32 u64 f32 f64} = call "github.com/shoal/shoal/internal/conformance.convert#2" <$0> %16 @102:90
+	%16:$0 = call "github.com/shoal/shoal/internal/conformance.wrap#3" <$0> %15 @114:98
+	%17:{i8 i16 i32 i64 u8 u16 u32 u64 f32 f64} = call "github.com/shoal/shoal/internal/conformance.convert#2" <$0> %16 @114:90
 	%18:i64 = const #4000000000
-	%19:$0 = call "github.com/shoal/shoal/internal/conformance.wrap#2" <$0> %18 @102:120
-	%20:{i8 i16 i32 i64 u8 u16 u32 u64 f32 f64} = call "github.com/shoal/shoal/internal/conformance.convert#2" <$0> %19 @102:112
+	%19:$0 = call "github.com/shoal/shoal/internal/conformance.wrap#3" <$0> %18 @114:120
+	%20:{i8 i16 i32 i64 u8 u16 u32 u64 f32 f64} = call "github.com/shoal/shoal/internal/conformance.convert#2" <$0> %19 @114:112
 	%21:[5]{i8 i16 i32 i64 u8 u16 u32 u64 f32 f64} = make %5 %9 %14 %17 %20
 	return %21
 }
@@ -7468,7 +7536,7 @@ func "github.com/shoal/shoal/internal/conformance.convert#3" (%0:i16) ({
 	%10:{i8 i16 i32 i64 u8 u16 u32 u64 f32 f64} = make %1 %0 %2 %3 %4 %5 %6 %7 %8 %9
 	return %10
 }
-func "github.com/shoal/shoal/internal/conformance.wrap#2" <1> (%0:i64) ($0) {
+func "github.com/shoal/shoal/internal/conformance.wrap#3" <1> (%0:i64) ($0) {
 	%1:$0 = conv %0
 	return %1
 }
@@ -7481,93 +7549,93 @@ func "integerPitfalls" (%0:[][12]i64) ([2][16]i64) {
 	%6:i64 = size #2
 	%7:{i64 i64 i64} = make %4 %5 %6
 	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
-	%9:[2][16]i64 = call "github.com/shoal/shoal/internal/conformance.integerPitfalls" %8 %0 @"github.com/shoal/shoal/internal/conformance/integer_test.go":157:6
+	%9:[2][16]i64 = call "github.com/shoal/shoal/internal/conformance.integerPitfalls" %8 %0 @"github.com/shoal/shoal/internal/conformance/integer_test.go":170:6
 	return %9
 }
 func "github.com/shoal/shoal/internal/conformance.integerPitfalls" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[][12]i64) ([2][16]i64) {
 	%2:i64 = extract %0
-	%3:*[12]i64 = index %1 %2 @"github.com/shoal/shoal/internal/conformance/integer_test.go":158:35
-	%4:[12]i64 = get %3 @158:35
-	%5:[16]i64 = call "github.com/shoal/shoal/internal/conformance.pitfalls" %4 @158:32
-	%6:[12]i64 = call "github.com/shoal/shoal/internal/conformance.pitfallOperands" @158:67
-	%7:[16]i64 = call "github.com/shoal/shoal/internal/conformance.pitfalls" %6 @158:51
+	%3:*[12]i64 = index %1 %2 @"github.com/shoal/shoal/internal/conformance/integer_test.go":171:35
+	%4:[12]i64 = get %3 @171:35
+	%5:[16]i64 = call "github.com/shoal/shoal/internal/conformance.pitfalls" %4 @171:32
+	%6:[12]i64 = call "github.com/shoal/shoal/internal/conformance.pitfallOperands" @171:67
+	%7:[16]i64 = call "github.com/shoal/shoal/internal/conformance.pitfalls" %6 @171:51
 	%8:[2][16]i64 = make %5 %7
 	return %8
 }
 func "github.com/shoal/shoal/internal/conformance.pitfalls" (%0:[12]i64) ([16]i64) {
 	%1:i64 = const #0
-	%2:i64 = elem %0 %1 @"github.com/shoal/shoal/internal/conformance/integer_test.go":141:40
+	%2:i64 = elem %0 %1 @"github.com/shoal/shoal/internal/conformance/integer_test.go":154:40
 	%3:i32 = conv %2
 	%4:i64 = const #1
-	%5:i64 = elem %0 %4 @141:53
+	%5:i64 = elem %0 %4 @154:53
 	%6:i32 = conv %5
 	%7:i64 = const #2
-	%8:i64 = elem %0 %7 @141:66
+	%8:i64 = elem %0 %7 @154:66
 	%9:i32 = conv %8
 	%10:i64 = const #3
-	%11:i64 = elem %0 %10 @141:79
+	%11:i64 = elem %0 %10 @154:79
 	%12:i32 = conv %11
 	%13:i64 = const #4
-	%14:i64 = elem %0 %13 @142:22
+	%14:i64 = elem %0 %13 @155:22
 	%15:u32 = conv %14
 	%16:i64 = const #5
-	%17:i64 = elem %0 %16 @142:36
+	%17:i64 = elem %0 %16 @155:36
 	%18:u64 = conv %17
 	%19:i32 = const #1
 	%20:i32 = add %12 %19
 	%21:bool = lt %12 %20
-	%22:u8 = call "github.com/shoal/shoal/internal/conformance.bit" %21 @148:12
+	%22:u8 = call "github.com/shoal/shoal/internal/conformance.bit" %21 @161:12
 	%23:i32 = const #3
-	%24:i32 = mod %3 %23 @144:16
+	%24:i32 = mod %3 %23 @157:16
 	%25:i64 = conv %24
 	%26:i32 = const #768
-	%27:i32 = mod %6 %26 @144:35
+	%27:i32 = mod %6 %26 @157:35
 	%28:i64 = conv %27
 	%29:i32 = const #2
-	%30:i32 = quo %3 %29 @144:56
+	%30:i32 = quo %3 %29 @157:56
 	%31:i64 = conv %30
-	%32:i32 = quo %9 %6 @144:74
+	%32:i32 = quo %9 %6 @157:74
 	%33:i64 = conv %32
-	%34:i32 = mod %9 %6 @144:97
+	%34:i32 = mod %9 %6 @157:97
 	%35:i64 = conv %34
 	%36:i64 = const #6
-	%37:i64 = elem %0 %36 @145:16
+	%37:i64 = elem %0 %36 @158:16
 	%38:i32 = conv %37
 	%39:i64 = const #7
-	%40:i64 = elem %0 %39 @145:25
-	%41:i32 = rsh %38 %40 @145:21
+	%40:i64 = elem %0 %39 @158:25
+	%41:i32 = rsh %38 %40 @158:21
 	%42:i64 = conv %41
 	%43:i64 = const #8
-	%44:i64 = elem %0 %43 @145:45
-	%45:u32 = lsh %15 %44 @145:41
+	%44:i64 = elem %0 %43 @158:45
+	%45:u32 = lsh %15 %44 @158:41
 	%46:i64 = conv %45
-	%47:u32 = lsh %15 %18 @145:61
+	%47:u32 = lsh %15 %18 @158:61
 	%48:i64 = conv %47
 	%49:i64 = const #9
-	%50:i64 = elem %0 %49 @146:17
+	%50:i64 = elem %0 %49 @159:17
 	%51:u8 = conv %50
 	%52:u8 = const #100
 	%53:u8 = add %51 %52
 	%54:u8 = const #2
-	%55:u8 = quo %53 %54 @146:29
+	%55:u8 = quo %53 %54 @159:29
 	%56:i64 = conv %55
 	%57:i64 = const #10
-	%58:i64 = elem %0 %57 @146:47
+	%58:i64 = elem %0 %57 @159:47
 	%59:i8 = conv %58
 	%60:i8 = conv %6
-	%61:i8 = quo %59 %60 @146:53
+	%61:i8 = quo %59 %60 @159:53
 	%62:i64 = conv %61
 	%63:u16 = conv %6
 	%64:u16 = conv %6
 	%65:u16 = mul %63 %64
 	%66:i64 = conv %65
 	%67:i64 = const #11
-	%68:i64 = elem %0 %67 @147:25
+	%68:i64 = elem %0 %67 @160:25
 	%69:u32 = conv %68
 	%70:f32 = conv %69
 	%71:i64 = conv %70
 	%72:i64 = const #11
-	%73:i64 = elem %0 %72 @147:63
+	%73:i64 = elem %0 %72 @160:63
 	%74:u32 = conv %73
 	%75:f32 = conv %74
 	%76:u32 = conv %75
@@ -7576,7 +7644,7 @@ func "github.com/shoal/shoal/internal/conformance.pitfalls" (%0:[12]i64)
 	%79:i32 = const #2
 	%80:i32 = mul %12 %79
 	%81:i32 = const #2
-	%82:i32 = quo %80 %81 @148:45
+	%82:i32 = quo %80 %81 @161:45
 	%83:i64 = conv %82
 	%84:i32 = neg %9
 	%85:i64 = conv %84
@@ -7608,50 +7676,50 @@ func "mixedShifts" (%0:[]u64) ([8]u64) {
 	%6:i64 = size #2
 	%7:{i64 i64 i64} = make %4 %5 %6
 	%8:{i64 i64 i64 {i64 i64 i64}} = make %1 %2 %3 %7
-	%9:[8]u64 = call "github.com/shoal/shoal/internal/conformance.mixedShifts" %8 %0 @"github.com/shoal/shoal/internal/conformance/integer_test.go":168:6
+	%9:[8]u64 = call "github.com/shoal/shoal/internal/conformance.mixedShifts" %8 %0 @"github.com/shoal/shoal/internal/conformance/integer_test.go":181:6
 	return %9
 }
 func "github.com/shoal/shoal/internal/conformance.mixedShifts" (%0:{i64 i64 i64 {i64 i64 i64}} %1:[]u64) ([8]u64) {
 	%2:i64 = extract %0
-	%3:*u64 = index %1 %2 @"github.com/shoal/shoal/internal/conformance/integer_test.go":169:12
-	%4:u64 = get %3 @169:12
+	%3:*u64 = index %1 %2 @"github.com/shoal/shoal/internal/conformance/integer_test.go":182:12
+	%4:u64 = get %3 @182:12
 	%5:i64 = extract #1 %0
-	%6:*u64 = index %1 %5 @169:21
-	%7:u64 = get %6 @169:21
+	%6:*u64 = index %1 %5 @182:21
+	%7:u64 = get %6 @182:21
 	%8:u8 = const #1
-	%9:u8 = lsh %8 %7 @171:29
+	%9:u8 = lsh %8 %7 @184:29
 	%10:i8 = conv %4
-	%11:i8 = rsh %10 %7 @173:18
+	%11:i8 = rsh %10 %7 @186:18
 	%12:u64 = conv %11
 	%13:u8 = conv %4
-	%14:u8 = lsh %13 %7 @173:41
+	%14:u8 = lsh %13 %7 @186:41
 	%15:u64 = conv %14
 	%16:i32 = conv %4
 	%17:u8 = conv %7
-	%18:i32 = rsh %16 %17 @173:64
+	%18:i32 = rsh %16 %17 @186:64
 	%19:u64 = conv %18
 	%20:u16 = conv %7
-	%21:u64 = lsh %4 %20 @173:80
+	%21:u64 = lsh %4 %20 @186:80
 	%22:i64 = conv %4
 	%23:u64 = const #9223372036854775807
 	%24:u64 = and %7 %23
-	%25:i64 = rsh %22 %24 @174:19
+	%25:i64 = rsh %22 %24 @187:19
 	%26:u64 = conv %25
 	%27:u64 = conv %9
 	%28:u64 = const #63
 	%29:u64 = and %7 %28
-	%30:u64 = lsh %4 %29 @174:61
+	%30:u64 = lsh %4 %29 @187:61
 	%31:u64 = neg %7
 	%32:u64 = const #63
 	%33:u64 = and %31 %32
-	%34:u64 = rsh %4 %33 @174:73
+	%34:u64 = rsh %4 %33 @187:73
 	%35:u64 = or %30 %34
 	%36:u16 = conv %4
 	%37:i64 = const #3
-	%38:u16 = rsh %36 %37 @174:100
+	%38:u16 = rsh %36 %37 @187:100
 	%39:u16 = conv %4
 	%40:i64 = const #13
-	%41:u16 = lsh %39 %40 @174:115
+	%41:u16 = lsh %39 %40 @187:115
 	%42:u16 = or %38 %41
 	%43:u64 = conv %42
 	%44:[8]u64 = make %12 %15 %19 %21 %26 %27 %35 %43
@@ -7666,7 +7734,7 @@ func "cellArithmetic" (%0:i64 %1:i64) ([10]i64) {
 	%7:i64 = size #2
 	%8:{i64 i64 i64} = make %5 %6 %7
 	%9:{i64 i64 i64 {i64 i64 i64}} = make %2 %3 %4 %8
-	%10:[10]i64 = call "github.com/shoal/shoal/internal/conformance.cellArithmetic" %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/integer_test.go":185:6
+	%10:[10]i64 = call "github.com/shoal/shoal/internal/conformance.cellArithmetic" %9 %0 %1 @"github.com/shoal/shoal/internal/conformance/integer_test.go":198:6
 	return %10
 }
 func "github.com/shoal/shoal/internal/conformance.cellArithmetic" (%0:{i64 i64 i64 {i64 i64 i64}} %1:i64 %2:i64) ([10]i64) {
@@ -7682,14 +7750,14 @@ func "github.com/shoal/shoal/internal/conformance.cellArithmetic" (%0:{i
 	%12:u64 = conv %7
 	%13:u64 = const #20
 	%14:bool = lt %12 %13
-	%15:u8 = call "github.com/shoal/shoal/internal/conformance.bit" %14 @"github.com/shoal/shoal/internal/conformance/integer_test.go":187:112
+	%15:u8 = call "github.com/shoal/shoal/internal/conformance.bit" %14 @"github.com/shoal/shoal/internal/conformance/integer_test.go":200:112
 	%16:i64 = mul %7 %7
 	%17:i64 = const #3
-	%18:i64 = rsh %7 %17 @187:30
+	%18:i64 = rsh %7 %17 @200:30
 	%19:i64 = const #7
-	%20:i64 = quo %7 %19 @187:38
+	%20:i64 = quo %7 %19 @200:38
 	%21:i64 = const #7
-	%22:i64 = mod %7 %21 @187:45
+	%22:i64 = mod %7 %21 @200:45
 	%23:i32 = conv %7
 	%24:i64 = conv %23
 	%25:u32 = conv %7
@@ -7701,7 +7769,7 @@ func "github.com/shoal/shoal/internal/conformance.cellArithmetic" (%0:{i
 	%31:i64 = mul %29 %30
 	%32:u8 = conv %31
 	%33:u8 = const #3
-	%34:u8 = quo %32 %33 @187:146
+	%34:u8 = quo %32 %33 @200:146
 	%35:i64 = conv %34
 	%36:[10]i64 = make %7 %16 %18 %20 %22 %24 %26 %27 %28 %35
 	return %36
@@ -9885,7 +9953,7 @@ func "github.com/shoal/shoal/internal/conformance.clamps" <1> (%0:{i64 i
 	%5:$0 = get %4 @62:9
 	%6:func(bool u8)(u8) = closure "github.com/shoal/shoal/internal/conformance.clamps.func" <$0> %5 @63:12
 	%7:i64 = const #-9223372036854775808
-	%8:$0 = call "github.com/shoal/shoal/internal/conformance.wrap#3" <$0> %7 @69:18
+	%8:$0 = call "github.com/shoal/shoal/internal/conformance.wrap#4" <$0> %7 @69:18
 	%9:i64 = const #2
 	%10:$0 = conv %9
 	%11:bool = lt %5 %10 @70:29
@@ -9928,7 +9996,7 @@ func "github.com/shoal/shoal/internal/conformance.clamps.func" <1> (%0:$
 	%3:u8 = conv %0
 	return %3
 }
-func "github.com/shoal/shoal/internal/conformance.wrap#3" <1> (%0:i64) ($0) {
+func "github.com/shoal/shoal/internal/conformance.wrap#4" <1> (%0:i64) ($0) {
 	%1:$0 = conv %0
 	return %1
 }
@@ -15919,7 +15987,7 @@ floatsAsConstants 8776d2edaf2a5a84 41 1 25 4 21 9 47 15 38 2 1
 floatConversions 9b9481e54a91e702 76 1 22 4 41 1
 file "github.com/shoal/shoal/internal/conformance/integer_test.go" "integer_test.go"
 converted bef5ca0994adcb64 0
-convert df06f9741a434d0c 95 12 54 1
+convert df06f9741a434d0c 107 12 54 1
 file "github.com/shoal/shoal/internal/conformance/suite_test.go" "suite_test.go"
 number 1f6bb42097deea05 0
 file "github.com/shoal/shoal/internal/conformance/float_test.go" "float_test.go"
@@ -16000,12 +16068,13 @@ integersByScalar bfe7cec3086cf1d1 53 1 25 13 1
 integersAsConstants caec1c20defb045d 61 1 20 29 9 44 42 2 1
 byConstants f131e13e94a78f1d 72 1 25 9 12 26 35 2 77 1
 wrap c4a2e74325b22d3a 59 18
-integerConversions 8bc86faa133c3972 99 1 22 9 55 1
-integerPitfalls 287eae0d98baa416 156 1 24 27 1
-pitfalls ba3e22a8bdedce96 140 14 40 20 6 35 33 46 31 27 2 1
-pitfallOperands e5cc4ef7b1202e53 152 9 41 1
-mixedShifts d6240cbe2eacc020 167 1 18 18 5 8 6 40 55 2 1
-cellArithmetic 2bb6f527be752047 184 1 18 14 83 1
+shiftedProducts 4073e968d0eec873 84 1 25 11 6 15 2 15 3 1
+integerConversions 8bc86faa133c3972 111 1 22 9 55 1
+integerPitfalls 287eae0d98baa416 169 1 24 27 1
+pitfalls ba3e22a8bdedce96 153 14 40 20 6 35 33 46 31 27 2 1
+pitfallOperands e5cc4ef7b1202e53 165 9 41 1
+mixedShifts d6240cbe2eacc020 180 1 18 18 5 8 6 40 55 2 1
+cellArithmetic 2bb6f527be752047 197 1 18 14 83 1
 file "github.com/shoal/shoal/internal/conformance/lane_test.go" "lane_test.go"
 places 02589c00dcef7cf9 19 1 15 13 26 1
 lanePlace 504f2649595a2359 0

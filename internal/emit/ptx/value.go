@@ -144,9 +144,11 @@ func (e *emitter) integer(in *ir.Instr, args []string) string {
 		return e.multiply(in.Args[0], in.Args[1])
 	case ir.OpNeg:
 		return e.normalize(t, e.negate(t, args[0]))
-	case ir.OpNot, ir.OpShl: // PTX clamps a shift's count to the width
-		return e.normalize(t, e.calc(t, in.Op.String()+untyped(t), args...))
-	case ir.OpShr:
+	case ir.OpNot:
+		return e.normalize(t, e.calc(t, "not"+untyped(t), args...))
+	case ir.OpShl:
+		return e.normalize(t, e.shiftLeft(in.Args[0], in.Args[1]))
+	case ir.OpShr: // PTX clamps a shift's count to the width
 		return e.calc(t, "shr"+typed(t), args...)
 	case ir.OpDiv, ir.OpRem:
 		return e.normalize(t, e.divide(in.Op, in.Args[0], in.Args[1]))
@@ -162,6 +164,23 @@ func (e *emitter) integer(in *ir.Instr, args []string) string {
 		return e.calc(t, "brev"+untyped(t), args...)
 	}
 	panic("ptx: " + in.Op.String() + " is not an op of a finished kernel")
+}
+
+// shiftLeft does not count on PTX to clamp. Where the assembler finds the count to be a
+// constant, it folds the shift into a product before it, and takes that count modulo 64.
+func (e *emitter) shiftLeft(x, count *ir.Value) string {
+	t, bound := x.Type, count
+	shifted := e.calc(t, "shl"+untyped(t), e.name(x), e.name(count))
+	if bound.Op() == ir.OpConv && bound.Arg(0).Type.IsInteger() {
+		bound = bound.Arg(0)
+	}
+	if bound.Op() == ir.OpAnd {
+		bound = bound.Arg(1)
+	}
+	if n, ok := bound.Const(); ok && 0 <= n && n < 64 {
+		return shifted
+	}
+	return e.choose(t, e.compare("lt", ir.U32, e.register(count), "64"), shifted, "0")
 }
 
 // normalize extends the low bits of the register x, if t is a small integer.
