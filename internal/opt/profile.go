@@ -19,6 +19,7 @@ type Profile struct {
 	Residue    int  // the first x at which the main contiguous access is aligned
 	Transposed bool // an access is contiguous along y instead
 	Skewed     bool // and no tile's column of it starts a vector
+	Gathers    bool // a load moves along both x and y, by no constant step
 	Overlaps   bool // neighbouring cells read some of the same elements, as in a stencil
 	Shared     Axes // cells along these axes all make some of the same loads, many times
 
@@ -87,6 +88,7 @@ func profile(f *ir.Func, p *Program, known Knowledge) *Profile {
 		}
 		x := along(0)
 		if x.scale <= 0 || x.scale*size > ir.MaxVectorBytes {
+			pr.Gathers = pr.Gathers || in.Op == ir.OpLoad && v.of(in.Args...)&3 == 3 && x.scale == 0 && along(1).scale == 0
 			if v.of(in.Args...).Has(0) && along(1).scale == 1 {
 				pr.Transposed, pr.Skewed = true, pr.Skewed || ((index.constant+in.Int)*size+m.Skew)%ir.MaxVectorBytes != 0
 			}

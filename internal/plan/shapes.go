@@ -93,6 +93,10 @@ func shapesFor(p *opt.Profile, target Target, known opt.Knowledge, grid [3]int64
 		l.add(1, 1, 32, 1024) // whose cells share their loads through the cache
 	}
 	l.streams()
+	if p.Gathers { // as from a picture that is turned, where a squarer subgroup reads closer together
+		l.add(1, 1, 8, 128)
+		l.add(1, 4, 8, 128)
+	}
 	l.add(1, 1, 128, 128)
 	if p.WithTables != nil {
 		tabled := shapesFor(p.WithTables, target, known, grid)
