@@ -27,7 +27,11 @@ func versionTruncations(f *ir.Func) *ir.Func {
 			}
 		}
 	}
-	if visit(f.Body); len(rests) == 0 {
+	// What passes through such a branch would no longer be known to be the same for a group.
+	if !holds(f.Body.All(), func(in *ir.Instr) bool { return in.Op.IsCollective() }) {
+		visit(f.Body)
+	}
+	if len(rests) == 0 {
 		return f
 	}
 	unusual, copied := false, map[*ir.Instr]bool{}
