@@ -94,7 +94,7 @@ func spanOf(l shoal.Lane, span, n int) (first, end int) {
 	return l.Group.X * span, min(l.Group.X*span+span, n)
 }
 
-// startOf returns the index of a group's count for a digit or a bucket. Scanning
+// startOf returns the index of a group's count for a bucket. Scanning
 // the counts in this order gives the place of the group's first such element.
 func startOf(l shoal.Lane, digit int) int { return digit*(l.Size.X/l.GroupSize.X) + l.Group.X }
 
